@@ -44,6 +44,28 @@ func claimMetadata(meta *metav1.ObjectMeta, wanted v1alpha1.Metadata) claims {
 // Inherit gives a child the labels and annotations of its instance's Gateway, and takes away those that are no longer there.
 func Inherit(meta *metav1.ObjectMeta, wanted v1alpha1.Metadata) { claimMetadata(meta, wanted).record() }
 
+// InheritedMetadata is the reverse of Inherit. It returns the labels and annotations that Inherit set, with their present values.
+// It leaves out any that have since been removed from the object.
+func InheritedMetadata(meta *metav1.ObjectMeta) v1alpha1.Metadata {
+	var inherited v1alpha1.Metadata
+	for entry := range strings.SplitSeq(meta.Annotations[annotationClaims], ",") {
+		kind, key, _ := strings.Cut(entry, ":")
+		if value, found := meta.Labels[key]; found && kind == "label" {
+			if inherited.Labels == nil {
+				inherited.Labels = map[string]v1alpha1.LabelValue{}
+			}
+			inherited.Labels[key] = v1alpha1.LabelValue(value)
+		}
+		if value, found := meta.Annotations[key]; found && kind == "annotation" {
+			if inherited.Annotations == nil {
+				inherited.Annotations = map[string]string{}
+			}
+			inherited.Annotations[key] = value
+		}
+	}
+	return inherited
+}
+
 // claim sets a field that the spec has, clears one that it had, and leaves any other alone.
 func claim[T any](c claims, name string, field *T, wanted T, inSpec bool) {
 	if inSpec {
