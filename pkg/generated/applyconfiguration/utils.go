@@ -64,6 +64,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.ProxyStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("RateLimit"):
 		return &gatehousev1alpha1.RateLimitApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("RejectionStatus"):
+		return &gatehousev1alpha1.RejectionStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("RequiredClaim"):
 		return &gatehousev1alpha1.RequiredClaimApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Resources"):

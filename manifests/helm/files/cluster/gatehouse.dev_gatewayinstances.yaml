@@ -1579,6 +1579,10 @@ spec:
                 description: Gateway is the name of the Gateway whose listeners and
                   routes were last applied, if there is one.
                 type: string
+              gatewayClass:
+                description: GatewayClass is the class that the Gateway had when it
+                  was last applied.
+                type: string
               observedGeneration:
                 default: 0
                 description: ObservedGeneration is the last generation that the operator
@@ -1626,6 +1630,10 @@ spec:
                       when its template was last known to be right.
                     format: int64
                     type: integer
+                  deploymentUID:
+                    description: DeploymentUID identifies the Deployment that deploymentGeneration
+                      refers to.
+                    type: string
                   envoyImage:
                     description: EnvoyImage is the Envoy image that the operator asked
                       for.
@@ -1653,6 +1661,21 @@ spec:
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
+              rejection:
+                description: Rejection is set while Envoy rejects the configuration
+                  that configVersion names.
+                properties:
+                  message:
+                    description: Message is the reason that Envoy gave.
+                    type: string
+                  rolledBack:
+                    description: RolledBack is true if every proxy is sent the last
+                      good configuration instead. A new leader then does not send
+                      the rejected one again.
+                    type: boolean
+                required:
+                - message
+                type: object
               replicas:
                 description: Replicas counts the proxy pods that are not terminating.
                 format: int32

@@ -53,6 +53,7 @@ const (
 
 	ReasonNoReadyProxy           = "NoReadyProxy"
 	ReasonRejected               = "Rejected"
+	ReasonGatewayUnknown         = "GatewayUnknown"
 	ReasonNoConfiguration        = "NoConfiguration"
 	ReasonOperatorOutsideCluster = "OperatorOutsideCluster"
 	ReasonTooLarge               = "TooLarge"
@@ -79,6 +80,16 @@ const (
 	ConditionClosed = "gatehouse.dev/Closed"
 )
 
+// ReasonConfigurationHeld is a reason of ConditionClosed. The proxies keep the last good configuration,
+// and the route's access policy or credentials have changed since.
+const ReasonConfigurationHeld = "ConfigurationHeld"
+
+// ConditionManaged is on a ListenerSet whose status Gatehouse writes. The status has no other field that names its controller.
+const ConditionManaged = "gatehouse.dev/Managed"
+
+// ReasonManaged is the reason of ConditionManaged.
+const ReasonManaged = "Managed"
+
 // Reasons that come of a TrafficPolicy, beside Gateway API's.
 const (
 	ReasonOverridden      = "Overridden"
@@ -92,6 +103,8 @@ const (
 	FinalizerDNS = "gatehouse.dev/dns"
 	// AnnotationAbandonDNS lets a deleted instance go and leaves its DNS records behind, where it is "true".
 	AnnotationAbandonDNS = "gatehouse.dev/abandon-dns"
+	// AnnotationDropUnwatched, if "true" on an instance, confirms that it may stop serving namespaces that --namespaces no longer lists.
+	AnnotationDropUnwatched = "gatehouse.dev/drop-unwatched-namespaces"
 	// LabelInstance holds the instance's name on its children and pods.
 	LabelInstance = "gatehouse.dev/instance"
 )

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // GatewayInstanceStatus is what the operator has seen to be so.
 type GatewayInstanceStatus struct {
@@ -41,6 +44,10 @@ type GatewayInstanceStatus struct {
 	// +optional
 	Gateway string `json:"gateway,omitempty"`
 
+	// GatewayClass is the class that the Gateway had when it was last applied.
+	// +optional
+	GatewayClass string `json:"gatewayClass,omitempty"`
+
 	// Ports are those that the Service was last given.
 	// +listType=atomic
 	// +optional
@@ -49,6 +56,10 @@ type GatewayInstanceStatus struct {
 	// ConfigVersion is a hash of the Envoy configuration that the conditions speak of.
 	// +optional
 	ConfigVersion string `json:"configVersion,omitempty"`
+
+	// Rejection is set while Envoy rejects the configuration that configVersion names.
+	// +optional
+	Rejection *RejectionStatus `json:"rejection,omitempty"`
 
 	// Pods are the ready proxies that are connected to the operator and have acknowledged a configuration: the first 256 by name.
 	// +listType=atomic
@@ -70,6 +81,16 @@ type GatewayInstanceStatus struct {
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// RejectionStatus describes a configuration that Envoy has rejected.
+type RejectionStatus struct {
+	// Message is the reason that Envoy gave.
+	Message string `json:"message"`
+
+	// RolledBack is true if every proxy is sent the last good configuration instead. A new leader then does not send the rejected one again.
+	// +optional
+	RolledBack bool `json:"rolledBack,omitempty"`
 }
 
 // PodStatus is what one proxy holds.
@@ -103,6 +124,10 @@ type ProxyStatus struct {
 	// TemplateHash is a hash of the pod template as the API server stored it.
 	// +optional
 	TemplateHash string `json:"templateHash,omitempty"`
+
+	// DeploymentUID identifies the Deployment that deploymentGeneration refers to.
+	// +optional
+	DeploymentUID types.UID `json:"deploymentUID,omitempty"`
 
 	// DeploymentGeneration is the Deployment's generation when its template was last known to be right.
 	// +optional

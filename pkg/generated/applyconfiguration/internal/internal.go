@@ -242,6 +242,9 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: gateway
       type:
         scalar: string
+    - name: gatewayClass
+      type:
+        scalar: string
     - name: observedGeneration
       type:
         scalar: numeric
@@ -265,6 +268,9 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: numeric
       default: 0
+    - name: rejection
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.RejectionStatus
     - name: replicas
       type:
         scalar: numeric
@@ -443,6 +449,9 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: deploymentGeneration
       type:
         scalar: numeric
+    - name: deploymentUID
+      type:
+        scalar: string
     - name: envoyImage
       type:
         scalar: string
@@ -475,6 +484,16 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: numeric
       default: 0
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.RejectionStatus
+  map:
+    fields:
+    - name: message
+      type:
+        scalar: string
+      default: ""
+    - name: rolledBack
+      type:
+        scalar: boolean
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.RequiredClaim
   map:
     fields:

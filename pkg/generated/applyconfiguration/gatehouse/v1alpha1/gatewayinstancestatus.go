@@ -29,10 +29,14 @@ type GatewayInstanceStatusApplyConfiguration struct {
 	DNSName *string `json:"dnsName,omitempty"`
 	// Gateway is the name of the Gateway whose listeners and routes were last applied, if there is one.
 	Gateway *string `json:"gateway,omitempty"`
+	// GatewayClass is the class that the Gateway had when it was last applied.
+	GatewayClass *string `json:"gatewayClass,omitempty"`
 	// Ports are those that the Service was last given.
 	Ports []int32 `json:"ports,omitempty"`
 	// ConfigVersion is a hash of the Envoy configuration that the conditions speak of.
 	ConfigVersion *string `json:"configVersion,omitempty"`
+	// Rejection is set while Envoy rejects the configuration that configVersion names.
+	Rejection *RejectionStatusApplyConfiguration `json:"rejection,omitempty"`
 	// Pods are the ready proxies that are connected to the operator and have acknowledged a configuration: the first 256 by name.
 	Pods []PodStatusApplyConfiguration `json:"pods,omitempty"`
 	// SavedHash is a hash of the saved configuration as the operator wrote it. Any other copy in the Secret is not read.
@@ -121,6 +125,14 @@ func (b *GatewayInstanceStatusApplyConfiguration) WithGateway(value string) *Gat
 	return b
 }
 
+// WithGatewayClass sets the GatewayClass field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the GatewayClass field is set to the value of the last call.
+func (b *GatewayInstanceStatusApplyConfiguration) WithGatewayClass(value string) *GatewayInstanceStatusApplyConfiguration {
+	b.GatewayClass = &value
+	return b
+}
+
 // WithPorts adds the given value to the Ports field in the declarative configuration
 // and returns the receiver, so that objects can be build by chaining "With" function invocations.
 // If called multiple times, values provided by each call will be appended to the Ports field.
@@ -136,6 +148,14 @@ func (b *GatewayInstanceStatusApplyConfiguration) WithPorts(values ...int32) *Ga
 // If called multiple times, the ConfigVersion field is set to the value of the last call.
 func (b *GatewayInstanceStatusApplyConfiguration) WithConfigVersion(value string) *GatewayInstanceStatusApplyConfiguration {
 	b.ConfigVersion = &value
+	return b
+}
+
+// WithRejection sets the Rejection field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Rejection field is set to the value of the last call.
+func (b *GatewayInstanceStatusApplyConfiguration) WithRejection(value *RejectionStatusApplyConfiguration) *GatewayInstanceStatusApplyConfiguration {
+	b.Rejection = value
 	return b
 }
 

@@ -2,6 +2,10 @@
 
 package v1alpha1
 
+import (
+	types "k8s.io/apimachinery/pkg/types"
+)
+
 // ProxyStatusApplyConfiguration represents a declarative configuration of the ProxyStatus type for use
 // with apply.
 //
@@ -18,6 +22,8 @@ type ProxyStatusApplyConfiguration struct {
 	InputHash *string `json:"inputHash,omitempty"`
 	// TemplateHash is a hash of the pod template as the API server stored it.
 	TemplateHash *string `json:"templateHash,omitempty"`
+	// DeploymentUID identifies the Deployment that deploymentGeneration refers to.
+	DeploymentUID *types.UID `json:"deploymentUID,omitempty"`
 	// DeploymentGeneration is the Deployment's generation when its template was last known to be right.
 	DeploymentGeneration *int64 `json:"deploymentGeneration,omitempty"`
 	// RestartedAt is the time of the last `kubectl rollout restart` that the operator has seen.
@@ -67,6 +73,14 @@ func (b *ProxyStatusApplyConfiguration) WithInputHash(value string) *ProxyStatus
 // If called multiple times, the TemplateHash field is set to the value of the last call.
 func (b *ProxyStatusApplyConfiguration) WithTemplateHash(value string) *ProxyStatusApplyConfiguration {
 	b.TemplateHash = &value
+	return b
+}
+
+// WithDeploymentUID sets the DeploymentUID field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the DeploymentUID field is set to the value of the last call.
+func (b *ProxyStatusApplyConfiguration) WithDeploymentUID(value types.UID) *ProxyStatusApplyConfiguration {
+	b.DeploymentUID = &value
 	return b
 }
 
