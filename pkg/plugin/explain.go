@@ -78,7 +78,7 @@ func (c *cluster) explain(ctx context.Context, instance *v1alpha1.GatewayInstanc
 	}
 	gateway, outline := model.Gateway{Ports: []model.Port{model.PlainPort(80)}, Message: instance.Spec.Message}, translate.Outline{}
 	if l.gateway != nil {
-		result := new(translate.Translator).Gateway(l.gateway, l, time.Now())
+		result := translate.Translate(translate.Load(l.gateway, l), nil, time.Now())
 		gateway.Ports, outline = result.Ports, result.Outline()
 	} else if len(l.gaps) > 0 {
 		return e, fmt.Errorf("the instance serves a Gateway. %s", l.gaps[0])

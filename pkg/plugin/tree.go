@@ -46,7 +46,7 @@ func instanceNode(l *live, pods []corev1.Pod, now time.Time) *node {
 	}
 	n.as("GatewayInstance", instance.Namespace+"/"+instance.Name, facts...)
 	if l.gateway != nil {
-		result := new(translate.Translator).Gateway(l.gateway, l, now)
+		result := translate.Translate(translate.Load(l.gateway, l), nil, now)
 		n.add(tree{l, now, result, result.Outline(), map[translate.Ref]bool{}}.gatewayNode())
 	}
 	for _, pod := range pods {

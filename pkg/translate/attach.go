@@ -30,27 +30,15 @@ type attachment struct {
 // attachRoutes goes from old to new, so each listener has its routes in that order.
 func (t *translation) attachRoutes() {
 	parents := map[Ref]*parent{}
-	var objects []metav1.Object
 	for _, p := range t.parents() {
 		parents[p.ref] = p
-		objects = append(objects, t.objects.Routes(p.ref)...)
 	}
-	routes := t.routesOf(objects)
-	slices.SortFunc(routes, func(a, b *route) int {
-		if a.created != b.created {
-			return cmp.Compare(a.created, b.created)
-		}
-		return cmp.Or(cmp.Compare(a.ref.Namespace, b.ref.Namespace), cmp.Compare(a.ref.Name, b.ref.Name), cmp.Compare(a.ref.Kind, b.ref.Kind))
-	})
-
-	t.routes = slices.CompactFunc(routes, func(a, b *route) bool { return a.ref == b.ref })
 	for _, r := range t.routes {
-		t.translateOnce(r)
-		verdict := Verdict{UID: r.GetUID(), Generation: r.GetGeneration()}
+		verdict := ObjectStatus{UID: r.GetUID(), Generation: r.GetGeneration()}
 		for _, ref := range r.parents {
 			if p := parents[Parent(r.ref.Namespace, ref)]; p != nil {
 				refused := t.attach(r, ref, p)
-				verdict.Parents = append(verdict.Parents, ParentVerdict{ref, r.conditions(refused, p)})
+				verdict.Parents = append(verdict.Parents, ParentStatus{ref, r.conditions(refused, p)})
 			}
 		}
 		t.Verdicts[r.ref] = verdict
@@ -113,7 +101,7 @@ func (t *translation) attach(r *route, ref gatewayv1.ParentReference, p *parent)
 func (t *translation) allows(l *listener, r *route) bool {
 	namespaces := ptr.Deref(ptr.Deref(l.AllowedRoutes, gatewayv1.AllowedRoutes{}).Namespaces, gatewayv1.RouteNamespaces{})
 	return slices.Contains(l.kinds, r.ref.Kind) &&
-		t.admits(ptr.Deref(namespaces.From, gatewayv1.NamespacesFromSame), namespaces.Selector, l.parent.ref.Namespace, r.ref.Namespace)
+		t.input.namespaces.allows(ptr.Deref(namespaces.From, gatewayv1.NamespacesFromSame), namespaces.Selector, l.parent.ref.Namespace, r.ref.Namespace)
 }
 
 // otherKind keeps an HTTPRoute and a GRPCRoute from both naming one host, as Gateway API demands.

@@ -41,10 +41,10 @@ func (t *translation) bundle(ref Ref) (string, *problem) {
 	var holder metav1.Object
 	var text func() []byte
 	if ref.Kind == KindSecret {
-		if secret := t.objects.Secret(ref.NamespacedName); secret != nil {
+		if secret := t.input.Secrets[ref.NamespacedName]; secret != nil {
 			holder, text = secret, func() []byte { return secret.Data[caKey] }
 		}
-	} else if configMap := t.objects.ConfigMap(ref.NamespacedName); configMap != nil {
+	} else if configMap := t.input.ConfigMaps[ref.NamespacedName]; configMap != nil {
 		holder, text = configMap, func() []byte { return append([]byte(configMap.Data[caKey]), configMap.BinaryData[caKey]...) }
 	}
 	if holder == nil {

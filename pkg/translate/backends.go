@@ -40,6 +40,7 @@ func (t *translation) destination(r *route, ref gatewayv1.BackendRef, passthroug
 	if r.unresolved = cmp.Or(r.unresolved, p); p != nil {
 		return destination, nil
 	}
+	r.backends = append(r.backends, destination.Backend)
 	if tls := destination.Backend.TLS; tls != nil {
 		grants = append(grants, tls.Grants...)
 	}
@@ -47,7 +48,7 @@ func (t *translation) destination(r *route, ref gatewayv1.BackendRef, passthroug
 }
 
 func (t *translation) backend(ref Ref, number int32, passthrough bool) (*model.Backend, *problem) {
-	service := t.objects.Service(ref.NamespacedName)
+	service := t.input.services[ref.NamespacedName].service
 	if service == nil {
 		return nil, problemf(gatewayv1.RouteReasonBackendNotFound, "%s does not exist", ref)
 	}
@@ -82,8 +83,7 @@ func (t *translation) backend(ref Ref, number int32, passthrough bool) (*model.B
 	if slices.Contains(http2Protocols, ptr.Deref(port.AppProtocol, "")) {
 		backend.Version = model.HTTP2
 	}
-	t.backends[name] = backend
-	return backend, nil
+	return t.register(backend), nil
 }
 
 // variant returns a backend for the same port that is treated otherwise.
@@ -95,7 +95,7 @@ func (t *translation) variant(backend *model.Backend, name string, change func(*
 	changed.Name.Variant = strings.TrimPrefix(backend.Name.Variant+"-"+name, "-")
 	if t.backends[changed.Name] == nil {
 		change(&changed)
-		t.backends[changed.Name] = &changed
+		t.register(&changed)
 	}
 	return t.backends[changed.Name]
 }

@@ -2,7 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -15,7 +14,7 @@ import (
 // for the whole Service, and of several the oldest. It passes a verdict on each that it comes across.
 func (t *translation) tlsPolicyFor(service Ref, port string) *gatewayv1.BackendTLSPolicy {
 	winners := map[gatewayv1.SectionName]*gatewayv1.BackendTLSPolicy{}
-	for _, policy := range slices.SortedFunc(slices.Values(t.objects.BackendTLSPolicies(service)), OldestFirst) {
+	for _, policy := range t.input.services[service.NamespacedName].tlsPolicies {
 		for i, target := range TargetsOfTLSPolicy(policy) {
 			section := ptr.Deref(policy.Spec.TargetRefs[i].SectionName, "")
 			if target != service {
@@ -35,7 +34,7 @@ func (t *translation) tlsPolicyFor(service Ref, port string) *gatewayv1.BackendT
 }
 
 func (t *translation) hasPort(service Ref, name string) bool {
-	for _, port := range t.objects.Service(service.NamespacedName).Spec.Ports {
+	for _, port := range t.input.services[service.NamespacedName].service.Spec.Ports {
 		if port.Name == name {
 			return true
 		}
@@ -45,13 +44,12 @@ func (t *translation) hasPort(service Ref, name string) bool {
 
 // judgeTLSPolicy lets a refusal for one target stand over the acceptance for another.
 func (t *translation) judgeTLSPolicy(policy *gatewayv1.BackendTLSPolicy, refused *problem) {
-	t.policiesMet++
 	ref := NewRef(KindBackendTLSPolicy, policy)
 	if _, judged := t.Verdicts[ref]; judged && refused == nil {
 		return
 	}
 	roots, invalid := t.rootsOf(policy)
-	t.Verdicts[ref] = Verdict{policy.UID, policy.Generation, []ParentVerdict{{t.ancestor(), at(policy.Generation, []metav1.Condition{
+	t.Verdicts[ref] = ObjectStatus{policy.UID, policy.Generation, []ParentStatus{{t.ancestor(), at(policy.Generation, []metav1.Condition{
 		unless(gatewayv1.PolicyConditionAccepted, cmp.Or(refused, invalid), "The policy applies"),
 		unless(gatewayv1.BackendTLSPolicyConditionResolvedRefs, roots.problem, allResolved),
 	})}}}

@@ -63,7 +63,7 @@ func (t *translation) certificate(from Ref, ref gatewayv1.SecretObjectReference,
 	if denied != nil {
 		return certificate{problem: denied}
 	}
-	secret := t.objects.Secret(to.NamespacedName)
+	secret := t.input.Secrets[to.NamespacedName]
 	if secret == nil {
 		return certificate{problem: problemf(invalid, "%s does not exist", to)}
 	}
@@ -105,7 +105,10 @@ func (t *translation) lastServed(secret Ref) parsedKeyPair {
 	if last, found := t.served.previous[secret]; found {
 		return last
 	}
-	served := t.objects.ServedKeyPair(secret.NamespacedName)
+	if t.input.ServedKeyPair == nil {
+		return parsedKeyPair{}
+	}
+	served := t.input.ServedKeyPair(secret.NamespacedName)
 	if served == nil {
 		return parsedKeyPair{}
 	}

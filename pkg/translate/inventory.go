@@ -44,7 +44,7 @@ func NewInventory(objects []metav1.Object) *Inventory {
 	return in
 }
 
-func namespaceRef(name string) Ref { return Ref{"Namespace", types.NamespacedName{Name: name}} }
+func namespaceRef(name string) Ref { return Ref{KindNamespace, types.NamespacedName{Name: name}} }
 
 // OfType returns those of the objects that have the type.
 func OfType[T metav1.Object](objects []metav1.Object) (found []T) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -72,10 +71,10 @@ func (t *translation) gatherListeners(gateway *gatewayv1.Gateway) {
 		t.gateway.add(spec)
 	}
 	allowed := ptr.Deref(ptr.Deref(t.spec.AllowedListeners, gatewayv1.AllowedListeners{}).Namespaces, gatewayv1.ListenerNamespaces{})
-	for _, set := range slices.SortedFunc(slices.Values(t.objects.ListenerSets(t.gateway.ref)), OldestFirst) {
+	for _, set := range t.input.listenerSets {
 		p := &parent{ref: NewRef(KindListenerSet, set), generation: set.Generation}
 		t.sets = append(t.sets, p)
-		if !t.admits(ptr.Deref(allowed.From, gatewayv1.NamespacesFromNone), allowed.Selector, gateway.Namespace, set.Namespace) {
+		if !t.input.namespaces.allows(ptr.Deref(allowed.From, gatewayv1.NamespacesFromNone), allowed.Selector, gateway.Namespace, set.Namespace) {
 			p.refused = problemf(gatewayv1.ListenerSetReasonNotAllowed, "The allowedListeners of %s do not admit namespace %s", t.gateway.ref, set.Namespace)
 			continue
 		}
@@ -127,13 +126,4 @@ func (l *listener) narrowKinds() {
 			l.kinds = append(l.kinds, kind)
 		}
 	}
-}
-
-// admits reports whether an object in the home namespace lets one of another attach to it.
-func (t *translation) admits(from gatewayv1.FromNamespaces, selector *metav1.LabelSelector, home, other string) bool {
-	if from != gatewayv1.NamespacesFromSelector {
-		return from == gatewayv1.NamespacesFromAll || from == gatewayv1.NamespacesFromSame && home == other
-	}
-	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	return err == nil && parsed.Matches(t.objects.NamespaceLabels(other))
 }

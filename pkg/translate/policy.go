@@ -68,6 +68,41 @@ func SectionsOf(policy *v1alpha1.TrafficPolicy) (names []string) {
 	return names
 }
 
+// HasAccessRules reports whether the policy restricts who may send requests: by address, or by any kind of authentication.
+func HasAccessRules(policy *v1alpha1.TrafficPolicy) bool {
+	has := sectionsOf(&policy.Spec)
+	return slices.Contains(has[:guardSections], true)
+}
+
+// policyReferences names the objects in a TrafficPolicy's namespace that the policy refers to.
+type policyReferences struct {
+	secrets    []v1alpha1.ObjectName
+	configMaps []v1alpha1.ObjectName
+	services   []v1alpha1.ServiceReference
+}
+
+func referencesOf(spec *v1alpha1.TrafficPolicySpec) (refs policyReferences) {
+	if spec.APIKey != nil {
+		refs.secrets = append(refs.secrets, spec.APIKey.SecretRef.Name)
+	}
+	if spec.BasicAuth != nil {
+		refs.secrets = append(refs.secrets, spec.BasicAuth.SecretRef.Name)
+	}
+	if spec.JWT != nil && spec.JWT.JWKS.BackendRef != nil {
+		refs.services = append(refs.services, *spec.JWT.JWKS.BackendRef)
+	}
+	if spec.JWT != nil && spec.JWT.JWKS.CAConfigMap != "" {
+		refs.configMaps = append(refs.configMaps, spec.JWT.JWKS.CAConfigMap)
+	}
+	if spec.ExternalAuth != nil {
+		refs.services = append(refs.services, spec.ExternalAuth.BackendRef)
+	}
+	if spec.Tracing != nil {
+		refs.services = append(refs.services, spec.Tracing.BackendRef)
+	}
+	return refs
+}
+
 // A policy is a TrafficPolicy, and what has become of it on this Gateway.
 type policy struct {
 	*v1alpha1.TrafficPolicy
@@ -92,11 +127,11 @@ type tier [sections]*claim
 
 // policiesAt settles the policies whose target is exactly the object's section, or with "" the whole of it.
 func (t *translation) policiesAt(target Ref, name string) (winners tier) {
-	objects := t.objects.TrafficPolicies(target)
+	objects := t.targeting[target]
 	if len(objects) == 0 {
 		return winners
 	}
-	for _, object := range slices.SortedFunc(slices.Values(objects), OldestFirst) {
+	for _, object := range objects {
 		p := t.policy(object)
 		if !slices.Contains(p.sectionsOf(target), name) {
 			continue
@@ -115,7 +150,6 @@ func (t *translation) policiesAt(target Ref, name string) (winners tier) {
 }
 
 func (t *translation) policy(object *v1alpha1.TrafficPolicy) *policy {
-	t.policiesMet++
 	ref := NewRef(KindTrafficPolicy, object)
 	if t.policies[ref] == nil {
 		t.policies[ref] = &policy{TrafficPolicy: object, ref: ref, compiled: t.compile(ref, &object.Spec), losses: sets.New[string]()}
@@ -159,7 +193,7 @@ func overlay(wide, narrow tier, from section) tier {
 }
 
 func (t *translation) checkSections(target Ref, existing []string) {
-	for _, object := range t.objects.TrafficPolicies(target) {
+	for _, object := range t.targeting[target] {
 		p := t.policy(object)
 		for _, name := range p.sectionsOf(target) {
 			if name != "" && !slices.Contains(existing, name) {
@@ -186,7 +220,7 @@ func (t *translation) judgePolicies() {
 		if broken := cmp.Or(p.broken[:]...); broken != nil {
 			invalid = problemf(gatewayv1.PolicyReasonInvalid, "%s. What it covers is closed", broken.message)
 		}
-		t.Verdicts[ref] = Verdict{p.UID, p.Generation, []ParentVerdict{{t.ancestor(), at(p.Generation, append([]metav1.Condition{
+		t.Verdicts[ref] = ObjectStatus{p.UID, p.Generation, []ParentStatus{{t.ancestor(), at(p.Generation, append([]metav1.Condition{
 			unless(gatewayv1.PolicyConditionAccepted, cmp.Or(conflicted, invalid, p.misplaced), "The policy applies"),
 			unless(gatewayv1.RouteConditionResolvedRefs, p.unresolved, allResolved),
 		}, warning(v1alpha1.ConditionOverridden, overridden)...))}}}

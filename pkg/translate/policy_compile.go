@@ -87,7 +87,7 @@ func (c *compilation) service(spec v1alpha1.ServiceReference, grpc bool) (*model
 	if p != nil {
 		return nil, c.fail(p)
 	}
-	if !c.objects.HasEndpoints(ref.NamespacedName, spec.Port) {
+	if !c.input.hasEndpoints[servicePort{service: ref.NamespacedName, port: spec.Port}] {
 		c.unresolved = cmp.Or(c.unresolved, problemf(v1alpha1.ReasonNoReadyEndpoint, "%s has no ready endpoint, so what needs it fails", ref))
 	}
 	if grpc {
@@ -98,7 +98,7 @@ func (c *compilation) service(spec v1alpha1.ServiceReference, grpc bool) (*model
 
 func (c *compilation) secret(spec v1alpha1.SecretReference) (Ref, map[string][]byte, error) {
 	ref := c.local(KindSecret, spec.Name)
-	secret := c.objects.Secret(ref.NamespacedName)
+	secret := c.input.Secrets[ref.NamespacedName]
 	if secret == nil {
 		return ref, nil, c.fail(problemf(v1alpha1.ReasonSecretNotFound, "%s does not exist", ref))
 	}

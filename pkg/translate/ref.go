@@ -30,6 +30,11 @@ const (
 	KindService          Kind = "Service"
 	KindSecret           Kind = "Secret"
 	KindConfigMap        Kind = "ConfigMap"
+	KindGatewayClass     Kind = "GatewayClass"
+	KindNamespace        Kind = "Namespace"
+	KindGatewayInstance  Kind = "GatewayInstance"
+	KindEndpointSlice    Kind = "EndpointSlice"
+	KindReferenceGrant   Kind = "ReferenceGrant"
 )
 
 // A Ref names an object.
@@ -125,9 +130,33 @@ func (t *translation) permit(from, to Ref) ([]model.Grant, *problem) {
 	if from.Namespace == to.Namespace {
 		return nil, nil
 	}
-	grant := model.Grant{FromKind: string(from.Kind), FromNamespace: from.Namespace, ToKind: string(to.Kind), ToNamespace: to.Namespace, ToName: to.Name}
-	if !Permits(t.objects.ReferenceGrants(to.Namespace), grant) {
+	grant := grantFor(from, to)
+	if !Permits(t.input.grants[to.Namespace], grant) {
 		return nil, problemf(gatewayv1.RouteReasonRefNotPermitted, "No ReferenceGrant lets the %ss of namespace %s refer to %s", from.Kind, from.Namespace, to)
 	}
 	return []model.Grant{grant}, nil
+}
+
+// grantFor describes the permission that a reference across namespaces needs.
+func grantFor(from, to Ref) model.Grant {
+	return model.Grant{
+		FromKind:      string(from.Kind),
+		FromNamespace: from.Namespace,
+		ToKind:        string(to.Kind),
+		ToNamespace:   to.Namespace,
+		ToName:        to.Name,
+	}
+}
+
+func backendTarget(namespace string, ref *gatewayv1.BackendObjectReference) Ref {
+	return resolve(namespace, ptr.Deref(ref.Group, ""), "", ptr.Deref(ref.Kind, "Service"), ref.Namespace, ref.Name)
+}
+
+func secretTarget(namespace string, ref gatewayv1.SecretObjectReference) Ref {
+	return resolve(namespace, ptr.Deref(ref.Group, ""), "", ptr.Deref(ref.Kind, "Secret"), ref.Namespace, ref.Name)
+}
+
+// localRef resolves a TrafficPolicy's reference, which always stays in the policy's namespace.
+func localRef(kind Kind, namespace string, name v1alpha1.ObjectName) Ref {
+	return Ref{Kind: kind, NamespacedName: types.NamespacedName{Namespace: namespace, Name: string(name)}}
 }

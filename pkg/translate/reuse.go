@@ -1,66 +1,84 @@
 package translate
 
 import (
+	"reflect"
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// A revision is one spec of one object.
-type revision struct {
-	uid        types.UID
-	generation int64
-}
-
-func revisionOf(object metav1.Object) revision {
-	return revision{object.GetUID(), object.GetGeneration()}
-}
-
-// reusable is what a run may take over from the one before.
-type reusable struct {
-	// httpRoutes are those whose translation left nothing behind but backends: they met no policy.
-	httpRoutes map[revision]*route
+// routeCache holds the translated HTTPRoutes and backends that the next translation may reuse.
+// Reuse keeps their addresses, which lets pkg/envoy skip them as well.
+type routeCache struct {
+	httpRoutes map[types.NamespacedName]*route
 	backends   map[model.BackendName]*model.Backend
-	// hadGRPC rules it out: a GRPCRoute changes backends in place, for all the routes that share them.
-	hadGRPC bool
 }
 
-// KeepRoutes lets the next run take over the rules of HTTPRoutes that have not changed, without reading what they refer
-// to. The caller vouches that nothing has changed since the last run but HTTPRoutes, which must have UIDs.
-func (tr *Translator) KeepRoutes() { tr.keep = true }
-
-// routesOf returns the routes, of which some may be translated already.
-func (t *translation) routesOf(objects []metav1.Object) []*route {
-	last, hasGRPC := t.last, len(OfType[*gatewayv1.GRPCRoute](objects)) > 0
-	if !t.keep || hasGRPC || last.hadGRPC {
-		last = reusable{}
+// lookup returns the cached translation of a route, or nil if the route or one of its dependencies has changed.
+func (c routeCache) lookup(in *routeInput) *route {
+	if !isReusable(in) {
+		return nil
 	}
-	for name, backend := range last.backends {
-		if backend.TLS == nil { // time alone can change which client certificate is shown
-			t.backends[name] = backend
-		}
+	cached := c.httpRoutes[in.ref.NamespacedName]
+	if cached == nil || !sameSpec(cached.Object, in.object) || !slices.Equal(cached.backendInputs, in.backends) {
+		return nil
 	}
-	t.keep, t.last = false, reusable{make(map[revision]*route, len(last.httpRoutes)), t.backends, hasGRPC}
-
-	routes := make([]*route, len(objects))
-	for i, object := range objects {
-		if routes[i] = last.httpRoutes[revisionOf(object)]; routes[i] == nil {
-			routes[i] = newRoute(object)
-		}
-	}
-	return routes
+	return cached
 }
 
-// translateOnce never changes a route that an earlier result holds.
-func (t *translation) translateOnce(r *route) {
-	if !r.reusable {
-		met := t.policiesMet
-		t.translateRules(r)
-		r.reusable = r.ref.Kind == KindHTTPRoute && t.policiesMet == met
+// isReusable reports whether the route is an HTTPRoute that no policy targets, directly or through a Service.
+// Translating any other route also computes the status of its policies, so it is never skipped.
+func isReusable(in *routeInput) bool {
+	return in.ref.Kind == KindHTTPRoute && len(in.policies) == 0 &&
+		!slices.ContainsFunc(in.backends, func(b backendInput) bool { return b.hasTLSPolicy })
+}
+
+// sameSpec reports whether two versions of an object are known to have the same spec.
+// An object that does not come from an API server has no UID or generation, and matches only itself.
+func sameSpec(a, b metav1.Object) bool {
+	return a == b || a.GetUID() != "" && a.GetUID() == b.GetUID() && a.GetGeneration() != 0 && a.GetGeneration() == b.GetGeneration()
+}
+
+// hasGRPCRoute reports whether reuse must be turned off. A GRPCRoute changes the HTTP version of its backends
+// in place, which affects every route that shares them.
+func hasGRPCRoute(routes []*routeInput) bool {
+	return slices.ContainsFunc(routes, func(in *routeInput) bool { return in.ref.Kind == KindGRPCRoute })
+}
+
+// register adds a backend, and returns the previous translation's pointer instead if the two are equal.
+func (t *translation) register(backend *model.Backend) *model.Backend {
+	if previous := t.last.backends[backend.Name]; reflect.DeepEqual(previous, backend) {
+		backend = previous
 	}
-	if r.reusable {
-		t.last.httpRoutes[revisionOf(r)] = r
+	t.backends[backend.Name] = backend
+	return backend
+}
+
+func (t *translation) translateRoutes() {
+	httpRoutes := make(map[types.NamespacedName]*route, len(t.input.routes))
+	t.routes = make([]*route, len(t.input.routes))
+	for i, in := range t.input.routes {
+		r := t.last.lookup(in)
+		if r == nil {
+			r = newRoute(in.object)
+			r.reusable = isReusable(in)
+			r.backendInputs = in.backends
+			t.targeting[r.ref] = in.policies
+			t.translateRules(r)
+		} else {
+			for _, backend := range r.backends {
+				t.backends[backend.Name] = backend
+			}
+		}
+		if r.reusable {
+			httpRoutes[r.ref.NamespacedName] = r
+		}
+		t.routes[i] = r
+	}
+	if !hasGRPCRoute(t.input.routes) {
+		t.routeCache = routeCache{httpRoutes: httpRoutes, backends: t.backends}
 	}
 }

@@ -32,7 +32,6 @@ func TestKeptRoutesChangeNothingButTheCost(t *testing.T) {
 		for i, object := range all {
 			object.SetUID(types.UID(fmt.Sprint(i)))
 		}
-		var translator translate.Translator
 		var last, lastFresh *translate.Result
 		gateway, now, seen := translate.OfType[*gatewayv1.Gateway](all)[0], time.Now(), map[*model.Rule]bool{}
 		for i, object := range all {
@@ -40,8 +39,8 @@ func TestKeptRoutesChangeNothingButTheCost(t *testing.T) {
 				continue
 			}
 			inventory := translate.NewInventory(slices.Delete(slices.Clone(all), i, i+1))
-			translator.KeepRoutes()
-			got, want := translator.Gateway(gateway, inventory, now), new(translate.Translator).Gateway(gateway, inventory, now)
+			loaded := translate.Load(gateway, inventory)
+			got, want := translate.Translate(loaded, last, now), translate.Translate(loaded, nil, now)
 			if !reflect.DeepEqual(got.Ports, want.Ports) || !reflect.DeepEqual(got.Verdicts, want.Verdicts) {
 				t.Errorf("%s without %s:\n%s\nwant\n%s", input, object.GetName(), describe(got), describe(want))
 			}

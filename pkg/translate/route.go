@@ -33,8 +33,9 @@ type route struct {
 	sections []string
 	policies tier
 
-	created  int64
-	reusable bool
+	backendInputs []backendInput
+	backends      []*model.Backend
+	reusable      bool
 }
 
 // An entry is one match of one rule.
@@ -47,7 +48,7 @@ type entry struct {
 }
 
 func newRoute(object metav1.Object) *route {
-	r := &route{Object: object, created: object.GetCreationTimestamp().Unix()}
+	r := &route{Object: object}
 	var kind Kind
 	var hostnames []gatewayv1.Hostname
 	switch o := object.(type) {

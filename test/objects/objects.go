@@ -62,7 +62,8 @@ func (c *Cluster) Add(object metav1.Object) {
 
 // Translate translates the first Gateway.
 func (c *Cluster) Translate(now time.Time) *translate.Result {
-	return new(translate.Translator).Gateway(translate.OfType[*gatewayv1.Gateway](c.Objects)[0], view{translate.NewInventory(c.Objects), c}, now)
+	gateway := translate.OfType[*gatewayv1.Gateway](c.Objects)[0]
+	return translate.Translate(translate.Load(gateway, view{translate.NewInventory(c.Objects), c}), nil, now)
 }
 
 type view struct {
