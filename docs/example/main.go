@@ -1,4 +1,4 @@
-// Command example uses Gatehouse's types and clientset: it makes an instance, waits until that is Ready, and prints its URL.
+// Command example shows how to use the Gatehouse types and clientset. It creates an instance, waits until it is Ready, and prints its URL.
 package main
 
 import (
