@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-func TestBadFlagsAreNamed(t *testing.T) {
+func TestInvalidFlagsAreNamedInTheError(t *testing.T) {
 	for args, want := range map[string]string{
 		"--workers=0":                      "--workers",
 		"--retry-base-delay=1h":            "--retry-max-delay",

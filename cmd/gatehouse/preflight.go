@@ -22,7 +22,7 @@ type permission struct {
 
 // A test holds these lists equal to the RBAC in manifests.
 var (
-	whereServing = []permission{
+	servedNamespacePermissions = []permission{
 		{"gatehouse.dev", "gatewayinstances", "get list watch create patch delete"},
 		{"gatehouse.dev", "gatewayinstances/status", "update"},
 		{"gatehouse.dev", "gatewayinstances/finalizers", "update"},
@@ -41,13 +41,13 @@ var (
 		{gatewayv1.GroupName, "gateways/finalizers gateways/status listenersets/status backendtlspolicies/status", "update"},
 		{gatewayv1.GroupName, "httproutes/status grpcroutes/status tlsroutes/status tcproutes/status", "update"},
 	}
-	clusterWide = []permission{
+	clusterPermissions = []permission{
 		{"", "namespaces", "list watch"},
 		{gatewayv1.GroupName, "gatewayclasses", "list watch"},
 		{gatewayv1.GroupName, "gatewayclasses/status", "update"},
 	}
-	onOwnClass = []permission{{gatewayv1.GroupName, "gatewayclasses", "create patch"}}
-	atHome     = []permission{
+	ownClassPermissions          = []permission{{gatewayv1.GroupName, "gatewayclasses", "create patch"}}
+	operatorNamespacePermissions = []permission{
 		{"coordination.k8s.io", "leases", "get create update"},
 		{"", "secrets", "get list watch create update"},
 		{"", "pods", "get"},
@@ -55,7 +55,7 @@ var (
 )
 
 // preflight names all that is missing, where the informers would wait for it in silence.
-func preflight(ctx context.Context, client kubernetes.Interface, home string, served []string, class string) error {
+func preflight(ctx context.Context, client kubernetes.Interface, operatorNamespace string, servedNamespaces []string, class string) error {
 	list, err := client.Discovery().ServerResourcesForGroupVersion(v1alpha1.SchemeGroupVersion.String())
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("reaching the API server: %w", err)
@@ -67,19 +67,19 @@ func preflight(ctx context.Context, client kubernetes.Interface, home string, se
 		}
 	}
 	// Outside the cluster nothing else vouches for it. Inside, this read is not permitted, nor needed.
-	if _, err := client.CoreV1().Namespaces().Get(ctx, home, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-		missing = append(missing, "the namespace "+home+" (make install)")
+	if _, err := client.CoreV1().Namespaces().Get(ctx, operatorNamespace, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		missing = append(missing, "the namespace "+operatorNamespace+" (make install)")
 	}
 
-	if len(served) == 0 {
-		served = []string{metav1.NamespaceAll}
+	if len(servedNamespaces) == 0 {
+		servedNamespaces = []string{metav1.NamespaceAll}
 	}
-	checks := []check{{namespace: home, needed: atHome}, {needed: clusterWide}}
-	for _, namespace := range served {
-		checks = append(checks, check{namespace: namespace, needed: whereServing})
+	checks := []permissionCheck{{namespace: operatorNamespace, permissions: operatorNamespacePermissions}, {permissions: clusterPermissions}}
+	for _, namespace := range servedNamespaces {
+		checks = append(checks, permissionCheck{namespace: namespace, permissions: servedNamespacePermissions})
 	}
 	if class != "" {
-		checks = append(checks, check{name: class, needed: onOwnClass})
+		checks = append(checks, permissionCheck{name: class, permissions: ownClassPermissions})
 	}
 	for _, c := range checks {
 		denied, err := c.denied(ctx, client)
@@ -94,13 +94,13 @@ func preflight(ctx context.Context, client kubernetes.Interface, home string, se
 	return nil
 }
 
-// A check is of permissions in one namespace or all, on one object or all.
-type check struct {
+// A permissionCheck is of permissions in one namespace or all, on one object or all.
+type permissionCheck struct {
 	namespace, name string
-	needed          []permission
+	permissions     []permission
 }
 
-func (c check) where() string {
+func (c permissionCheck) scope() string {
 	switch {
 	case c.name != "":
 		return "named " + c.name
@@ -110,8 +110,8 @@ func (c check) where() string {
 	return "in namespace " + c.namespace
 }
 
-func (c check) denied(ctx context.Context, client kubernetes.Interface) (denied []string, err error) {
-	for _, p := range c.needed {
+func (c permissionCheck) denied(ctx context.Context, client kubernetes.Interface) (denied []string, err error) {
+	for _, p := range c.permissions {
 		for path := range strings.FieldsSeq(p.resources) {
 			resource, subresource, _ := strings.Cut(path, "/")
 			var verbs []string
@@ -130,7 +130,7 @@ func (c check) denied(ctx context.Context, client kubernetes.Interface) (denied 
 			}
 			if len(verbs) > 0 {
 				what := schema.GroupResource{Group: p.group, Resource: path}
-				denied = append(denied, fmt.Sprintf("permission to %s %s %s", strings.Join(verbs, ", "), what, c.where()))
+				denied = append(denied, fmt.Sprintf("permission to %s %s %s", strings.Join(verbs, ", "), what, c.scope()))
 			}
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // With the tests on a real cluster, which show that these suffice, this keeps the grant at what is used.
 func TestTheInstallGrantsExactlyWhatIsChecked(t *testing.T) {
-	for file, needed := range map[string][]permission{"rbac/role.yaml": whereServing, "operator/account.yaml": atHome, "classes/role.yaml": slices.Concat(clusterWide, onOwnClass)} {
+	for file, permissions := range map[string][]permission{"rbac/role.yaml": servedNamespacePermissions, "operator/account.yaml": operatorNamespacePermissions, "classes/role.yaml": slices.Concat(clusterPermissions, ownClassPermissions)} {
 		text, err := os.ReadFile("../../manifests/" + file)
 		if err != nil {
 			t.Fatal(err)
@@ -30,7 +30,7 @@ func TestTheInstallGrantsExactlyWhatIsChecked(t *testing.T) {
 				}
 			}
 		}
-		for _, p := range needed {
+		for _, p := range permissions {
 			for resource := range strings.FieldsSeq(p.resources) {
 				checked.Insert(p.group + " " + resource + ": " + p.verbs)
 			}
