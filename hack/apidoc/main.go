@@ -4,6 +4,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"maps"
@@ -14,6 +15,14 @@ import (
 
 	"sigs.k8s.io/yaml"
 )
+
+const header = `<!-- Generated from pkg/apis by hack/update-codegen.sh. Do not edit. -->
+
+# API reference
+
+In a field's name, ` + "`[]`" + ` stands for each item of a list. A required field must be set whenever its parent is set.
+The Kubernetes API reference describes the fields of Kubernetes' own types, such as tolerations and conditions.
+`
 
 type crd struct {
 	Spec struct {
@@ -31,62 +40,97 @@ type schema struct {
 	Default              json.RawMessage
 	Enum                 []string
 	Minimum, Maximum     *int64
+	MaxItems             *int64
+	Required             []string
 	Properties           map[string]schema
 	Items                *schema
 	AdditionalProperties *schema
 }
 
-// Fields of Kubernetes' own types, which its reference explains.
-var foreign = []string{"affinity", "ancestorRef", "conditions", "imagePullSecrets", "tolerations", "topologySpreadConstraints"}
+// kubernetesFields have Kubernetes' own types. They are listed, but the fields inside them are not.
+var kubernetesFields = []string{"affinity", "conditions", "imagePullSecrets", "tolerations", "topologySpreadConstraints"}
 
 func main() {
-	fmt.Println("<!-- Generated from pkg/apis by hack/update-codegen.sh. Do not edit. -->\n\n# API reference")
+	fmt.Print(header)
 	for _, path := range os.Args[1:] {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			log.Fatal(err)
 		}
-		var c crd
-		if err := yaml.Unmarshal(text, &c); err != nil {
+		reference, err := render(text)
+		if err != nil {
 			log.Fatalf("%s: %v", path, err)
 		}
-		for _, version := range c.Spec.Versions {
-			root := version.Schema.OpenAPIV3Schema
-			fmt.Printf("\n## %s\n\n`%s/%s`. %s\n", c.Spec.Names.Kind, c.Spec.Group, version.Name, root.Description)
-			for _, part := range []string{"spec", "status"} {
-				fmt.Printf("\n### %s\n\n| Field | Type | Meaning |\n|---|---|---|\n", part)
-				printFields("", root.Properties[part])
-			}
-		}
+		fmt.Print(reference)
 	}
 }
 
-func printFields(prefix string, parent schema) {
+// render returns the reference of one CRD, with a table each for the spec and the status of every version.
+func render(crdYAML []byte) (string, error) {
+	var c crd
+	if err := yaml.Unmarshal(crdYAML, &c); err != nil {
+		return "", err
+	}
+	if len(c.Spec.Versions) == 0 {
+		return "", errors.New("the file is not a CRD with at least one version")
+	}
+	var out strings.Builder
+	for _, version := range c.Spec.Versions {
+		root := version.Schema.OpenAPIV3Schema
+		fmt.Fprintf(&out, "\n## %s\n\n`%s/%s`. %s\n", c.Spec.Names.Kind, c.Spec.Group, version.Name, root.Description)
+		for _, part := range []string{"spec", "status"} {
+			fmt.Fprintf(&out, "\n### %s %s\n\n| Field | Type | Description |\n|---|---|---|\n", c.Spec.Names.Kind, part)
+			writeFields(&out, "", root.Properties[part])
+		}
+	}
+	return out.String(), nil
+}
+
+// writeFields writes a row for each field of parent, followed by the rows of the fields inside it.
+func writeFields(out *strings.Builder, prefix string, parent schema) {
 	for _, name := range slices.Sorted(maps.Keys(parent.Properties)) {
 		field := parent.Properties[name]
-		meaning := strings.Join(strings.Fields(field.Description), " ")
-		if field.Default != nil {
-			meaning += fmt.Sprintf(" Default: `%s`.", field.Default)
+		path := prefix + name
+		fmt.Fprintf(out, "| `%s` | %s | %s |\n", path, typeOf(field), describe(field, slices.Contains(parent.Required, name)))
+		if slices.Contains(kubernetesFields, name) {
+			continue
 		}
-		fmt.Printf("| `%s%s` | %s | %s |\n", prefix, name, typeOf(field), meaning)
-		if !slices.Contains(foreign, name) {
-			printFields(prefix+name+".", field)
+		for field.Items != nil {
+			path += "[]"
+			field = *field.Items
 		}
+		writeFields(out, path+".", field)
 	}
 }
 
+// describe returns a field's description as the text of one table cell.
+func describe(field schema, required bool) string {
+	text := strings.Join(strings.Fields(field.Description), " ")
+	if required {
+		text += " Required."
+	}
+	if field.Default != nil {
+		text += fmt.Sprintf(" Default: `%s`.", field.Default)
+	}
+	return strings.ReplaceAll(text, "|", `\|`)
+}
+
+// typeOf omits the bounds of int32 itself, which the CRDs set on every int32 field.
 func typeOf(s schema) string {
 	switch {
+	case s.Items != nil && s.MaxItems != nil:
+		return fmt.Sprintf("list (at most %d) of %s", *s.MaxItems, typeOf(*s.Items))
 	case s.Items != nil:
 		return "list of " + typeOf(*s.Items)
 	case s.AdditionalProperties != nil:
 		return "map of " + typeOf(*s.AdditionalProperties)
 	case s.Enum != nil:
 		return "`" + strings.Join(s.Enum, "`, `") + "`"
-	case s.Minimum != nil && s.Maximum != nil && *s.Maximum < math.MaxInt32:
+	case s.Minimum != nil && s.Maximum != nil && *s.Maximum != math.MaxInt32:
 		return fmt.Sprintf("%s, %d to %d", s.Type, *s.Minimum, *s.Maximum)
-	case s.Minimum != nil && *s.Minimum > math.MinInt32:
-		return fmt.Sprintf("%s, from %d", s.Type, *s.Minimum)
+	case s.Minimum != nil && *s.Minimum != math.MinInt32:
+		return fmt.Sprintf("%s, at least %d", s.Type, *s.Minimum)
 	}
+	// Only a quantity, which is an integer or a string, has no type in the schema.
 	return cmp.Or(s.Type, "quantity")
 }
