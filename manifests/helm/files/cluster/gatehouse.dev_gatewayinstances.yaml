@@ -66,12 +66,12 @@ spec:
             type: object
           spec:
             default: {}
-            description: Spec is what the proxies should be and do.
+            description: Spec is the desired state of the instance.
             properties:
               message:
                 description: |-
-                  Message is served byte for byte, with status 200, on every path that no route takes. At most 64 KiB.
-                  An empty message gives an empty 200; with none the proxies answer 404.
+                  Message is the exact body of the 200 response to every request that matches no route. It can be up to 64 KiB.
+                  An empty string gives an empty 200 response. If it is not set, the proxies respond with 404.
                 maxLength: 65536
                 type: string
                 x-kubernetes-validations:
@@ -79,16 +79,16 @@ spec:
                   rule: size(bytes(self)) <= 65536
               paused:
                 description: |-
-                  Paused holds back every change to the children and to the proxies' configuration.
-                  It holds back neither deletion nor the renewal of the proxies' certificate.
+                  Paused holds changes to the instance's children and to the proxies' configuration.
+                  It does not hold deletion, endpoint changes, the withdrawal of a ReferenceGrant or the renewal of the proxies' certificate.
                 type: boolean
               pod:
-                description: Pod tunes the proxy pods. A change replaces them, a quarter
-                  at a time and at least one.
+                description: Pod configures the proxy pods. A change replaces them,
+                  a quarter at a time and at least one at a time.
                 properties:
                   affinity:
-                    description: Affinity draws the pods to, or keeps them from, nodes
-                      and other pods.
+                    description: Affinity holds the pods' node affinity, pod affinity
+                      and pod anti-affinity rules.
                     properties:
                       nodeAffinity:
                         description: Describes node affinity scheduling rules for
@@ -1015,9 +1015,9 @@ spec:
                   annotations:
                     additionalProperties:
                       type: string
-                    description: Annotations to add. Keys under gatehouse.dev/ are
-                      reserved, and those that choose an AppArmor or seccomp profile
-                      are refused.
+                    description: |-
+                      Annotations are added to the object.
+                      Keys under gatehouse.dev/ are reserved, and keys that select an AppArmor or seccomp profile are refused.
                     maxProperties: 64
                     type: object
                     x-kubernetes-validations:
@@ -1029,15 +1029,15 @@ spec:
                       rule: self.all(k, !k.matches('[.]security[.](alpha|beta)[.]kubernetes[.]io/'))
                   drainSeconds:
                     description: DrainSeconds is how long a stopping pod waits for
-                      requests in flight. Without it that is 30 seconds.
+                      requests in flight. It defaults to 30.
                     format: int32
                     maximum: 3600
                     minimum: 1
                     type: integer
                   envoyImage:
                     description: |-
-                      EnvoyImage replaces the operator's default image.
-                      Its repository must be one that the operator's --allowed-envoy-repositories lists.
+                      EnvoyImage overrides the operator's default Envoy image.
+                      Its repository must be listed in the operator's --allowed-envoy-repositories flag.
                     maxLength: 512
                     type: string
                   imagePullSecrets:
@@ -1067,8 +1067,8 @@ spec:
                       maxLength: 63
                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                       type: string
-                    description: Labels to add. Keys under gatehouse.dev/ and app.kubernetes.io/managed-by
-                      are reserved.
+                    description: Labels are added to the object. Keys under gatehouse.dev/
+                      and the key app.kubernetes.io/managed-by are reserved.
                     maxProperties: 64
                     type: object
                     x-kubernetes-validations:
@@ -1088,27 +1088,29 @@ spec:
                     maxProperties: 64
                     type: object
                   priorityClassName:
-                    description: PriorityClassName is the pods' priority class. The
-                      system- classes are refused.
+                    description: PriorityClassName is the priority class of the pods.
+                      Names that start with "system-" are refused.
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
-                    - message: the system- priority classes are for the cluster's
-                        own components
+                    - message: the system- priority classes are reserved for the Kubernetes
+                        cluster's own components
                       rule: '!self.startsWith(''system-'')'
                   resources:
-                    description: Resources are those of the Envoy container.
+                    description: Resources are the requests and limits of the Envoy
+                      container.
                     properties:
                       limits:
                         description: |-
-                          Limits cap the container. Without them it has no CPU limit, and 512Mi or its request where that is higher.
-                          Envoy's worker count follows the CPU limit, and its overload manager the memory limit.
+                          Limits are the most that the container may use.
+                          By default there is no CPU limit, and the memory limit is 512Mi or the request, whichever is higher.
+                          The CPU limit sets the number of Envoy's worker threads, and the memory limit configures its overload manager.
                         properties:
                           cpu:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: CPU in cores, such as 2 or 500m.
+                            description: CPU is a number of cores, such as 2 or 500m.
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                             x-kubernetes-int-or-string: true
                             x-kubernetes-validations:
@@ -1120,7 +1122,8 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: Memory in bytes, such as 256Mi or 1G.
+                            description: Memory is a number of bytes, such as 256Mi
+                              or 1G.
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                             x-kubernetes-int-or-string: true
                             x-kubernetes-validations:
@@ -1129,15 +1132,15 @@ spec:
                               rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]{1,13}([.][0-9]{1,3})?([kMGT]|[KMGT]i)?$'')'
                         type: object
                       requests:
-                        description: Requests are reserved for the container. Without
-                          them it asks for 50m of CPU and 64Mi, or its limits where
-                          those are lower.
+                        description: |-
+                          Requests are the resources reserved for the container.
+                          They default to 50m of CPU and 64Mi of memory, or to the limits if those are lower.
                         properties:
                           cpu:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: CPU in cores, such as 2 or 500m.
+                            description: CPU is a number of cores, such as 2 or 500m.
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                             x-kubernetes-int-or-string: true
                             x-kubernetes-validations:
@@ -1149,7 +1152,8 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: Memory in bytes, such as 256Mi or 1G.
+                            description: Memory is a number of bytes, such as 256Mi
+                              or 1G.
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                             x-kubernetes-int-or-string: true
                             x-kubernetes-validations:
@@ -1201,8 +1205,8 @@ spec:
                     x-kubernetes-list-type: atomic
                   topologySpreadConstraints:
                     description: |-
-                      TopologySpreadConstraints replace the default, which prefers to spread over nodes and zones.
-                      A constraint with no labelSelector selects this instance's pods.
+                      TopologySpreadConstraints replace the default, which prefers to spread the pods over nodes and zones.
+                      A constraint without a labelSelector selects this instance's pods.
                     items:
                       description: TopologySpreadConstraint specifies how to spread
                         matching pods among the given topology.
@@ -1384,21 +1388,21 @@ spec:
               replicas:
                 default: 1
                 description: |-
-                  Replicas is the number of proxy pods. 0 stops them and keeps the Service and its address.
-                  The install limits it to 3, unless the namespace has the annotation gatehouse.dev/max-replicas.
+                  Replicas is the number of proxies. A value of 0 stops them but keeps the Service and its address.
+                  An admission policy limits it to 3, unless the namespace has the annotation gatehouse.dev/max-replicas.
                 format: int32
                 maximum: 2147483647
                 minimum: 0
                 type: integer
               service:
-                description: Service tunes the Service in front of the proxies.
+                description: Service configures the Service in front of the proxies.
                 properties:
                   annotations:
                     additionalProperties:
                       type: string
-                    description: Annotations to add. Keys under gatehouse.dev/ are
-                      reserved, and those that choose an AppArmor or seccomp profile
-                      are refused.
+                    description: |-
+                      Annotations are added to the object.
+                      Keys under gatehouse.dev/ are reserved, and keys that select an AppArmor or seccomp profile are refused.
                     maxProperties: 64
                     type: object
                     x-kubernetes-validations:
@@ -1409,16 +1413,17 @@ spec:
                     - message: annotations may not choose an AppArmor or seccomp profile
                       rule: self.all(k, !k.matches('[.]security[.](alpha|beta)[.]kubernetes[.]io/'))
                   externalTrafficPolicy:
-                    description: ExternalTrafficPolicy Local keeps the client's address
-                      and uses only nodes that run a proxy.
+                    description: ExternalTrafficPolicy is set on the Service. Local
+                      preserves the client's address and uses only nodes that run
+                      a proxy.
                     enum:
                     - Cluster
                     - Local
                     type: string
                   ipFamilies:
                     description: |-
-                      IPFamilies lists the Service's address families, the primary one first.
-                      Kubernetes refuses to change the primary one. The proxies listen on the Service's families.
+                      IPFamilies lists the IP families of the Service, with the primary family first.
+                      Kubernetes does not allow changing the primary family. The proxies listen on the Service's families.
                     items:
                       description: |-
                         IPFamily represents the IP Family (IPv4 or IPv6). This type is used
@@ -1431,8 +1436,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   ipFamilyPolicy:
-                    description: IPFamilyPolicy says whether the Service has one address
-                      family or both.
+                    description: IPFamilyPolicy selects whether the Service has one
+                      IP family or both.
                     enum:
                     - SingleStack
                     - PreferDualStack
@@ -1444,8 +1449,8 @@ spec:
                       maxLength: 63
                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
                       type: string
-                    description: Labels to add. Keys under gatehouse.dev/ and app.kubernetes.io/managed-by
-                      are reserved.
+                    description: Labels are added to the object. Keys under gatehouse.dev/
+                      and the key app.kubernetes.io/managed-by are reserved.
                     maxProperties: 64
                     type: object
                     x-kubernetes-validations:
@@ -1455,9 +1460,8 @@ spec:
                         are reserved
                       rule: self.all(k, !k.startsWith('gatehouse.dev/') && k != 'app.kubernetes.io/managed-by')
                   loadBalancerClass:
-                    description: |-
-                      LoadBalancerClass chooses the load balancer's implementation.
-                      Kubernetes refuses to change it while the type stays LoadBalancer.
+                    description: LoadBalancerClass selects the load balancer implementation.
+                      Kubernetes does not allow changing it while the type is LoadBalancer.
                     maxLength: 317
                     type: string
                   loadBalancerSourceRanges:
@@ -1473,8 +1477,7 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   type:
-                    description: Type is the Service's type. Without it the type is
-                      ClusterIP.
+                    description: Type is the type of the Service. It defaults to ClusterIP.
                     enum:
                     - ClusterIP
                     - NodePort
@@ -1493,11 +1496,11 @@ spec:
           status:
             default:
               observedGeneration: 0
-            description: Status is what the operator has seen to be so.
+            description: Status is the state that the operator last observed.
             properties:
               availableReplicas:
-                description: AvailableReplicas counts the pods that the Deployment
-                  holds to be available.
+                description: AvailableReplicas is the number of proxies that the Deployment
+                  reports as available.
                 format: int32
                 maximum: 2147483647
                 minimum: -2147483648
@@ -1569,7 +1572,7 @@ spec:
                   rule: self.all(c, c.lastTransitionTime >= timestamp('0001-01-01T00:00:00Z'))
               configVersion:
                 description: ConfigVersion is a hash of the Envoy configuration that
-                  the conditions speak of.
+                  the conditions describe.
                 type: string
               dnsName:
                 description: DNSName is the name that the operator has registered
@@ -1580,28 +1583,28 @@ spec:
                   routes were last applied, if there is one.
                 type: string
               gatewayClass:
-                description: GatewayClass is the class that the Gateway had when it
-                  was last applied.
+                description: GatewayClass is the gatewayClassName that the Gateway
+                  had when it was last applied.
                 type: string
               observedGeneration:
                 default: 0
                 description: ObservedGeneration is the last generation that the operator
-                  acted on. It stands still during a pause.
+                  acted on. It does not change during a pause.
                 format: int64
                 type: integer
               pods:
-                description: 'Pods are the ready proxies that are connected to the
-                  operator and have acknowledged a configuration: the first 256 by
-                  name.'
+                description: |-
+                  Pods lists the ready proxies that are connected to the operator and have acknowledged a configuration.
+                  Only the first 256 by name are listed.
                 items:
-                  description: PodStatus is what one proxy holds.
+                  description: PodStatus is the configuration state of one proxy.
                   properties:
                     configVersion:
-                      description: ConfigVersion is that of the last configuration
-                        which it acknowledged in full.
+                      description: ConfigVersion is the version of the last configuration
+                        that the proxy acknowledged completely.
                       type: string
                     name:
-                      description: Name is that of the pod.
+                      description: Name is the name of the pod.
                       type: string
                   required:
                   - configVersion
@@ -1610,7 +1613,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               ports:
-                description: Ports are those that the Service was last given.
+                description: Ports are the ports that the operator last set on the
+                  Service.
                 items:
                   format: int32
                   maximum: 2147483647
@@ -1619,15 +1623,15 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               proxy:
-                description: Proxy is what the operator last wrote to the Deployment.
+                description: Proxy records what the operator last wrote to the Deployment.
                 properties:
                   agentImage:
-                    description: AgentImage is the agent image that the operator asked
-                      for.
+                    description: AgentImage is the agent image that the operator set
+                      in the pod template.
                     type: string
                   deploymentGeneration:
-                    description: DeploymentGeneration is the Deployment's generation
-                      when its template was last known to be right.
+                    description: DeploymentGeneration is the generation of the Deployment
+                      when its pod template was last known to be correct.
                     format: int64
                     type: integer
                   deploymentUID:
@@ -1635,8 +1639,8 @@ spec:
                       refers to.
                     type: string
                   envoyImage:
-                    description: EnvoyImage is the Envoy image that the operator asked
-                      for.
+                    description: EnvoyImage is the Envoy image that the operator set
+                      in the pod template.
                     type: string
                   inputHash:
                     description: InputHash is a hash of spec.pod as it was applied.
@@ -1650,55 +1654,56 @@ spec:
                       API server stored it.
                     type: string
                   updateWaiting:
-                    description: UpdateWaiting is true while the operator has other
-                      default images. The next rollout takes them.
+                    description: UpdateWaiting is true if the operator's default images
+                      differ from those in use. The next rollout uses the new images.
                     type: boolean
                 type: object
               readyReplicas:
-                description: ReadyReplicas counts the pods that hold a configuration
-                  and take traffic.
+                description: ReadyReplicas is the number of proxies that have a configuration
+                  and receive traffic.
                 format: int32
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
               rejection:
                 description: Rejection is set while Envoy rejects the configuration
-                  that configVersion names.
+                  that configVersion identifies.
                 properties:
                   message:
                     description: Message is the reason that Envoy gave.
                     type: string
                   rolledBack:
-                    description: RolledBack is true if every proxy is sent the last
-                      good configuration instead. A new leader then does not send
-                      the rejected one again.
+                    description: |-
+                      RolledBack is true if every proxy is sent the last good configuration instead.
+                      A new leader then does not send the rejected configuration again.
                     type: boolean
                 required:
                 - message
                 type: object
               replicas:
-                description: Replicas counts the proxy pods that are not terminating.
+                description: Replicas is the number of proxies that are not terminating.
                 format: int32
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
               savedHash:
-                description: SavedHash is a hash of the saved configuration as the
-                  operator wrote it. Any other copy in the Secret is not read.
+                description: |-
+                  SavedHash is a hash of the saved configuration that the operator wrote.
+                  The operator ignores a copy in the Secret that has another hash.
                 type: string
               selector:
                 description: Selector is the label selector of the proxy pods.
                 type: string
               updatedReplicas:
-                description: UpdatedReplicas counts the pods that run the current
-                  pod template.
+                description: UpdatedReplicas is the number of proxies that run the
+                  current pod template.
                 format: int32
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
               url:
-                description: 'URL is where the proxies answer: the registered name
-                  where there is one, else the Service''s.'
+                description: URL is the address of the proxies. It uses the registered
+                  DNS name if there is one, and otherwise the Service's name.
                 type: string
             type: object
         type: object

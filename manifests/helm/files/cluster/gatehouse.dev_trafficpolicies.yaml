@@ -56,13 +56,15 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec is the targets, and the sections that apply to them.
+            description: Spec lists the targets and the sections that apply to them.
             properties:
               addressRules:
-                description: AddressRules admit clients by their address.
+                description: AddressRules allow or deny clients by IP address. A denied
+                  HTTP request gets 403, and a denied TLS or TCP connection is closed.
                 properties:
                   allow:
-                    description: Allow admits these clients and no others.
+                    description: Allow lists IP addresses and CIDR ranges. If it is
+                      set, all other clients are denied.
                     items:
                       description: AddressRange is an IP address or a CIDR range.
                       maxLength: 49
@@ -75,7 +77,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   deny:
-                    description: Deny refuses these clients, whatever Allow says.
+                    description: Deny lists IP addresses and CIDR ranges that are
+                      denied, even if allow includes them.
                     items:
                       description: AddressRange is an IP address or a CIDR range.
                       maxLength: 49
@@ -92,10 +95,12 @@ spec:
                 - message: give allow, deny or both
                   rule: has(self.allow) || has(self.deny)
               apiKey:
-                description: APIKey demands a key from a Secret.
+                description: APIKey requires an API key that is stored in a Secret.
+                  A request without a known key gets 401.
                 properties:
                   clientHeader:
-                    description: ClientHeader tells the backend the client's name.
+                    description: ClientHeader is a request header in which the backend
+                      receives the client's name.
                     maxLength: 128
                     pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
                     type: string
@@ -105,8 +110,8 @@ spec:
                         ''transfer-encoding''])'
                   header:
                     default: X-API-Key
-                    description: Header carries the key. The backend does not get
-                      it.
+                    description: Header is the request header that carries the API
+                      key. It is not forwarded to the backend.
                     maxLength: 128
                     pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
                     type: string
@@ -115,11 +120,13 @@ spec:
                       rule: '!(self.lowerAscii() in [''host'', ''content-length'',
                         ''transfer-encoding''])'
                   secretRef:
-                    description: 'SecretRef has an entry for each client: its name,
-                      and its key.'
+                    description: SecretRef names a Secret with one entry for each
+                      client. The entry's name is the client's name, and its value
+                      is the API key.
                     properties:
                       name:
-                        description: Name is the Secret's.
+                        description: Name is the name of a Secret in the policy's
+                          namespace.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -130,14 +137,17 @@ spec:
                 - secretRef
                 type: object
               basicAuth:
-                description: BasicAuth demands a user and password from a Secret.
+                description: BasicAuth requires a user name and password that are
+                  stored in a Secret. A request without them gets 401.
                 properties:
                   secretRef:
-                    description: SecretRef has the entry .htpasswd, or else auth,
-                      as `htpasswd -s` writes it. Envoy knows no other hash than SHA-1.
+                    description: |-
+                      SecretRef names a Secret whose entry .htpasswd, or else auth, has the format that `htpasswd -s` writes.
+                      Envoy supports only SHA-1 hashes.
                     properties:
                       name:
-                        description: Name is the Secret's.
+                        description: Name is the name of a Secret in the policy's
+                          namespace.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -145,7 +155,8 @@ spec:
                     - name
                     type: object
                   userHeader:
-                    description: UserHeader tells the backend the user's name.
+                    description: UserHeader is a request header in which the backend
+                      receives the user name.
                     maxLength: 128
                     pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
                     type: string
@@ -157,54 +168,60 @@ spec:
                 - secretRef
                 type: object
               circuitBreaker:
-                description: CircuitBreaker answers 503 where a backend has too much
-                  to do.
+                description: CircuitBreaker limits the load that each proxy puts on
+                  each backend. A request beyond a limit gets 503.
                 properties:
                   maxConnections:
-                    description: MaxConnections is of those to the backend.
+                    description: MaxConnections is the maximum number of connections
+                      to the backend. It defaults to 50,000.
                     format: int32
                     maximum: 2147483647
                     minimum: 1
                     type: integer
                   maxPendingRequests:
-                    description: MaxPendingRequests is of those that wait for a connection.
+                    description: MaxPendingRequests is the maximum number of requests
+                      that wait for a connection. It defaults to 50,000.
                     format: int32
                     maximum: 2147483647
                     minimum: 1
                     type: integer
                   maxRequests:
-                    description: MaxRequests is of those in flight.
+                    description: MaxRequests is the maximum number of requests in
+                      flight. It defaults to 50,000.
                     format: int32
                     maximum: 2147483647
                     minimum: 1
                     type: integer
                 type: object
               clientAddress:
-                description: ClientAddress says how to learn it behind a load balancer.
-                  It holds for a listener's whole port.
+                description: |-
+                  ClientAddress configures how the proxies find the client's address behind a load balancer. It applies to the listener's whole port.
+                  It is safe only if clients cannot bypass the load balancer.
                 properties:
                   proxyProtocol:
-                    description: ProxyProtocol demands a PROXY header, of version
+                    description: ProxyProtocol requires a PROXY protocol header, version
                       1 or 2, on every connection.
                     type: boolean
                   trustedHops:
-                    description: TrustedHops is how many proxies in front of the Gateway
-                      add to X-Forwarded-For.
+                    description: TrustedHops is the number of load balancers in front
+                      of the Gateway that append to X-Forwarded-For.
                     format: int32
                     maximum: 16
                     minimum: 0
                     type: integer
                 type: object
               compression:
-                description: Compression compresses responses of text types.
+                description: Compression compresses responses that have a text content
+                  type.
                 properties:
                   encodings:
                     default:
                     - gzip
                     - br
                     - zstd
-                    description: Encodings are those on offer. An empty list turns
-                      off what a wider policy has turned on.
+                    description: Encodings lists the encodings that the proxies offer.
+                      An empty list turns off compression that a less specific policy
+                      turned on.
                     items:
                       enum:
                       - gzip
@@ -216,11 +233,14 @@ spec:
                     x-kubernetes-list-type: set
                 type: object
               externalAuth:
-                description: ExternalAuth has a Service decide on each request.
+                description: |-
+                  ExternalAuth asks an authorization service whether to allow each request.
+                  If the service denies it, the client gets the service's response. If the service does not respond, the client gets 503.
                 properties:
                   backendHeaders:
-                    description: BackendHeaders are passed from the authoriser's yes
-                      to the backend. A client's own headers of these names are removed.
+                    description: |-
+                      BackendHeaders are copied from the authorization service's response into an allowed request.
+                      Headers of these names that the client sent are removed.
                     items:
                       description: HeaderName is the name of an HTTP header.
                       maxLength: 128
@@ -234,15 +254,16 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   backendRef:
-                    description: BackendRef is the authoriser.
+                    description: BackendRef identifies the authorization service.
                     properties:
                       name:
-                        description: Name is the Service's.
+                        description: Name is the name of a Service in the policy's
+                          namespace.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
                       port:
-                        description: Port is the Service's, not its pods'.
+                        description: Port is the Service's port, not its targetPort.
                         format: int32
                         maximum: 65535
                         minimum: 1
@@ -252,21 +273,24 @@ spec:
                     - port
                     type: object
                   pathPrefix:
-                    description: PathPrefix goes before the request's path.
+                    description: PathPrefix is prepended to the path that is sent
+                      to the authorization service.
                     maxLength: 1024
                     pattern: ^/[-A-Za-z0-9/._~]*$
                     type: string
                   protocol:
                     default: HTTP
-                    description: Protocol HTTP sends the request's method and path,
-                      and takes 200 for yes. GRPC is envoy.service.auth.v3.Authorization.
+                    description: |-
+                      Protocol is the protocol of the authorization service.
+                      With HTTP, the proxy sends the request's method and path, and status 200 allows the request.
+                      With GRPC, it calls envoy.service.auth.v3.Authorization.
                     enum:
                     - HTTP
                     - GRPC
                     type: string
                   requestHeaders:
-                    description: RequestHeaders are sent to the authoriser, beside
-                      Host and Authorization.
+                    description: RequestHeaders are sent to the authorization service,
+                      in addition to Host and Authorization.
                     items:
                       description: HeaderName is the name of an HTTP header.
                       maxLength: 128
@@ -281,7 +305,8 @@ spec:
                     x-kubernetes-list-type: atomic
                   timeout:
                     default: 2s
-                    description: Timeout bounds the wait for the authoriser.
+                    description: Timeout is how long the proxy waits for the authorization
+                      service.
                     maxLength: 14
                     pattern: ^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$
                     type: string
@@ -292,19 +317,21 @@ spec:
                 - message: pathPrefix and requestHeaders need protocol HTTP
                   rule: self.protocol == 'HTTP' || !(has(self.pathPrefix) || has(self.requestHeaders))
               healthCheck:
-                description: HealthCheck has each proxy probe each endpoint.
+                description: HealthCheck makes each proxy probe each endpoint, and
+                  avoid the endpoints that fail.
                 properties:
                   healthyThreshold:
                     default: 1
-                    description: HealthyThreshold is how many must pass before traffic
-                      returns.
+                    description: HealthyThreshold is the number of probes that must
+                      pass before an unhealthy endpoint receives traffic again.
                     format: int32
                     maximum: 2147483647
                     minimum: 1
                     type: integer
                   interval:
                     default: 5s
-                    description: Interval is between two probes of one endpoint.
+                    description: Interval is the time between two probes of one endpoint.
+                      It must be at least 100ms.
                     maxLength: 14
                     pattern: ^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$
                     type: string
@@ -312,15 +339,16 @@ spec:
                     - message: must be at least 100ms
                       rule: duration(self) >= duration('100ms')
                   path:
-                    description: Path must answer a GET with 2xx. Without it, a connection
-                      must open.
+                    description: Path is the path of an HTTP GET probe, which must
+                      return 2xx. If it is not set, the probe only opens a connection.
                     maxLength: 1024
                     pattern: ^/[-A-Za-z0-9/._~]*$
                     type: string
                   timeout:
                     default: 1s
-                    description: Timeout is at most 3s, since a proxy takes no further
-                      change until it has probed a new backend once.
+                    description: |-
+                      Timeout is how long a probe waits for a response.
+                      It can be at most 3s, because a proxy accepts no further update until it has probed a new backend once.
                     maxLength: 14
                     pattern: ^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$
                     type: string
@@ -329,19 +357,23 @@ spec:
                       rule: duration(self) <= duration('3s')
                   unhealthyThreshold:
                     default: 2
-                    description: UnhealthyThreshold is how many probes in a row must
-                      go unanswered. One wrong status is enough.
+                    description: |-
+                      UnhealthyThreshold is the number of consecutive unanswered probes that makes an endpoint unhealthy.
+                      A response with a wrong status makes it unhealthy immediately.
                     format: int32
                     maximum: 2147483647
                     minimum: 1
                     type: integer
                 type: object
               jwt:
-                description: 'JWT demands a token in the header Authorization: Bearer.'
+                description: |-
+                  JWT requires a JSON Web Token in the header Authorization: Bearer.
+                  A request gets 401 without a valid token, and 403 if the token lacks a required claim.
                 properties:
                   audiences:
-                    description: Audiences must hold one of the token's aud. With
-                      none, any will do.
+                    description: Audiences lists the accepted values of the token's
+                      aud claim. One must match. If the list is empty, any audience
+                      is accepted.
                     items:
                       maxLength: 1024
                       minLength: 1
@@ -350,18 +382,20 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   claimHeaders:
-                    description: ClaimHeaders pass claims on to the backend. A client's
-                      own headers of these names are removed.
+                    description: ClaimHeaders copy claims into request headers for
+                      the backend. Headers of these names that the client sent are
+                      removed.
                     items:
-                      description: ClaimHeader copies one claim.
+                      description: ClaimHeader copies one claim into a request header.
                       properties:
                         claim:
-                          description: Claim is its name.
+                          description: Claim is the name of the claim to copy.
                           maxLength: 256
                           pattern: ^[^.]+(\.[^.]+)*$
                           type: string
                         header:
-                          description: Header gets its value.
+                          description: Header is the request header that receives
+                            the claim's value.
                           maxLength: 128
                           pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
                           type: string
@@ -379,24 +413,27 @@ spec:
                     - header
                     x-kubernetes-list-type: map
                   issuer:
-                    description: Issuer must be the token's iss.
+                    description: Issuer is the value that the token's iss claim must
+                      have.
                     maxLength: 1024
                     minLength: 1
                     type: string
                   jwks:
-                    description: JWKS holds the keys that may sign a token.
+                    description: JWKS provides the public keys that verify a token's
+                      signature.
                     properties:
                       backendRef:
-                        description: BackendRef is where to ask for the URL, in place
-                          of its host.
+                        description: BackendRef is a Service to fetch the URL from,
+                          instead of the URL's host.
                         properties:
                           name:
-                            description: Name is the Service's.
+                            description: Name is the name of a Service in the policy's
+                              namespace.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
                           port:
-                            description: Port is the Service's, not its pods'.
+                            description: Port is the Service's port, not its targetPort.
                             format: int32
                             maximum: 65535
                             minimum: 1
@@ -406,20 +443,21 @@ spec:
                         - port
                         type: object
                       caConfigMap:
-                        description: CAConfigMap names a ConfigMap whose ca.crt vouches
-                          for the URL's host, in place of the public roots.
+                        description: CAConfigMap names a ConfigMap whose ca.crt verifies
+                          the certificate of the URL's host, instead of the public
+                          root CAs.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
                       inline:
-                        description: Inline is the key set itself, with public keys
-                          alone.
+                        description: Inline is the key set as JSON. It must contain
+                          only public keys.
                         maxLength: 32768
                         minLength: 1
                         type: string
                       url:
-                        description: URL is fetched by each proxy, and kept for 5
-                          minutes.
+                        description: URL is the location of the key set. Each proxy
+                          fetches it and caches it for 5 minutes.
                         maxLength: 1024
                         pattern: ^https?://[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[1-9][0-9]{0,4})?(/[!-"$-~]*)?$
                         type: string
@@ -429,26 +467,28 @@ spec:
                       rule: has(self.inline) != has(self.url)
                     - message: url must be https, unless backendRef is given
                       rule: '!has(self.url) || has(self.backendRef) || self.url.startsWith(''https://'')'
-                    - message: backendRef and caConfigMap go with url, and not with
-                        each other
+                    - message: backendRef and caConfigMap need url, and may not be
+                        set together
                       rule: '[has(self.inline), has(self.backendRef), has(self.caConfigMap)].filter(x,
                         x).size() <= 1'
                   requiredClaims:
-                    description: RequiredClaims must all hold.
+                    description: RequiredClaims lists claims that the token must have.
+                      All of them must match.
                     items:
-                      description: RequiredClaim holds where the claim is one of the
-                        values, or a list with one of them. The claim scope is a list
-                        of words.
+                      description: RequiredClaim is a claim that a token must have.
                       properties:
                         claim:
-                          description: Claim is its name. Dots lead into nested claims,
-                            unless it has a slash.
+                          description: Claim is the name of the claim. Dots separate
+                            the names of nested claims, unless the name contains a
+                            slash.
                           maxLength: 256
                           pattern: ^[^.]+(\.[^.]+)*$
                           type: string
                         values:
-                          description: Values are strings, or true or false. With
-                            none, the claim need only be there.
+                          description: |-
+                            Values lists the accepted values, which are strings, true or false.
+                            The claim must equal one of them, or be a list that contains one. The scope claim is treated as a space-separated list.
+                            If there are no values, the claim only has to be present.
                           items:
                             maxLength: 1024
                             type: string
@@ -466,15 +506,18 @@ spec:
                 - jwks
                 type: object
               loadBalancer:
-                description: LoadBalancer chooses among the endpoints.
+                description: LoadBalancer configures how an endpoint is selected for
+                  a request.
                 properties:
                   cookie:
-                    description: Cookie is the one to hash.
+                    description: Cookie is the name of the cookie that ConsistentHash
+                      hashes.
                     maxLength: 128
                     pattern: ^[-A-Za-z0-9_.]+$
                     type: string
                   header:
-                    description: Header is the one to hash.
+                    description: Header is the request header that ConsistentHash
+                      hashes.
                     maxLength: 128
                     pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
                     type: string
@@ -483,8 +526,9 @@ spec:
                       rule: '!(self.lowerAscii() in [''host'', ''content-length'',
                         ''transfer-encoding''])'
                   type:
-                    description: Type ConsistentHash goes by the header, else the
-                      cookie, else the client's address.
+                    description: Type is the load balancing algorithm. ConsistentHash
+                      hashes the header or the cookie, or the client's address if
+                      neither is set.
                     enum:
                     - LeastRequest
                     - RoundRobin
@@ -499,55 +543,62 @@ spec:
                 - message: give header or cookie, not both
                   rule: '!(has(self.header) && has(self.cookie))'
               maxRequestBytes:
-                description: MaxRequestBytes answers 413 to a larger body.
+                description: MaxRequestBytes is the largest request body allowed.
+                  A request with a larger body gets 413.
                 format: int64
                 maximum: 1099511627776
                 minimum: 1
                 type: integer
               outlierDetection:
-                description: OutlierDetection stops sending to endpoints that fail.
+                description: OutlierDetection temporarily ejects endpoints that keep
+                  failing.
                 properties:
                   consecutiveErrors:
                     default: 5
-                    description: ConsecutiveErrors are 5xx responses or failed connections.
+                    description: ConsecutiveErrors is the number of consecutive 5xx
+                      responses or connection failures that ejects an endpoint.
                     format: int32
                     maximum: 2147483647
                     minimum: 1
                     type: integer
                   ejectionTime:
                     default: 30s
-                    description: EjectionTime grows with each further ejection.
+                    description: EjectionTime is the duration of an endpoint's first
+                      ejection. Each further ejection lasts longer.
                     maxLength: 14
                     pattern: ^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$
                     type: string
                   maxEjectionPercent:
                     default: 50
-                    description: MaxEjectionPercent is of the backend's endpoints.
+                    description: MaxEjectionPercent is the largest percentage of the
+                      backend's endpoints that can be ejected at once.
                     format: int32
                     maximum: 100
                     minimum: 1
                     type: integer
                 type: object
               rateLimits:
-                description: RateLimits must all admit a request. Each counts in each
-                  proxy by itself, over all that one target covers.
+                description: |-
+                  RateLimits limit the request rate. A request must pass all of them, or it gets 429.
+                  Each proxy counts separately, and the routes that one target covers share a count.
                 items:
-                  description: RateLimit answers 429, with Retry-After, to requests
-                    beyond a rate.
+                  description: RateLimit limits the request rate. A request beyond
+                    the limit gets 429 with a Retry-After header.
                   properties:
                     by:
                       default: Target
-                      description: By says what has a count of its own. A proxy keeps
-                        those of the 10,000 addresses or values that it saw last.
+                      description: |-
+                        By selects whether there is one count for the target, one for each client address, or one for each value of a header.
+                        A proxy keeps the counts of the 10,000 most recent addresses or values.
                       enum:
                       - Target
                       - ClientAddress
                       - Header
                       type: string
                     header:
-                      description: Header is the one whose values are counted. Only
-                        its first 1,024 bytes count, and requests without it share
-                        one count.
+                      description: |-
+                        Header is the header to count by, if by is Header. Only the first 1,024 bytes of its value are used.
+                        Requests without the header share one count.
                       maxLength: 128
                       pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
                       type: string
@@ -556,15 +607,15 @@ spec:
                         rule: '!(self.lowerAscii() in [''host'', ''content-length'',
                           ''transfer-encoding''])'
                     per:
-                      description: Per is the period.
+                      description: Per is the length of the period.
                       enum:
                       - Second
                       - Minute
                       - Hour
                       type: string
                     requests:
-                      description: Requests is how many may come in one period, all
-                        at once too.
+                      description: Requests is the number of requests allowed in one
+                        period. They may all arrive at once.
                       format: int32
                       maximum: 2147483647
                       minimum: 1
@@ -574,54 +625,58 @@ spec:
                   - requests
                   type: object
                   x-kubernetes-validations:
-                  - message: 'header is needed with by: Header, and only then'
+                  - message: header is needed if by is Header, and is not allowed
+                      otherwise
                     rule: has(self.header) == (self.by == 'Header')
                 maxItems: 4
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: atomic
               retry:
-                description: Retry repeats failed requests. A rule's own retry goes
-                  before it.
+                description: |-
+                  Retry retries a request on another endpoint after a connection failure, a per-try timeout or one of the listed statuses.
+                  A route rule's own retry field takes precedence.
                 properties:
                   attempts:
                     default: 2
-                    description: Attempts is how many tries may follow the first.
+                    description: Attempts is the maximum number of retries after the
+                      first try.
                     format: int32
                     maximum: 10
                     minimum: 0
                     type: integer
                   backoff:
                     default: 25ms
-                    description: Backoff is the base of a random wait, which doubles
-                      with each try.
+                    description: Backoff is the base of the random delay before a
+                      retry. It doubles with each retry.
                     maxLength: 14
                     pattern: ^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$
                     type: string
                   budget:
                     default: {}
-                    description: Budget keeps retries from multiplying the load on
-                      a backend that is failing.
+                    description: Budget limits the concurrent retries from one proxy
+                      to one backend, so that retries do not overload a failing backend.
                     properties:
                       minimum:
                         default: 10
-                        description: Minimum is how many are allowed however few the
-                          requests.
+                        description: Minimum is the number of concurrent retries that
+                          is always allowed, regardless of percent.
                         format: int32
                         maximum: 2147483647
                         minimum: 0
                         type: integer
                       percent:
                         default: 20
-                        description: Percent is of the requests in flight.
+                        description: Percent is the limit on concurrent retries, as
+                          a percentage of the requests in flight.
                         format: int32
                         maximum: 100
                         minimum: 0
                         type: integer
                     type: object
                   maxBackoff:
-                    description: MaxBackoff bounds that wait. Without it, ten times
-                      the backoff does.
+                    description: MaxBackoff is the longest delay before a retry. It
+                      defaults to ten times backoff.
                     maxLength: 14
                     pattern: ^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$
                     type: string
@@ -630,8 +685,8 @@ spec:
                     - 502
                     - 503
                     - 504
-                    description: Statuses are those of a backend that have the request
-                      repeated, whatever its method.
+                    description: Statuses lists the backend response statuses that
+                      cause a retry, for any request method.
                     items:
                       format: int32
                       maximum: 599
@@ -641,8 +696,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   tryTimeout:
-                    description: TryTimeout bounds each try, where the rule has no
-                      timeouts.backendRequest.
+                    description: TryTimeout is the timeout of each try. It applies
+                      if the rule does not set timeouts.backendRequest.
                     maxLength: 14
                     pattern: ^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$
                     type: string
@@ -651,18 +706,20 @@ spec:
                 - message: maxBackoff may not be less than backoff
                   rule: '!has(self.maxBackoff) || duration(self.maxBackoff) >= duration(self.backoff)'
               targetRefs:
-                description: TargetRefs are in the policy's own namespace.
+                description: TargetRefs are the objects that the policy applies to.
+                  They must be in the policy's namespace.
                 items:
-                  description: TargetReference names what a policy applies to.
+                  description: TargetReference identifies an object that a policy
+                    applies to.
                   properties:
                     group:
                       default: gateway.networking.k8s.io
-                      description: Group is Gateway API's.
+                      description: Group is the API group of the target.
                       enum:
                       - gateway.networking.k8s.io
                       type: string
                     kind:
-                      description: Kind is that of the target.
+                      description: Kind is the kind of the target.
                       enum:
                       - Gateway
                       - HTTPRoute
@@ -671,7 +728,7 @@ spec:
                       - TCPRoute
                       type: string
                     name:
-                      description: Name is that of the target.
+                      description: Name is the name of the target.
                       maxLength: 253
                       pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       type: string
@@ -691,18 +748,20 @@ spec:
                 x-kubernetes-list-type: atomic
               tracing:
                 description: Tracing sends spans to an OpenTelemetry collector. It
-                  holds for a listener's whole port.
+                  applies to the listener's whole port.
                 properties:
                   backendRef:
-                    description: BackendRef is the collector.
+                    description: BackendRef identifies the collector, which must accept
+                      OTLP over gRPC.
                     properties:
                       name:
-                        description: Name is the Service's.
+                        description: Name is the name of a Service in the policy's
+                          namespace.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
                       port:
-                        description: Port is the Service's, not its pods'.
+                        description: Port is the Service's port, not its targetPort.
                         format: int32
                         maximum: 65535
                         minimum: 1
@@ -713,8 +772,8 @@ spec:
                     type: object
                   samplePercent:
                     default: 100
-                    description: SamplePercent is the share of requests that are traced.
-                      A client cannot ask for more.
+                    description: SamplePercent is the percentage of requests that
+                      are traced. A client cannot increase it.
                     format: int32
                     maximum: 100
                     minimum: 0
@@ -736,28 +795,29 @@ spec:
                 || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes)
                 || has(self.compression))
           status:
-            description: Status is what has become of the policy.
+            description: Status reports whether the policy is in effect.
             properties:
               ancestors:
                 description: Ancestors has an entry for each Gateway that the policy
-                  bears on, and for each target that does not exist.
+                  affects, and for each target that does not exist.
                 items:
                   description: AncestorStatus is the policy's status on one Gateway.
                   properties:
                     ancestorRef:
-                      description: AncestorRef is the Gateway.
+                      description: AncestorRef identifies the Gateway, or the target
+                        that does not exist.
                       properties:
                         group:
-                          description: Group is the object's.
+                          description: Group is the API group of the object.
                           type: string
                         kind:
-                          description: Kind is the object's.
+                          description: Kind is the kind of the object.
                           type: string
                         name:
-                          description: Name is the object's.
+                          description: Name is the name of the object.
                           type: string
                         namespace:
-                          description: Namespace is the object's.
+                          description: Namespace is the namespace of the object.
                           type: string
                       required:
                       - group
@@ -831,8 +891,8 @@ spec:
                       - message: lastTransitionTime must be an RFC 3339 time
                         rule: self.all(c, c.lastTransitionTime >= timestamp('0001-01-01T00:00:00Z'))
                     controllerName:
-                      description: ControllerName is that of the operator which wrote
-                        the entry.
+                      description: ControllerName is the controller name of the operator
+                        that wrote this entry.
                       type: string
                   required:
                   - ancestorRef

@@ -2,25 +2,25 @@ package v1alpha1
 
 // Condition types of a GatewayInstance.
 const (
-	// ConditionReconciled means that this generation's children are applied. It says nothing about traffic.
+	// ConditionReconciled means that the children of this generation are applied. It says nothing about traffic.
 	ConditionReconciled = "Reconciled"
-	// ConditionAvailable means that the desired number of current pods is available, and above 0.
+	// ConditionAvailable means that the desired number of up-to-date pods is available, and that this number is above 0.
 	ConditionAvailable = "Available"
 	// ConditionProgrammed means that every ready proxy has acknowledged the current configuration.
 	ConditionProgrammed = "Programmed"
 	// ConditionSaved means that a proxy can start on the last good configuration without the operator.
 	ConditionSaved = "Saved"
-	// ConditionRegistered means that DNS holds the name. It is absent where no registry is configured.
+	// ConditionRegistered means that the instance's name is in DNS. It is absent if DNS registration is off.
 	ConditionRegistered = "Registered"
-	// ConditionPaused means that spec.paused holds changes back.
+	// ConditionPaused means that spec.paused is holding changes.
 	ConditionPaused = "Paused"
-	// ConditionReady means that Reconciled, Available, Programmed and Registered hold.
+	// ConditionReady means that Reconciled, Available, Programmed and Registered are True.
 	ConditionReady = "Ready"
-	// ConditionStalled means that only a change can make the instance ready. It is absent where it does not hold.
+	// ConditionStalled means that the instance cannot become ready until something is changed. It is absent otherwise.
 	ConditionStalled = "Stalled"
 )
 
-// Reasons of conditions that report health.
+// Reasons of conditions that report a healthy state.
 const (
 	ReasonApplied           = "Applied"
 	ReasonReplicasAvailable = "ReplicasAvailable"
@@ -63,7 +63,7 @@ const (
 	ReasonNoRegistry     = "NoRegistry"
 )
 
-// ConditionCertificateExpiring is on a Gateway or a listener while a certificate that it serves needs renewing.
+// ConditionCertificateExpiring is set on a Gateway or a listener while one of its certificates needs to be renewed.
 const ConditionCertificateExpiring = "gatehouse.dev/CertificateExpiring"
 
 // Reasons of ConditionCertificateExpiring.
@@ -72,25 +72,26 @@ const (
 	ReasonCertificateOutOfDate   = "OutOfDate"
 )
 
-// Conditions that come of a TrafficPolicy. They are absent where they do not hold.
+// Condition types related to TrafficPolicies. Each is present only while it is True.
 const (
-	// ConditionOverridden is on a policy of which another wins a section somewhere.
+	// ConditionOverridden is set on a policy if another policy takes precedence for one of its sections.
 	ConditionOverridden = "gatehouse.dev/Overridden"
-	// ConditionClosed is on a route that fails its requests, since a security policy that covers it cannot be applied.
+	// ConditionClosed is set on a route that fails its requests because its access policy cannot be enforced.
 	ConditionClosed = "gatehouse.dev/Closed"
 )
 
 // ReasonConfigurationHeld is a reason of ConditionClosed. The proxies keep the last good configuration,
-// and the route's access policy or credentials have changed since.
+// and the route's access policy or credentials have changed since that configuration was built.
 const ReasonConfigurationHeld = "ConfigurationHeld"
 
-// ConditionManaged is on a ListenerSet whose status Gatehouse writes. The status has no other field that names its controller.
+// ConditionManaged is set on a ListenerSet whose status Gatehouse writes.
+// A ListenerSet's status has no other field that names its controller.
 const ConditionManaged = "gatehouse.dev/Managed"
 
 // ReasonManaged is the reason of ConditionManaged.
 const ReasonManaged = "Managed"
 
-// Reasons that come of a TrafficPolicy, beside Gateway API's.
+// Reasons related to TrafficPolicies, in addition to those that Gateway API defines.
 const (
 	ReasonOverridden      = "Overridden"
 	ReasonPolicyInvalid   = "PolicyInvalid"
@@ -99,12 +100,12 @@ const (
 )
 
 const (
-	// FinalizerDNS holds an instance until its DNS records are gone.
+	// FinalizerDNS delays the deletion of an instance until its DNS records are removed.
 	FinalizerDNS = "gatehouse.dev/dns"
-	// AnnotationAbandonDNS lets a deleted instance go and leaves its DNS records behind, where it is "true".
+	// AnnotationAbandonDNS, if "true" on an instance, lets its deletion finish without removing its DNS records.
 	AnnotationAbandonDNS = "gatehouse.dev/abandon-dns"
 	// AnnotationDropUnwatched, if "true" on an instance, confirms that it may stop serving namespaces that --namespaces no longer lists.
 	AnnotationDropUnwatched = "gatehouse.dev/drop-unwatched-namespaces"
-	// LabelInstance holds the instance's name on its children and pods.
+	// LabelInstance is set on an instance's children and pods. Its value is the instance's name.
 	LabelInstance = "gatehouse.dev/instance"
 )

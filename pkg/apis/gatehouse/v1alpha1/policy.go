@@ -19,105 +19,111 @@ type TrafficPolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec is the targets, and the sections that apply to them.
+	// Spec lists the targets and the sections that apply to them.
 	Spec TrafficPolicySpec `json:"spec"`
 
-	// Status is what has become of the policy.
+	// Status reports whether the policy is in effect.
 	// +optional
 	Status TrafficPolicyStatus `json:"status,omitempty,omitzero"`
 }
 
-// TrafficPolicySpec is targets and sections. For each section the policy with the most specific target wins, and of
-// several the oldest. Those of authentication and address rules on a route add to the Gateway's, and never replace them.
+// TrafficPolicySpec lists targets and sections.
+// For each section, the policy with the most specific target wins, and the oldest wins a tie.
+// The authentication and address rules of a route apply in addition to the Gateway's, and never replace them.
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.clientAddress) || has(self.tracing)) || self.targetRefs.all(t, t.kind == 'Gateway')",message="clientAddress and tracing need targetRefs of kind Gateway"
 // +kubebuilder:validation:XValidation:rule="self.targetRefs.all(t, !(t.kind in ['TLSRoute', 'TCPRoute'])) || !(has(self.jwt) || has(self.apiKey) || has(self.basicAuth) || has(self.externalAuth) || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes) || has(self.compression))",message="targetRefs of kind TLSRoute or TCPRoute take only addressRules, loadBalancer, circuitBreaker, outlierDetection and healthCheck"
 type TrafficPolicySpec struct {
-	// TargetRefs are in the policy's own namespace.
+	// TargetRefs are the objects that the policy applies to. They must be in the policy's namespace.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	TargetRefs []TargetReference `json:"targetRefs"`
 
-	// RateLimits must all admit a request. Each counts in each proxy by itself, over all that one target covers.
+	// RateLimits limit the request rate. A request must pass all of them, or it gets 429.
+	// Each proxy counts separately, and the routes that one target covers share a count.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=4
 	// +listType=atomic
 	// +optional
 	RateLimits []RateLimit `json:"rateLimits,omitempty"`
 
-	// JWT demands a token in the header Authorization: Bearer.
+	// JWT requires a JSON Web Token in the header Authorization: Bearer.
+	// A request gets 401 without a valid token, and 403 if the token lacks a required claim.
 	// +optional
 	JWT *JWT `json:"jwt,omitempty"`
 
-	// APIKey demands a key from a Secret.
+	// APIKey requires an API key that is stored in a Secret. A request without a known key gets 401.
 	// +optional
 	APIKey *APIKey `json:"apiKey,omitempty"`
 
-	// BasicAuth demands a user and password from a Secret.
+	// BasicAuth requires a user name and password that are stored in a Secret. A request without them gets 401.
 	// +optional
 	BasicAuth *BasicAuth `json:"basicAuth,omitempty"`
 
-	// ExternalAuth has a Service decide on each request.
+	// ExternalAuth asks an authorization service whether to allow each request.
+	// If the service denies it, the client gets the service's response. If the service does not respond, the client gets 503.
 	// +optional
 	ExternalAuth *ExternalAuth `json:"externalAuth,omitempty"`
 
-	// AddressRules admit clients by their address.
+	// AddressRules allow or deny clients by IP address. A denied HTTP request gets 403, and a denied TLS or TCP connection is closed.
 	// +optional
 	AddressRules *AddressRules `json:"addressRules,omitempty"`
 
-	// ClientAddress says how to learn it behind a load balancer. It holds for a listener's whole port.
+	// ClientAddress configures how the proxies find the client's address behind a load balancer. It applies to the listener's whole port.
+	// It is safe only if clients cannot bypass the load balancer.
 	// +optional
 	ClientAddress *ClientAddress `json:"clientAddress,omitempty"`
 
-	// Retry repeats failed requests. A rule's own retry goes before it.
+	// Retry retries a request on another endpoint after a connection failure, a per-try timeout or one of the listed statuses.
+	// A route rule's own retry field takes precedence.
 	// +optional
 	Retry *Retry `json:"retry,omitempty"`
 
-	// CircuitBreaker answers 503 where a backend has too much to do.
+	// CircuitBreaker limits the load that each proxy puts on each backend. A request beyond a limit gets 503.
 	// +optional
 	CircuitBreaker *CircuitBreaker `json:"circuitBreaker,omitempty"`
 
-	// OutlierDetection stops sending to endpoints that fail.
+	// OutlierDetection temporarily ejects endpoints that keep failing.
 	// +optional
 	OutlierDetection *OutlierDetection `json:"outlierDetection,omitempty"`
 
-	// HealthCheck has each proxy probe each endpoint.
+	// HealthCheck makes each proxy probe each endpoint, and avoid the endpoints that fail.
 	// +optional
 	HealthCheck *HealthCheck `json:"healthCheck,omitempty"`
 
-	// LoadBalancer chooses among the endpoints.
+	// LoadBalancer configures how an endpoint is selected for a request.
 	// +optional
 	LoadBalancer *LoadBalancer `json:"loadBalancer,omitempty"`
 
-	// MaxRequestBytes answers 413 to a larger body.
+	// MaxRequestBytes is the largest request body allowed. A request with a larger body gets 413.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1099511627776
 	// +optional
 	MaxRequestBytes *int64 `json:"maxRequestBytes,omitempty"`
 
-	// Compression compresses responses of text types.
+	// Compression compresses responses that have a text content type.
 	// +optional
 	Compression *Compression `json:"compression,omitempty"`
 
-	// Tracing sends spans to an OpenTelemetry collector. It holds for a listener's whole port.
+	// Tracing sends spans to an OpenTelemetry collector. It applies to the listener's whole port.
 	// +optional
 	Tracing *Tracing `json:"tracing,omitempty"`
 }
 
-// TargetReference names what a policy applies to.
+// TargetReference identifies an object that a policy applies to.
 type TargetReference struct {
-	// Group is Gateway API's.
+	// Group is the API group of the target.
 	// +kubebuilder:validation:Enum=gateway.networking.k8s.io
 	// +kubebuilder:default=gateway.networking.k8s.io
 	// +optional
 	Group string `json:"group,omitempty"`
 
-	// Kind is that of the target.
+	// Kind is the kind of the target.
 	// +kubebuilder:validation:Enum=Gateway;HTTPRoute;GRPCRoute;TLSRoute;TCPRoute
 	Kind string `json:"kind"`
 
-	// Name is that of the target.
+	// Name is the name of the target.
 	Name ObjectName `json:"name"`
 
 	// SectionName narrows the target to one listener or named rule.
@@ -125,25 +131,25 @@ type TargetReference struct {
 	SectionName ObjectName `json:"sectionName,omitempty"`
 }
 
-// ObjectName is the name of an object, or of a part of one.
+// ObjectName is the name of an object, a listener or a rule.
 // +kubebuilder:validation:MaxLength=253
 // +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 type ObjectName string
 
-// ServiceReference is a port of a Service in the policy's namespace. A BackendTLSPolicy on it applies.
+// ServiceReference identifies a port of a Service in the policy's namespace. A BackendTLSPolicy that targets the Service applies.
 type ServiceReference struct {
-	// Name is the Service's.
+	// Name is the name of a Service in the policy's namespace.
 	Name ObjectName `json:"name"`
 
-	// Port is the Service's, not its pods'.
+	// Port is the Service's port, not its targetPort.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=65535
 	Port int32 `json:"port"`
 }
 
-// SecretReference is a Secret in the policy's namespace.
+// SecretReference identifies a Secret in the policy's namespace.
 type SecretReference struct {
-	// Name is the Secret's.
+	// Name is the name of a Secret in the policy's namespace.
 	Name ObjectName `json:"name"`
 }
 
@@ -153,19 +159,19 @@ type SecretReference struct {
 // +kubebuilder:validation:XValidation:rule="!(self.lowerAscii() in ['host', 'content-length', 'transfer-encoding'])",message="may not be Host, Content-Length or Transfer-Encoding"
 type HeaderName string
 
-// Duration is above 0 and written as in 250ms or 1m30s.
+// Duration is a positive length of time, such as 250ms or 1m30s.
 // +kubebuilder:validation:MaxLength=14
 // +kubebuilder:validation:Pattern=`^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$`
 type Duration string
 
-// Path is an absolute path, with no query.
+// Path is an absolute URL path without a query.
 // +kubebuilder:validation:MaxLength=1024
 // +kubebuilder:validation:Pattern=`^/[-A-Za-z0-9/._~]*$`
 type Path string
 
-// TrafficPolicyStatus has Gateway API's form for policies.
+// TrafficPolicyStatus follows Gateway API's format for the status of a policy.
 type TrafficPolicyStatus struct {
-	// Ancestors has an entry for each Gateway that the policy bears on, and for each target that does not exist.
+	// Ancestors has an entry for each Gateway that the policy affects, and for each target that does not exist.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
@@ -174,10 +180,10 @@ type TrafficPolicyStatus struct {
 
 // AncestorStatus is the policy's status on one Gateway.
 type AncestorStatus struct {
-	// AncestorRef is the Gateway.
+	// AncestorRef identifies the Gateway, or the target that does not exist.
 	AncestorRef AncestorReference `json:"ancestorRef"`
 
-	// ControllerName is that of the operator which wrote the entry.
+	// ControllerName is the controller name of the operator that wrote this entry.
 	ControllerName string `json:"controllerName"`
 
 	// Conditions are Accepted, ResolvedRefs and gatehouse.dev/Overridden.
@@ -188,15 +194,15 @@ type AncestorStatus struct {
 	Conditions []metav1.Condition `json:"conditions"`
 }
 
-// AncestorReference names an object of Gateway API.
+// AncestorReference identifies a Gateway API object.
 type AncestorReference struct {
-	// Group is the object's.
+	// Group is the API group of the object.
 	Group string `json:"group"`
-	// Kind is the object's.
+	// Kind is the kind of the object.
 	Kind string `json:"kind"`
-	// Namespace is the object's.
+	// Namespace is the namespace of the object.
 	Namespace string `json:"namespace"`
-	// Name is the object's.
+	// Name is the name of the object.
 	Name string `json:"name"`
 }
 

@@ -1,36 +1,38 @@
 package v1alpha1
 
-// RateLimit answers 429, with Retry-After, to requests beyond a rate.
+// RateLimit limits the request rate. A request beyond the limit gets 429 with a Retry-After header.
 //
-// +kubebuilder:validation:XValidation:rule="has(self.header) == (self.by == 'Header')",message="header is needed with by: Header, and only then"
+// +kubebuilder:validation:XValidation:rule="has(self.header) == (self.by == 'Header')",message="header is needed if by is Header, and is not allowed otherwise"
 type RateLimit struct {
-	// Requests is how many may come in one period, all at once too.
+	// Requests is the number of requests allowed in one period. They may all arrive at once.
 	// +kubebuilder:validation:Minimum=1
 	Requests int32 `json:"requests"`
 
-	// Per is the period.
+	// Per is the length of the period.
 	// +kubebuilder:validation:Enum=Second;Minute;Hour
 	Per string `json:"per"`
 
-	// By says what has a count of its own. A proxy keeps those of the 10,000 addresses or values that it saw last.
+	// By selects whether there is one count for the target, one for each client address, or one for each value of a header.
+	// A proxy keeps the counts of the 10,000 most recent addresses or values.
 	// +kubebuilder:validation:Enum=Target;ClientAddress;Header
 	// +kubebuilder:default=Target
 	// +optional
 	By string `json:"by,omitempty"`
 
-	// Header is the one whose values are counted. Only its first 1,024 bytes count, and requests without it share one count.
+	// Header is the header to count by, if by is Header. Only the first 1,024 bytes of its value are used.
+	// Requests without the header share one count.
 	// +optional
 	Header HeaderName `json:"header,omitempty"`
 }
 
-// JWT answers 401 to a request with no valid token, and 403 to one that lacks a required claim.
+// JWT configures authentication with JSON Web Tokens.
 type JWT struct {
-	// Issuer must be the token's iss.
+	// Issuer is the value that the token's iss claim must have.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=1024
 	Issuer string `json:"issuer"`
 
-	// Audiences must hold one of the token's aud. With none, any will do.
+	// Audiences lists the accepted values of the token's aud claim. One must match. If the list is empty, any audience is accepted.
 	// +kubebuilder:validation:MaxItems=16
 	// +kubebuilder:validation:items:MinLength=1
 	// +kubebuilder:validation:items:MaxLength=1024
@@ -38,16 +40,16 @@ type JWT struct {
 	// +optional
 	Audiences []string `json:"audiences,omitempty"`
 
-	// JWKS holds the keys that may sign a token.
+	// JWKS provides the public keys that verify a token's signature.
 	JWKS JWKS `json:"jwks"`
 
-	// RequiredClaims must all hold.
+	// RequiredClaims lists claims that the token must have. All of them must match.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
 	RequiredClaims []RequiredClaim `json:"requiredClaims,omitempty"`
 
-	// ClaimHeaders pass claims on to the backend. A client's own headers of these names are removed.
+	// ClaimHeaders copy claims into request headers for the backend. Headers of these names that the client sent are removed.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=map
 	// +listMapKey=header
@@ -55,44 +57,46 @@ type JWT struct {
 	ClaimHeaders []ClaimHeader `json:"claimHeaders,omitempty"`
 }
 
-// JWKS is a JSON Web Key Set, or where to fetch one.
+// JWKS is a JSON Web Key Set, or the location of one.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.inline) != has(self.url)",message="give either inline or url"
 // +kubebuilder:validation:XValidation:rule="!has(self.url) || has(self.backendRef) || self.url.startsWith('https://')",message="url must be https, unless backendRef is given"
-// +kubebuilder:validation:XValidation:rule="[has(self.inline), has(self.backendRef), has(self.caConfigMap)].filter(x, x).size() <= 1",message="backendRef and caConfigMap go with url, and not with each other"
+// +kubebuilder:validation:XValidation:rule="[has(self.inline), has(self.backendRef), has(self.caConfigMap)].filter(x, x).size() <= 1",message="backendRef and caConfigMap need url, and may not be set together"
 type JWKS struct {
-	// Inline is the key set itself, with public keys alone.
+	// Inline is the key set as JSON. It must contain only public keys.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=32768
 	// +optional
 	Inline string `json:"inline,omitempty"`
 
-	// URL is fetched by each proxy, and kept for 5 minutes.
+	// URL is the location of the key set. Each proxy fetches it and caches it for 5 minutes.
 	// +kubebuilder:validation:MaxLength=1024
 	// +kubebuilder:validation:Pattern=`^https?://[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[1-9][0-9]{0,4})?(/[!-"$-~]*)?$`
 	// +optional
 	URL string `json:"url,omitempty"`
 
-	// BackendRef is where to ask for the URL, in place of its host.
+	// BackendRef is a Service to fetch the URL from, instead of the URL's host.
 	// +optional
 	BackendRef *ServiceReference `json:"backendRef,omitempty"`
 
-	// CAConfigMap names a ConfigMap whose ca.crt vouches for the URL's host, in place of the public roots.
+	// CAConfigMap names a ConfigMap whose ca.crt verifies the certificate of the URL's host, instead of the public root CAs.
 	// +optional
 	CAConfigMap ObjectName `json:"caConfigMap,omitempty"`
 }
 
-// ClaimName names a claim. Dots lead into nested ones, unless the name has a slash, as a URL does.
+// ClaimName is the name of a claim. Dots separate the names of nested claims, unless the name contains a slash, as a URL does.
 // +kubebuilder:validation:MaxLength=256
 // +kubebuilder:validation:Pattern=`^[^.]+(\.[^.]+)*$`
 type ClaimName string
 
-// RequiredClaim holds where the claim is one of the values, or a list with one of them. The claim scope is a list of words.
+// RequiredClaim is a claim that a token must have.
 type RequiredClaim struct {
-	// Claim is its name. Dots lead into nested claims, unless it has a slash.
+	// Claim is the name of the claim. Dots separate the names of nested claims, unless the name contains a slash.
 	Claim ClaimName `json:"claim"`
 
-	// Values are strings, or true or false. With none, the claim need only be there.
+	// Values lists the accepted values, which are strings, true or false.
+	// The claim must equal one of them, or be a list that contains one. The scope claim is treated as a space-separated list.
+	// If there are no values, the claim only has to be present.
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:items:MaxLength=1024
 	// +listType=atomic
@@ -100,86 +104,90 @@ type RequiredClaim struct {
 	Values []string `json:"values,omitempty"`
 }
 
-// ClaimHeader copies one claim.
+// ClaimHeader copies one claim into a request header.
 type ClaimHeader struct {
-	// Claim is its name.
+	// Claim is the name of the claim to copy.
 	Claim ClaimName `json:"claim"`
-	// Header gets its value.
+	// Header is the request header that receives the claim's value.
 	Header HeaderName `json:"header"`
 }
 
-// APIKey answers 401 to a request with no known key.
+// APIKey configures authentication with API keys.
 type APIKey struct {
-	// SecretRef has an entry for each client: its name, and its key.
+	// SecretRef names a Secret with one entry for each client. The entry's name is the client's name, and its value is the API key.
 	SecretRef SecretReference `json:"secretRef"`
 
-	// Header carries the key. The backend does not get it.
+	// Header is the request header that carries the API key. It is not forwarded to the backend.
 	// +kubebuilder:default=X-API-Key
 	// +optional
 	Header HeaderName `json:"header,omitempty"`
 
-	// ClientHeader tells the backend the client's name.
+	// ClientHeader is a request header in which the backend receives the client's name.
 	// +optional
 	ClientHeader HeaderName `json:"clientHeader,omitempty"`
 }
 
-// BasicAuth answers 401 to a request with no known user and password.
+// BasicAuth configures HTTP basic authentication.
 type BasicAuth struct {
-	// SecretRef has the entry .htpasswd, or else auth, as `htpasswd -s` writes it. Envoy knows no other hash than SHA-1.
+	// SecretRef names a Secret whose entry .htpasswd, or else auth, has the format that `htpasswd -s` writes.
+	// Envoy supports only SHA-1 hashes.
 	SecretRef SecretReference `json:"secretRef"`
 
-	// UserHeader tells the backend the user's name.
+	// UserHeader is a request header in which the backend receives the user name.
 	// +optional
 	UserHeader HeaderName `json:"userHeader,omitempty"`
 }
 
-// ExternalAuth answers as the authoriser does where that refuses, and with 503 where it gives no answer.
+// ExternalAuth configures an external authorization service.
 //
 // +kubebuilder:validation:XValidation:rule="self.protocol == 'HTTP' || !(has(self.pathPrefix) || has(self.requestHeaders))",message="pathPrefix and requestHeaders need protocol HTTP"
 type ExternalAuth struct {
-	// Protocol HTTP sends the request's method and path, and takes 200 for yes. GRPC is envoy.service.auth.v3.Authorization.
+	// Protocol is the protocol of the authorization service.
+	// With HTTP, the proxy sends the request's method and path, and status 200 allows the request.
+	// With GRPC, it calls envoy.service.auth.v3.Authorization.
 	// +kubebuilder:validation:Enum=HTTP;GRPC
 	// +kubebuilder:default=HTTP
 	// +optional
 	Protocol string `json:"protocol,omitempty"`
 
-	// BackendRef is the authoriser.
+	// BackendRef identifies the authorization service.
 	BackendRef ServiceReference `json:"backendRef"`
 
-	// PathPrefix goes before the request's path.
+	// PathPrefix is prepended to the path that is sent to the authorization service.
 	// +optional
 	PathPrefix Path `json:"pathPrefix,omitempty"`
 
-	// RequestHeaders are sent to the authoriser, beside Host and Authorization.
+	// RequestHeaders are sent to the authorization service, in addition to Host and Authorization.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
 	RequestHeaders []HeaderName `json:"requestHeaders,omitempty"`
 
-	// BackendHeaders are passed from the authoriser's yes to the backend. A client's own headers of these names are removed.
+	// BackendHeaders are copied from the authorization service's response into an allowed request.
+	// Headers of these names that the client sent are removed.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
 	BackendHeaders []HeaderName `json:"backendHeaders,omitempty"`
 
-	// Timeout bounds the wait for the authoriser.
+	// Timeout is how long the proxy waits for the authorization service.
 	// +kubebuilder:default="2s"
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
 }
 
-// AddressRules answer 403, or close the connection of a TLS or TCP route.
+// AddressRules allow or deny clients by IP address.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.allow) || has(self.deny)",message="give allow, deny or both"
 type AddressRules struct {
-	// Allow admits these clients and no others.
+	// Allow lists IP addresses and CIDR ranges. If it is set, all other clients are denied.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=1024
 	// +listType=atomic
 	// +optional
 	Allow []AddressRange `json:"allow,omitempty"`
 
-	// Deny refuses these clients, whatever Allow says.
+	// Deny lists IP addresses and CIDR ranges that are denied, even if allow includes them.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=1024
 	// +listType=atomic
@@ -192,15 +200,15 @@ type AddressRules struct {
 // +kubebuilder:validation:XValidation:rule="isCIDR(self) || isIP(self)",message="must be an IP address or a CIDR range, such as 192.0.2.0/24"
 type AddressRange string
 
-// ClientAddress is safe only where no client can reach the proxies but through the load balancer.
+// ClientAddress configures how the proxies find the client's address behind a load balancer.
 type ClientAddress struct {
-	// TrustedHops is how many proxies in front of the Gateway add to X-Forwarded-For.
+	// TrustedHops is the number of load balancers in front of the Gateway that append to X-Forwarded-For.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=16
 	// +optional
 	TrustedHops int32 `json:"trustedHops,omitempty"`
 
-	// ProxyProtocol demands a PROXY header, of version 1 or 2, on every connection.
+	// ProxyProtocol requires a PROXY protocol header, version 1 or 2, on every connection.
 	// +optional
 	ProxyProtocol bool `json:"proxyProtocol,omitempty"`
 }

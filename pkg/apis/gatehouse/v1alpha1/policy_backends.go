@@ -1,17 +1,17 @@
 package v1alpha1
 
-// Retry repeats a request, on another endpoint, whose connection failed, whose try timed out, or that got one of the statuses.
+// Retry configures the retry of failed requests.
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.maxBackoff) || duration(self.maxBackoff) >= duration(self.backoff)",message="maxBackoff may not be less than backoff"
 type Retry struct {
-	// Attempts is how many tries may follow the first.
+	// Attempts is the maximum number of retries after the first try.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=10
 	// +kubebuilder:default=2
 	// +optional
 	Attempts *int32 `json:"attempts,omitempty"`
 
-	// Statuses are those of a backend that have the request repeated, whatever its method.
+	// Statuses lists the backend response statuses that cause a retry, for any request method.
 	// +kubebuilder:validation:MaxItems=16
 	// +kubebuilder:validation:items:Minimum=400
 	// +kubebuilder:validation:items:Maximum=599
@@ -20,73 +20,73 @@ type Retry struct {
 	// +optional
 	Statuses []int32 `json:"statuses,omitempty"`
 
-	// Backoff is the base of a random wait, which doubles with each try.
+	// Backoff is the base of the random delay before a retry. It doubles with each retry.
 	// +kubebuilder:default="25ms"
 	// +optional
 	Backoff Duration `json:"backoff,omitempty"`
 
-	// MaxBackoff bounds that wait. Without it, ten times the backoff does.
+	// MaxBackoff is the longest delay before a retry. It defaults to ten times backoff.
 	// +optional
 	MaxBackoff Duration `json:"maxBackoff,omitempty"`
 
-	// TryTimeout bounds each try, where the rule has no timeouts.backendRequest.
+	// TryTimeout is the timeout of each try. It applies if the rule does not set timeouts.backendRequest.
 	// +optional
 	TryTimeout Duration `json:"tryTimeout,omitempty"`
 
-	// Budget keeps retries from multiplying the load on a backend that is failing.
+	// Budget limits the concurrent retries from one proxy to one backend, so that retries do not overload a failing backend.
 	// +kubebuilder:default={}
 	// +optional
 	Budget *RetryBudget `json:"budget,omitempty"`
 }
 
-// RetryBudget bounds the retries that one proxy has in flight to one backend.
+// RetryBudget limits the concurrent retries from one proxy to one backend.
 type RetryBudget struct {
-	// Percent is of the requests in flight.
+	// Percent is the limit on concurrent retries, as a percentage of the requests in flight.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100
 	// +kubebuilder:default=20
 	// +optional
 	Percent *int32 `json:"percent,omitempty"`
 
-	// Minimum is how many are allowed however few the requests.
+	// Minimum is the number of concurrent retries that is always allowed, regardless of percent.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:default=10
 	// +optional
 	Minimum *int32 `json:"minimum,omitempty"`
 }
 
-// CircuitBreaker counts for one backend in one proxy. What is not set is 50,000.
+// CircuitBreaker limits the load that one proxy puts on one backend.
 type CircuitBreaker struct {
-	// MaxConnections is of those to the backend.
+	// MaxConnections is the maximum number of connections to the backend. It defaults to 50,000.
 	// +kubebuilder:validation:Minimum=1
 	// +optional
 	MaxConnections int32 `json:"maxConnections,omitempty"`
 
-	// MaxPendingRequests is of those that wait for a connection.
+	// MaxPendingRequests is the maximum number of requests that wait for a connection. It defaults to 50,000.
 	// +kubebuilder:validation:Minimum=1
 	// +optional
 	MaxPendingRequests int32 `json:"maxPendingRequests,omitempty"`
 
-	// MaxRequests is of those in flight.
+	// MaxRequests is the maximum number of requests in flight. It defaults to 50,000.
 	// +kubebuilder:validation:Minimum=1
 	// +optional
 	MaxRequests int32 `json:"maxRequests,omitempty"`
 }
 
-// OutlierDetection ejects an endpoint for a while.
+// OutlierDetection temporarily ejects endpoints that keep failing.
 type OutlierDetection struct {
-	// ConsecutiveErrors are 5xx responses or failed connections.
+	// ConsecutiveErrors is the number of consecutive 5xx responses or connection failures that ejects an endpoint.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:default=5
 	// +optional
 	ConsecutiveErrors int32 `json:"consecutiveErrors,omitempty"`
 
-	// EjectionTime grows with each further ejection.
+	// EjectionTime is the duration of an endpoint's first ejection. Each further ejection lasts longer.
 	// +kubebuilder:default="30s"
 	// +optional
 	EjectionTime Duration `json:"ejectionTime,omitempty"`
 
-	// MaxEjectionPercent is of the backend's endpoints.
+	// MaxEjectionPercent is the largest percentage of the backend's endpoints that can be ejected at once.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=100
 	// +kubebuilder:default=50
@@ -94,60 +94,62 @@ type OutlierDetection struct {
 	MaxEjectionPercent int32 `json:"maxEjectionPercent,omitempty"`
 }
 
-// HealthCheck keeps traffic from an endpoint that fails it.
+// HealthCheck configures active health checks of a backend's endpoints.
 type HealthCheck struct {
-	// Path must answer a GET with 2xx. Without it, a connection must open.
+	// Path is the path of an HTTP GET probe, which must return 2xx. If it is not set, the probe only opens a connection.
 	// +optional
 	Path Path `json:"path,omitempty"`
 
-	// Interval is between two probes of one endpoint.
+	// Interval is the time between two probes of one endpoint. It must be at least 100ms.
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('100ms')",message="must be at least 100ms"
 	// +kubebuilder:default="5s"
 	// +optional
 	Interval Duration `json:"interval,omitempty"`
 
-	// Timeout is at most 3s, since a proxy takes no further change until it has probed a new backend once.
+	// Timeout is how long a probe waits for a response.
+	// It can be at most 3s, because a proxy accepts no further update until it has probed a new backend once.
 	// +kubebuilder:validation:XValidation:rule="duration(self) <= duration('3s')",message="must be at most 3s"
 	// +kubebuilder:default="1s"
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
 
-	// UnhealthyThreshold is how many probes in a row must go unanswered. One wrong status is enough.
+	// UnhealthyThreshold is the number of consecutive unanswered probes that makes an endpoint unhealthy.
+	// A response with a wrong status makes it unhealthy immediately.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:default=2
 	// +optional
 	UnhealthyThreshold int32 `json:"unhealthyThreshold,omitempty"`
 
-	// HealthyThreshold is how many must pass before traffic returns.
+	// HealthyThreshold is the number of probes that must pass before an unhealthy endpoint receives traffic again.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:default=1
 	// +optional
 	HealthyThreshold int32 `json:"healthyThreshold,omitempty"`
 }
 
-// LoadBalancer is how an endpoint is chosen.
+// LoadBalancer configures how an endpoint is selected for a request.
 //
 // +kubebuilder:validation:XValidation:rule="self.type == 'ConsistentHash' || !(has(self.header) || has(self.cookie))",message="header and cookie need type ConsistentHash"
 // +kubebuilder:validation:XValidation:rule="!(has(self.header) && has(self.cookie))",message="give header or cookie, not both"
 type LoadBalancer struct {
-	// Type ConsistentHash goes by the header, else the cookie, else the client's address.
+	// Type is the load balancing algorithm. ConsistentHash hashes the header or the cookie, or the client's address if neither is set.
 	// +kubebuilder:validation:Enum=LeastRequest;RoundRobin;ConsistentHash
 	Type string `json:"type"`
 
-	// Header is the one to hash.
+	// Header is the request header that ConsistentHash hashes.
 	// +optional
 	Header HeaderName `json:"header,omitempty"`
 
-	// Cookie is the one to hash.
+	// Cookie is the name of the cookie that ConsistentHash hashes.
 	// +kubebuilder:validation:MaxLength=128
 	// +kubebuilder:validation:Pattern=`^[-A-Za-z0-9_.]+$`
 	// +optional
 	Cookie string `json:"cookie,omitempty"`
 }
 
-// Compression is by the client's Accept-Encoding.
+// Compression compresses responses with an encoding that the client's Accept-Encoding header allows.
 type Compression struct {
-	// Encodings are those on offer. An empty list turns off what a wider policy has turned on.
+	// Encodings lists the encodings that the proxies offer. An empty list turns off compression that a less specific policy turned on.
 	// +kubebuilder:validation:MaxItems=3
 	// +kubebuilder:validation:items:Enum=gzip;br;zstd
 	// +kubebuilder:default={gzip,br,zstd}
@@ -156,12 +158,12 @@ type Compression struct {
 	Encodings []string `json:"encodings"`
 }
 
-// Tracing speaks OTLP over gRPC, and passes W3C trace context on to backends.
+// Tracing sends spans with OTLP over gRPC, and passes the W3C trace context to backends.
 type Tracing struct {
-	// BackendRef is the collector.
+	// BackendRef identifies the collector, which must accept OTLP over gRPC.
 	BackendRef ServiceReference `json:"backendRef"`
 
-	// SamplePercent is the share of requests that are traced. A client cannot ask for more.
+	// SamplePercent is the percentage of requests that are traced. A client cannot increase it.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100
 	// +kubebuilder:default=100

@@ -14,7 +14,7 @@ func Resource(resource string) schema.GroupResource {
 	return SchemeGroupVersion.WithResource(resource).GroupResource()
 }
 
-// AddToScheme makes these types known to a scheme.
+// AddToScheme registers these types with a scheme.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(SchemeGroupVersion, &GatewayInstance{}, &GatewayInstanceList{}, &TrafficPolicy{}, &TrafficPolicyList{})
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)

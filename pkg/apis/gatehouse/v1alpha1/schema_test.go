@@ -62,9 +62,9 @@ func checkSchema(t *testing.T, file string) {
 		case s.Format == "int32" && (s.Minimum == nil || s.Maximum == nil):
 			t.Errorf("%s is an int32 without bounds", path)
 		case s.IntOrString && len(s.Rules) == 0:
-			t.Errorf("%s has only the usual pattern of a quantity", path)
+			t.Errorf("%s is a quantity without a validation rule, so it accepts values that Go cannot decode", path)
 		case s.Format != "" && s.Format != "int32" && s.Format != "int64" && !strings.HasSuffix(path, ".conditions[].lastTransitionTime"):
-			t.Errorf("%s has the format %s: add a rule that admits only what Go decodes", path, s.Format)
+			t.Errorf("%s has the format %s: add a rule that accepts only values that Go can decode", path, s.Format)
 		}
 	})
 	if fields < 50 {

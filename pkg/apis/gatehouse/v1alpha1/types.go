@@ -23,45 +23,45 @@ type GatewayInstance struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec is what the proxies should be and do.
+	// Spec is the desired state of the instance.
 	// +kubebuilder:default={}
 	// +optional
 	Spec GatewayInstanceSpec `json:"spec,omitempty"`
 
-	// Status is what the operator has seen to be so.
+	// Status is the state that the operator last observed.
 	// ---
-	// With no status at all, kstatus would call a new instance current.
+	// The default makes kstatus report a new instance as InProgress. Without a status it would report Current.
 	// +kubebuilder:default={observedGeneration:0}
 	// +optional
 	Status GatewayInstanceStatus `json:"status,omitempty,omitzero"`
 }
 
-// GatewayInstanceSpec is what the proxies should be and do.
+// GatewayInstanceSpec is the desired state of an instance.
 type GatewayInstanceSpec struct {
-	// Replicas is the number of proxy pods. 0 stops them and keeps the Service and its address.
-	// The install limits it to 3, unless the namespace has the annotation gatehouse.dev/max-replicas.
+	// Replicas is the number of proxies. A value of 0 stops them but keeps the Service and its address.
+	// An admission policy limits it to 3, unless the namespace has the annotation gatehouse.dev/max-replicas.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	Replicas *int32 `json:"replicas,omitempty"`
 
-	// Message is served byte for byte, with status 200, on every path that no route takes. At most 64 KiB.
-	// An empty message gives an empty 200; with none the proxies answer 404.
+	// Message is the exact body of the 200 response to every request that matches no route. It can be up to 64 KiB.
+	// An empty string gives an empty 200 response. If it is not set, the proxies respond with 404.
 	// +kubebuilder:validation:MaxLength=65536
 	// +kubebuilder:validation:XValidation:rule="size(bytes(self)) <= 65536",message="may not be more than 65536 bytes (64 KiB) in UTF-8"
 	// +optional
 	Message *string `json:"message,omitempty"`
 
-	// Paused holds back every change to the children and to the proxies' configuration.
-	// It holds back neither deletion nor the renewal of the proxies' certificate.
+	// Paused holds changes to the instance's children and to the proxies' configuration.
+	// It does not hold deletion, endpoint changes, the withdrawal of a ReferenceGrant or the renewal of the proxies' certificate.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
 
-	// Service tunes the Service in front of the proxies.
+	// Service configures the Service in front of the proxies.
 	// +optional
 	Service ServiceSpec `json:"service,omitempty,omitzero"`
 
-	// Pod tunes the proxy pods. A change replaces them, a quarter at a time and at least one.
+	// Pod configures the proxy pods. A change replaces them, a quarter at a time and at least one at a time.
 	// +optional
 	Pod PodSpec `json:"pod,omitempty,omitzero"`
 }

@@ -5,16 +5,17 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// Metadata is added to a child. An entry that is removed here is removed there.
+// Metadata holds labels and annotations for a child. Removing an entry here removes it from the child.
 type Metadata struct {
-	// Labels to add. Keys under gatehouse.dev/ and app.kubernetes.io/managed-by are reserved.
+	// Labels are added to the object. Keys under gatehouse.dev/ and the key app.kubernetes.io/managed-by are reserved.
 	// +kubebuilder:validation:MaxProperties=64
 	// +kubebuilder:validation:XValidation:rule="self.all(k, !format.qualifiedName().validate(k).hasValue())",message="keys must be qualified names, such as example.com/team"
 	// +kubebuilder:validation:XValidation:rule="self.all(k, !k.startsWith('gatehouse.dev/') && k != 'app.kubernetes.io/managed-by')",message="keys under gatehouse.dev/ and app.kubernetes.io/managed-by are reserved"
 	// +optional
 	Labels map[string]LabelValue `json:"labels,omitempty"`
 
-	// Annotations to add. Keys under gatehouse.dev/ are reserved, and those that choose an AppArmor or seccomp profile are refused.
+	// Annotations are added to the object.
+	// Keys under gatehouse.dev/ are reserved, and keys that select an AppArmor or seccomp profile are refused.
 	// +kubebuilder:validation:MaxProperties=64
 	// +kubebuilder:validation:XValidation:rule="self.all(k, !format.qualifiedName().validate(k).hasValue())",message="keys must be qualified names, such as example.com/team"
 	// +kubebuilder:validation:XValidation:rule="self.all(k, !k.startsWith('gatehouse.dev/'))",message="keys under gatehouse.dev/ are reserved"
@@ -28,20 +29,19 @@ type Metadata struct {
 // +kubebuilder:validation:Pattern=`^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$`
 type LabelValue string
 
-// ServiceSpec tunes the Service. A field that is not set is left to the cluster.
+// ServiceSpec configures the Service. The operator does not manage a field that is not set.
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.loadBalancerClass) || has(self.loadBalancerSourceRanges)) || (has(self.type) && self.type == 'LoadBalancer')",message="loadBalancerClass and loadBalancerSourceRanges need type LoadBalancer"
 // +kubebuilder:validation:XValidation:rule="!has(self.externalTrafficPolicy) || (has(self.type) && self.type != 'ClusterIP')",message="externalTrafficPolicy needs type NodePort or LoadBalancer"
 type ServiceSpec struct {
 	Metadata `json:",inline"`
 
-	// Type is the Service's type. Without it the type is ClusterIP.
+	// Type is the type of the Service. It defaults to ClusterIP.
 	// +kubebuilder:validation:Enum=ClusterIP;NodePort;LoadBalancer
 	// +optional
 	Type corev1.ServiceType `json:"type,omitempty"`
 
-	// LoadBalancerClass chooses the load balancer's implementation.
-	// Kubernetes refuses to change it while the type stays LoadBalancer.
+	// LoadBalancerClass selects the load balancer implementation. Kubernetes does not allow changing it while the type is LoadBalancer.
 	// +kubebuilder:validation:MaxLength=317
 	// +optional
 	LoadBalancerClass string `json:"loadBalancerClass,omitempty"`
@@ -54,18 +54,18 @@ type ServiceSpec struct {
 	// +optional
 	LoadBalancerSourceRanges []string `json:"loadBalancerSourceRanges,omitempty"`
 
-	// ExternalTrafficPolicy Local keeps the client's address and uses only nodes that run a proxy.
+	// ExternalTrafficPolicy is set on the Service. Local preserves the client's address and uses only nodes that run a proxy.
 	// +kubebuilder:validation:Enum=Cluster;Local
 	// +optional
 	ExternalTrafficPolicy corev1.ServiceExternalTrafficPolicy `json:"externalTrafficPolicy,omitempty"`
 
-	// IPFamilyPolicy says whether the Service has one address family or both.
+	// IPFamilyPolicy selects whether the Service has one IP family or both.
 	// +kubebuilder:validation:Enum=SingleStack;PreferDualStack;RequireDualStack
 	// +optional
 	IPFamilyPolicy corev1.IPFamilyPolicy `json:"ipFamilyPolicy,omitempty"`
 
-	// IPFamilies lists the Service's address families, the primary one first.
-	// Kubernetes refuses to change the primary one. The proxies listen on the Service's families.
+	// IPFamilies lists the IP families of the Service, with the primary family first.
+	// Kubernetes does not allow changing the primary family. The proxies listen on the Service's families.
 	// +kubebuilder:validation:MaxItems=2
 	// +kubebuilder:validation:items:Enum=IPv4;IPv6
 	// +listType=atomic
@@ -73,21 +73,21 @@ type ServiceSpec struct {
 	IPFamilies []corev1.IPFamily `json:"ipFamilies,omitempty"`
 }
 
-// PodSpec tunes the proxy pods.
+// PodSpec configures the proxy pods.
 type PodSpec struct {
 	Metadata `json:",inline"`
 
-	// EnvoyImage replaces the operator's default image.
-	// Its repository must be one that the operator's --allowed-envoy-repositories lists.
+	// EnvoyImage overrides the operator's default Envoy image.
+	// Its repository must be listed in the operator's --allowed-envoy-repositories flag.
 	// +kubebuilder:validation:MaxLength=512
 	// +optional
 	EnvoyImage string `json:"envoyImage,omitempty"`
 
-	// Resources are those of the Envoy container.
+	// Resources are the requests and limits of the Envoy container.
 	// +optional
 	Resources Resources `json:"resources,omitempty,omitzero"`
 
-	// DrainSeconds is how long a stopping pod waits for requests in flight. Without it that is 30 seconds.
+	// DrainSeconds is how long a stopping pod waits for requests in flight. It defaults to 30.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=3600
 	// +optional
@@ -103,19 +103,19 @@ type PodSpec struct {
 	// +optional
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
 
-	// Affinity draws the pods to, or keeps them from, nodes and other pods.
+	// Affinity holds the pods' node affinity, pod affinity and pod anti-affinity rules.
 	// +optional
 	Affinity *corev1.Affinity `json:"affinity,omitempty"`
 
-	// TopologySpreadConstraints replace the default, which prefers to spread over nodes and zones.
-	// A constraint with no labelSelector selects this instance's pods.
+	// TopologySpreadConstraints replace the default, which prefers to spread the pods over nodes and zones.
+	// A constraint without a labelSelector selects this instance's pods.
 	// +listType=atomic
 	// +optional
 	TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
 
-	// PriorityClassName is the pods' priority class. The system- classes are refused.
+	// PriorityClassName is the priority class of the pods. Names that start with "system-" are refused.
 	// +kubebuilder:validation:MaxLength=253
-	// +kubebuilder:validation:XValidation:rule="!self.startsWith('system-')",message="the system- priority classes are for the cluster's own components"
+	// +kubebuilder:validation:XValidation:rule="!self.startsWith('system-')",message="the system- priority classes are reserved for the Kubernetes cluster's own components"
 	// +optional
 	PriorityClassName string `json:"priorityClassName,omitempty"`
 
@@ -127,27 +127,29 @@ type PodSpec struct {
 
 // Resources are a container's requests and limits.
 type Resources struct {
-	// Requests are reserved for the container. Without them it asks for 50m of CPU and 64Mi, or its limits where those are lower.
+	// Requests are the resources reserved for the container.
+	// They default to 50m of CPU and 64Mi of memory, or to the limits if those are lower.
 	// +optional
 	Requests Amounts `json:"requests,omitempty,omitzero"`
 
-	// Limits cap the container. Without them it has no CPU limit, and 512Mi or its request where that is higher.
-	// Envoy's worker count follows the CPU limit, and its overload manager the memory limit.
+	// Limits are the most that the container may use.
+	// By default there is no CPU limit, and the memory limit is 512Mi or the request, whichever is higher.
+	// The CPU limit sets the number of Envoy's worker threads, and the memory limit configures its overload manager.
 	// +optional
 	Limits Amounts `json:"limits,omitempty,omitzero"`
 }
 
-// The rules below are stricter than the usual schema of a quantity, which admits
-// values such as "1e1.5" that Go cannot decode: one would stall every informer.
+// The rules below are stricter than the usual schema of a quantity, which accepts values such as "1e1.5"
+// that Go cannot decode. One such stored value would stall every informer of instances.
 
 // Amounts are quantities of CPU and memory.
 type Amounts struct {
-	// CPU in cores, such as 2 or 500m.
+	// CPU is a number of cores, such as 2 or 500m.
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 && self <= 9999 : self.matches('^([0-9]{1,4}([.][0-9]{1,3})?|[0-9]{1,7}m)$')",message="must be a number of cores, such as 2, \"0.5\" or 500m"
 	// +optional
 	CPU *resource.Quantity `json:"cpu,omitempty"`
 
-	// Memory in bytes, such as 256Mi or 1G.
+	// Memory is a number of bytes, such as 256Mi or 1G.
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 : self.matches('^[0-9]{1,13}([.][0-9]{1,3})?([kMGT]|[KMGT]i)?$')",message="must be a number of bytes, such as 256Mi or 1G"
 	// +optional
 	Memory *resource.Quantity `json:"memory,omitempty"`

@@ -5,26 +5,26 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// GatewayInstanceStatus is what the operator has seen to be so.
+// GatewayInstanceStatus is the state that the operator last observed.
 type GatewayInstanceStatus struct {
-	// ObservedGeneration is the last generation that the operator acted on. It stands still during a pause.
+	// ObservedGeneration is the last generation that the operator acted on. It does not change during a pause.
 	// +kubebuilder:default=0
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Replicas counts the proxy pods that are not terminating.
+	// Replicas is the number of proxies that are not terminating.
 	// +optional
 	Replicas int32 `json:"replicas"`
 
-	// UpdatedReplicas counts the pods that run the current pod template.
+	// UpdatedReplicas is the number of proxies that run the current pod template.
 	// +optional
 	UpdatedReplicas int32 `json:"updatedReplicas"`
 
-	// ReadyReplicas counts the pods that hold a configuration and take traffic.
+	// ReadyReplicas is the number of proxies that have a configuration and receive traffic.
 	// +optional
 	ReadyReplicas int32 `json:"readyReplicas"`
 
-	// AvailableReplicas counts the pods that the Deployment holds to be available.
+	// AvailableReplicas is the number of proxies that the Deployment reports as available.
 	// +optional
 	AvailableReplicas int32 `json:"availableReplicas"`
 
@@ -32,7 +32,7 @@ type GatewayInstanceStatus struct {
 	// +optional
 	Selector string `json:"selector,omitempty"`
 
-	// URL is where the proxies answer: the registered name where there is one, else the Service's.
+	// URL is the address of the proxies. It uses the registered DNS name if there is one, and otherwise the Service's name.
 	// +optional
 	URL string `json:"url,omitempty"`
 
@@ -44,33 +44,35 @@ type GatewayInstanceStatus struct {
 	// +optional
 	Gateway string `json:"gateway,omitempty"`
 
-	// GatewayClass is the class that the Gateway had when it was last applied.
+	// GatewayClass is the gatewayClassName that the Gateway had when it was last applied.
 	// +optional
 	GatewayClass string `json:"gatewayClass,omitempty"`
 
-	// Ports are those that the Service was last given.
+	// Ports are the ports that the operator last set on the Service.
 	// +listType=atomic
 	// +optional
 	Ports []int32 `json:"ports,omitempty"`
 
-	// ConfigVersion is a hash of the Envoy configuration that the conditions speak of.
+	// ConfigVersion is a hash of the Envoy configuration that the conditions describe.
 	// +optional
 	ConfigVersion string `json:"configVersion,omitempty"`
 
-	// Rejection is set while Envoy rejects the configuration that configVersion names.
+	// Rejection is set while Envoy rejects the configuration that configVersion identifies.
 	// +optional
 	Rejection *RejectionStatus `json:"rejection,omitempty"`
 
-	// Pods are the ready proxies that are connected to the operator and have acknowledged a configuration: the first 256 by name.
+	// Pods lists the ready proxies that are connected to the operator and have acknowledged a configuration.
+	// Only the first 256 by name are listed.
 	// +listType=atomic
 	// +optional
 	Pods []PodStatus `json:"pods,omitempty"`
 
-	// SavedHash is a hash of the saved configuration as the operator wrote it. Any other copy in the Secret is not read.
+	// SavedHash is a hash of the saved configuration that the operator wrote.
+	// The operator ignores a copy in the Secret that has another hash.
 	// +optional
 	SavedHash string `json:"savedHash,omitempty"`
 
-	// Proxy is what the operator last wrote to the Deployment.
+	// Proxy records what the operator last wrote to the Deployment.
 	// +optional
 	Proxy ProxyStatus `json:"proxy,omitempty,omitzero"`
 
@@ -88,32 +90,34 @@ type RejectionStatus struct {
 	// Message is the reason that Envoy gave.
 	Message string `json:"message"`
 
-	// RolledBack is true if every proxy is sent the last good configuration instead. A new leader then does not send the rejected one again.
+	// RolledBack is true if every proxy is sent the last good configuration instead.
+	// A new leader then does not send the rejected configuration again.
 	// +optional
 	RolledBack bool `json:"rolledBack,omitempty"`
 }
 
-// PodStatus is what one proxy holds.
+// PodStatus is the configuration state of one proxy.
 type PodStatus struct {
-	// Name is that of the pod.
+	// Name is the name of the pod.
 	Name string `json:"name"`
 
-	// ConfigVersion is that of the last configuration which it acknowledged in full.
+	// ConfigVersion is the version of the last configuration that the proxy acknowledged completely.
 	ConfigVersion string `json:"configVersion"`
 }
 
-// ProxyStatus remembers the last write of the Deployment. While it holds, the pod template is left alone,
-// so that neither admission's changes nor an upgrade of the operator restarts a proxy.
+// ProxyStatus records the operator's last write of the Deployment.
+// While it still matches, the operator leaves the pod template alone, so that neither a change made at admission nor an upgrade of the
+// operator restarts a proxy.
 type ProxyStatus struct {
-	// EnvoyImage is the Envoy image that the operator asked for.
+	// EnvoyImage is the Envoy image that the operator set in the pod template.
 	// +optional
 	EnvoyImage string `json:"envoyImage,omitempty"`
 
-	// AgentImage is the agent image that the operator asked for.
+	// AgentImage is the agent image that the operator set in the pod template.
 	// +optional
 	AgentImage string `json:"agentImage,omitempty"`
 
-	// UpdateWaiting is true while the operator has other default images. The next rollout takes them.
+	// UpdateWaiting is true if the operator's default images differ from those in use. The next rollout uses the new images.
 	// +optional
 	UpdateWaiting bool `json:"updateWaiting,omitempty"`
 
@@ -129,7 +133,7 @@ type ProxyStatus struct {
 	// +optional
 	DeploymentUID types.UID `json:"deploymentUID,omitempty"`
 
-	// DeploymentGeneration is the Deployment's generation when its template was last known to be right.
+	// DeploymentGeneration is the generation of the Deployment when its pod template was last known to be correct.
 	// +optional
 	DeploymentGeneration int64 `json:"deploymentGeneration,omitempty"`
 

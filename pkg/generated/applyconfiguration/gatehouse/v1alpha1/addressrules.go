@@ -9,11 +9,11 @@ import (
 // AddressRulesApplyConfiguration represents a declarative configuration of the AddressRules type for use
 // with apply.
 //
-// AddressRules answer 403, or close the connection of a TLS or TCP route.
+// AddressRules allow or deny clients by IP address.
 type AddressRulesApplyConfiguration struct {
-	// Allow admits these clients and no others.
+	// Allow lists IP addresses and CIDR ranges. If it is set, all other clients are denied.
 	Allow []gatehousev1alpha1.AddressRange `json:"allow,omitempty"`
-	// Deny refuses these clients, whatever Allow says.
+	// Deny lists IP addresses and CIDR ranges that are denied, even if allow includes them.
 	Deny []gatehousev1alpha1.AddressRange `json:"deny,omitempty"`
 }
 

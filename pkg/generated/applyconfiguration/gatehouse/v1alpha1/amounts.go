@@ -9,13 +9,13 @@ import (
 // AmountsApplyConfiguration represents a declarative configuration of the Amounts type for use
 // with apply.
 //
-// The rules below are stricter than the usual schema of a quantity, which admits
-// values such as "1e1.5" that Go cannot decode: one would stall every informer.
+// The rules below are stricter than the usual schema of a quantity, which accepts values such as "1e1.5"
+// that Go cannot decode. One such stored value would stall every informer of instances.
 // Amounts are quantities of CPU and memory.
 type AmountsApplyConfiguration struct {
-	// CPU in cores, such as 2 or 500m.
+	// CPU is a number of cores, such as 2 or 500m.
 	CPU *resource.Quantity `json:"cpu,omitempty"`
-	// Memory in bytes, such as 256Mi or 1G.
+	// Memory is a number of bytes, such as 256Mi or 1G.
 	Memory *resource.Quantity `json:"memory,omitempty"`
 }
 

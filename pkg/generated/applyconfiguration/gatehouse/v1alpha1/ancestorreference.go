@@ -5,15 +5,15 @@ package v1alpha1
 // AncestorReferenceApplyConfiguration represents a declarative configuration of the AncestorReference type for use
 // with apply.
 //
-// AncestorReference names an object of Gateway API.
+// AncestorReference identifies a Gateway API object.
 type AncestorReferenceApplyConfiguration struct {
-	// Group is the object's.
+	// Group is the API group of the object.
 	Group *string `json:"group,omitempty"`
-	// Kind is the object's.
+	// Kind is the kind of the object.
 	Kind *string `json:"kind,omitempty"`
-	// Namespace is the object's.
+	// Namespace is the namespace of the object.
 	Namespace *string `json:"namespace,omitempty"`
-	// Name is the object's.
+	// Name is the name of the object.
 	Name *string `json:"name,omitempty"`
 }
 

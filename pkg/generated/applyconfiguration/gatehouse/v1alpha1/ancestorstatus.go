@@ -11,9 +11,9 @@ import (
 //
 // AncestorStatus is the policy's status on one Gateway.
 type AncestorStatusApplyConfiguration struct {
-	// AncestorRef is the Gateway.
+	// AncestorRef identifies the Gateway, or the target that does not exist.
 	AncestorRef *AncestorReferenceApplyConfiguration `json:"ancestorRef,omitempty"`
-	// ControllerName is that of the operator which wrote the entry.
+	// ControllerName is the controller name of the operator that wrote this entry.
 	ControllerName *string `json:"controllerName,omitempty"`
 	// Conditions are Accepted, ResolvedRefs and gatehouse.dev/Overridden.
 	Conditions []v1.ConditionApplyConfiguration `json:"conditions,omitempty"`

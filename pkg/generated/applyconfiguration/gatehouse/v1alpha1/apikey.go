@@ -9,13 +9,13 @@ import (
 // APIKeyApplyConfiguration represents a declarative configuration of the APIKey type for use
 // with apply.
 //
-// APIKey answers 401 to a request with no known key.
+// APIKey configures authentication with API keys.
 type APIKeyApplyConfiguration struct {
-	// SecretRef has an entry for each client: its name, and its key.
+	// SecretRef names a Secret with one entry for each client. The entry's name is the client's name, and its value is the API key.
 	SecretRef *SecretReferenceApplyConfiguration `json:"secretRef,omitempty"`
-	// Header carries the key. The backend does not get it.
+	// Header is the request header that carries the API key. It is not forwarded to the backend.
 	Header *gatehousev1alpha1.HeaderName `json:"header,omitempty"`
-	// ClientHeader tells the backend the client's name.
+	// ClientHeader is a request header in which the backend receives the client's name.
 	ClientHeader *gatehousev1alpha1.HeaderName `json:"clientHeader,omitempty"`
 }
 

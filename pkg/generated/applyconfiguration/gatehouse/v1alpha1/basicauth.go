@@ -9,11 +9,12 @@ import (
 // BasicAuthApplyConfiguration represents a declarative configuration of the BasicAuth type for use
 // with apply.
 //
-// BasicAuth answers 401 to a request with no known user and password.
+// BasicAuth configures HTTP basic authentication.
 type BasicAuthApplyConfiguration struct {
-	// SecretRef has the entry .htpasswd, or else auth, as `htpasswd -s` writes it. Envoy knows no other hash than SHA-1.
+	// SecretRef names a Secret whose entry .htpasswd, or else auth, has the format that `htpasswd -s` writes.
+	// Envoy supports only SHA-1 hashes.
 	SecretRef *SecretReferenceApplyConfiguration `json:"secretRef,omitempty"`
-	// UserHeader tells the backend the user's name.
+	// UserHeader is a request header in which the backend receives the user name.
 	UserHeader *gatehousev1alpha1.HeaderName `json:"userHeader,omitempty"`
 }
 

@@ -5,13 +5,13 @@ package v1alpha1
 // CircuitBreakerApplyConfiguration represents a declarative configuration of the CircuitBreaker type for use
 // with apply.
 //
-// CircuitBreaker counts for one backend in one proxy. What is not set is 50,000.
+// CircuitBreaker limits the load that one proxy puts on one backend.
 type CircuitBreakerApplyConfiguration struct {
-	// MaxConnections is of those to the backend.
+	// MaxConnections is the maximum number of connections to the backend. It defaults to 50,000.
 	MaxConnections *int32 `json:"maxConnections,omitempty"`
-	// MaxPendingRequests is of those that wait for a connection.
+	// MaxPendingRequests is the maximum number of requests that wait for a connection. It defaults to 50,000.
 	MaxPendingRequests *int32 `json:"maxPendingRequests,omitempty"`
-	// MaxRequests is of those in flight.
+	// MaxRequests is the maximum number of requests in flight. It defaults to 50,000.
 	MaxRequests *int32 `json:"maxRequests,omitempty"`
 }
 

@@ -9,11 +9,11 @@ import (
 // ClaimHeaderApplyConfiguration represents a declarative configuration of the ClaimHeader type for use
 // with apply.
 //
-// ClaimHeader copies one claim.
+// ClaimHeader copies one claim into a request header.
 type ClaimHeaderApplyConfiguration struct {
-	// Claim is its name.
+	// Claim is the name of the claim to copy.
 	Claim *gatehousev1alpha1.ClaimName `json:"claim,omitempty"`
-	// Header gets its value.
+	// Header is the request header that receives the claim's value.
 	Header *gatehousev1alpha1.HeaderName `json:"header,omitempty"`
 }
 

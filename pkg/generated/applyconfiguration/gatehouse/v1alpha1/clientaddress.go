@@ -5,11 +5,11 @@ package v1alpha1
 // ClientAddressApplyConfiguration represents a declarative configuration of the ClientAddress type for use
 // with apply.
 //
-// ClientAddress is safe only where no client can reach the proxies but through the load balancer.
+// ClientAddress configures how the proxies find the client's address behind a load balancer.
 type ClientAddressApplyConfiguration struct {
-	// TrustedHops is how many proxies in front of the Gateway add to X-Forwarded-For.
+	// TrustedHops is the number of load balancers in front of the Gateway that append to X-Forwarded-For.
 	TrustedHops *int32 `json:"trustedHops,omitempty"`
-	// ProxyProtocol demands a PROXY header, of version 1 or 2, on every connection.
+	// ProxyProtocol requires a PROXY protocol header, version 1 or 2, on every connection.
 	ProxyProtocol *bool `json:"proxyProtocol,omitempty"`
 }
 

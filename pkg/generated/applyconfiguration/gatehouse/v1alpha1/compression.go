@@ -5,9 +5,9 @@ package v1alpha1
 // CompressionApplyConfiguration represents a declarative configuration of the Compression type for use
 // with apply.
 //
-// Compression is by the client's Accept-Encoding.
+// Compression compresses responses with an encoding that the client's Accept-Encoding header allows.
 type CompressionApplyConfiguration struct {
-	// Encodings are those on offer. An empty list turns off what a wider policy has turned on.
+	// Encodings lists the encodings that the proxies offer. An empty list turns off compression that a less specific policy turned on.
 	Encodings []string `json:"encodings,omitempty"`
 }
 

@@ -9,19 +9,22 @@ import (
 // ExternalAuthApplyConfiguration represents a declarative configuration of the ExternalAuth type for use
 // with apply.
 //
-// ExternalAuth answers as the authoriser does where that refuses, and with 503 where it gives no answer.
+// ExternalAuth configures an external authorization service.
 type ExternalAuthApplyConfiguration struct {
-	// Protocol HTTP sends the request's method and path, and takes 200 for yes. GRPC is envoy.service.auth.v3.Authorization.
+	// Protocol is the protocol of the authorization service.
+	// With HTTP, the proxy sends the request's method and path, and status 200 allows the request.
+	// With GRPC, it calls envoy.service.auth.v3.Authorization.
 	Protocol *string `json:"protocol,omitempty"`
-	// BackendRef is the authoriser.
+	// BackendRef identifies the authorization service.
 	BackendRef *ServiceReferenceApplyConfiguration `json:"backendRef,omitempty"`
-	// PathPrefix goes before the request's path.
+	// PathPrefix is prepended to the path that is sent to the authorization service.
 	PathPrefix *gatehousev1alpha1.Path `json:"pathPrefix,omitempty"`
-	// RequestHeaders are sent to the authoriser, beside Host and Authorization.
+	// RequestHeaders are sent to the authorization service, in addition to Host and Authorization.
 	RequestHeaders []gatehousev1alpha1.HeaderName `json:"requestHeaders,omitempty"`
-	// BackendHeaders are passed from the authoriser's yes to the backend. A client's own headers of these names are removed.
+	// BackendHeaders are copied from the authorization service's response into an allowed request.
+	// Headers of these names that the client sent are removed.
 	BackendHeaders []gatehousev1alpha1.HeaderName `json:"backendHeaders,omitempty"`
-	// Timeout bounds the wait for the authoriser.
+	// Timeout is how long the proxy waits for the authorization service.
 	Timeout *gatehousev1alpha1.Duration `json:"timeout,omitempty"`
 }
 

@@ -18,11 +18,11 @@ import (
 type GatewayInstanceApplyConfiguration struct {
 	v1.TypeMetaApplyConfiguration    `json:""`
 	*v1.ObjectMetaApplyConfiguration `json:"metadata,omitempty"`
-	// Spec is what the proxies should be and do.
+	// Spec is the desired state of the instance.
 	Spec *GatewayInstanceSpecApplyConfiguration `json:"spec,omitempty"`
-	// Status is what the operator has seen to be so.
+	// Status is the state that the operator last observed.
 	// ---
-	// With no status at all, kstatus would call a new instance current.
+	// The default makes kstatus report a new instance as InProgress. Without a status it would report Current.
 	Status *GatewayInstanceStatusApplyConfiguration `json:"status,omitempty"`
 }
 

@@ -9,39 +9,41 @@ import (
 // GatewayInstanceStatusApplyConfiguration represents a declarative configuration of the GatewayInstanceStatus type for use
 // with apply.
 //
-// GatewayInstanceStatus is what the operator has seen to be so.
+// GatewayInstanceStatus is the state that the operator last observed.
 type GatewayInstanceStatusApplyConfiguration struct {
-	// ObservedGeneration is the last generation that the operator acted on. It stands still during a pause.
+	// ObservedGeneration is the last generation that the operator acted on. It does not change during a pause.
 	ObservedGeneration *int64 `json:"observedGeneration,omitempty"`
-	// Replicas counts the proxy pods that are not terminating.
+	// Replicas is the number of proxies that are not terminating.
 	Replicas *int32 `json:"replicas,omitempty"`
-	// UpdatedReplicas counts the pods that run the current pod template.
+	// UpdatedReplicas is the number of proxies that run the current pod template.
 	UpdatedReplicas *int32 `json:"updatedReplicas,omitempty"`
-	// ReadyReplicas counts the pods that hold a configuration and take traffic.
+	// ReadyReplicas is the number of proxies that have a configuration and receive traffic.
 	ReadyReplicas *int32 `json:"readyReplicas,omitempty"`
-	// AvailableReplicas counts the pods that the Deployment holds to be available.
+	// AvailableReplicas is the number of proxies that the Deployment reports as available.
 	AvailableReplicas *int32 `json:"availableReplicas,omitempty"`
 	// Selector is the label selector of the proxy pods.
 	Selector *string `json:"selector,omitempty"`
-	// URL is where the proxies answer: the registered name where there is one, else the Service's.
+	// URL is the address of the proxies. It uses the registered DNS name if there is one, and otherwise the Service's name.
 	URL *string `json:"url,omitempty"`
 	// DNSName is the name that the operator has registered for this instance.
 	DNSName *string `json:"dnsName,omitempty"`
 	// Gateway is the name of the Gateway whose listeners and routes were last applied, if there is one.
 	Gateway *string `json:"gateway,omitempty"`
-	// GatewayClass is the class that the Gateway had when it was last applied.
+	// GatewayClass is the gatewayClassName that the Gateway had when it was last applied.
 	GatewayClass *string `json:"gatewayClass,omitempty"`
-	// Ports are those that the Service was last given.
+	// Ports are the ports that the operator last set on the Service.
 	Ports []int32 `json:"ports,omitempty"`
-	// ConfigVersion is a hash of the Envoy configuration that the conditions speak of.
+	// ConfigVersion is a hash of the Envoy configuration that the conditions describe.
 	ConfigVersion *string `json:"configVersion,omitempty"`
-	// Rejection is set while Envoy rejects the configuration that configVersion names.
+	// Rejection is set while Envoy rejects the configuration that configVersion identifies.
 	Rejection *RejectionStatusApplyConfiguration `json:"rejection,omitempty"`
-	// Pods are the ready proxies that are connected to the operator and have acknowledged a configuration: the first 256 by name.
+	// Pods lists the ready proxies that are connected to the operator and have acknowledged a configuration.
+	// Only the first 256 by name are listed.
 	Pods []PodStatusApplyConfiguration `json:"pods,omitempty"`
-	// SavedHash is a hash of the saved configuration as the operator wrote it. Any other copy in the Secret is not read.
+	// SavedHash is a hash of the saved configuration that the operator wrote.
+	// The operator ignores a copy in the Secret that has another hash.
 	SavedHash *string `json:"savedHash,omitempty"`
-	// Proxy is what the operator last wrote to the Deployment.
+	// Proxy records what the operator last wrote to the Deployment.
 	Proxy *ProxyStatusApplyConfiguration `json:"proxy,omitempty"`
 	// Conditions are Reconciled, Available, Programmed, Saved, Registered, Paused, Ready and Stalled.
 	Conditions []v1.ConditionApplyConfiguration `json:"conditions,omitempty"`

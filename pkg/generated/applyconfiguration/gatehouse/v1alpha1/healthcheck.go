@@ -9,17 +9,19 @@ import (
 // HealthCheckApplyConfiguration represents a declarative configuration of the HealthCheck type for use
 // with apply.
 //
-// HealthCheck keeps traffic from an endpoint that fails it.
+// HealthCheck configures active health checks of a backend's endpoints.
 type HealthCheckApplyConfiguration struct {
-	// Path must answer a GET with 2xx. Without it, a connection must open.
+	// Path is the path of an HTTP GET probe, which must return 2xx. If it is not set, the probe only opens a connection.
 	Path *gatehousev1alpha1.Path `json:"path,omitempty"`
-	// Interval is between two probes of one endpoint.
+	// Interval is the time between two probes of one endpoint. It must be at least 100ms.
 	Interval *gatehousev1alpha1.Duration `json:"interval,omitempty"`
-	// Timeout is at most 3s, since a proxy takes no further change until it has probed a new backend once.
+	// Timeout is how long a probe waits for a response.
+	// It can be at most 3s, because a proxy accepts no further update until it has probed a new backend once.
 	Timeout *gatehousev1alpha1.Duration `json:"timeout,omitempty"`
-	// UnhealthyThreshold is how many probes in a row must go unanswered. One wrong status is enough.
+	// UnhealthyThreshold is the number of consecutive unanswered probes that makes an endpoint unhealthy.
+	// A response with a wrong status makes it unhealthy immediately.
 	UnhealthyThreshold *int32 `json:"unhealthyThreshold,omitempty"`
-	// HealthyThreshold is how many must pass before traffic returns.
+	// HealthyThreshold is the number of probes that must pass before an unhealthy endpoint receives traffic again.
 	HealthyThreshold *int32 `json:"healthyThreshold,omitempty"`
 }
 

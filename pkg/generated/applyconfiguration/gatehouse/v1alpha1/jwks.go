@@ -9,15 +9,15 @@ import (
 // JWKSApplyConfiguration represents a declarative configuration of the JWKS type for use
 // with apply.
 //
-// JWKS is a JSON Web Key Set, or where to fetch one.
+// JWKS is a JSON Web Key Set, or the location of one.
 type JWKSApplyConfiguration struct {
-	// Inline is the key set itself, with public keys alone.
+	// Inline is the key set as JSON. It must contain only public keys.
 	Inline *string `json:"inline,omitempty"`
-	// URL is fetched by each proxy, and kept for 5 minutes.
+	// URL is the location of the key set. Each proxy fetches it and caches it for 5 minutes.
 	URL *string `json:"url,omitempty"`
-	// BackendRef is where to ask for the URL, in place of its host.
+	// BackendRef is a Service to fetch the URL from, instead of the URL's host.
 	BackendRef *ServiceReferenceApplyConfiguration `json:"backendRef,omitempty"`
-	// CAConfigMap names a ConfigMap whose ca.crt vouches for the URL's host, in place of the public roots.
+	// CAConfigMap names a ConfigMap whose ca.crt verifies the certificate of the URL's host, instead of the public root CAs.
 	CAConfigMap *gatehousev1alpha1.ObjectName `json:"caConfigMap,omitempty"`
 }
 

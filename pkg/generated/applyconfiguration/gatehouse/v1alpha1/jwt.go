@@ -5,17 +5,17 @@ package v1alpha1
 // JWTApplyConfiguration represents a declarative configuration of the JWT type for use
 // with apply.
 //
-// JWT answers 401 to a request with no valid token, and 403 to one that lacks a required claim.
+// JWT configures authentication with JSON Web Tokens.
 type JWTApplyConfiguration struct {
-	// Issuer must be the token's iss.
+	// Issuer is the value that the token's iss claim must have.
 	Issuer *string `json:"issuer,omitempty"`
-	// Audiences must hold one of the token's aud. With none, any will do.
+	// Audiences lists the accepted values of the token's aud claim. One must match. If the list is empty, any audience is accepted.
 	Audiences []string `json:"audiences,omitempty"`
-	// JWKS holds the keys that may sign a token.
+	// JWKS provides the public keys that verify a token's signature.
 	JWKS *JWKSApplyConfiguration `json:"jwks,omitempty"`
-	// RequiredClaims must all hold.
+	// RequiredClaims lists claims that the token must have. All of them must match.
 	RequiredClaims []RequiredClaimApplyConfiguration `json:"requiredClaims,omitempty"`
-	// ClaimHeaders pass claims on to the backend. A client's own headers of these names are removed.
+	// ClaimHeaders copy claims into request headers for the backend. Headers of these names that the client sent are removed.
 	ClaimHeaders []ClaimHeaderApplyConfiguration `json:"claimHeaders,omitempty"`
 }
 

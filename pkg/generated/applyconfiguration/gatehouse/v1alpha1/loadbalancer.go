@@ -9,13 +9,13 @@ import (
 // LoadBalancerApplyConfiguration represents a declarative configuration of the LoadBalancer type for use
 // with apply.
 //
-// LoadBalancer is how an endpoint is chosen.
+// LoadBalancer configures how an endpoint is selected for a request.
 type LoadBalancerApplyConfiguration struct {
-	// Type ConsistentHash goes by the header, else the cookie, else the client's address.
+	// Type is the load balancing algorithm. ConsistentHash hashes the header or the cookie, or the client's address if neither is set.
 	Type *string `json:"type,omitempty"`
-	// Header is the one to hash.
+	// Header is the request header that ConsistentHash hashes.
 	Header *gatehousev1alpha1.HeaderName `json:"header,omitempty"`
-	// Cookie is the one to hash.
+	// Cookie is the name of the cookie that ConsistentHash hashes.
 	Cookie *string `json:"cookie,omitempty"`
 }
 

@@ -9,11 +9,12 @@ import (
 // MetadataApplyConfiguration represents a declarative configuration of the Metadata type for use
 // with apply.
 //
-// Metadata is added to a child. An entry that is removed here is removed there.
+// Metadata holds labels and annotations for a child. Removing an entry here removes it from the child.
 type MetadataApplyConfiguration struct {
-	// Labels to add. Keys under gatehouse.dev/ and app.kubernetes.io/managed-by are reserved.
+	// Labels are added to the object. Keys under gatehouse.dev/ and the key app.kubernetes.io/managed-by are reserved.
 	Labels map[string]gatehousev1alpha1.LabelValue `json:"labels,omitempty"`
-	// Annotations to add. Keys under gatehouse.dev/ are reserved, and those that choose an AppArmor or seccomp profile are refused.
+	// Annotations are added to the object.
+	// Keys under gatehouse.dev/ are reserved, and keys that select an AppArmor or seccomp profile are refused.
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 

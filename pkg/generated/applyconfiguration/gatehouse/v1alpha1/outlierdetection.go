@@ -9,13 +9,13 @@ import (
 // OutlierDetectionApplyConfiguration represents a declarative configuration of the OutlierDetection type for use
 // with apply.
 //
-// OutlierDetection ejects an endpoint for a while.
+// OutlierDetection temporarily ejects endpoints that keep failing.
 type OutlierDetectionApplyConfiguration struct {
-	// ConsecutiveErrors are 5xx responses or failed connections.
+	// ConsecutiveErrors is the number of consecutive 5xx responses or connection failures that ejects an endpoint.
 	ConsecutiveErrors *int32 `json:"consecutiveErrors,omitempty"`
-	// EjectionTime grows with each further ejection.
+	// EjectionTime is the duration of an endpoint's first ejection. Each further ejection lasts longer.
 	EjectionTime *gatehousev1alpha1.Duration `json:"ejectionTime,omitempty"`
-	// MaxEjectionPercent is of the backend's endpoints.
+	// MaxEjectionPercent is the largest percentage of the backend's endpoints that can be ejected at once.
 	MaxEjectionPercent *int32 `json:"maxEjectionPercent,omitempty"`
 }
 

@@ -10,26 +10,26 @@ import (
 // PodSpecApplyConfiguration represents a declarative configuration of the PodSpec type for use
 // with apply.
 //
-// PodSpec tunes the proxy pods.
+// PodSpec configures the proxy pods.
 type PodSpecApplyConfiguration struct {
 	MetadataApplyConfiguration `json:""`
-	// EnvoyImage replaces the operator's default image.
-	// Its repository must be one that the operator's --allowed-envoy-repositories lists.
+	// EnvoyImage overrides the operator's default Envoy image.
+	// Its repository must be listed in the operator's --allowed-envoy-repositories flag.
 	EnvoyImage *string `json:"envoyImage,omitempty"`
-	// Resources are those of the Envoy container.
+	// Resources are the requests and limits of the Envoy container.
 	Resources *ResourcesApplyConfiguration `json:"resources,omitempty"`
-	// DrainSeconds is how long a stopping pod waits for requests in flight. Without it that is 30 seconds.
+	// DrainSeconds is how long a stopping pod waits for requests in flight. It defaults to 30.
 	DrainSeconds *int32 `json:"drainSeconds,omitempty"`
 	// NodeSelector limits the pods to nodes with these labels.
 	NodeSelector map[string]gatehousev1alpha1.LabelValue `json:"nodeSelector,omitempty"`
 	// Tolerations let the pods run on tainted nodes.
 	Tolerations []v1.Toleration `json:"tolerations,omitempty"`
-	// Affinity draws the pods to, or keeps them from, nodes and other pods.
+	// Affinity holds the pods' node affinity, pod affinity and pod anti-affinity rules.
 	Affinity *v1.Affinity `json:"affinity,omitempty"`
-	// TopologySpreadConstraints replace the default, which prefers to spread over nodes and zones.
-	// A constraint with no labelSelector selects this instance's pods.
+	// TopologySpreadConstraints replace the default, which prefers to spread the pods over nodes and zones.
+	// A constraint without a labelSelector selects this instance's pods.
 	TopologySpreadConstraints []v1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
-	// PriorityClassName is the pods' priority class. The system- classes are refused.
+	// PriorityClassName is the priority class of the pods. Names that start with "system-" are refused.
 	PriorityClassName *string `json:"priorityClassName,omitempty"`
 	// ImagePullSecrets name Secrets in this namespace that hold registry credentials.
 	ImagePullSecrets []v1.LocalObjectReference `json:"imagePullSecrets,omitempty"`

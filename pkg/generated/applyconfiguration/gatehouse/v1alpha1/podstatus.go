@@ -5,11 +5,11 @@ package v1alpha1
 // PodStatusApplyConfiguration represents a declarative configuration of the PodStatus type for use
 // with apply.
 //
-// PodStatus is what one proxy holds.
+// PodStatus is the configuration state of one proxy.
 type PodStatusApplyConfiguration struct {
-	// Name is that of the pod.
+	// Name is the name of the pod.
 	Name *string `json:"name,omitempty"`
-	// ConfigVersion is that of the last configuration which it acknowledged in full.
+	// ConfigVersion is the version of the last configuration that the proxy acknowledged completely.
 	ConfigVersion *string `json:"configVersion,omitempty"`
 }
 

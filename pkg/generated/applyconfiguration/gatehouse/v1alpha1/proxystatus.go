@@ -9,14 +9,15 @@ import (
 // ProxyStatusApplyConfiguration represents a declarative configuration of the ProxyStatus type for use
 // with apply.
 //
-// ProxyStatus remembers the last write of the Deployment. While it holds, the pod template is left alone,
-// so that neither admission's changes nor an upgrade of the operator restarts a proxy.
+// ProxyStatus records the operator's last write of the Deployment.
+// While it still matches, the operator leaves the pod template alone, so that neither a change made at admission nor an upgrade of the
+// operator restarts a proxy.
 type ProxyStatusApplyConfiguration struct {
-	// EnvoyImage is the Envoy image that the operator asked for.
+	// EnvoyImage is the Envoy image that the operator set in the pod template.
 	EnvoyImage *string `json:"envoyImage,omitempty"`
-	// AgentImage is the agent image that the operator asked for.
+	// AgentImage is the agent image that the operator set in the pod template.
 	AgentImage *string `json:"agentImage,omitempty"`
-	// UpdateWaiting is true while the operator has other default images. The next rollout takes them.
+	// UpdateWaiting is true if the operator's default images differ from those in use. The next rollout uses the new images.
 	UpdateWaiting *bool `json:"updateWaiting,omitempty"`
 	// InputHash is a hash of spec.pod as it was applied.
 	InputHash *string `json:"inputHash,omitempty"`
@@ -24,7 +25,7 @@ type ProxyStatusApplyConfiguration struct {
 	TemplateHash *string `json:"templateHash,omitempty"`
 	// DeploymentUID identifies the Deployment that deploymentGeneration refers to.
 	DeploymentUID *types.UID `json:"deploymentUID,omitempty"`
-	// DeploymentGeneration is the Deployment's generation when its template was last known to be right.
+	// DeploymentGeneration is the generation of the Deployment when its pod template was last known to be correct.
 	DeploymentGeneration *int64 `json:"deploymentGeneration,omitempty"`
 	// RestartedAt is the time of the last `kubectl rollout restart` that the operator has seen.
 	RestartedAt *string `json:"restartedAt,omitempty"`

@@ -9,15 +9,17 @@ import (
 // RateLimitApplyConfiguration represents a declarative configuration of the RateLimit type for use
 // with apply.
 //
-// RateLimit answers 429, with Retry-After, to requests beyond a rate.
+// RateLimit limits the request rate. A request beyond the limit gets 429 with a Retry-After header.
 type RateLimitApplyConfiguration struct {
-	// Requests is how many may come in one period, all at once too.
+	// Requests is the number of requests allowed in one period. They may all arrive at once.
 	Requests *int32 `json:"requests,omitempty"`
-	// Per is the period.
+	// Per is the length of the period.
 	Per *string `json:"per,omitempty"`
-	// By says what has a count of its own. A proxy keeps those of the 10,000 addresses or values that it saw last.
+	// By selects whether there is one count for the target, one for each client address, or one for each value of a header.
+	// A proxy keeps the counts of the 10,000 most recent addresses or values.
 	By *string `json:"by,omitempty"`
-	// Header is the one whose values are counted. Only its first 1,024 bytes count, and requests without it share one count.
+	// Header is the header to count by, if by is Header. Only the first 1,024 bytes of its value are used.
+	// Requests without the header share one count.
 	Header *gatehousev1alpha1.HeaderName `json:"header,omitempty"`
 }
 

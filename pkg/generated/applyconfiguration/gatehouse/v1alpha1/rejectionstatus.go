@@ -9,7 +9,8 @@ package v1alpha1
 type RejectionStatusApplyConfiguration struct {
 	// Message is the reason that Envoy gave.
 	Message *string `json:"message,omitempty"`
-	// RolledBack is true if every proxy is sent the last good configuration instead. A new leader then does not send the rejected one again.
+	// RolledBack is true if every proxy is sent the last good configuration instead.
+	// A new leader then does not send the rejected configuration again.
 	RolledBack *bool `json:"rolledBack,omitempty"`
 }
 

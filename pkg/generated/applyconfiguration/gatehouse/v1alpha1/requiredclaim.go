@@ -9,11 +9,13 @@ import (
 // RequiredClaimApplyConfiguration represents a declarative configuration of the RequiredClaim type for use
 // with apply.
 //
-// RequiredClaim holds where the claim is one of the values, or a list with one of them. The claim scope is a list of words.
+// RequiredClaim is a claim that a token must have.
 type RequiredClaimApplyConfiguration struct {
-	// Claim is its name. Dots lead into nested claims, unless it has a slash.
+	// Claim is the name of the claim. Dots separate the names of nested claims, unless the name contains a slash.
 	Claim *gatehousev1alpha1.ClaimName `json:"claim,omitempty"`
-	// Values are strings, or true or false. With none, the claim need only be there.
+	// Values lists the accepted values, which are strings, true or false.
+	// The claim must equal one of them, or be a list that contains one. The scope claim is treated as a space-separated list.
+	// If there are no values, the claim only has to be present.
 	Values []string `json:"values,omitempty"`
 }
 

@@ -7,10 +7,12 @@ package v1alpha1
 //
 // Resources are a container's requests and limits.
 type ResourcesApplyConfiguration struct {
-	// Requests are reserved for the container. Without them it asks for 50m of CPU and 64Mi, or its limits where those are lower.
+	// Requests are the resources reserved for the container.
+	// They default to 50m of CPU and 64Mi of memory, or to the limits if those are lower.
 	Requests *AmountsApplyConfiguration `json:"requests,omitempty"`
-	// Limits cap the container. Without them it has no CPU limit, and 512Mi or its request where that is higher.
-	// Envoy's worker count follows the CPU limit, and its overload manager the memory limit.
+	// Limits are the most that the container may use.
+	// By default there is no CPU limit, and the memory limit is 512Mi or the request, whichever is higher.
+	// The CPU limit sets the number of Envoy's worker threads, and the memory limit configures its overload manager.
 	Limits *AmountsApplyConfiguration `json:"limits,omitempty"`
 }
 

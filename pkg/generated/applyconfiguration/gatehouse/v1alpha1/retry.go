@@ -9,19 +9,19 @@ import (
 // RetryApplyConfiguration represents a declarative configuration of the Retry type for use
 // with apply.
 //
-// Retry repeats a request, on another endpoint, whose connection failed, whose try timed out, or that got one of the statuses.
+// Retry configures the retry of failed requests.
 type RetryApplyConfiguration struct {
-	// Attempts is how many tries may follow the first.
+	// Attempts is the maximum number of retries after the first try.
 	Attempts *int32 `json:"attempts,omitempty"`
-	// Statuses are those of a backend that have the request repeated, whatever its method.
+	// Statuses lists the backend response statuses that cause a retry, for any request method.
 	Statuses []int32 `json:"statuses,omitempty"`
-	// Backoff is the base of a random wait, which doubles with each try.
+	// Backoff is the base of the random delay before a retry. It doubles with each retry.
 	Backoff *gatehousev1alpha1.Duration `json:"backoff,omitempty"`
-	// MaxBackoff bounds that wait. Without it, ten times the backoff does.
+	// MaxBackoff is the longest delay before a retry. It defaults to ten times backoff.
 	MaxBackoff *gatehousev1alpha1.Duration `json:"maxBackoff,omitempty"`
-	// TryTimeout bounds each try, where the rule has no timeouts.backendRequest.
+	// TryTimeout is the timeout of each try. It applies if the rule does not set timeouts.backendRequest.
 	TryTimeout *gatehousev1alpha1.Duration `json:"tryTimeout,omitempty"`
-	// Budget keeps retries from multiplying the load on a backend that is failing.
+	// Budget limits the concurrent retries from one proxy to one backend, so that retries do not overload a failing backend.
 	Budget *RetryBudgetApplyConfiguration `json:"budget,omitempty"`
 }
 

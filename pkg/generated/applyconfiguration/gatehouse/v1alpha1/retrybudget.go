@@ -5,11 +5,11 @@ package v1alpha1
 // RetryBudgetApplyConfiguration represents a declarative configuration of the RetryBudget type for use
 // with apply.
 //
-// RetryBudget bounds the retries that one proxy has in flight to one backend.
+// RetryBudget limits the concurrent retries from one proxy to one backend.
 type RetryBudgetApplyConfiguration struct {
-	// Percent is of the requests in flight.
+	// Percent is the limit on concurrent retries, as a percentage of the requests in flight.
 	Percent *int32 `json:"percent,omitempty"`
-	// Minimum is how many are allowed however few the requests.
+	// Minimum is the number of concurrent retries that is always allowed, regardless of percent.
 	Minimum *int32 `json:"minimum,omitempty"`
 }
 

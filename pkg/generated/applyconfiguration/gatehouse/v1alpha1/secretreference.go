@@ -9,9 +9,9 @@ import (
 // SecretReferenceApplyConfiguration represents a declarative configuration of the SecretReference type for use
 // with apply.
 //
-// SecretReference is a Secret in the policy's namespace.
+// SecretReference identifies a Secret in the policy's namespace.
 type SecretReferenceApplyConfiguration struct {
-	// Name is the Secret's.
+	// Name is the name of a Secret in the policy's namespace.
 	Name *gatehousev1alpha1.ObjectName `json:"name,omitempty"`
 }
 

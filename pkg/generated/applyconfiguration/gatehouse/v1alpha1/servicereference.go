@@ -9,11 +9,11 @@ import (
 // ServiceReferenceApplyConfiguration represents a declarative configuration of the ServiceReference type for use
 // with apply.
 //
-// ServiceReference is a port of a Service in the policy's namespace. A BackendTLSPolicy on it applies.
+// ServiceReference identifies a port of a Service in the policy's namespace. A BackendTLSPolicy that targets the Service applies.
 type ServiceReferenceApplyConfiguration struct {
-	// Name is the Service's.
+	// Name is the name of a Service in the policy's namespace.
 	Name *gatehousev1alpha1.ObjectName `json:"name,omitempty"`
-	// Port is the Service's, not its pods'.
+	// Port is the Service's port, not its targetPort.
 	Port *int32 `json:"port,omitempty"`
 }
 

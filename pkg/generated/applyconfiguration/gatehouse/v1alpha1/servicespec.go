@@ -10,22 +10,21 @@ import (
 // ServiceSpecApplyConfiguration represents a declarative configuration of the ServiceSpec type for use
 // with apply.
 //
-// ServiceSpec tunes the Service. A field that is not set is left to the cluster.
+// ServiceSpec configures the Service. The operator does not manage a field that is not set.
 type ServiceSpecApplyConfiguration struct {
 	MetadataApplyConfiguration `json:""`
-	// Type is the Service's type. Without it the type is ClusterIP.
+	// Type is the type of the Service. It defaults to ClusterIP.
 	Type *v1.ServiceType `json:"type,omitempty"`
-	// LoadBalancerClass chooses the load balancer's implementation.
-	// Kubernetes refuses to change it while the type stays LoadBalancer.
+	// LoadBalancerClass selects the load balancer implementation. Kubernetes does not allow changing it while the type is LoadBalancer.
 	LoadBalancerClass *string `json:"loadBalancerClass,omitempty"`
 	// LoadBalancerSourceRanges limits the load balancer to clients in these CIDR ranges.
 	LoadBalancerSourceRanges []string `json:"loadBalancerSourceRanges,omitempty"`
-	// ExternalTrafficPolicy Local keeps the client's address and uses only nodes that run a proxy.
+	// ExternalTrafficPolicy is set on the Service. Local preserves the client's address and uses only nodes that run a proxy.
 	ExternalTrafficPolicy *v1.ServiceExternalTrafficPolicy `json:"externalTrafficPolicy,omitempty"`
-	// IPFamilyPolicy says whether the Service has one address family or both.
+	// IPFamilyPolicy selects whether the Service has one IP family or both.
 	IPFamilyPolicy *v1.IPFamilyPolicy `json:"ipFamilyPolicy,omitempty"`
-	// IPFamilies lists the Service's address families, the primary one first.
-	// Kubernetes refuses to change the primary one. The proxies listen on the Service's families.
+	// IPFamilies lists the IP families of the Service, with the primary family first.
+	// Kubernetes does not allow changing the primary family. The proxies listen on the Service's families.
 	IPFamilies []v1.IPFamily `json:"ipFamilies,omitempty"`
 }
 

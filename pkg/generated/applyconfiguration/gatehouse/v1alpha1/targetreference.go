@@ -9,13 +9,13 @@ import (
 // TargetReferenceApplyConfiguration represents a declarative configuration of the TargetReference type for use
 // with apply.
 //
-// TargetReference names what a policy applies to.
+// TargetReference identifies an object that a policy applies to.
 type TargetReferenceApplyConfiguration struct {
-	// Group is Gateway API's.
+	// Group is the API group of the target.
 	Group *string `json:"group,omitempty"`
-	// Kind is that of the target.
+	// Kind is the kind of the target.
 	Kind *string `json:"kind,omitempty"`
-	// Name is that of the target.
+	// Name is the name of the target.
 	Name *gatehousev1alpha1.ObjectName `json:"name,omitempty"`
 	// SectionName narrows the target to one listener or named rule.
 	SectionName *gatehousev1alpha1.ObjectName `json:"sectionName,omitempty"`

@@ -5,11 +5,11 @@ package v1alpha1
 // TracingApplyConfiguration represents a declarative configuration of the Tracing type for use
 // with apply.
 //
-// Tracing speaks OTLP over gRPC, and passes W3C trace context on to backends.
+// Tracing sends spans with OTLP over gRPC, and passes the W3C trace context to backends.
 type TracingApplyConfiguration struct {
-	// BackendRef is the collector.
+	// BackendRef identifies the collector, which must accept OTLP over gRPC.
 	BackendRef *ServiceReferenceApplyConfiguration `json:"backendRef,omitempty"`
-	// SamplePercent is the share of requests that are traced. A client cannot ask for more.
+	// SamplePercent is the percentage of requests that are traced. A client cannot increase it.
 	SamplePercent *int32 `json:"samplePercent,omitempty"`
 }
 

@@ -18,9 +18,9 @@ import (
 type TrafficPolicyApplyConfiguration struct {
 	v1.TypeMetaApplyConfiguration    `json:""`
 	*v1.ObjectMetaApplyConfiguration `json:"metadata,omitempty"`
-	// Spec is the targets, and the sections that apply to them.
+	// Spec lists the targets and the sections that apply to them.
 	Spec *TrafficPolicySpecApplyConfiguration `json:"spec,omitempty"`
-	// Status is what has become of the policy.
+	// Status reports whether the policy is in effect.
 	Status *TrafficPolicyStatusApplyConfiguration `json:"status,omitempty"`
 }
 

@@ -5,40 +5,46 @@ package v1alpha1
 // TrafficPolicySpecApplyConfiguration represents a declarative configuration of the TrafficPolicySpec type for use
 // with apply.
 //
-// TrafficPolicySpec is targets and sections. For each section the policy with the most specific target wins, and of
-// several the oldest. Those of authentication and address rules on a route add to the Gateway's, and never replace them.
+// TrafficPolicySpec lists targets and sections.
+// For each section, the policy with the most specific target wins, and the oldest wins a tie.
+// The authentication and address rules of a route apply in addition to the Gateway's, and never replace them.
 type TrafficPolicySpecApplyConfiguration struct {
-	// TargetRefs are in the policy's own namespace.
+	// TargetRefs are the objects that the policy applies to. They must be in the policy's namespace.
 	TargetRefs []TargetReferenceApplyConfiguration `json:"targetRefs,omitempty"`
-	// RateLimits must all admit a request. Each counts in each proxy by itself, over all that one target covers.
+	// RateLimits limit the request rate. A request must pass all of them, or it gets 429.
+	// Each proxy counts separately, and the routes that one target covers share a count.
 	RateLimits []RateLimitApplyConfiguration `json:"rateLimits,omitempty"`
-	// JWT demands a token in the header Authorization: Bearer.
+	// JWT requires a JSON Web Token in the header Authorization: Bearer.
+	// A request gets 401 without a valid token, and 403 if the token lacks a required claim.
 	JWT *JWTApplyConfiguration `json:"jwt,omitempty"`
-	// APIKey demands a key from a Secret.
+	// APIKey requires an API key that is stored in a Secret. A request without a known key gets 401.
 	APIKey *APIKeyApplyConfiguration `json:"apiKey,omitempty"`
-	// BasicAuth demands a user and password from a Secret.
+	// BasicAuth requires a user name and password that are stored in a Secret. A request without them gets 401.
 	BasicAuth *BasicAuthApplyConfiguration `json:"basicAuth,omitempty"`
-	// ExternalAuth has a Service decide on each request.
+	// ExternalAuth asks an authorization service whether to allow each request.
+	// If the service denies it, the client gets the service's response. If the service does not respond, the client gets 503.
 	ExternalAuth *ExternalAuthApplyConfiguration `json:"externalAuth,omitempty"`
-	// AddressRules admit clients by their address.
+	// AddressRules allow or deny clients by IP address. A denied HTTP request gets 403, and a denied TLS or TCP connection is closed.
 	AddressRules *AddressRulesApplyConfiguration `json:"addressRules,omitempty"`
-	// ClientAddress says how to learn it behind a load balancer. It holds for a listener's whole port.
+	// ClientAddress configures how the proxies find the client's address behind a load balancer. It applies to the listener's whole port.
+	// It is safe only if clients cannot bypass the load balancer.
 	ClientAddress *ClientAddressApplyConfiguration `json:"clientAddress,omitempty"`
-	// Retry repeats failed requests. A rule's own retry goes before it.
+	// Retry retries a request on another endpoint after a connection failure, a per-try timeout or one of the listed statuses.
+	// A route rule's own retry field takes precedence.
 	Retry *RetryApplyConfiguration `json:"retry,omitempty"`
-	// CircuitBreaker answers 503 where a backend has too much to do.
+	// CircuitBreaker limits the load that each proxy puts on each backend. A request beyond a limit gets 503.
 	CircuitBreaker *CircuitBreakerApplyConfiguration `json:"circuitBreaker,omitempty"`
-	// OutlierDetection stops sending to endpoints that fail.
+	// OutlierDetection temporarily ejects endpoints that keep failing.
 	OutlierDetection *OutlierDetectionApplyConfiguration `json:"outlierDetection,omitempty"`
-	// HealthCheck has each proxy probe each endpoint.
+	// HealthCheck makes each proxy probe each endpoint, and avoid the endpoints that fail.
 	HealthCheck *HealthCheckApplyConfiguration `json:"healthCheck,omitempty"`
-	// LoadBalancer chooses among the endpoints.
+	// LoadBalancer configures how an endpoint is selected for a request.
 	LoadBalancer *LoadBalancerApplyConfiguration `json:"loadBalancer,omitempty"`
-	// MaxRequestBytes answers 413 to a larger body.
+	// MaxRequestBytes is the largest request body allowed. A request with a larger body gets 413.
 	MaxRequestBytes *int64 `json:"maxRequestBytes,omitempty"`
-	// Compression compresses responses of text types.
+	// Compression compresses responses that have a text content type.
 	Compression *CompressionApplyConfiguration `json:"compression,omitempty"`
-	// Tracing sends spans to an OpenTelemetry collector. It holds for a listener's whole port.
+	// Tracing sends spans to an OpenTelemetry collector. It applies to the listener's whole port.
 	Tracing *TracingApplyConfiguration `json:"tracing,omitempty"`
 }
 

@@ -5,9 +5,9 @@ package v1alpha1
 // TrafficPolicyStatusApplyConfiguration represents a declarative configuration of the TrafficPolicyStatus type for use
 // with apply.
 //
-// TrafficPolicyStatus has Gateway API's form for policies.
+// TrafficPolicyStatus follows Gateway API's format for the status of a policy.
 type TrafficPolicyStatusApplyConfiguration struct {
-	// Ancestors has an entry for each Gateway that the policy bears on, and for each target that does not exist.
+	// Ancestors has an entry for each Gateway that the policy affects, and for each target that does not exist.
 	Ancestors []AncestorStatusApplyConfiguration `json:"ancestors,omitempty"`
 }
 
