@@ -1,4 +1,4 @@
-# The whole install: one operator for all namespaces.
+# The complete installation, with one operator that serves all namespaces.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -9,7 +9,7 @@ rules:
     resources: [gatewayinstances, gatewayinstances/status, gatewayinstances/scale, trafficpolicies, trafficpolicies/status]
     verbs: [get, list, watch]
 ---
-# Not status: the operator runs the images that it remembers there.
+# This role cannot write status, because the operator runs the images that are recorded there.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1,4 +1,5 @@
-# Mounts the Secret gatehouse-dns-key, whose entry "key" is the TSIG key. The overlay adds --dns-server and --dns-zone.
+# This component mounts the Secret gatehouse-dns-key, whose entry "key" is the TSIG key.
+# Your overlay must add --dns-server and --dns-zone.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

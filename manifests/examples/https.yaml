@@ -1,4 +1,4 @@
-# Needs Gateway API's CRDs, a Service named shop and a kubernetes.io/tls Secret named shop-cert.
+# This example needs Gateway API's CRDs, a Service named shop and a kubernetes.io/tls Secret named shop-cert.
 apiVersion: gateway.networking.k8s.io/v1
 kind: Gateway
 metadata: {name: edge}

@@ -1,4 +1,4 @@
-# A patch for Argo CD's ConfigMap. Without it Argo CD has no opinion on a GatewayInstance.
+# This patch for Argo CD's ConfigMap adds a health check. Without it, Argo CD reports no health for a GatewayInstance.
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: argocd-cm, namespace: argocd}

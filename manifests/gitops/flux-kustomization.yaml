@@ -1,4 +1,4 @@
-# A patch for a Flux Kustomization, which has an instance that is scaled to 0 count as healthy.
+# This patch for a Flux Kustomization makes an instance that is scaled to 0 count as healthy.
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: apps, namespace: flux-system}

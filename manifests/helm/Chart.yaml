@@ -2,6 +2,6 @@ apiVersion: v2
 name: gatehouse
 description: Envoy proxies behind a stable name, routed by Gateway API
 type: application
-# make dist sets both.
+# `make dist` sets version and appVersion.
 version: 0.0.0
 appVersion: dev

@@ -1,11 +1,11 @@
-# The image that `make image` builds. It holds the operator and the agent.
+# The image that `make image` builds. It contains the operator and the agent.
 image:
   repository: localhost/gatehouse
-  # Empty is the chart's appVersion.
+  # An empty tag means the chart's appVersion.
   tag: ""
 imagePullSecrets: []
 
-# One leads, and the others stand by.
+# The number of operator replicas. One is the leader, and the others are standbys.
 replicas: 2
 resources:
   requests: {cpu: 50m, memory: 64Mi}
@@ -14,25 +14,27 @@ nodeSelector: {}
 tolerations: []
 priorityClassName: ""
 
-# The namespaces to serve. Empty means all; otherwise the operator has Roles in these alone.
+# The namespaces to serve. An empty list means all namespaces. Otherwise the operator gets Roles only in those listed.
 namespaces: []
-# The CRDs, the replica policy and the users' roles. Of several releases in one cluster, one has them.
+# Whether to install the CRDs, the replica limit policy and the roles for users.
+# If a Kubernetes cluster has several releases, set this on only one of them.
 clusterResources: true
 
-# Each of these is a flag of the operator, and where empty has that flag's default.
+# Each of these values sets the operator flag of the same name. An empty value keeps the flag's default.
 envoyImage: ""
 controllerName: ""
 gatewayServiceType: ""
 proxyUpdateInterval: ""
 logFormat: text
-# The GatewayClass to create once Gateway API is installed. Empty creates none.
+# The GatewayClass to create once Gateway API is installed. An empty value creates none.
 gatewayClass: gatehouse
 
+# To register instances in DNS, set both server and zone.
 dns:
   server: ""
   zone: ""
-  # A Secret in the release's namespace, whose entry "key" is the TSIG key.
+  # The name of a Secret in the release's namespace whose entry "key" is the TSIG key.
   keySecret: gatehouse-dns-key
 
-# Any other flags, as in --workers=16.
+# Additional operator flags, such as --workers=16.
 extraArgs: []

@@ -1,4 +1,4 @@
-# Prometheus rules. They expect the labels that scraping the Service gatehouse-metrics gives: job and namespace.
+# Prometheus alert rules. They expect the labels job and namespace from scraping the Service gatehouse-metrics.
 groups:
   - name: gatehouse
     rules:
@@ -7,7 +7,7 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: No operator leads. Proxies serve on, and no change is applied.
+          summary: The operator has no leader. Proxies keep serving, but no change is applied.
       - alert: GatehouseSyncsFail
         expr: sum by (namespace, controller) (rate(gatehouse_syncs_total{job="gatehouse-metrics",result="error"}[5m])) > 0
         for: 15m
@@ -19,7 +19,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: Work is waiting. Look at the API server's latency, --workers and --kube-api-qps.
+          summary: A work queue is backed up. Check the API server's latency, --workers and --kube-api-qps.
       - alert: GatehouseConfigurationRejected
         expr: sum by (namespace) (increase(gatehouse_xds_rejections_total{job="gatehouse-metrics"}[15m])) > 0
         labels: {severity: warning}
@@ -30,4 +30,4 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: Proxies take seconds to acknowledge a change. They or the operator may lack CPU.
+          summary: Proxies take seconds to acknowledge a change. The proxies or the operator may be short of CPU.

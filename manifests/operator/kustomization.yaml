@@ -1,4 +1,4 @@
-# One operator, and what it needs in its own namespace.
+# One operator and the objects that it needs in its own namespace.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: gatehouse-system

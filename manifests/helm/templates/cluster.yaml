@@ -1,4 +1,4 @@
-{{- /* The CRDs are here and not in crds/, where an upgrade would leave them as they were. */ -}}
+{{- /* The CRDs are templates because Helm does not upgrade the files in crds/. */ -}}
 {{- if .Values.clusterResources }}
 {{- range $path, $_ := .Files.Glob "files/cluster/*.yaml" }}
 ---

@@ -1,4 +1,4 @@
-{{- /* The objects of manifests/operator, with the values laid over its Deployment. */ -}}
+{{- /* This template renders the objects of manifests/operator, and applies the values to the Deployment. */ -}}
 {{- $v := .Values }}
 {{- if ne (empty $v.dns.server) (empty $v.dns.zone) }}{{ fail "dns.server and dns.zone go together" }}{{ end }}
 

@@ -1,4 +1,4 @@
-# The rules of ../../rbac as a Role, bound to this operator.
+# This turns the rules of ../../rbac into a Role, and binds it to this operator.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [../../rbac]

@@ -11,7 +11,7 @@ spec:
         resources: [gatewayinstances, gatewayinstances/scale]
         operations: [CREATE, UPDATE]
   variables:
-    # A Scale leaves out replicas of 0.
+    # A Scale object omits spec.replicas if it is 0.
     - name: replicas
       expression: object.?spec.?replicas.orValue(0)
     - name: before
@@ -25,7 +25,7 @@ spec:
     - name: limit
       expression: "variables.readable ? int(variables.annotation) : 3"
   validations:
-    # Only an increase is refused, so a lowered limit blocks no other change and no deletion.
+    # Only an increase is refused, so that lowering the limit does not block other changes or deletion.
     - expression: variables.replicas <= variables.limit || variables.replicas <= variables.before
       messageExpression: >-
         'spec.replicas is ' + string(variables.replicas) + ', and namespace ' + request.namespace + ' allows at most ' +

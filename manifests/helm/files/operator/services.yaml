@@ -1,4 +1,4 @@
-# Both replicas are behind it. The standby does not listen, and an agent that meets it dials again at once.
+# This Service selects both replicas. The standby does not listen, so an agent that reaches it reconnects immediately.
 apiVersion: v1
 kind: Service
 metadata:
