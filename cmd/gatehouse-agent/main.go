@@ -1,4 +1,4 @@
-// Command gatehouse-agent runs beside Envoy in every proxy pod.
+// Command gatehouse-agent is the sidecar that runs next to Envoy in every proxy pod.
 package main
 
 import (
@@ -17,11 +17,13 @@ import (
 
 func main() {
 	config := agent.Config{Logger: slog.New(slog.NewJSONHandler(os.Stderr, nil))}
-	flag.StringVar(&config.SocketDir, "socket-dir", "/run/gatehouse", "Directory shared with Envoy.")
-	flag.StringVar(&config.SecretDir, "secret-dir", "/etc/gatehouse", "Directory where the gateway's Secret is mounted.")
-	flag.StringVar(&config.Listen, "listen", ":19002", "Address on which Envoy's preStop hook waits.")
-	flag.DurationVar(&config.DrainTimeout, "drain-timeout", 30*time.Second, "How long to wait for requests in flight at shutdown.")
-	printConfig := flag.Bool("print-config", false, "Print what the pod's Envoy holds, as JSON with secrets redacted, and exit.")
+	// These defaults must equal the constants in pkg/internal/proxypod, which Go does not let a package outside pkg import.
+	flag.StringVar(&config.SocketDir, "socket-dir", "/run/gatehouse", "Directory of the Unix sockets that the agent shares with Envoy.")
+	flag.StringVar(&config.SecretDir, "secret-dir", "/etc/gatehouse", "Directory where the instance's Secret is mounted.")
+	flag.StringVar(&config.Listen, "listen", ":19002", "Address on which to serve Envoy's preStop hook.")
+	flag.DurationVar(&config.DrainTimeout, "drain-timeout", 30*time.Second,
+		"How long to wait for requests in flight at shutdown.")
+	printConfig := flag.Bool("print-config", false, "Print Envoy's current configuration as JSON, with secrets redacted, and exit.")
 	printVersion := flag.Bool("version", false, "Print the version and exit.")
 	flag.Parse()
 

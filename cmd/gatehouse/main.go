@@ -31,16 +31,16 @@ func main() {
 		return
 	}
 	if os.Getenv("GOGC") == "" {
-		// Nearly all of the heap is caches, which Go's default would have take twice their size.
+		// Nearly all of the heap is informer caches. With Go's default, the heap would grow to twice their size.
 		debug.SetGCPercent(50)
 	}
 	if o.logFormat == "json" {
-		// klog's verbosity n is slog's level -n.
+		// Verbosity n in klog corresponds to level -n in slog.
 		klog.SetSlogLogger(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: slog.Level(-o.verbosity)})))
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	context.AfterFunc(ctx, stop) // A second signal then ends the process immediately.
 	if err := run(ctx, o); err != nil {
 		klog.ErrorS(err, "Gatehouse stopped")
 		klog.FlushAndExit(klog.ExitFlushTimeout, 1)

@@ -20,6 +20,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/registry"
 )
 
+// options holds the values of the command-line flags.
 type options struct {
 	kubeconfig string
 	apiQPS     float64
@@ -38,43 +39,59 @@ type options struct {
 
 func newFlagSet(o *options) *flag.FlagSet {
 	f := flag.NewFlagSet("gatehouse", flag.ContinueOnError)
-	i, queue := &o.instance, &o.instance.Queue
+	i := &o.instance
+	queue := &o.instance.Queue
 	*queue = controller.Options{ShutdownGrace: 5 * time.Second}
 
-	f.StringVar(&o.kubeconfig, "kubeconfig", "", "Kubeconfig for running outside the cluster. Default: $KUBECONFIG, then the pod's own credentials, then ~/.kube/config.")
+	f.StringVar(&o.kubeconfig, "kubeconfig", "",
+		"Path of a kubeconfig file. Default: $KUBECONFIG, then the pod's service account, then ~/.kube/config.")
 	f.Func("namespaces", "Comma-separated `names` of the namespaces to serve. Default: all.", appendList(&i.Namespaces))
-	f.Float64Var(&o.apiQPS, "kube-api-qps", 2000, "Requests a second to the API server.")
-	f.IntVar(&o.apiBurst, "kube-api-burst", 4000, "Burst of requests to the API server.")
+	f.Float64Var(&o.apiQPS, "kube-api-qps", 2000, "Maximum requests per second to the API server.")
+	f.IntVar(&o.apiBurst, "kube-api-burst", 4000, "Maximum burst of requests to the API server.")
 
-	f.IntVar(&queue.Workers, "workers", 8, "Instances that are synced at once.")
-	f.DurationVar(&i.Resync, "resync-period", 10*time.Minute, "How often every instance and its DNS name are checked without a cause.")
-	f.DurationVar(&queue.RetryBase, "retry-base-delay", 5*time.Millisecond, "Delay before the first retry of a failed sync. It doubles with each failure.")
+	f.IntVar(&queue.Workers, "workers", 8, "Number of objects that each work queue syncs concurrently.")
+	f.DurationVar(&i.Resync, "resync-period", 10*time.Minute,
+		"How often every instance and its DNS name are checked when nothing has changed.")
+	f.DurationVar(&queue.RetryBase, "retry-base-delay", 5*time.Millisecond,
+		"Delay before the first retry of a failed sync. It doubles with each failure.")
 	f.DurationVar(&queue.RetryMax, "retry-max-delay", 30*time.Second, "Longest delay between retries of one instance.")
-	f.Float64Var(&queue.RetryQPS, "retry-qps", 100, "Retries a second, over all instances.")
-	f.IntVar(&queue.RetryBurst, "retry-burst", 1000, "Burst of retries, over all instances.")
+	f.Float64Var(&queue.RetryQPS, "retry-qps", 100, "Maximum retries per second, across all instances.")
+	f.IntVar(&queue.RetryBurst, "retry-burst", 1000, "Maximum burst of retries, across all instances.")
 
-	f.StringVar(&i.Images.Envoy, "envoy-image", instance.DefaultEnvoyImage, "Envoy image of new pod templates.")
-	f.StringVar(&i.Images.Agent, "agent-image", "", "Agent image of new pod templates. Default: the operator's own, or "+instance.DefaultAgentImage+" outside the cluster.")
-	f.Func("allowed-envoy-repositories", "Comma-separated `repositories` from which spec.pod.envoyImage may be. Default: none.", appendList(&i.AllowedRepositories))
-	f.DurationVar(&i.UpdateInterval, "proxy-update-interval", 0, "Move one gateway to new default images in each such interval. Default: each waits for its own next rollout.")
-	f.DurationVar(&o.certificateLifetime, "certificate-lifetime", 90*24*time.Hour, "Lifetime of xDS certificates. The CA lives four times as long. Each is renewed after a third.")
-	f.IntVar(&i.MaxSavedBytes, "max-saved-config-bytes", instance.MaxSavedBytes, "Largest compressed configuration that is saved in a gateway's Secret.")
+	f.StringVar(&i.Images.Envoy, "envoy-image", instance.DefaultEnvoyImage, "Envoy image for new pod templates.")
+	f.StringVar(&i.Images.Agent, "agent-image", "",
+		"Agent image for new pod templates. Default: the operator's image, or "+instance.DefaultAgentImage+" outside the Kubernetes cluster.")
+	f.Func("allowed-envoy-repositories",
+		"Comma-separated `repositories` that spec.pod.envoyImage may use. Default: none.", appendList(&i.AllowedRepositories))
+	f.DurationVar(&i.UpdateInterval, "proxy-update-interval", 0,
+		"Roll out new default images to one instance per interval. Default: each instance takes them at its next rollout.")
+	f.DurationVar(&o.certificateLifetime, "certificate-lifetime", 90*24*time.Hour,
+		"Lifetime of xDS certificates. The CA is valid four times as long. Each is renewed after a third of its lifetime.")
+	f.IntVar(&i.MaxSavedBytes, "max-saved-config-bytes", instance.MaxSavedBytes,
+		"Largest compressed configuration that is saved in an instance's Secret.")
 
 	g := &o.gateway
-	f.StringVar((*string)(&g.ControllerName), "controller-name", gateway.DefaultControllerName, "Controller name of the GatewayClasses to serve. Operators that share a cluster need one each.")
-	f.StringVar(&g.Class, "gateway-class", gateway.DefaultClass, "GatewayClass to create once Gateway API is installed. Empty creates none.")
-	f.StringVar((*string)(&g.ServiceType), "gateway-service-type", string(corev1.ServiceTypeLoadBalancer), "Service type of the instance that is made for a Gateway: ClusterIP, NodePort or LoadBalancer.")
-	f.Func("gateway-address-ranges", "Comma-separated CIDR `ranges` from which a Gateway's spec.addresses become external IPs of its Service. Default: none.", g.AddAddressRanges)
+	f.StringVar((*string)(&g.ControllerName), "controller-name", gateway.DefaultControllerName,
+		"Controller name of the GatewayClasses to serve. Each operator in a Kubernetes cluster needs a different name.")
+	f.StringVar(&g.Class, "gateway-class", gateway.DefaultClass,
+		"GatewayClass to create once Gateway API is installed. An empty value creates none.")
+	f.StringVar((*string)(&g.ServiceType), "gateway-service-type", string(corev1.ServiceTypeLoadBalancer),
+		"Service type of the instance that is generated for a Gateway: ClusterIP, NodePort or LoadBalancer.")
+	f.Func("gateway-address-ranges",
+		"Comma-separated CIDR `ranges` in which a Gateway's spec.addresses may become external IPs of its Service. Default: none.",
+		g.AddAddressRanges)
 
-	f.StringVar(&o.dns.Server, "dns-server", "", "DNS server that takes RFC 2136 updates, as host or host:port. Default: no registration.")
+	f.StringVar(&o.dns.Server, "dns-server", "",
+		"DNS server that accepts RFC 2136 updates, as host or host:port. Default: no registration.")
 	f.StringVar(&o.dns.Zone, "dns-zone", "", "Zone in which instances are registered as NAME.NAMESPACE.ZONE.")
 	f.StringVar(&o.dns.KeyFile, "dns-key-file", "", "File with the TSIG key, as tsig-keygen prints it or as ALGORITHM:NAME:SECRET.")
-	f.DurationVar(&o.dns.TTL, "dns-ttl", time.Minute, "Time to live of the records.")
+	f.DurationVar(&o.dns.TTL, "dns-ttl", time.Minute, "Time to live of the DNS records.")
 
-	f.StringVar(&o.httpAddress, "http-address", "", "Address of /healthz, /readyz and /metrics. Default: :8080 in the cluster, a free loopback port outside.")
-	f.StringVar(&o.pprofAddress, "pprof-address", "", "Address of /debug/pprof/. Default: off.")
-	f.StringVar(&o.logFormat, "log-format", "text", "Format of the log: text or json.")
-	f.IntVar(&o.verbosity, "v", 0, "Verbosity of the log. 2 shows each write of a child, 3 each sync.")
+	f.StringVar(&o.httpAddress, "http-address", "",
+		"Address on which to serve /healthz, /readyz and /metrics. Default: :8080 in a pod, otherwise a free loopback port.")
+	f.StringVar(&o.pprofAddress, "pprof-address", "", "Address on which to serve /debug/pprof/, without authentication. Default: off.")
+	f.StringVar(&o.logFormat, "log-format", "text", "Log format: text or json.")
+	f.IntVar(&o.verbosity, "v", 0, "Log verbosity. Level 2 logs each write of an instance's child object, and level 3 logs each sync.")
 	f.BoolVar(&o.version, "version", false, "Print the version and exit.")
 	return f
 }
@@ -105,7 +122,9 @@ func (o *options) validate() error {
 			errs = append(errs, errors.New(rule))
 		}
 	}
-	i, queue, dns := o.instance, o.instance.Queue, o.dns
+	i := o.instance
+	queue := o.instance.Queue
+	dnsFlags := []string{o.dns.Server, o.dns.Zone, o.dns.KeyFile}
 	require(o.apiQPS > 0 && o.apiBurst > 0, "--kube-api-qps and --kube-api-burst must be above 0")
 	require(queue.Workers > 0, "--workers must be above 0")
 	require(i.Resync >= time.Second, "--resync-period must be at least 1s")
@@ -113,22 +132,27 @@ func (o *options) validate() error {
 	require(queue.RetryQPS > 0 && queue.RetryBurst > 0, "--retry-qps and --retry-burst must be above 0")
 	require(i.Images.Envoy != "", "--envoy-image must not be empty")
 	require(i.UpdateInterval >= 0, "--proxy-update-interval must not be negative")
-	require(o.certificateLifetime >= 6*time.Second && o.certificateLifetime <= 10*365*24*time.Hour, "--certificate-lifetime must be between 6s and 10 years")
-	require(i.MaxSavedBytes >= 0 && i.MaxSavedBytes <= instance.MaxSavedBytes, fmt.Sprintf("--max-saved-config-bytes must be between 0 and %d", instance.MaxSavedBytes))
-	require(dns.Server+dns.Zone+dns.KeyFile == "" || !slices.Contains([]string{dns.Server, dns.Zone, dns.KeyFile}, ""), "--dns-server, --dns-zone and --dns-key-file go together")
+	require(o.certificateLifetime >= 6*time.Second && o.certificateLifetime <= 10*365*24*time.Hour,
+		"--certificate-lifetime must be between 6s and 10 years")
+	require(i.MaxSavedBytes >= 0 && i.MaxSavedBytes <= instance.MaxSavedBytes,
+		fmt.Sprintf("--max-saved-config-bytes must be between 0 and %d", instance.MaxSavedBytes))
+	require(strings.Join(dnsFlags, "") == "" || !slices.Contains(dnsFlags, ""),
+		"--dns-server, --dns-zone and --dns-key-file must be set together")
 	errs = append(errs, o.gateway.Validate())
 	require(o.logFormat == "text" || o.logFormat == "json", "--log-format must be text or json")
 	for _, namespace := range i.Namespaces {
-		require(len(validation.IsDNS1123Label(namespace)) == 0, fmt.Sprintf("--namespaces: %q is not a namespace's name", namespace))
+		require(len(validation.IsDNS1123Label(namespace)) == 0, fmt.Sprintf("--namespaces: %q is not a valid namespace name", namespace))
 	}
 	return errors.Join(errs...)
 }
 
+// appendList returns a flag parser that adds comma-separated values to list and skips duplicates.
 func appendList(list *[]string) func(string) error {
 	return func(value string) error {
 		for item := range strings.SplitSeq(value, ",") {
-			// An empty --namespaces, as from an unset variable, must not come to mean all.
-			if item = strings.TrimSpace(item); item == "" {
+			item = strings.TrimSpace(item)
+			// An empty --namespaces, for example from an unset variable, must not be treated as all namespaces.
+			if item == "" {
 				return errors.New("an entry is empty")
 			}
 			if !slices.Contains(*list, item) {

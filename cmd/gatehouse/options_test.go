@@ -15,7 +15,7 @@ func TestInvalidFlagsAreNamedInTheError(t *testing.T) {
 		"--retry-base-delay=1h":            "--retry-max-delay",
 		"--namespaces=":                    "an entry is empty",
 		"--namespaces=a,B":                 `"B" is not`,
-		"--dns-server=ns.test":             "go together",
+		"--dns-server=ns.test":             "must be set together",
 		"--log-format=xml":                 "text or json",
 		"--certificate-lifetime=1s":        "--certificate-lifetime",
 		"--max-saved-config-bytes=2000000": "--max-saved-config-bytes",
@@ -26,8 +26,15 @@ func TestInvalidFlagsAreNamedInTheError(t *testing.T) {
 			t.Errorf("%s: want %q, have %v", args, want, err)
 		}
 	}
-	if o, err := parseOptions([]string{"--namespaces=a, b", "--namespaces=a,c"}, io.Discard); err != nil || !slices.Equal(o.instance.Namespaces, []string{"a", "b", "c"}) {
-		t.Errorf("namespaces: %+v, %v", o, err)
+}
+
+func TestNamespacesAreMergedAndDeduplicated(t *testing.T) {
+	o, err := parseOptions([]string{"--namespaces=a, b", "--namespaces=a,c"}, io.Discard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := []string{"a", "b", "c"}; !slices.Equal(o.instance.Namespaces, want) {
+		t.Errorf("got namespaces %v, want %v", o.instance.Namespaces, want)
 	}
 }
 

@@ -16,59 +16,64 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
+// permission is an RBAC rule. Its resources and verbs are space-separated lists.
 type permission struct {
 	group, resources, verbs string
 }
 
-// A test holds these lists equal to the RBAC in manifests.
+// A test checks that these lists equal the roles in manifests.
 var (
 	servedNamespacePermissions = []permission{
-		{"gatehouse.dev", "gatewayinstances", "get list watch create patch delete"},
-		{"gatehouse.dev", "gatewayinstances/status", "update"},
-		{"gatehouse.dev", "gatewayinstances/finalizers", "update"},
-		{"gatehouse.dev", "trafficpolicies", "list watch"},
-		{"gatehouse.dev", "trafficpolicies/status", "update"},
-		{"apps", "deployments", "get list watch create update"},
-		{"", "services", "get list watch create update"},
-		{"", "secrets", "get list watch create update"},
-		{"policy", "poddisruptionbudgets", "get list watch create update delete"},
-		{"", "pods", "list watch patch"},
-		{"", "events", "create patch"},
-		{"", "configmaps", "get list watch"},
-		{"discovery.k8s.io", "endpointslices", "list watch"},
-		{gatewayv1.GroupName, "gateways", "get list watch"},
-		{gatewayv1.GroupName, "listenersets httproutes grpcroutes tlsroutes tcproutes referencegrants backendtlspolicies", "list watch"},
-		{gatewayv1.GroupName, "gateways/finalizers gateways/status listenersets/status backendtlspolicies/status", "update"},
-		{gatewayv1.GroupName, "httproutes/status grpcroutes/status tlsroutes/status tcproutes/status", "update"},
+		{group: "gatehouse.dev", resources: "gatewayinstances", verbs: "get list watch create patch delete"},
+		{group: "gatehouse.dev", resources: "gatewayinstances/status", verbs: "update"},
+		{group: "gatehouse.dev", resources: "gatewayinstances/finalizers", verbs: "update"},
+		{group: "gatehouse.dev", resources: "trafficpolicies", verbs: "list watch"},
+		{group: "gatehouse.dev", resources: "trafficpolicies/status", verbs: "update"},
+		{group: "apps", resources: "deployments", verbs: "get list watch create update"},
+		{resources: "services", verbs: "get list watch create update"},
+		{resources: "secrets", verbs: "get list watch create update"},
+		{group: "policy", resources: "poddisruptionbudgets", verbs: "get list watch create update delete"},
+		{resources: "pods", verbs: "list watch patch"},
+		{resources: "events", verbs: "create patch"},
+		{resources: "configmaps", verbs: "get list watch"},
+		{group: "discovery.k8s.io", resources: "endpointslices", verbs: "list watch"},
+		{group: gatewayv1.GroupName, resources: "gateways", verbs: "get list watch"},
+		{group: gatewayv1.GroupName, resources: "httproutes grpcroutes tlsroutes tcproutes", verbs: "list watch"},
+		{group: gatewayv1.GroupName, resources: "listenersets referencegrants backendtlspolicies", verbs: "list watch"},
+		{group: gatewayv1.GroupName, resources: "gateways/finalizers", verbs: "update"},
+		{group: gatewayv1.GroupName, resources: "gateways/status listenersets/status backendtlspolicies/status", verbs: "update"},
+		{group: gatewayv1.GroupName, resources: "httproutes/status grpcroutes/status tlsroutes/status tcproutes/status", verbs: "update"},
 	}
 	clusterPermissions = []permission{
-		{"", "namespaces", "list watch"},
-		{gatewayv1.GroupName, "gatewayclasses", "list watch"},
-		{gatewayv1.GroupName, "gatewayclasses/status", "update"},
+		{resources: "namespaces", verbs: "list watch"},
+		{group: gatewayv1.GroupName, resources: "gatewayclasses", verbs: "list watch"},
+		{group: gatewayv1.GroupName, resources: "gatewayclasses/status", verbs: "update"},
 	}
-	ownClassPermissions          = []permission{{gatewayv1.GroupName, "gatewayclasses", "create patch"}}
+	ownClassPermissions          = []permission{{group: gatewayv1.GroupName, resources: "gatewayclasses", verbs: "create patch"}}
 	operatorNamespacePermissions = []permission{
-		{"coordination.k8s.io", "leases", "get create update"},
-		{"", "secrets", "get list watch create update"},
-		{"", "pods", "get"},
+		{group: "coordination.k8s.io", resources: "leases", verbs: "get create update"},
+		{resources: "secrets", verbs: "get list watch create update"},
+		{resources: "pods", verbs: "get"},
 	}
 )
 
-// preflight names all that is missing, where the informers would wait for it in silence.
+// preflight returns an error that lists every missing CRD, namespace and permission.
+// Without this check, the informers would wait for them forever and report nothing.
 func preflight(ctx context.Context, client kubernetes.Interface, operatorNamespace string, servedNamespaces []string, class string) error {
 	list, err := client.Discovery().ServerResourcesForGroupVersion(v1alpha1.SchemeGroupVersion.String())
 	if err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("reaching the API server: %w", err)
+		return fmt.Errorf("connecting to the API server: %w", err)
 	}
 	var missing []string
 	for _, plural := range []string{"gatewayinstances", "trafficpolicies"} {
 		if err != nil || !slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == plural }) {
-			missing = append(missing, "the CRD "+plural+".gatehouse.dev (make install)")
+			missing = append(missing, "the CRD "+plural+".gatehouse.dev (run make install)")
 		}
 	}
-	// Outside the cluster nothing else vouches for it. Inside, this read is not permitted, nor needed.
+	// Outside the Kubernetes cluster, nothing guarantees that the operator's namespace exists.
+	// Inside it, the namespace must exist and this request is forbidden, so other errors are ignored.
 	if _, err := client.CoreV1().Namespaces().Get(ctx, operatorNamespace, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-		missing = append(missing, "the namespace "+operatorNamespace+" (make install)")
+		missing = append(missing, "the namespace "+operatorNamespace+" (run make install)")
 	}
 
 	if len(servedNamespaces) == 0 {
@@ -94,7 +99,7 @@ func preflight(ctx context.Context, client kubernetes.Interface, operatorNamespa
 	return nil
 }
 
-// A permissionCheck is of permissions in one namespace or all, on one object or all.
+// permissionCheck lists the permissions needed in one scope. An empty namespace or name means all.
 type permissionCheck struct {
 	namespace, name string
 	permissions     []permission
@@ -110,6 +115,7 @@ func (c permissionCheck) scope() string {
 	return "in namespace " + c.namespace
 }
 
+// denied describes each permission that the operator lacks.
 func (c permissionCheck) denied(ctx context.Context, client kubernetes.Interface) (denied []string, err error) {
 	for _, p := range c.permissions {
 		for path := range strings.FieldsSeq(p.resources) {
@@ -129,8 +135,8 @@ func (c permissionCheck) denied(ctx context.Context, client kubernetes.Interface
 				}
 			}
 			if len(verbs) > 0 {
-				what := schema.GroupResource{Group: p.group, Resource: path}
-				denied = append(denied, fmt.Sprintf("permission to %s %s %s", strings.Join(verbs, ", "), what, c.scope()))
+				groupResource := schema.GroupResource{Group: p.group, Resource: path}
+				denied = append(denied, fmt.Sprintf("permission to %s %s %s", strings.Join(verbs, ", "), groupResource, c.scope()))
 			}
 		}
 	}

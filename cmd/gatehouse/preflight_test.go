@@ -11,14 +11,19 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// With the tests on a real cluster, which show that these suffice, this keeps the grant at what is used.
+// The end-to-end tests show that these permissions are enough. This test shows that the manifests grant no others.
 func TestTheInstallGrantsExactlyWhatIsChecked(t *testing.T) {
-	for file, permissions := range map[string][]permission{"rbac/role.yaml": servedNamespacePermissions, "operator/account.yaml": operatorNamespacePermissions, "classes/role.yaml": slices.Concat(clusterPermissions, ownClassPermissions)} {
+	for file, permissions := range map[string][]permission{
+		"rbac/role.yaml":        servedNamespacePermissions,
+		"operator/account.yaml": operatorNamespacePermissions,
+		"classes/role.yaml":     slices.Concat(clusterPermissions, ownClassPermissions),
+	} {
 		text, err := os.ReadFile("../../manifests/" + file)
 		if err != nil {
 			t.Fatal(err)
 		}
-		granted, checked := sets.New[string](), sets.New[string]()
+		granted := sets.New[string]()
+		checked := sets.New[string]()
 		for document := range strings.SplitSeq(string(text), "\n---\n") {
 			var role rbacv1.Role
 			if err := yaml.Unmarshal([]byte(document), &role); err != nil {

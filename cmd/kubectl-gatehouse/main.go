@@ -16,7 +16,7 @@ import (
 
 func main() {
 	command := plugin.New(genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr})
-	// kubectl asks a program of this name for completions, so a link to this one will do.
+	// kubectl runs a program of this name to get completions, so a link to this binary provides them.
 	if filepath.Base(os.Args[0]) == "kubectl_complete-gatehouse" {
 		command.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
 	}
