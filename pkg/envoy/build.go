@@ -15,11 +15,11 @@ import (
 type Resources = map[string]map[string]*anypb.Any
 
 // Build returns the gateway's validated resources.
-func Build(gateway model.Gateway) (Resources, error) { return new(Memory).Build(gateway) }
+func Build(gateway model.Gateway) (Resources, error) { return new(Cache).Build(gateway) }
 
 // Build gives the same as the function, and spares what it did the last time.
-func (m *Memory) Build(gateway model.Gateway) (Resources, error) {
-	b := builder{last: *m, next: newMemory(m), resources: Resources{}, message: gateway.Message, added: make(map[string]bool, len(m.backends))}
+func (m *Cache) Build(gateway model.Gateway) (Resources, error) {
+	b := builder{last: *m, next: newCache(m), resources: Resources{}, message: gateway.Message, added: make(map[string]bool, len(m.backends))}
 	if gateway.Families == (model.Families{}) {
 		return nil, errors.New("a gateway needs an address family")
 	}
@@ -45,7 +45,7 @@ type builder struct {
 	// added are the backends and secrets that have their resources, which many routes may ask for.
 	added map[string]bool
 
-	last, next Memory
+	last, next Cache
 
 	message *string
 	// messageBytes counts its copies: each host needs one.

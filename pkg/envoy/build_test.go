@@ -59,7 +59,7 @@ func TestManyHostsWithALargeMessageStillBuild(t *testing.T) {
 	}
 }
 
-func TestMemoryChangesNothingButTheCost(t *testing.T) {
+func TestCacheChangesNothingButTheCost(t *testing.T) {
 	routed := func(version model.HTTPVersion, timeout time.Duration, number uint32) model.Gateway {
 		port, backend := model.PlainPort(number), &model.Backend{Version: version, HeadlessPort: 1}
 		root := &model.Match{Path: model.Text{Kind: model.Prefix}}
@@ -69,7 +69,7 @@ func TestMemoryChangesNothingButTheCost(t *testing.T) {
 		}
 		return model.Gateway{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}
 	}
-	var memory Memory
+	var memory Cache
 	for i, gateway := range []model.Gateway{routed(model.HTTP1, 0, 80), routed(model.HTTP1, 0, 80), routed(model.HTTP2, 0, 80), routed(model.HTTP2, 1, 80), routed(model.HTTP2, 1, 81)} {
 		remembered, err := memory.Build(gateway)
 		fresh, _ := Build(gateway)

@@ -13,15 +13,15 @@ import (
 
 var routesField = new(routev3.VirtualHost).ProtoReflect().Descriptor().Fields().ByName("routes").Number()
 
-// A Memory holds the routes and backends of one gateway's last build, encoded. Among thousands a change
+// A Cache holds the routes and backends of one gateway's last build, encoded. Among thousands a change
 // touches few, and to compare one costs a tenth of building it. Its zero value is ready to use.
-type Memory struct {
+type Cache struct {
 	routes   map[routeKey]encodedRoute
 	backends map[string]packedBackend
 }
 
-func newMemory(like *Memory) Memory {
-	return Memory{make(map[routeKey]encodedRoute, len(like.routes)), make(map[string]packedBackend, len(like.backends))}
+func newCache(like *Cache) Cache {
+	return Cache{make(map[routeKey]encodedRoute, len(like.routes)), make(map[string]packedBackend, len(like.backends))}
 }
 
 // A last remembers one result of a pure function, for all gateways.
