@@ -1,22 +1,12 @@
 package envoy
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 
 	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
-	endpointv3 "github.com/envoyproxy/go-control-plane/envoy/config/endpoint/v3"
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
-	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
-	tlsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/tls/v3"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protopath"
-	"google.golang.org/protobuf/reflect/protorange"
-	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"gatehouse.dev/gatehouse/pkg/model"
@@ -40,103 +30,54 @@ func grantsMetadata(grants []model.Grant) *corev3.Metadata {
 	return &corev3.Metadata{FilterMetadata: map[string]*structpb.Struct{grantsKey: set}}
 }
 
-// A withdrawal edits resources that were built earlier.
-type withdrawal struct {
-	builder
-	permitted func(model.Grant) bool
-	changed   bool
-}
-
-// Withdraw returns the resources without what rests on a grant that no longer holds: such routes fail,
-// such servers close their connections, and their keys are gone. It returns nil where all grants hold.
+// Withdraw removes everything that depends on a ReferenceGrant that no longer permits it. Such routes fail,
+// such filter chains close their connections, and their private keys are dropped. It returns nil if all grants are permitted.
 func Withdraw(resources Resources, permitted func(model.Grant) bool) (Resources, error) {
-	w := &withdrawal{builder: builder{resources: Resources{}}, permitted: permitted}
-	for typeURL, byName := range resources {
-		w.resources[typeURL] = maps.Clone(byName)
-	}
-	edit(w, func(name string, cluster *clusterv3.Cluster) bool {
-		if w.revoked(cluster.GetMetadata()) {
-			delete(w.resources[typeURL(cluster)], name)
-			delete(w.resources[typeURL(&endpointv3.ClusterLoadAssignment{})], name)
+	e := newEditor(resources)
+	edit(e, func(name string, cluster *clusterv3.Cluster) bool {
+		if hasWithdrawnGrant(cluster.GetMetadata(), permitted) {
+			e.remove(clusterType, name)
+			e.remove(endpointsType, name)
 		}
 		return false
 	})
-	edit(w, func(_ string, listener *listenerv3.Listener) (changed bool) {
+	edit(e, func(_ string, listener *listenerv3.Listener) (changed bool) {
 		for i, chain := range listener.GetFilterChains() {
-			if w.revoked(chain.GetMetadata()) {
-				listener.FilterChains[i], changed = &listenerv3.FilterChain{FilterChainMatch: chain.GetFilterChainMatch()}, true
+			if hasWithdrawnGrant(chain.GetMetadata(), permitted) {
+				listener.FilterChains[i] = closedChain(chain.GetFilterChainMatch())
+				changed = true
 			}
 		}
 		return changed
 	})
-	edit(w, func(_ string, configuration *routev3.RouteConfiguration) (changed bool) {
+	edit(e, func(_ string, configuration *routev3.RouteConfiguration) (changed bool) {
 		for _, host := range configuration.GetVirtualHosts() {
 			for _, route := range host.GetRoutes() {
-				if w.revoked(route.GetMetadata()) {
-					route.Action, route.Metadata, changed = fail(route.GetMatch().GetGrpc() != nil), nil, true
+				if hasWithdrawnGrant(route.GetMetadata(), permitted) {
+					route.Action = fail(route.GetMatch().GetGrpc() != nil)
+					route.Metadata = nil
+					changed = true
 				}
 			}
 		}
 		return changed
 	})
-	if !w.changed {
-		return nil, w.err
+	if !e.changed {
+		return nil, e.err
 	}
-	w.dropUnused()
-	return w.resources, w.err
+	e.removeUnusedRouteConfigurations()
+	e.removeUnusedSecrets()
+	return e.resources, e.err
 }
 
-func (w *withdrawal) revoked(metadata *corev3.Metadata) bool {
+// hasWithdrawnGrant treats a grant that it cannot parse as withdrawn.
+func hasWithdrawnGrant(metadata *corev3.Metadata, permitted func(model.Grant) bool) bool {
 	for text := range metadata.GetFilterMetadata()[grantsKey].GetFields() {
 		var g model.Grant
-		if _, err := fmt.Sscanf(text, grantFormat, &g.FromKind, &g.FromNamespace, &g.ToKind, &g.ToNamespace, &g.ToName); err != nil || !w.permitted(g) {
-			w.changed = true
+		_, err := fmt.Sscanf(text, grantFormat, &g.FromKind, &g.FromNamespace, &g.ToKind, &g.ToNamespace, &g.ToName)
+		if err != nil || !permitted(g) {
 			return true
 		}
 	}
 	return false
-}
-
-// dropUnused removes the routes and secrets that Envoy would no longer ask for.
-func (w *withdrawal) dropUnused() {
-	used := map[string]bool{}
-	collect := func(root proto.Message) bool {
-		w.err = errors.Join(w.err, protorange.Range(root.ProtoReflect(), func(path protopath.Values) error {
-			if message, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
-				switch reference := message.Interface().(type) {
-				case *hcmv3.Rds:
-					used[reference.GetRouteConfigName()] = true
-				case *tlsv3.SdsSecretConfig:
-					used[reference.GetName()] = true
-				}
-			}
-			return nil
-		}))
-		return false
-	}
-	edit(w, func(_ string, listener *listenerv3.Listener) bool { return collect(listener) })
-	edit(w, func(_ string, cluster *clusterv3.Cluster) bool { return collect(cluster) })
-	for _, kind := range []proto.Message{&routev3.RouteConfiguration{}, &tlsv3.Secret{}} {
-		maps.DeleteFunc(w.resources[typeURL(kind)], func(name string, _ *anypb.Any) bool { return !used[name] })
-	}
-}
-
-// edit shows each resource of one type to the function, and stores those that it reports to have changed.
-func edit[T any, P interface {
-	*T
-	validatable
-}](w *withdrawal, change func(name string, resource P) bool) {
-	byName := w.resources[typeURL(P(nil))]
-	for name, packed := range byName {
-		resource := P(new(T))
-		if err := packed.UnmarshalTo(resource); err != nil {
-			w.err = errors.Join(w.err, err)
-		} else if change(name, resource) {
-			byName[name] = w.pack(resource)
-		}
-	}
-}
-
-func typeURL(message proto.Message) string {
-	return "type.googleapis.com/" + string(proto.MessageName(message))
 }

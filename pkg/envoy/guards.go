@@ -21,6 +21,9 @@ const (
 	routeTier   = "route"
 )
 
+// addressFilter follows the scope in the name of the filter that enforces address rules.
+const addressFilter = "addresses"
+
 // guards returns the filters, the cheapest first.
 func (b *builder) guards(tier string, guards *model.Guards) (filters []*corev3.TypedExtensionConfig) {
 	if guards == nil {
@@ -28,7 +31,7 @@ func (b *builder) guards(tier string, guards *model.Guards) (filters []*corev3.T
 	}
 	add := func(name string, config validatable) { filters = append(filters, b.extension(tier+"."+name, config)) }
 	if guards.Addresses != nil {
-		add("addresses", &rbacfilterv3.RBAC{Rules: admitting(addressPrincipal(guards.Addresses))})
+		add(addressFilter, &rbacfilterv3.RBAC{Rules: admitting(addressPrincipal(guards.Addresses))})
 	}
 	if guards.APIKey != nil {
 		add("api_key", apiKeyAuth(guards.APIKey))

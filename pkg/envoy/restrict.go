@@ -1,0 +1,258 @@
+package envoy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
+	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
+	tlsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/tls/v3"
+
+	"gatehouse.dev/gatehouse/pkg/model"
+)
+
+// RestrictOptions describe the desired resources that Restrict is given.
+type RestrictOptions struct {
+	// Incomplete means that some Secrets or ConfigMaps could not be read when the desired resources were translated.
+	// Routes, hosts and filter chains that fail there, and missing certificates, then stay as they are in lastGood.
+	Incomplete bool
+}
+
+// A Restriction is the result of Restrict.
+type Restriction struct {
+	// Resources is nil if nothing changes.
+	Resources Resources
+	// ClosedRules are the sorted, distinct names of the rules that desired serves and that fail in the result.
+	// They have the form Kind/namespace/name/rule, as in desired. They are reported even if Resources is nil.
+	ClosedRules []string
+}
+
+// Restrict keeps the last good configuration from granting access that the desired one has taken away.
+// It closes the routes and filter chains whose access policy or credentials differ, and removes deleted routes,
+// listeners and certificates. All other differences are ignored. Restricting the result again changes nothing.
+//
+// Envoy may have rejected any part of desired, so Restrict copies nothing from it, with one exception. If lastGood
+// would serve the requests of a new route without that route's access policy, the route's match is added and fails.
+// That is not done for a match that has a regular expression.
+func Restrict(lastGood, desired Resources, options RestrictOptions) (Restriction, error) {
+	r := &restrictor{
+		editor:      newEditor(lastGood),
+		desired:     desired,
+		incomplete:  options.Incomplete,
+		closedRules: map[string]bool{},
+	}
+	edit(r.editor, r.restrictListener)
+	edit(r.editor, r.restrictCluster)
+
+	restriction := Restriction{ClosedRules: slices.Sorted(maps.Keys(r.closedRules))}
+	if r.changed {
+		// Each step can leave resources of the next type unused.
+		r.removeUnusedRouteConfigurations()
+		r.removeUnusedClusters()
+		r.removeUnusedSecrets()
+		restriction.Resources = r.resources
+	}
+	if r.err != nil {
+		return Restriction{}, r.err
+	}
+	return restriction, nil
+}
+
+// A restrictor edits the last good resources. In its methods, "old" is from those and "desired" is from the desired ones.
+type restrictor struct {
+	*editor
+	desired     Resources
+	incomplete  bool
+	closedRules map[string]bool
+}
+
+func (r *restrictor) restrictListener(name string, listener *listenerv3.Listener) (changed bool) {
+	desiredListener := &listenerv3.Listener{}
+	if !r.unpack(r.desired[listenerType][name], desiredListener) {
+		r.remove(listenerType, name)
+		return false
+	}
+	old := r.parseChains(listener, r.resources)
+	desired := r.parseChains(desiredListener, r.desired)
+
+	// All counterparts are found before any chain is closed, so that the order of the chains does not matter.
+	counterparts := map[string]*parsedChain{}
+	for serverName, chain := range old {
+		counterparts[serverName] = r.counterpartChain(chain, old, desired)
+	}
+	var open []*parsedChain
+	for i, built := range listener.GetFilterChains() {
+		chain := old[serverNameOf(built)]
+		counterpart := counterparts[chain.serverName]
+		switch {
+		case chain.closed || r.incomplete && counterpart != nil && counterpart.closed:
+			continue
+		case r.mustCloseChain(chain, counterpart):
+			listener.FilterChains[i] = closedChain(built.GetFilterChainMatch())
+			chain.closed = true
+			changed = true
+			continue
+		case r.removeDeletedCertificates(chain.tls.GetCommonTlsContext()):
+			built.TransportSocket = r.transportSocket(chain.tls)
+			changed = true
+		}
+		open = append(open, chain)
+	}
+
+	for _, serverName := range slices.Sorted(maps.Keys(desired)) {
+		wider := mostSpecific(old, serverName)
+		if wider != nil && wider.serverName != serverName && r.bypassesChain(wider, desired[serverName]) {
+			match := &listenerv3.FilterChainMatch{ServerNames: []string{serverName}}
+			listener.FilterChains = append(listener.FilterChains, closedChain(match))
+			old[serverName] = &parsedChain{serverName: serverName, closed: true}
+			changed = true
+		}
+		if chain := old[serverName]; chain != nil && chain.closed {
+			r.reportClosedHosts(desired[serverName].routes.hostsByDomain())
+		}
+	}
+
+	for _, chain := range open {
+		if chain.routes != nil {
+			r.restrictRoutes(chain.routes, desiredHosts(chain, counterparts[chain.serverName], old, desired))
+		}
+	}
+	return changed
+}
+
+// counterpartChain returns the desired chain that an old one has become, or nil.
+func (r *restrictor) counterpartChain(chain *parsedChain, old, desired map[string]*parsedChain) *parsedChain {
+	same := desired[chain.serverName]
+	// A TLS listener keeps a closed chain for its own host name after its route has moved to another name.
+	if same != nil && (!same.closed || chain.routes != nil || r.incomplete) {
+		return same
+	}
+	for _, serverName := range slices.Sorted(maps.Keys(desired)) {
+		isNew := old[serverName] == nil || old[serverName].closed
+		if isNew && chain.sharesRouteWith(desired[serverName]) {
+			return desired[serverName]
+		}
+	}
+	return same
+}
+
+func (r *restrictor) mustCloseChain(old, desired *parsedChain) bool {
+	if desired == nil || desired.closed {
+		return true
+	}
+	if (old.routes == nil) != (desired.routes == nil) || (old.tls == nil) != (desired.tls == nil) {
+		return true // A listener of another protocol has replaced it.
+	}
+	certificates := old.tls.GetCommonTlsContext().GetTlsCertificateSdsSecretConfigs()
+	if len(certificates) > 0 && !slices.ContainsFunc(certificates, r.certificateExists) {
+		return true
+	}
+	return !r.sameChainAccess(old, desired)
+}
+
+func (r *restrictor) sameChainAccess(old, desired *parsedChain) bool {
+	if old.addressRules != desired.addressRules || old.requiresClientCertificate() != desired.requiresClientCertificate() {
+		return false
+	}
+	if old.clientCA == desired.clientCA {
+		return true
+	}
+	if !r.incomplete || desired.clientCA == "" {
+		return false
+	}
+	// A bundle that only lacks certificates may lack them because their ConfigMap could not be read.
+	for certificate := range strings.SplitSeq(desired.clientCA, "-----END CERTIFICATE-----") {
+		if !strings.Contains(old.clientCA, strings.TrimSpace(certificate)) {
+			return false
+		}
+	}
+	return true
+}
+
+// bypassesChain reports whether an old chain would accept the connections of a new one without the new one's checks.
+func (r *restrictor) bypassesChain(old, desired *parsedChain) bool {
+	if old.closed {
+		return false
+	}
+	if desired.closed {
+		return !r.incomplete // Its access policy or its CA may be invalid.
+	}
+	protected := desired.addressRules != "" || desired.clientCA != ""
+	return protected && !r.sameChainAccess(old, desired)
+}
+
+// desiredHosts returns, by domain, the desired virtual hosts for the requests that an old chain receives.
+// They include the hosts of new HTTPS listeners whose connections still reach that chain.
+func desiredHosts(chain, counterpart *parsedChain, old, desired map[string]*parsedChain) map[string]*parsedHost {
+	hosts := counterpart.routes.hostsByDomain()
+	for serverName, other := range desired {
+		if other == counterpart || mostSpecific(old, serverName) != chain {
+			continue
+		}
+		for domain, host := range other.routes.hostsByDomain() {
+			if mostSpecific(desired, domain) == other {
+				hosts[domain] = host
+			}
+		}
+	}
+	return hosts
+}
+
+// restrictCluster removes a deleted client certificate. An Envoy cluster that desired lacks says nothing about its certificate.
+func (r *restrictor) restrictCluster(name string, cluster *clusterv3.Cluster) bool {
+	context := &tlsv3.UpstreamTlsContext{}
+	if r.desired[clusterType][name] == nil || !r.unpack(cluster.GetTransportSocket().GetTypedConfig(), context) {
+		return false
+	}
+	if !r.removeDeletedCertificates(context.GetCommonTlsContext()) {
+		return false
+	}
+	cluster.TransportSocket = r.transportSocket(context)
+	return true
+}
+
+func (r *restrictor) certificateExists(reference *tlsv3.SdsSecretConfig) bool {
+	return r.incomplete || r.desired[secretType][reference.GetName()] != nil
+}
+
+func (r *restrictor) removeDeletedCertificates(context *tlsv3.CommonTlsContext) (changed bool) {
+	deleted := func(reference *tlsv3.SdsSecretConfig) bool { return !r.certificateExists(reference) }
+	if !slices.ContainsFunc(context.GetTlsCertificateSdsSecretConfigs(), deleted) {
+		return false
+	}
+	context.TlsCertificateSdsSecretConfigs = slices.DeleteFunc(context.TlsCertificateSdsSecretConfigs, deleted)
+	return true
+}
+
+// reportClosed records that a desired route fails in the result.
+func (r *restrictor) reportClosed(desired *parsedRoute) {
+	if desired.object != "" && desired.serves() {
+		r.closedRules[desired.GetName()] = true
+	}
+}
+
+func (r *restrictor) reportClosedHosts(desired map[string]*parsedHost) {
+	for _, host := range desired {
+		for _, route := range host.routes {
+			r.reportClosed(route)
+		}
+	}
+}
+
+// mostSpecific returns the entry that Envoy would choose for a host name, which may itself be a wildcard, or nil.
+func mostSpecific[T any](byName map[string]*T, name string) *T {
+	if entry := byName[name]; entry != nil {
+		return entry
+	}
+	for {
+		_, parent, found := strings.Cut(name, ".")
+		if !found {
+			return byName[model.AnyHost]
+		}
+		if entry := byName["*."+parent]; entry != nil {
+			return entry
+		}
+		name = parent
+	}
+}

@@ -1,0 +1,246 @@
+package envoy
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
+	proxyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/listener/proxy_protocol/v3"
+	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	rbacv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/rbac/v3"
+	tlsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/tls/v3"
+	"google.golang.org/protobuf/proto"
+
+	"gatehouse.dev/gatehouse/pkg/model"
+)
+
+// This file decodes built resources into the views that Restrict compares.
+
+// closedHostRoute is the name that translation gives to the only route of a host whose access policy is invalid.
+const closedHostRoute = "closed"
+
+// An accessDigest identifies a sequence of access filters, including their credentials. It is empty if there are none.
+// The digests of two sequences can be concatenated.
+type accessDigest string
+
+func digestOf(config []byte, clientAddress string) accessDigest {
+	sum := sha256.Sum256(config)
+	return accessDigest(string(sum[:]) + clientAddress)
+}
+
+type parsedChain struct {
+	// serverName is model.AnyHost for the default chain.
+	serverName string
+	closed     bool
+	// tls is nil unless the chain terminates TLS.
+	tls      *tlsv3.DownstreamTlsContext
+	clientCA string
+
+	// routes is nil unless the chain serves HTTP.
+	routes *parsedRoutes
+	// addressRules and tcpProxy are empty unless the chain forwards TCP.
+	addressRules accessDigest
+	tcpProxy     string
+}
+
+type parsedRoutes struct {
+	*routev3.RouteConfiguration
+	hosts []*parsedHost
+}
+
+type parsedHost struct {
+	*routev3.VirtualHost
+	// access covers the filters of the Gateway or listener, whether they are on the host or on its route configuration.
+	access accessDigest
+	routes []*parsedRoute
+	// firstByMatch has the index of the first route with each match.
+	firstByMatch map[string]int
+}
+
+type parsedRoute struct {
+	*routev3.Route
+	host *parsedHost
+	// object is Kind/namespace/name. It is empty for the routes that Gatehouse adds itself.
+	object string
+	// matchKey is the encoded match.
+	matchKey string
+	// ownAccess covers the route's own filters, and access also covers those of its host.
+	ownAccess, access accessDigest
+}
+
+func serverNameOf(chain *listenerv3.FilterChain) string {
+	if names := chain.GetFilterChainMatch().GetServerNames(); len(names) > 0 {
+		return names[0]
+	}
+	return model.AnyHost
+}
+
+// parseChains returns a listener's filter chains by server name.
+func (e *editor) parseChains(listener *listenerv3.Listener, resources Resources) map[string]*parsedChain {
+	proxyProtocol := slices.ContainsFunc(listener.GetListenerFilters(), func(filter *listenerv3.ListenerFilter) bool {
+		return filter.GetTypedConfig().MessageIs(&proxyv3.ProxyProtocol{})
+	})
+	chains := map[string]*parsedChain{}
+	for _, built := range listener.GetFilterChains() {
+		chain := &parsedChain{serverName: serverNameOf(built), closed: len(built.GetFilters()) == 0}
+		chains[chain.serverName] = chain
+
+		context := &tlsv3.DownstreamTlsContext{}
+		if e.unpack(built.GetTransportSocket().GetTypedConfig(), context) {
+			chain.tls = context
+			secret := &tlsv3.Secret{}
+			e.unpack(resources[secretType][context.GetCommonTlsContext().GetValidationContextSdsSecretConfig().GetName()], secret)
+			chain.clientCA = string(secret.GetValidationContext().GetTrustedCa().GetInlineBytes())
+		}
+
+		for _, filter := range built.GetFilters() {
+			config := filter.GetTypedConfig()
+			manager := &hcmv3.HttpConnectionManager{}
+			switch {
+			case config.MessageIs(manager):
+				e.unpack(config, manager)
+				configuration := &routev3.RouteConfiguration{}
+				e.unpack(resources[routesType][manager.GetRds().GetRouteConfigName()], configuration)
+				chain.routes = e.parseRoutes(configuration, fmt.Sprint(proxyProtocol, manager.GetXffNumTrustedHops()))
+			case config.MessageIs(&rbacv3.RBAC{}):
+				chain.addressRules = digestOf(config.GetValue(), fmt.Sprint(proxyProtocol))
+			default:
+				chain.tcpProxy = string(config.GetValue())
+			}
+		}
+	}
+	return chains
+}
+
+// parseRoutes takes the port's client address settings, because they decide whom address rules admit.
+func (e *editor) parseRoutes(configuration *routev3.RouteConfiguration, clientAddress string) *parsedRoutes {
+	parsed := &parsedRoutes{RouteConfiguration: configuration}
+	shared := e.accessOf(configuration.GetTypedPerFilterConfig(), clientAddress)
+	for _, virtual := range configuration.GetVirtualHosts() {
+		host := &parsedHost{
+			VirtualHost:  virtual,
+			access:       shared + e.accessOf(virtual.GetTypedPerFilterConfig(), clientAddress),
+			firstByMatch: map[string]int{},
+		}
+		for i, built := range virtual.GetRoutes() {
+			route := &parsedRoute{Route: built, host: host, matchKey: e.matchKey(built.GetMatch())}
+			route.ownAccess = e.accessOf(built.GetTypedPerFilterConfig(), clientAddress)
+			route.access = host.access + route.ownAccess
+			if slash := strings.LastIndexByte(built.GetName(), '/'); slash >= 0 {
+				route.object = built.GetName()[:slash]
+			}
+			if _, found := host.firstByMatch[route.matchKey]; !found {
+				host.firstByMatch[route.matchKey] = i
+			}
+			host.routes = append(host.routes, route)
+		}
+		parsed.hosts = append(parsed.hosts, host)
+	}
+	return parsed
+}
+
+func (e *editor) matchKey(match *routev3.RouteMatch) string {
+	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(match)
+	e.err = errors.Join(e.err, err)
+	return string(encoded)
+}
+
+// accessOf recognizes access filters by the scope in their names. It leaves the scope out of the digest.
+func (e *editor) accessOf(configs perFilter, clientAddress string) accessDigest {
+	chain := &chainv3.FilterChainConfigPerRoute{}
+	if !e.unpack(configs[chainFilter], chain) {
+		return ""
+	}
+	var digest accessDigest
+	for _, filter := range chain.GetFilterChain().GetFilters() {
+		scope, kind, _ := strings.Cut(filter.GetName(), ".")
+		switch {
+		case scope != gatewayTier && scope != routeTier:
+		case kind == addressFilter:
+			digest += digestOf(filter.GetTypedConfig().GetValue(), clientAddress)
+		default:
+			digest += digestOf(filter.GetTypedConfig().GetValue(), "")
+		}
+	}
+	return digest
+}
+
+func (c *parsedChain) requiresClientCertificate() bool {
+	return c.tls.GetRequireClientCertificate().GetValue()
+}
+
+// sharesRouteWith goes by the backends of a TCP chain, which does not carry the name of its route.
+func (c *parsedChain) sharesRouteWith(other *parsedChain) bool {
+	if c.routes == nil || other.routes == nil {
+		return c.tcpProxy != "" && c.tcpProxy == other.tcpProxy
+	}
+	others := indexByObject(other.routes.hostsByDomain())
+	for object := range indexByObject(c.routes.hostsByDomain()) {
+		if others[object] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// hostsByDomain returns a new map. The receiver may be nil.
+func (p *parsedRoutes) hostsByDomain() map[string]*parsedHost {
+	hosts := map[string]*parsedHost{}
+	if p == nil {
+		return hosts
+	}
+	for _, host := range p.hosts {
+		for _, domain := range host.GetDomains() {
+			hosts[domain] = host
+		}
+	}
+	return hosts
+}
+
+// closed reports whether translation closed the whole host.
+func (h *parsedHost) closed() bool {
+	return slices.ContainsFunc(h.routes, func(route *parsedRoute) bool {
+		return route.GetName() == closedHostRoute && !route.isPlaceholder()
+	})
+}
+
+// serves reports whether the route forwards, redirects or responds with the instance's message.
+func (r *parsedRoute) serves() bool {
+	return r.GetDirectResponse() == nil || r.GetDirectResponse().GetStatus() == http.StatusOK
+}
+
+func (r *parsedRoute) fails() bool {
+	return r.GetDirectResponse().GetStatus() >= http.StatusInternalServerError
+}
+
+// A routeObject holds the routes that one HTTPRoute or GRPCRoute contributes to a route configuration.
+type routeObject struct {
+	byMatch, byRule map[string][]*parsedRoute
+	domains         map[string]bool
+}
+
+func indexByObject(hosts map[string]*parsedHost) map[string]*routeObject {
+	objects := map[string]*routeObject{}
+	for domain, host := range hosts {
+		for _, route := range host.routes {
+			if route.object == "" || route.isPlaceholder() {
+				continue
+			}
+			object := objects[route.object]
+			if object == nil {
+				object = &routeObject{byMatch: map[string][]*parsedRoute{}, byRule: map[string][]*parsedRoute{}, domains: map[string]bool{}}
+				objects[route.object] = object
+			}
+			object.byMatch[route.matchKey] = append(object.byMatch[route.matchKey], route)
+			object.byRule[route.GetName()] = append(object.byRule[route.GetName()], route)
+			object.domains[domain] = true
+		}
+	}
+	return objects
+}

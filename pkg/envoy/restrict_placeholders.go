@@ -1,0 +1,148 @@
+package envoy
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"gatehouse.dev/gatehouse/pkg/model"
+)
+
+// placeholderKey marks a placeholder in a route's metadata. A placeholder is a failing route that Restrict adds
+// for a new protected route, whose requests an old route would otherwise serve without the new access policy.
+// The key is a stored format, because a restricted configuration can be saved.
+const placeholderKey = "gatehouse.dev/placeholder"
+
+func (r *parsedRoute) isPlaceholder() bool {
+	return r.GetMetadata().GetFilterMetadata()[placeholderKey] != nil
+}
+
+// addPlaceholders adds to an old host the placeholders for the routes of a desired host.
+// If newDomain is not empty, the old host also serves other domains, and the placeholders match only this one.
+func (r *restrictor) addPlaceholders(host, desiredHost *parsedHost, newDomain string) {
+	for index, desired := range desiredHost.routes {
+		if !r.isProtected(desired) {
+			continue
+		}
+		position := firstBypass(host, desired, index, newDomain != "")
+		if position < 0 {
+			continue
+		}
+		match := rebuildMatch(desired.GetMatch(), newDomain)
+		if match == nil {
+			continue
+		}
+		r.reportClosed(desired)
+		key := r.matchKey(match)
+		if slices.ContainsFunc(host.routes[:position], func(route *parsedRoute) bool { return route.matchKey == key && !route.serves() }) {
+			continue
+		}
+		placeholder := &routev3.Route{
+			Name:     desired.GetName(),
+			Match:    match,
+			Metadata: &corev3.Metadata{FilterMetadata: map[string]*structpb.Struct{placeholderKey: {}}},
+			Action:   fail(desired.isGRPC()),
+		}
+		host.routes = slices.Insert(host.routes, position, &parsedRoute{Route: placeholder, host: host, matchKey: key})
+	}
+}
+
+// isProtected includes a failing route, because a route whose access policy is invalid fails and has no filters.
+func (r *restrictor) isProtected(desired *parsedRoute) bool {
+	if desired.fails() {
+		return !r.incomplete || desired.ownAccess != ""
+	}
+	return desired.object != "" && desired.access != ""
+}
+
+// firstBypass returns the position of the first old route that would serve requests of the desired route without
+// its access policy, or -1. index is the position of the desired route in its own host.
+func firstBypass(host *parsedHost, desired *parsedRoute, index int, newDomain bool) int {
+	bypasses := func(old *parsedRoute) bool {
+		return old.object != "" && old.serves() && (desired.fails() || old.access != desired.access)
+	}
+	isNew := !slices.ContainsFunc(host.routes, func(old *parsedRoute) bool {
+		return old.matchKey == desired.matchKey && !old.isPlaceholder() && !bypasses(old)
+	})
+	for position, old := range host.routes {
+		if old.isPlaceholder() {
+			continue
+		}
+		wider := pathContains(old.GetMatch(), desired.GetMatch())
+		if bypasses(old) && (wider || pathsMayOverlap(old.GetMatch(), desired.GetMatch())) {
+			// An old match that desired also has keeps its precedence. Any other keeps serving if it is the more specific one.
+			desiredIndex, stillExists := desired.host.firstByMatch[old.matchKey]
+			if stillExists && desiredIndex >= index || !stillExists && isNew && (wider || newDomain) {
+				return position
+			}
+		}
+		if old.matchKey == desired.matchKey || wider && !hasConditions(old.GetMatch()) {
+			break // No later route receives these requests.
+		}
+	}
+	return -1
+}
+
+func hasConditions(match *routev3.RouteMatch) bool {
+	return match.GetGrpc() != nil || len(match.GetHeaders())+len(match.GetQueryParameters()) > 0
+}
+
+// pathContains reports whether outer is known to match every path that inner matches.
+func pathContains(outer, inner *routev3.RouteMatch) bool {
+	switch {
+	case outer.GetPrefix() != "":
+		return true // Only the root is built as a plain prefix.
+	case outer.GetPath() != "":
+		return outer.GetPath() == inner.GetPath()
+	case outer.GetPathSeparatedPrefix() != "":
+		path := inner.GetPath()
+		if path == "" {
+			path = inner.GetPathSeparatedPrefix()
+		}
+		rest, found := strings.CutPrefix(path, outer.GetPathSeparatedPrefix())
+		return found && (rest == "" || rest[0] == '/')
+	}
+	return false
+}
+
+func pathsMayOverlap(old, desired *routev3.RouteMatch) bool {
+	return old.GetSafeRegex() != nil || pathContains(old, desired) || pathContains(desired, old)
+}
+
+// rebuildMatch returns an equal match made only of literal strings, which Envoy has no reason to reject.
+// It returns nil if that is not possible. If domain is not empty, the result matches only requests for it.
+func rebuildMatch(match *routev3.RouteMatch, domain string) *routev3.RouteMatch {
+	literal := &model.Match{Path: model.Text{Kind: model.Prefix, Value: match.GetPathSeparatedPrefix()}}
+	if match.GetSafeRegex() != nil {
+		return nil
+	}
+	if match.GetPath() != "" {
+		literal.Path = model.Text{Kind: model.Exact, Value: match.GetPath()}
+	}
+	for _, header := range match.GetHeaders() {
+		if header.GetStringMatch().GetSafeRegex() != nil {
+			return nil
+		}
+		literal.Headers = append(literal.Headers, model.Field{Name: header.GetName(), Text: model.Text{Value: header.GetStringMatch().GetExact()}})
+	}
+	for _, query := range match.GetQueryParameters() {
+		if query.GetStringMatch().GetSafeRegex() != nil {
+			return nil
+		}
+		literal.Queries = append(literal.Queries, model.Field{Name: query.GetName(), Text: model.Text{Value: query.GetStringMatch().GetExact()}})
+	}
+	if domain != "" {
+		// Like a virtual host, this ignores case and the port.
+		pattern := "(?i)" + strings.Replace(regexp.QuoteMeta(domain), `\*`, ".+", 1) + "(:.*)?"
+		literal.Headers = append(literal.Headers, model.Field{Name: ":authority", Text: model.Text{Kind: model.Regex, Value: pattern}})
+	}
+	rebuilt := routeMatch(model.Route{Match: literal, Rule: &model.Rule{GRPC: match.GetGrpc() != nil}})
+	if rebuilt.ValidateAll() != nil {
+		return nil
+	}
+	return rebuilt
+}
