@@ -2,6 +2,7 @@ package xds
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -91,17 +92,51 @@ func (g *Gateway) Retry() {
 func (g *Gateway) sendAfresh() {
 	g.publishedAt, g.refused = time.Now(), rejection{}
 	for s := range g.sessions {
-		s.refused, s.refusedFallback = rejection{}, ""
+		s.refused, s.refusedFallbacks = rejection{}, nil
 	}
 	g.wakeAll()
 }
 
-// AmendGood replaces the snapshot that a rejected one is rolled back to.
-func (g *Gateway) AmendGood(good *Snapshot) {
+// AmendFallbacks replaces each snapshot that a proxy may be sent in place of the desired one by amend(snapshot).
+// These are the shared last good snapshot and each proxy's own, except any that has the desired version.
+//
+// amend returns its argument to change nothing. It is called once for each version, without the lock, so it may be slow.
+// A snapshot that becomes a fallback in the meantime is left alone, and Observer.Changed asks for another call.
+//
+// A proxy that rejects an amended snapshot is never sent the original again. It keeps what it has until the next
+// amendment, Publish or Retry. State.Held reports an amended version only after the proxy has acknowledged it.
+func (g *Gateway) AmendFallbacks(amend func(*Snapshot) *Snapshot) {
+	replacements := map[string]*Snapshot{}
+	for version, snapshot := range g.fallbacksByVersion() {
+		if amended := amend(snapshot); amended != nil && amended.version != version {
+			replacements[version] = amended
+		}
+	}
+	if len(replacements) == 0 {
+		return
+	}
+
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.good = good
+	delete(replacements, g.desired.version) // Publish may have been called in the meantime.
+	g.good = cmp.Or(replacements[g.good.Version()], g.good)
+	for s := range g.sessions {
+		s.fallback = cmp.Or(replacements[s.fallback.Version()], s.fallback)
+	}
 	g.wakeAll()
+}
+
+func (g *Gateway) fallbacksByVersion() map[string]*Snapshot {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	fallbacks := map[string]*Snapshot{}
+	for s := range g.sessions {
+		fallbacks[s.fallback.Version()] = s.fallback
+	}
+	fallbacks[g.good.Version()] = g.good
+	delete(fallbacks, "") // The version of a nil snapshot.
+	delete(fallbacks, g.desired.version)
+	return fallbacks
 }
 
 // State returns how things stand.
@@ -141,8 +176,8 @@ func (g *Gateway) target(s *session) *Snapshot {
 		shared = g.good
 	}
 	// One odd proxy, such as a new pod with another Envoy, must not roll back those that accepted a snapshot.
-	for _, candidate := range []*Snapshot{shared, s.good} {
-		if candidate != nil && candidate.version != s.refused.version && candidate.version != s.refusedFallback {
+	for _, candidate := range []*Snapshot{shared, s.fallback} {
+		if candidate != nil && candidate.version != s.refused.version && !slices.Contains(s.refusedFallbacks, candidate.version) {
 			return candidate
 		}
 	}
@@ -166,7 +201,9 @@ func (g *Gateway) progress(s *session, target *Snapshot, arrived bool) {
 		}
 		g.good = g.desired
 	}
-	s.good, s.arrived = target, true
+	s.good = target
+	s.fallback = target
+	s.arrived = true
 	g.observer.Changed()
 }
 
@@ -181,8 +218,12 @@ func (g *Gateway) reject(s *session, r rejection) {
 			g.refused = r
 			g.wakeAll()
 		}
-	case g.good.Version(), s.good.Version():
-		s.refusedFallback = r.version
+	case g.good.Version(), s.fallback.Version():
+		// Both fallbacks are remembered, or a proxy that rejects both would be sent them in turn forever.
+		s.refusedFallbacks = slices.DeleteFunc(s.refusedFallbacks, func(version string) bool {
+			return version == r.version || version != g.good.Version() && version != s.fallback.Version()
+		})
+		s.refusedFallbacks = append(s.refusedFallbacks, r.version)
 	}
 	g.observer.Rejected()
 	g.observer.Changed()

@@ -33,9 +33,11 @@ type session struct {
 	good    *Snapshot
 	arrived bool
 	// refused is its rejection of the desired snapshot; refusedFallback that of what it was sent instead.
-	refused         rejection
-	refusedFallback string
-	surplus         int
+	refused          rejection
+	refusedFallbacks []string
+	// fallback is good with any amendments. The proxy is sent it if it rejects the shared snapshot.
+	fallback *Snapshot
+	surplus  int
 }
 
 // nudge has the session look again.
