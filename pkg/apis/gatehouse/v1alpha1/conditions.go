@@ -102,9 +102,9 @@ const (
 const (
 	// FinalizerDNS delays the deletion of an instance until its DNS records are removed.
 	FinalizerDNS = "gatehouse.dev/dns"
-	// AnnotationAbandonDNS, if "true" on an instance, lets its deletion finish without removing its DNS records.
+	// AnnotationAbandonDNS set to "true" on an instance lets its deletion finish without removing its DNS records.
 	AnnotationAbandonDNS = "gatehouse.dev/abandon-dns"
-	// AnnotationDropUnwatched, if "true" on an instance, confirms that it may stop serving namespaces that --namespaces no longer lists.
+	// AnnotationDropUnwatched set to "true" on an instance confirms that it may stop serving namespaces that --namespaces no longer lists.
 	AnnotationDropUnwatched = "gatehouse.dev/drop-unwatched-namespaces"
 	// LabelInstance is set on an instance's children and pods. Its value is the instance's name.
 	LabelInstance = "gatehouse.dev/instance"
