@@ -13,14 +13,14 @@ import (
 	"time"
 )
 
-// admin is a client of Envoy's admin socket.
-type admin struct {
+// adminClient is a client of Envoy's admin socket.
+type adminClient struct {
 	client *http.Client
 }
 
-func newAdmin(socketDir string) admin {
+func newAdminClient(socketDir string) adminClient {
 	socket := filepath.Join(socketDir, "admin.sock")
-	return admin{&http.Client{Timeout: 2 * time.Second, Transport: &http.Transport{
+	return adminClient{&http.Client{Timeout: 2 * time.Second, Transport: &http.Transport{
 		DisableKeepAlives: true,
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, "unix", socket)
@@ -28,7 +28,7 @@ func newAdmin(socketDir string) admin {
 	}}}
 }
 
-func (a admin) call(ctx context.Context, method, path string) (string, error) {
+func (a adminClient) call(ctx context.Context, method, path string) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, method, "http://envoy"+path, nil)
 	if err != nil {
 		return "", err
@@ -48,7 +48,7 @@ func PrintConfig(ctx context.Context, socketDir string, to io.Writer) error {
 	if err != nil {
 		return err
 	}
-	client := newAdmin(socketDir).client
+	client := newAdminClient(socketDir).client
 	client.Timeout = time.Minute
 	response, err := client.Do(request)
 	if err != nil {
@@ -62,14 +62,14 @@ func PrintConfig(ctx context.Context, socketDir string, to io.Writer) error {
 	return err
 }
 
-// unconfigured reports whether Envoy still waits for its first configuration.
-func (a admin) unconfigured(ctx context.Context) bool {
+// isInitializing reports whether Envoy still waits for its first configuration.
+func (a adminClient) isInitializing(ctx context.Context) bool {
 	state, err := a.call(ctx, http.MethodGet, "/ready")
 	return err == nil && strings.Contains(state, "INITIALIZING")
 }
 
-// putInService undoes the drain of an earlier agent that was restarted without its Envoy.
-func (a admin) putInService(ctx context.Context) {
+// passHealthCheck undoes the drain of an earlier agent that was restarted without its Envoy.
+func (a adminClient) passHealthCheck(ctx context.Context) {
 	for {
 		if _, err := a.call(ctx, http.MethodPost, "/healthcheck/ok"); err == nil || !sleep(ctx, 250*time.Millisecond) {
 			return
@@ -77,47 +77,47 @@ func (a admin) putInService(ctx context.Context) {
 	}
 }
 
-// takeOutOfService fails readiness, and has Envoy close each connection after its next response.
-func (a admin) takeOutOfService(ctx context.Context) error {
+// failHealthCheck fails readiness, and has Envoy close each connection after its next response.
+func (a adminClient) failHealthCheck(ctx context.Context) error {
 	_, err := a.call(ctx, http.MethodPost, "/healthcheck/fail")
 	return err
 }
 
-// load is what users' traffic is doing in Envoy.
-type load struct {
+// trafficStats is what users' traffic is doing in Envoy.
+type trafficStats struct {
 	connections uint64
-	// unfinished is above 0 while a request is in flight, a response is not yet written out, or a connection is not HTTP.
-	unfinished uint64
-	// started counts all requests so far.
-	started uint64
+	// inFlight is above 0 while a request is in flight, a response is not yet written out, or a connection is not HTTP.
+	inFlight uint64
+	// requests counts all requests so far.
+	requests uint64
 }
 
-func (a admin) load(ctx context.Context) (load, error) {
+func (a adminClient) trafficStats(ctx context.Context) (trafficStats, error) {
 	const filter = `^(listener\.traffic[^.]*\.downstream_cx_active|http2\.streams_active|` +
 		`http\.traffic[^.]*\.downstream_(cx_active|rq_active|rq_total|cx_tx_bytes_buffered))$`
-	stats, err := a.call(ctx, http.MethodGet, "/stats?filter="+url.QueryEscape(filter))
+	body, err := a.call(ctx, http.MethodGet, "/stats?filter="+url.QueryEscape(filter))
 	if err != nil {
-		return load{}, err
+		return trafficStats{}, err
 	}
-	var l load
+	var stats trafficStats
 	var httpConnections uint64
-	for line := range strings.Lines(stats) {
+	for line := range strings.Lines(body) {
 		name, text, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		value, err := strconv.ParseUint(text, 10, 64)
 		switch {
 		case err != nil:
-			return load{}, fmt.Errorf("reading Envoy's statistic %q: %w", line, err)
+			return trafficStats{}, fmt.Errorf("reading Envoy's statistic %q: %w", line, err)
 		case strings.HasPrefix(name, "listener."):
-			l.connections += value
+			stats.connections += value
 		case strings.HasSuffix(name, "_cx_active"):
 			httpConnections += value
 		case strings.HasSuffix(name, "_rq_total"):
-			l.started += value
+			stats.requests += value
 		default:
-			l.unfinished += value
+			stats.inFlight += value
 		}
 	}
 	// Of a connection that is only passed on, nobody can tell whether it is idle.
-	l.unfinished += l.connections - min(httpConnections, l.connections)
-	return l, nil
+	stats.inFlight += stats.connections - min(httpConnections, stats.connections)
+	return stats, nil
 }

@@ -44,7 +44,7 @@ func Run(ctx context.Context, config Config) error {
 		return errors.Join(err, envoyListener.Close())
 	}
 
-	envoy := newAdmin(config.SocketDir)
+	envoy := newAdminClient(config.SocketDir)
 	drained := make(chan struct{})
 	hook := &http.Server{Handler: preStopHook(ctx.Done(), drained), ReadHeaderTimeout: 2 * time.Second, MaxHeaderBytes: 4 << 10}
 	hook.SetKeepAlivesEnabled(false)
@@ -59,7 +59,7 @@ func Run(ctx context.Context, config Config) error {
 	running.Go(func() { failed <- hook.Serve(hookListener) })
 	starting, started := context.WithCancel(ctx)
 	defer started()
-	running.Go(func() { envoy.putInService(starting) })
+	running.Go(func() { envoy.passHealthCheck(starting) })
 
 	select {
 	case err = <-failed:

@@ -13,23 +13,23 @@ const (
 	// New connections keep arriving until every node has heard that the pod is going.
 	propagationDelay = 2 * time.Second
 	// Connections on which nothing has happened for this long are not waited for.
-	idleBound = 3 * time.Second
+	idleTimeout = 3 * time.Second
 	// The kubelet signals the agent and runs Envoy's preStop hook at about the same time.
 	signalDelay = 3 * time.Second
 )
 
 // drain returns once Envoy can exit without losing a request, or after the timeout.
-func drain(ctx context.Context, envoy admin, timeout time.Duration, logger *slog.Logger) {
+func drain(ctx context.Context, envoy adminClient, timeout time.Duration, logger *slog.Logger) {
 	ctx, cancel := context.WithTimeout(ctx, propagationDelay+timeout)
 	defer cancel()
 	begin := time.Now()
-	lastBusy, outOfService := begin, false
-	var previous load
+	lastBusy, healthCheckFailed := begin, false
+	var previous trafficStats
 	logger.Info("Draining Envoy", "timeout", timeout)
 
 	for first := true; first || sleep(ctx, 100*time.Millisecond); first = false {
-		outOfService = outOfService || envoy.takeOutOfService(ctx) == nil
-		current, err := envoy.load(ctx)
+		healthCheckFailed = healthCheckFailed || envoy.failHealthCheck(ctx) == nil
+		current, err := envoy.trafficStats(ctx)
 		if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENOENT) {
 			logger.Info("Envoy is not running")
 			return
@@ -37,13 +37,13 @@ func drain(ctx context.Context, envoy admin, timeout time.Duration, logger *slog
 		if err != nil {
 			continue // a busy Envoy may be slow to answer
 		}
-		if current.unfinished > 0 || current.started != previous.started {
+		if current.inFlight > 0 || current.requests != previous.requests {
 			lastBusy = time.Now()
 		}
 		previous = current
 		// A pod that still gets new requests is still in some node's rules, even with no connection open just now.
 		quiet := time.Since(lastBusy)
-		if time.Since(begin) >= propagationDelay && (quiet >= idleBound || current.connections == 0 && quiet >= time.Second) {
+		if time.Since(begin) >= propagationDelay && (quiet >= idleTimeout || current.connections == 0 && quiet >= time.Second) {
 			logger.Info("Drained Envoy", "took", time.Since(begin).Round(time.Millisecond))
 			return
 		}

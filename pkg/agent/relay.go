@@ -15,20 +15,20 @@ import (
 
 // A relay decides, for each ADS connection of Envoy's, who answers it.
 type relay struct {
-	envoy    admin
-	operator operator
-	logger   *slog.Logger
-	// onSaved is a file that exists while Envoy has had only the saved configuration. It outlives the agent.
-	onSaved  string
-	reported string
+	envoy  adminClient
+	dialer operatorDialer
+	logger *slog.Logger
+	// savedMarker is a file that exists while Envoy has had only the saved configuration. It outlives the agent.
+	savedMarker string
+	loggedState string
 }
 
-func newRelay(config Config, envoy admin) *relay {
+func newRelay(config Config, envoy adminClient) *relay {
 	return &relay{
-		envoy:    envoy,
-		operator: operator{secretDir: config.SecretDir},
-		logger:   config.Logger,
-		onSaved:  filepath.Join(config.SocketDir, "on-saved"),
+		envoy:       envoy,
+		dialer:      operatorDialer{secretDir: config.SecretDir},
+		logger:      config.Logger,
+		savedMarker: filepath.Join(config.SocketDir, "on-saved"),
 	}
 }
 
@@ -55,12 +55,12 @@ func (r *relay) run(ctx context.Context, listener net.Listener) error {
 
 func (r *relay) handle(ctx context.Context, envoy net.Conn) {
 	for round := 0; ; round++ {
-		operator, err := r.operator.dial(ctx)
+		operator, err := r.dialer.dial(ctx)
 		if err == nil {
 			r.serveLive(ctx, envoy, operator)
 			return
 		}
-		if errors.Is(err, errOnlySource) || r.savedIsNoStepBack(ctx) {
+		if errors.Is(err, errNoOperatorAddress) || r.canServeSaved(ctx) {
 			savedErr := r.serveSaved(ctx, envoy, err)
 			if savedErr == nil {
 				return
@@ -68,7 +68,7 @@ func (r *relay) handle(ctx context.Context, envoy net.Conn) {
 			err = errors.Join(err, savedErr)
 		}
 		if ctx.Err() == nil {
-			r.report("No operator answers, and Envoy keeps what it has", err)
+			r.logState("No operator answers, and Envoy keeps what it has", err)
 		}
 		if !sleep(ctx, backoff(round)) {
 			return
@@ -76,19 +76,19 @@ func (r *relay) handle(ctx context.Context, envoy net.Conn) {
 	}
 }
 
-// savedIsNoStepBack reports whether Envoy holds nothing that may be newer than the mounted Secret, which can lag by a minute.
-func (r *relay) savedIsNoStepBack(ctx context.Context) bool {
-	_, err := os.Stat(r.onSaved)
-	return err == nil || r.envoy.unconfigured(ctx)
+// canServeSaved reports whether Envoy holds nothing that may be newer than the mounted Secret, which can lag by a minute.
+func (r *relay) canServeSaved(ctx context.Context) bool {
+	_, err := os.Stat(r.savedMarker)
+	return err == nil || r.envoy.isInitializing(ctx)
 }
 
 func (r *relay) serveLive(ctx context.Context, envoy, operator net.Conn) {
 	defer operator.Close()
-	if err := os.Remove(r.onSaved); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		r.report("Cannot record that Envoy has live configuration", err)
+	if err := os.Remove(r.savedMarker); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		r.logState("Cannot record that Envoy has live configuration", err)
 		return
 	}
-	r.report("Relaying to the operator", nil)
+	r.logState("Relaying to the operator", nil)
 	ended := make(chan error, 2)
 	forward := func(to, from net.Conn) {
 		_, err := io.Copy(to, from)
@@ -98,17 +98,17 @@ func (r *relay) serveLive(ctx context.Context, envoy, operator net.Conn) {
 	go forward(envoy, operator)
 	select {
 	case err := <-ended:
-		r.report("The relayed connection ended", err)
+		r.logState("The relayed connection ended", err)
 	case <-ctx.Done():
 	}
 }
 
-// report logs a change of state, and not each of the retries within it.
-func (r *relay) report(state string, cause error) {
-	if state == r.reported {
+// logState logs a change of state, and not each of the retries within it.
+func (r *relay) logState(state string, cause error) {
+	if state == r.loggedState {
 		return
 	}
-	r.reported = state
+	r.loggedState = state
 	if cause == nil {
 		r.logger.Info(state)
 		return

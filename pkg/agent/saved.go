@@ -15,8 +15,8 @@ import (
 
 // serveSaved answers Envoy from the mounted Secret and follows its changes. It returns nil once an operator
 // answers or the context ends: closing the connection then hands over, since Envoy keeps what it has and dials again.
-func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, why error) error {
-	saved, err := r.operator.read(configFile)
+func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, cause error) error {
+	saved, err := r.dialer.read(configFile)
 	if err != nil {
 		return fmt.Errorf("no saved configuration: %w", err)
 	}
@@ -24,16 +24,16 @@ func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, why error) error
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(r.onSaved, nil, 0o600); err != nil {
+	if err := os.WriteFile(r.savedMarker, nil, 0o600); err != nil {
 		return err
 	}
-	r.report("Serving the saved configuration", why)
+	r.logState("Serving the saved configuration", cause)
 
 	ctx, cancel := context.WithCancel(ctx)
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	defer cancel()
-	gateway := xds.NewGateway(snapshot.Standalone(), xds.History{}, unobserved{})
+	gateway := xds.NewGateway(snapshot.Standalone(), xds.History{}, noopObserver{})
 	serving.Go(func() {
 		defer cancel()
 		if err := gateway.ServeLocal(ctx, listenOnce(envoy)); err != nil {
@@ -43,15 +43,15 @@ func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, why error) error
 
 	var rejection string
 	for round := 0; sleep(ctx, backoff(round)); round++ {
-		operator, err := r.operator.dial(ctx)
+		operator, err := r.dialer.dial(ctx)
 		if err == nil {
 			operator.Close()
 			break
 		}
-		if errors.Is(err, errOnlySource) {
+		if errors.Is(err, errNoOperatorAddress) {
 			round = 0 // nothing but a file is polled
 		}
-		saved = r.followSecret(gateway, saved)
+		saved = r.reloadSaved(gateway, saved)
 		if now := gateway.State().Rejection; now != rejection {
 			if rejection = now; now != "" {
 				r.logger.Error("Envoy rejected the saved configuration", "reason", now)
@@ -61,9 +61,9 @@ func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, why error) error
 	return nil
 }
 
-// followSecret publishes the mounted configuration where it is not the last one seen, and returns the one now seen.
-func (r *relay) followSecret(gateway *xds.Gateway, last []byte) []byte {
-	saved, err := r.operator.read(configFile)
+// reloadSaved publishes the mounted configuration where it is not the last one seen, and returns the one now seen.
+func (r *relay) reloadSaved(gateway *xds.Gateway, last []byte) []byte {
+	saved, err := r.dialer.read(configFile)
 	if err != nil || bytes.Equal(saved, last) {
 		return last
 	}
@@ -75,12 +75,12 @@ func (r *relay) followSecret(gateway *xds.Gateway, last []byte) []byte {
 	return saved
 }
 
-type unobserved struct{}
+type noopObserver struct{}
 
-func (unobserved) Changed()                   {}
-func (unobserved) Connected(int)              {}
-func (unobserved) Acknowledged(time.Duration) {}
-func (unobserved) Rejected()                  {}
+func (noopObserver) Changed()                   {}
+func (noopObserver) Connected(int)              {}
+func (noopObserver) Acknowledged(time.Duration) {}
+func (noopObserver) Rejected()                  {}
 
 // A onceListener hands one accepted connection to a gRPC server.
 type onceListener struct {

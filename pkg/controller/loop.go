@@ -45,7 +45,7 @@ type SyncHandler[K Key] func(ctx context.Context, key K) error
 type Loop[K Key] struct {
 	name        string
 	options     Options
-	lanes       *lanes[K]
+	priorities  *priorityQueue[K]
 	queue       workqueue.TypedRateLimitingInterface[K]
 	syncHandler SyncHandler[K]
 	syncs       *prometheus.CounterVec
@@ -53,17 +53,17 @@ type Loop[K Key] struct {
 
 // NewLoop returns a loop that takes keys at once and works on them during Run.
 func NewLoop[K Key](name string, options Options, syncHandler SyncHandler[K]) *Loop[K] {
-	lanes := newLanes[K]()
+	priorities := newPriorityQueue[K]()
 	limiter := workqueue.NewTypedMaxOfRateLimiter(
 		workqueue.NewTypedItemExponentialFailureRateLimiter[K](options.RetryBase, options.RetryMax),
 		&workqueue.TypedBucketRateLimiter[K]{Limiter: rate.NewLimiter(rate.Limit(options.RetryQPS), options.RetryBurst)},
 	)
-	ordered := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[K]{Name: name, Queue: lanes})
+	ordered := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[K]{Name: name, Queue: priorities})
 	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[K]{Name: name, Queue: ordered})
 	l := &Loop[K]{
 		name:        name,
 		options:     options,
-		lanes:       lanes,
+		priorities:  priorities,
 		queue:       workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[K]{DelayingQueue: delaying}),
 		syncHandler: syncHandler,
 		syncs: promauto.With(options.Metrics).NewCounterVec(prometheus.CounterOpts{
@@ -83,7 +83,7 @@ func (l *Loop[K]) Add(key K) { l.queue.Add(key) }
 
 // AddUrgent queues the key ahead of all routine work.
 func (l *Loop[K]) AddUrgent(key K) {
-	l.lanes.markUrgent(key)
+	l.priorities.markUrgent(key)
 	l.queue.Add(key)
 }
 

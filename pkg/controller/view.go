@@ -31,11 +31,11 @@ func NewView[T Object, L interface{ Get(name string) (T, error) }](informer cach
 		get:      func(key cache.ObjectName) (T, error) { return inNamespace(key.Namespace).Get(key.Name) },
 		written:  map[cache.ObjectName]T{},
 	}
-	seen := func(object T) { v.ahead(cache.MetaObjectToName(object)) }
+	prune := func(object T) { v.pendingWrite(cache.MetaObjectToName(object)) }
 	_, err := informer.AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[T]{
-		AddFunc:    seen,
-		UpdateFunc: func(_, object T) { seen(object) },
-		DeleteFunc: func(deleted cache.DeletedObject[T]) { v.ahead(deleted.GetObjectName()) },
+		AddFunc:    prune,
+		UpdateFunc: func(_, object T) { prune(object) },
+		DeleteFunc: func(deleted cache.DeletedObject[T]) { v.pendingWrite(deleted.GetObjectName()) },
 	})
 	return v, err
 }
@@ -45,7 +45,7 @@ func (v *View[T]) Informer() cache.TypedSharedIndexInformer[T] { return v.inform
 
 // Get returns the newest object known, which the caller must not change, or the zero value.
 func (v *View[T]) Get(key cache.ObjectName) (object T, found bool) {
-	if object, found = v.ahead(key); found {
+	if object, found = v.pendingWrite(key); found {
 		return object, true
 	}
 	object, err := v.get(key)
@@ -56,24 +56,24 @@ func (v *View[T]) Get(key cache.ObjectName) (object T, found bool) {
 func (v *View[T]) Wrote(object T) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.cacheLacks(object) {
+	if v.cacheIsBehind(object) {
 		v.written[cache.MetaObjectToName(object)] = object
 	}
 }
 
-// ahead returns our own write where the cache has not reached it, and forgets it otherwise.
-func (v *View[T]) ahead(key cache.ObjectName) (T, bool) {
+// pendingWrite returns our own write where the cache has not reached it, and forgets it otherwise.
+func (v *View[T]) pendingWrite(key cache.ObjectName) (T, bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	object, found := v.written[key]
-	if found && !v.cacheLacks(object) {
+	if found && !v.cacheIsBehind(object) {
 		delete(v.written, key)
 		found = false
 	}
 	return object, found
 }
 
-func (v *View[T]) cacheLacks(object T) bool {
+func (v *View[T]) cacheIsBehind(object T) bool {
 	order, err := resourceversion.CompareResourceVersion(v.informer.GetStore().LastStoreSyncResourceVersion(), object.GetResourceVersion())
 	return err == nil && order < 0
 }

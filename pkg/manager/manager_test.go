@@ -20,19 +20,19 @@ import (
 
 // These run on synctest's clock, so their sleeps take no time.
 
-type journal struct {
+type eventLog struct {
 	mu      sync.Mutex
 	entries []string
 }
 
-func (j *journal) add(entry string) {
+func (j *eventLog) add(entry string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.entries = append(j.entries, entry)
 }
 
 // component is slow to start and to stop, so that a wrong order would show.
-func (j *journal) component(name string, fail <-chan error) Component {
+func (j *eventLog) component(name string, fail <-chan error) Component {
 	return Component{Name: name, Run: func(ctx context.Context, started func()) (err error) {
 		time.Sleep(time.Second)
 		j.add("+" + name)
@@ -57,7 +57,7 @@ func TestOrder(t *testing.T) {
 		"an early success": {func(_ func(), fail chan<- error) { fail <- nil }, "+a +b +c +d -b -d -c -a", "b: stopped by itself"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			var j journal
+			var j eventLog
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			fail := make(chan error)
@@ -76,7 +76,7 @@ func TestOrder(t *testing.T) {
 func TestWorkEndsBeforeTheLeaseIsReleased(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client := fake.NewClientset().CoordinationV1()
-		var j journal
+		var j eventLog
 		var processes sync.WaitGroup
 		candidate := func(ctx context.Context, name string) *Election {
 			election := NewElection(client, "ns", "lease", name, nil)

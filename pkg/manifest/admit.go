@@ -29,8 +29,8 @@ const placeholderIP = "192.0.2.1"
 var (
 	coreKinds = []string{"Service", "Secret", "ConfigMap", "Namespace"}
 	// The versions in which the operator reads each group. All versions of a kind have the same fields.
-	readAs = map[string]string{"": "v1", gatewayv1.GroupName: "v1", v1alpha1.SchemeGroupVersion.Group: v1alpha1.SchemeGroupVersion.Version}
-	scheme = runtime.NewScheme()
+	groupVersions = map[string]string{"": "v1", gatewayv1.GroupName: "v1", v1alpha1.SchemeGroupVersion.Group: v1alpha1.SchemeGroupVersion.Version}
+	scheme        = runtime.NewScheme()
 )
 
 func init() {
@@ -39,9 +39,9 @@ func init() {
 }
 
 // admit returns neither for a kind that is of no concern.
-func admit(ctx context.Context, u *unstructured.Unstructured, namespace string) (object metav1.Object, refusals []string) {
+func admit(ctx context.Context, u *unstructured.Unstructured, namespace string) (object metav1.Object, problems []string) {
 	kind := u.GroupVersionKind()
-	d := definitions()[metav1.TypeMeta{APIVersion: u.GetAPIVersion(), Kind: kind.Kind}]
+	d := crdVersions()[metav1.TypeMeta{APIVersion: u.GetAPIVersion(), Kind: kind.Kind}]
 	namespaced := d != nil && d.Namespaced || d == nil && kind.Kind != "Namespace"
 	if !namespaced {
 		u.SetNamespace("")
@@ -52,19 +52,19 @@ func admit(ctx context.Context, u *unstructured.Unstructured, namespace string) 
 		return nil, nil // as good as absent
 	}
 	if d == nil && (u.GetAPIVersion() != "v1" || !slices.Contains(coreKinds, kind.Kind)) {
-		return nil, unknownKind(kind)
+		return nil, checkUnknownKind(kind)
 	}
 	if u.GetName() == "" && u.GetGenerateName() != "" {
 		u.SetName(u.GetGenerateName() + "xxxxx")
 	}
 	delete(u.Object, "status")
 	if d != nil {
-		if refusals = d.admit(ctx, u); len(refusals) > 0 {
-			return nil, refusals
+		if problems = d.admit(ctx, u); len(problems) > 0 {
+			return nil, problems
 		}
 	}
 
-	typed, err := scheme.New(schema.GroupVersionKind{Group: kind.Group, Version: readAs[kind.Group], Kind: kind.Kind})
+	typed, err := scheme.New(schema.GroupVersionKind{Group: kind.Group, Version: groupVersions[kind.Group], Kind: kind.Kind})
 	if err != nil {
 		return nil, []string{"Gatehouse does not serve this kind"}
 	}
@@ -78,31 +78,31 @@ func admit(ctx context.Context, u *unstructured.Unstructured, namespace string) 
 	}
 	object = typed.(metav1.Object)
 	for _, err := range unknown {
-		refusals = append(refusals, err.Error())
+		problems = append(problems, err.Error())
 	}
 	for _, err := range validation.ValidateObjectMetaAccessor(object, namespaced, validation.NameIsDNSSubdomain, field.NewPath("metadata")) {
-		refusals = append(refusals, err.Error())
+		problems = append(problems, err.Error())
 	}
 	setDefaults(object)
-	return object, refusals
+	return object, problems
 }
 
-// unknownKind passes other projects' kinds, and catches a slip in one of ours, which must not have it go unchecked.
-func unknownKind(kind schema.GroupVersionKind) []string {
+// checkUnknownKind passes other projects' kinds, and catches a slip in one of ours, which must not have it go unchecked.
+func checkUnknownKind(kind schema.GroupVersionKind) []string {
 	var kinds, versions []string
-	for known := range definitions() {
+	for known := range crdVersions() {
 		if kinds = append(kinds, known.Kind); known.Kind == kind.Kind {
 			versions = append(versions, known.APIVersion)
 		}
 	}
 	slices.Sort(kinds)
 	slices.Sort(versions)
-	groups := slices.DeleteFunc(slices.Sorted(maps.Keys(readAs)), func(group string) bool { return group == "" })
-	meantOurs := slices.Contains([]string{"", "networking.k8s.io"}, kind.Group) || strings.HasPrefix(kind.Group, "gatehouse") || didYouMean(kind.Group, groups) != ""
+	groups := slices.DeleteFunc(slices.Sorted(maps.Keys(groupVersions)), func(group string) bool { return group == "" })
+	likelyTypo := slices.Contains([]string{"", "networking.k8s.io"}, kind.Group) || strings.HasPrefix(kind.Group, "gatehouse") || didYouMean(kind.Group, groups) != ""
 	switch {
 	case kind.Version == "":
 		return []string{"it has no apiVersion"}
-	case len(versions) > 0 && meantOurs:
+	case len(versions) > 0 && likelyTypo:
 		return []string{fmt.Sprintf("apiVersion %q has no such kind: use %s", kind.GroupVersion(), strings.Join(versions, " or "))}
 	case slices.Contains(groups, kind.Group):
 		return []string{fmt.Sprintf("unknown kind %q%s", kind.Kind, didYouMean(kind.Kind, kinds))}

@@ -21,19 +21,19 @@ import (
 var (
 	separator = regexp.MustCompile(`(?m)^---[ \t]*(#.*)?\r?$`)
 	// The decoder quotes the whole of a document with no kind, which may be a Secret.
-	noise = regexp.MustCompile(`(?s) in '.*|^unable to decode "[^"]*": |^error parsing [^:]*: (error converting YAML to JSON: )?`)
+	decoderContext = regexp.MustCompile(`(?s) in '.*|^unable to decode "[^"]*": |^error parsing [^:]*: (error converting YAML to JSON: )?`)
 )
 
 // A reader gathers documents with kubectl's own decoder. It splits files itself, so that one bad document hides no other and has a line.
 type reader struct {
 	stdin    io.Reader
 	infos    []*resource.Info
-	refusals []Finding
+	problems []Finding
 }
 
-func (r *reader) refuse(file, place string, err error) {
+func (r *reader) addError(file, place string, err error) {
 	for _, err := range utilerrors.Flatten(utilerrors.NewAggregate([]error{err})).Errors() {
-		r.refusals = append(r.refusals, Finding{file, place, noise.ReplaceAllString(err.Error(), "")})
+		r.problems = append(r.problems, Finding{file, place, decoderContext.ReplaceAllString(err.Error(), "")})
 	}
 }
 
@@ -45,14 +45,14 @@ func decode(from func(*resource.Builder) *resource.Builder) ([]*resource.Info, e
 func (r *reader) fetch(name string, options resource.FilenameOptions) {
 	infos, err := decode(func(b *resource.Builder) *resource.Builder { return b.FilenameParam(false, &options) })
 	if r.infos = append(r.infos, infos...); err != nil {
-		r.refuse(name, "", err)
+		r.addError(name, "", err)
 	}
 }
 
-func (r *reader) path(name string, recursive bool) {
+func (r *reader) readPath(name string, recursive bool) {
 	switch {
 	case name == "-":
-		r.stream("standard input", r.stdin)
+		r.readStream("standard input", r.stdin)
 		return
 	case strings.HasPrefix(name, "http://"), strings.HasPrefix(name, "https://"):
 		r.fetch(name, resource.FilenameOptions{Filenames: []string{name}})
@@ -60,7 +60,7 @@ func (r *reader) path(name string, recursive bool) {
 	}
 	files, err := resource.ExpandPathsToFileVisitors(nil, name, recursive, resource.FileExtensions, nil)
 	if err != nil {
-		r.refuse(name, "", err)
+		r.addError(name, "", err)
 	}
 	for _, visitor := range files {
 		file := visitor.(*resource.FileVisitor).Path
@@ -69,17 +69,17 @@ func (r *reader) path(name string, recursive bool) {
 			err = errors.New("this is a kustomization: give its directory with -k")
 		}
 		if err != nil {
-			r.refuse(file, "", err)
+			r.addError(file, "", err)
 		} else {
-			r.stream(file, bytes.NewReader(text))
+			r.readStream(file, bytes.NewReader(text))
 		}
 	}
 }
 
-func (r *reader) stream(file string, from io.Reader) {
+func (r *reader) readStream(file string, from io.Reader) {
 	text, err := io.ReadAll(transform.NewReader(from, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 	if err != nil {
-		r.refuse(file, "", err)
+		r.addError(file, "", err)
 		return
 	}
 	linesBefore := 0
@@ -88,7 +88,7 @@ func (r *reader) stream(file string, from io.Reader) {
 		if err != nil {
 			// Once more in its place, so that the error has the file's line.
 			_, err = decodeDocument(file, strings.Repeat("\n", linesBefore)+document)
-			r.refuse(file, fmt.Sprint("the document from line ", linesBefore+1), err)
+			r.addError(file, fmt.Sprint("the document from line ", linesBefore+1), err)
 		}
 		r.infos, linesBefore = append(r.infos, infos...), linesBefore+strings.Count(document, "\n")
 	}
@@ -98,15 +98,15 @@ func decodeDocument(file, document string) ([]*resource.Info, error) {
 	var root yaml.Node
 	// What is no YAML may yet be a stream of JSON.
 	if yaml.Unmarshal([]byte(document), &root) == nil {
-		if err := repeatedKey(&root); err != nil {
+		if err := checkDuplicateKeys(&root); err != nil {
 			return nil, err
 		}
 	}
 	return decode(func(b *resource.Builder) *resource.Builder { return b.Stream(strings.NewReader(document), file) })
 }
 
-// repeatedKey is stricter than kubectl, which would drop the first value in silence.
-func repeatedKey(node *yaml.Node) error {
+// checkDuplicateKeys is stricter than kubectl, which would drop the first value in silence.
+func checkDuplicateKeys(node *yaml.Node) error {
 	lines := map[string]int{}
 	for i, child := range node.Content {
 		if node.Kind == yaml.MappingNode && i%2 == 0 && child.Value != "<<" {
@@ -115,7 +115,7 @@ func repeatedKey(node *yaml.Node) error {
 			}
 			lines[child.Value] = child.Line
 		}
-		if err := repeatedKey(child); err != nil {
+		if err := checkDuplicateKeys(child); err != nil {
 			return err
 		}
 	}

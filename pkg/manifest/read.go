@@ -35,34 +35,34 @@ type Set struct {
 }
 
 // What one apply creates is as a rule of one second, and so goes by name. It is newer than all that came from a cluster.
-var applied = metav1.NewTime(time.Date(3000, 1, 1, 0, 0, 0, 0, time.UTC))
+var newObjectTimestamp = metav1.NewTime(time.Date(3000, 1, 1, 0, 0, 0, 0, time.UTC))
 
 // Read goes on past whatever it cannot read. Objects that name no namespace are in the given one.
 func Read(ctx context.Context, files resource.FilenameOptions, stdin io.Reader, namespace string) *Set {
 	r := &reader{stdin: stdin}
 	for _, name := range files.Filenames {
-		r.path(name, files.Recursive)
+		r.readPath(name, files.Recursive)
 	}
 	if files.Kustomize != "" {
 		r.fetch(files.Kustomize, resource.FilenameOptions{Kustomize: files.Kustomize})
 	}
-	s := &Set{Files: map[translate.Ref]string{}, Refusals: r.refusals}
+	s := &Set{Files: map[translate.Ref]string{}, Refusals: r.problems}
 	for _, info := range r.infos {
 		s.add(ctx, info.Source, info.Object.(*unstructured.Unstructured), namespace)
 	}
-	if len(r.infos)+len(r.refusals) == 0 {
+	if len(r.infos)+len(r.problems) == 0 {
 		s.Refusals = []Finding{{Message: "the files hold no object"}}
 	}
 	return s
 }
 
 func (s *Set) add(ctx context.Context, file string, u *unstructured.Unstructured, namespace string) {
-	object, refusals := admit(ctx, u, namespace)
+	object, problems := admit(ctx, u, namespace)
 	ref := translate.NewRef(translate.Kind(u.GetKind()), u)
-	for _, message := range refusals {
+	for _, message := range problems {
 		s.Refusals = append(s.Refusals, Finding{file, ref.String(), message})
 	}
-	if object == nil && len(refusals) == 0 {
+	if object == nil && len(problems) == 0 {
 		return
 	}
 	if earlier, found := s.Files[ref]; found {
@@ -70,7 +70,7 @@ func (s *Set) add(ctx context.Context, file string, u *unstructured.Unstructured
 		s.Objects = slices.DeleteFunc(s.Objects, func(o metav1.Object) bool { return translate.RefTo(o) == ref })
 	}
 	s.Files[ref] = file
-	if len(refusals) > 0 {
+	if len(problems) > 0 {
 		return
 	}
 	// What the files have of these came from a cluster, and holds.
@@ -78,7 +78,7 @@ func (s *Set) add(ctx context.Context, file string, u *unstructured.Unstructured
 		object.SetUID(types.UID(fmt.Sprintf("00000000-0000-0000-0000-%012d", len(s.Files))))
 	}
 	if created := object.GetCreationTimestamp(); created.IsZero() {
-		object.SetCreationTimestamp(applied)
+		object.SetCreationTimestamp(newObjectTimestamp)
 	}
 	s.Objects = append(s.Objects, object)
 }

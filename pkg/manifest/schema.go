@@ -32,67 +32,67 @@ import (
 //go:embed zz_generated.schemas.jsonl
 var schemaLines []byte
 
-// A definition is one version of a CRD.
-type definition struct {
+// A crdVersion is one version of a CRD.
+type crdVersion struct {
 	metav1.TypeMeta
 	Namespaced bool
 	Schema     json.RawMessage
 
 	// Compiling the rules of all would take a second.
-	compile sync.Once
-	shape   *structural.Structural
-	values  validation.SchemaValidator
-	rules   *cel.Validator
+	compile      sync.Once
+	structure    *structural.Structural
+	validator    validation.SchemaValidator
+	celValidator *cel.Validator
 }
 
-var definitions = sync.OnceValue(func() map[metav1.TypeMeta]*definition {
-	all := map[metav1.TypeMeta]*definition{}
+var crdVersions = sync.OnceValue(func() map[metav1.TypeMeta]*crdVersion {
+	all := map[metav1.TypeMeta]*crdVersion{}
 	for line := range bytes.Lines(schemaLines) {
-		d := &definition{}
+		d := &crdVersion{}
 		runtime.Must(json.Unmarshal(line, d))
 		all[d.TypeMeta] = d
 	}
 	return all
 })
 
-func (d *definition) mustCompile() {
+func (d *crdVersion) mustCompile() {
 	var external apiextensionsv1.JSONSchemaProps
 	var schema apiextensions.JSONSchemaProps
 	runtime.Must(json.Unmarshal(d.Schema, &external))
 	runtime.Must(apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&external, &schema, nil))
 	var shapeErr, valuesErr error
-	d.shape, shapeErr = structural.NewStructural(&schema)
-	d.values, _, valuesErr = validation.NewSchemaValidator(&schema)
+	d.structure, shapeErr = structural.NewStructural(&schema)
+	d.validator, _, valuesErr = validation.NewSchemaValidator(&schema)
 	runtime.Must(errors.Join(shapeErr, valuesErr))
-	d.rules = cel.NewValidator(d.shape, true, celconfig.PerCallLimit)
+	d.celValidator = cel.NewValidator(d.structure, true, celconfig.PerCallLimit)
 }
 
 // admit fills in the defaults, and returns why the API server would refuse the object. It runs that server's own code.
-func (d *definition) admit(ctx context.Context, u *unstructured.Unstructured) (refusals []string) {
+func (d *crdVersion) admit(ctx context.Context, u *unstructured.Unstructured) (problems []string) {
 	d.compile.Do(d.mustCompile)
-	for _, path := range pruning.PruneWithOptions(u.Object, d.shape, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
-		refusals = append(refusals, fmt.Sprintf("unknown field %q%s", path, d.suggest(path)))
+	for _, path := range pruning.PruneWithOptions(u.Object, d.structure, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
+		problems = append(problems, fmt.Sprintf("unknown field %q%s", path, d.suggest(path)))
 	}
-	defaulting.PruneNonNullableNullsWithoutDefaults(u.Object, d.shape)
-	defaulting.Default(u.Object, d.shape)
+	defaulting.PruneNonNullableNullsWithoutDefaults(u.Object, d.structure)
+	defaulting.Default(u.Object, d.structure)
 
-	errs := append(validation.ValidateCustomResource(nil, u.Object, d.values), listtype.ValidateListSetsAndMaps(nil, d.shape, u.Object)...)
+	errs := append(validation.ValidateCustomResource(nil, u.Object, d.validator), listtype.ValidateListSetsAndMaps(nil, d.structure, u.Object)...)
 	// The rules take for granted that the rest holds.
-	if len(errs)+len(refusals) == 0 && d.rules != nil {
-		errs, _ = d.rules.Validate(ctx, nil, d.shape, u.Object, nil, celconfig.RuntimeCELCostBudget)
+	if len(errs)+len(problems) == 0 && d.celValidator != nil {
+		errs, _ = d.celValidator.Validate(ctx, nil, d.structure, u.Object, nil, celconfig.RuntimeCELCostBudget)
 	}
 	for _, err := range errs {
-		refusals = append(refusals, strings.TrimPrefix(err.Error(), "<nil>: "))
+		problems = append(problems, strings.TrimPrefix(err.Error(), "<nil>: "))
 	}
-	slices.Sort(refusals)
-	return refusals
+	slices.Sort(problems)
+	return problems
 }
 
 var indices = regexp.MustCompile(`\[\d+\]`)
 
-func (d *definition) suggest(path string) string {
+func (d *crdVersion) suggest(path string) string {
 	names := strings.Split(indices.ReplaceAllString(path, ""), ".")
-	parent := *d.shape
+	parent := *d.structure
 	for _, name := range names[:len(names)-1] {
 		if parent = parent.Properties[name]; parent.Items != nil {
 			parent = *parent.Items

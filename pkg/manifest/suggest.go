@@ -7,10 +7,10 @@ import (
 
 // didYouMean is empty where no name is within two slips of the keyboard.
 func didYouMean(typed string, names []string) string {
-	best, least := "", 3
+	best, bestDistance := "", 3
 	for _, name := range names {
-		if d := distance(strings.ToLower(typed), strings.ToLower(name)); d < least {
-			best, least = name, d
+		if d := editDistance(strings.ToLower(typed), strings.ToLower(name)); d < bestDistance {
+			best, bestDistance = name, d
 		}
 	}
 	if best == "" {
@@ -19,8 +19,8 @@ func didYouMean(typed string, names []string) string {
 	return fmt.Sprintf(": did you mean %q?", best)
 }
 
-// distance counts the insertions, deletions and replacements between two texts.
-func distance(a, b string) int {
+// editDistance counts the insertions, deletions and replacements between two texts.
+func editDistance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

@@ -105,8 +105,8 @@ func (a *Authority) Renew(now time.Time) (*Authority, error) {
 
 func (a *Authority) newest() keyPair { return a.roots[len(a.roots)-1] }
 
-// established returns the root before the newest, which proxies have had a whole renewal period to learn.
-func (a *Authority) established(now time.Time) keyPair {
+// serverSigner returns the root before the newest, which proxies have had a whole renewal period to learn.
+func (a *Authority) serverSigner(now time.Time) keyPair {
 	for _, root := range slices.Backward(a.roots[:len(a.roots)-1]) {
 		if now.Before(root.certificate.NotAfter) {
 			return root

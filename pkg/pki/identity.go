@@ -59,8 +59,8 @@ func (a *Authority) Refresh(current Credentials, id Identity, now time.Time) (Cr
 }
 
 func (a *Authority) issuedTo(certificate *x509.Certificate, id Identity) bool {
-	holder, err := identityOf(certificate)
-	return err == nil && holder == id && slices.ContainsFunc(a.roots, func(root keyPair) bool {
+	subject, err := identityOf(certificate)
+	return err == nil && subject == id && slices.ContainsFunc(a.roots, func(root keyPair) bool {
 		return slices.Equal(certificate.RawIssuer, root.certificate.RawSubject) && certificate.CheckSignatureFrom(root.certificate) == nil
 	})
 }

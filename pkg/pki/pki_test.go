@@ -69,9 +69,9 @@ func TestRefreshKeepsOnlyWhatIsGood(t *testing.T) {
 		"another key":              {a, Credentials{good.Certificate, a.Keys(), good.Bundle}, shop, 0, false},
 	} {
 		fresh := refresh(t, c.authority, c.current, c.id, epoch.Add(c.age))
-		holder, err := identityOf(leaf(t, fresh))
-		if bytes.Equal(fresh.Certificate, good.Certificate) != c.kept || !bytes.Equal(fresh.Bundle, c.authority.Bundle()) || holder != c.id {
-			t.Errorf("%s: want kept=%v, have a certificate of %v (%v)", name, c.kept, holder, err)
+		subject, err := identityOf(leaf(t, fresh))
+		if bytes.Equal(fresh.Certificate, good.Certificate) != c.kept || !bytes.Equal(fresh.Bundle, c.authority.Bundle()) || subject != c.id {
+			t.Errorf("%s: want kept=%v, have a certificate of %v (%v)", name, c.kept, subject, err)
 		}
 	}
 }
@@ -85,7 +85,7 @@ func TestAGatewayCannotPassForTheOperator(t *testing.T) {
 
 // A proxy whose Secret is 50 days stale and the operator trust each other on every day of four years.
 func TestTrustOverlaps(t *testing.T) {
-	a, operator := newTestAuthority(t), &server{}
+	a, operator := newTestAuthority(t), &serverConfigCache{}
 	history := []Credentials{{}}
 	for now := epoch; now.Before(epoch.Add(4 * 365 * day)); now = now.Add(5 * day) {
 		var err error

@@ -42,7 +42,7 @@ func (c Credentials) ClientConfig() (*tls.Config, error) {
 // ServerConfig returns the operator's TLS settings. They follow the authority as it is
 // renewed, and complete a handshake only with a gateway that admit accepts.
 func ServerConfig(authority func() *Authority, admit func(Identity) error) *tls.Config {
-	s := &server{admit: admit}
+	s := &serverConfigCache{admit: admit}
 	return &tls.Config{
 		MinVersion: tls.VersionTLS13,
 		GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
@@ -51,7 +51,7 @@ func ServerConfig(authority func() *Authority, admit func(Identity) error) *tls.
 	}
 }
 
-type server struct {
+type serverConfigCache struct {
 	admit func(Identity) error
 
 	mu        sync.Mutex
@@ -60,13 +60,13 @@ type server struct {
 	renewAt   time.Time
 }
 
-func (s *server) configFor(authority *Authority, now time.Time) (*tls.Config, error) {
+func (s *serverConfigCache) configFor(authority *Authority, now time.Time) (*tls.Config, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if authority == s.authority && now.Before(s.renewAt) {
 		return s.config, nil
 	}
-	signer := authority.established(now)
+	signer := authority.serverSigner(now)
 	pair, err := issue(&x509.Certificate{
 		DNSNames:    []string{serverName},
 		KeyUsage:    x509.KeyUsageDigitalSignature,

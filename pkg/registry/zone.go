@@ -62,21 +62,21 @@ func NewZone(config Config) (*Zone, error) {
 }
 
 // send returns unmet where a prerequisite did not hold.
-func (z *Zone) send(ctx context.Context, u update, unmet error) error {
+func (z *Zone) send(ctx context.Context, u update, prerequisiteErr error) error {
 	reply, err := z.exchange(ctx, u.Msg)
 	switch {
 	case reply != nil && reply.Rcode == dns.RcodeNotAuth:
-		return fmt.Errorf("DNS server %s does not accept the TSIG key, or is not the primary of %s (%s)", z.server, z.origin, describe(reply))
+		return fmt.Errorf("DNS server %s does not accept the TSIG key, or is not the primary of %s (%s)", z.server, z.origin, responseCode(reply))
 	case err != nil:
-		return fmt.Errorf("DNS server %s: %w", z.server, steady(err))
+		return fmt.Errorf("DNS server %s: %w", z.server, stableError(err))
 	}
 	var result error
 	switch reply.Rcode {
 	case dns.RcodeSuccess:
 	case dns.RcodeNXRrset, dns.RcodeYXRrset, dns.RcodeYXDomain, dns.RcodeNameError:
-		result = unmet
+		result = prerequisiteErr
 	default:
-		return fmt.Errorf("DNS server %s refused an update of %s (%s)", z.server, z.origin, describe(reply))
+		return fmt.Errorf("DNS server %s refused an update of %s (%s)", z.server, z.origin, responseCode(reply))
 	}
 	// The library verifies a signature only where there is one.
 	if reply.IsTsig() == nil {
@@ -105,15 +105,15 @@ func (z *Zone) exchange(ctx context.Context, message *dns.Msg) (*dns.Msg, error)
 	return reply, err
 }
 
-func describe(reply *dns.Msg) string {
+func responseCode(reply *dns.Msg) string {
 	if signature := reply.IsTsig(); signature != nil && signature.Error != dns.RcodeSuccess {
 		return dns.RcodeToString[int(signature.Error)]
 	}
 	return dns.RcodeToString[reply.Rcode]
 }
 
-// steady strips an error of its local port, which would make each retry a change of status.
-func steady(err error) error {
+// stableError strips an error of its local port, which would make each retry a change of status.
+func stableError(err error) error {
 	if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("no answer within %s", timeout)
 	}

@@ -89,7 +89,7 @@ func (c *Controller) syncHandler(ctx context.Context, key cache.ObjectName) erro
 		return err
 	}
 
-	authority, err := c.choose(ctx, secret)
+	authority, err := c.desiredAuthority(ctx, secret)
 	if err != nil {
 		return err
 	}
@@ -115,8 +115,8 @@ func (c *Controller) syncHandler(ctx context.Context, key cache.ObjectName) erro
 	return nil
 }
 
-// choose prefers the stored CA, then the one in memory, which every proxy trusts, then a new one.
-func (c *Controller) choose(ctx context.Context, secret *corev1.Secret) (*pki.Authority, error) {
+// desiredAuthority prefers the stored CA, then the one in memory, which every proxy trusts, then a new one.
+func (c *Controller) desiredAuthority(ctx context.Context, secret *corev1.Secret) (*pki.Authority, error) {
 	authority, err := pki.ParseAuthority(secret.Data[bundleKey], secret.Data[keysKey], c.Lifetime)
 	if err != nil {
 		if len(secret.Data) > 0 {

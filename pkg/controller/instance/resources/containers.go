@@ -20,17 +20,17 @@ const (
 	secretDir = "/etc/gatehouse"
 
 	// Both containers use the sockets, so they run as one user: distroless' nonroot.
-	user = 65532
+	runAsUser = 65532
 
 	defaultDrainSeconds = 30
 	// Beyond the drain time, a pod needs this long for the nodes to hear that it is going, and to exit.
-	exitSeconds = 5
+	extraGraceSeconds = 5
 )
 
 func drainSeconds(pod *v1alpha1.PodSpec) int32 { return cmp.Or(pod.DrainSeconds, defaultDrainSeconds) }
 
-// container spells out the API server's defaults, so that a stored container equals a built one.
-func container(name, image, program string) corev1.Container {
+// newContainer spells out the API server's defaults, so that a stored container equals a built one.
+func newContainer(name, image, program string) corev1.Container {
 	return corev1.Container{
 		Name:                     name,
 		Image:                    image,
@@ -41,8 +41,8 @@ func container(name, image, program string) corev1.Container {
 		VolumeMounts:             []corev1.VolumeMount{{Name: "sockets", MountPath: socketDir}},
 		SecurityContext: &corev1.SecurityContext{
 			RunAsNonRoot:             new(true),
-			RunAsUser:                new(int64(user)),
-			RunAsGroup:               new(int64(user)),
+			RunAsUser:                new(int64(runAsUser)),
+			RunAsGroup:               new(int64(runAsUser)),
 			AllowPrivilegeEscalation: new(false),
 			ReadOnlyRootFilesystem:   new(true),
 			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
@@ -52,11 +52,11 @@ func container(name, image, program string) corev1.Container {
 }
 
 func envoyContainer(image string, wanted v1alpha1.Resources) (corev1.Container, error) {
-	c := container("envoy", image, "envoy")
+	c := newContainer("envoy", image, "envoy")
 	c.Resources = envoyResources(wanted)
 	c.Env = []corev1.EnvVar{
-		fieldVariable("POD_NAME", "metadata.name"),
-		fieldVariable("POD_IP", "status.podIP"),
+		envFromField("POD_NAME", "metadata.name"),
+		envFromField("POD_IP", "status.podIP"),
 		{Name: "MEMORY_LIMIT", ValueFrom: &corev1.EnvVarSource{
 			ResourceFieldRef: &corev1.ResourceFieldSelector{Resource: "limits.memory", Divisor: resource.MustParse("1")},
 		}},
@@ -75,14 +75,14 @@ func envoyContainer(image string, wanted v1alpha1.Resources) (corev1.Container, 
 		ProbePort:   probePort,
 		SocketDir:   socketDir,
 		MemoryBytes: "$(MEMORY_LIMIT)",
-		Workers:     workers(c.Resources),
+		Workers:     workerCount(c.Resources),
 	})
 	return c, err
 }
 
 // The agent is an ordinary container: a native sidecar would be signalled only after Envoy has gone.
 func agentContainer(image string, pod *v1alpha1.PodSpec) corev1.Container {
-	c := container("agent", image, "gatehouse-agent")
+	c := newContainer("agent", image, "gatehouse-agent")
 	c.Args = []string{
 		"--socket-dir=" + socketDir,
 		"--secret-dir=" + secretDir,
@@ -112,7 +112,7 @@ func volumes(instance *v1alpha1.GatewayInstance) []corev1.Volume {
 	}
 }
 
-func fieldVariable(name, path string) corev1.EnvVar {
+func envFromField(name, path string) corev1.EnvVar {
 	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: path}}}
 }
 

@@ -46,19 +46,19 @@ func Deployment(instance *v1alpha1.GatewayInstance, current *appsv1.Deployment, 
 	pod := &template.Spec
 	pod.Containers = upsert(pod.Containers, func(c corev1.Container) string { return c.Name }, envoy, agentContainer(images.Agent, wanted))
 	pod.Volumes = upsert(pod.Volumes, func(v corev1.Volume) string { return v.Name }, volumes(instance)...)
-	pod.TerminationGracePeriodSeconds = new(int64(drainSeconds(wanted)) + exitSeconds)
-	restrict(pod)
+	pod.TerminationGracePeriodSeconds = new(int64(drainSeconds(wanted)) + extraGraceSeconds)
+	setPodSecurity(pod)
 
-	c := claimMetadata(&template.ObjectMeta, wanted.Metadata)
-	schedule(c, pod, wanted, instance)
-	claim(c, "imagePullSecrets", &pod.ImagePullSecrets, wanted.ImagePullSecrets, len(wanted.ImagePullSecrets) > 0)
-	c.record()
+	keys := applyMetadata(&template.ObjectMeta, wanted.Metadata)
+	setScheduling(keys, pod, wanted, instance)
+	manageField(keys, "imagePullSecrets", &pod.ImagePullSecrets, wanted.ImagePullSecrets, len(wanted.ImagePullSecrets) > 0)
+	keys.record()
 	setLabels(&template.ObjectMeta, instance)
 	return deployment, nil
 }
 
-// restrict meets the restricted Pod Security level, and keeps the API server's credentials out.
-func restrict(pod *corev1.PodSpec) {
+// setPodSecurity meets the restricted Pod Security level, and keeps the API server's credentials out.
+func setPodSecurity(pod *corev1.PodSpec) {
 	pod.AutomountServiceAccountToken = new(false)
 	pod.EnableServiceLinks = new(false)
 	if pod.SecurityContext == nil {

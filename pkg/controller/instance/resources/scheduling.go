@@ -9,8 +9,8 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// schedule says where the pods may run. It may change wanted.
-func schedule(c claims, pod *corev1.PodSpec, wanted *v1alpha1.PodSpec, instance *v1alpha1.GatewayInstance) {
+// setScheduling says where the pods may run. It may change wanted.
+func setScheduling(keys managedKeys, pod *corev1.PodSpec, wanted *v1alpha1.PodSpec, instance *v1alpha1.GatewayInstance) {
 	if len(wanted.TopologySpreadConstraints) == 0 {
 		spreadByDefault(wanted, instance)
 	}
@@ -24,10 +24,10 @@ func schedule(c claims, pod *corev1.PodSpec, wanted *v1alpha1.PodSpec, instance 
 	}
 
 	pod.TopologySpreadConstraints = wanted.TopologySpreadConstraints
-	claim(c, "affinity", &pod.Affinity, wanted.Affinity, wanted.Affinity != nil)
-	claim(c, "nodeSelector", &pod.NodeSelector, nodeSelector, len(nodeSelector) > 0)
-	claim(c, "tolerations", &pod.Tolerations, wanted.Tolerations, len(wanted.Tolerations) > 0)
-	claim(c, "priorityClassName", &pod.PriorityClassName, wanted.PriorityClassName, wanted.PriorityClassName != "")
+	manageField(keys, "affinity", &pod.Affinity, wanted.Affinity, wanted.Affinity != nil)
+	manageField(keys, "nodeSelector", &pod.NodeSelector, nodeSelector, len(nodeSelector) > 0)
+	manageField(keys, "tolerations", &pod.Tolerations, wanted.Tolerations, len(wanted.Tolerations) > 0)
+	manageField(keys, "priorityClassName", &pod.PriorityClassName, wanted.PriorityClassName, wanted.PriorityClassName != "")
 }
 
 // spreadByDefault prefers other zones and other nodes. Nodes are done by anti-affinity: the scheduler

@@ -39,22 +39,22 @@ func Service(instance *v1alpha1.GatewayInstance, front Front, current *corev1.Se
 
 	spec.Type = cmp.Or(wanted.Type, corev1.ServiceTypeClusterIP)
 	spec.Selector = Selector(instance)
-	spec.Ports = ports(spec, front.Ports)
+	spec.Ports = servicePorts(spec, front.Ports)
 	// The API server drops most fields that the type rules out, but not these.
 	spec.ExternalName = ""
 	if spec.Type != corev1.ServiceTypeLoadBalancer {
 		spec.LoadBalancerSourceRanges = nil
 	}
 
-	c := claimMetadata(&service.ObjectMeta, wanted.Metadata)
-	claim(c, "loadBalancerClass", &spec.LoadBalancerClass, &wanted.LoadBalancerClass, wanted.LoadBalancerClass != "")
-	claim(c, "loadBalancerSourceRanges", &spec.LoadBalancerSourceRanges, wanted.LoadBalancerSourceRanges, len(wanted.LoadBalancerSourceRanges) > 0)
-	claim(c, "externalTrafficPolicy", &spec.ExternalTrafficPolicy, wanted.ExternalTrafficPolicy, wanted.ExternalTrafficPolicy != "")
-	claim(c, "ipFamilyPolicy", &spec.IPFamilyPolicy, &wanted.IPFamilyPolicy, wanted.IPFamilyPolicy != "")
-	claim(c, "ipFamilies", &spec.IPFamilies, families(spec.IPFamilies, wanted.IPFamilies), len(wanted.IPFamilies) > 0)
-	claim(c, "externalIPs", &spec.ExternalIPs, front.ExternalIPs, len(front.ExternalIPs) > 0)
-	claim(c, "loadBalancerIP", &spec.LoadBalancerIP, front.LoadBalancerIP, front.LoadBalancerIP != "" && spec.Type == corev1.ServiceTypeLoadBalancer)
-	c.record()
+	keys := applyMetadata(&service.ObjectMeta, wanted.Metadata)
+	manageField(keys, "loadBalancerClass", &spec.LoadBalancerClass, &wanted.LoadBalancerClass, wanted.LoadBalancerClass != "")
+	manageField(keys, "loadBalancerSourceRanges", &spec.LoadBalancerSourceRanges, wanted.LoadBalancerSourceRanges, len(wanted.LoadBalancerSourceRanges) > 0)
+	manageField(keys, "externalTrafficPolicy", &spec.ExternalTrafficPolicy, wanted.ExternalTrafficPolicy, wanted.ExternalTrafficPolicy != "")
+	manageField(keys, "ipFamilyPolicy", &spec.IPFamilyPolicy, &wanted.IPFamilyPolicy, wanted.IPFamilyPolicy != "")
+	manageField(keys, "ipFamilies", &spec.IPFamilies, ipFamilies(spec.IPFamilies, wanted.IPFamilies), len(wanted.IPFamilies) > 0)
+	manageField(keys, "externalIPs", &spec.ExternalIPs, front.ExternalIPs, len(front.ExternalIPs) > 0)
+	manageField(keys, "loadBalancerIP", &spec.LoadBalancerIP, front.LoadBalancerIP, front.LoadBalancerIP != "" && spec.Type == corev1.ServiceTypeLoadBalancer)
+	keys.record()
 	setLabels(&service.ObjectMeta, instance)
 	return service
 }
@@ -67,7 +67,7 @@ func LeadsToProxies(instance *v1alpha1.GatewayInstance, numbers []int32, service
 }
 
 // ports replaces the whole list, and keeps the node ports that were allocated.
-func ports(spec *corev1.ServiceSpec, wanted []corev1.ServicePort) []corev1.ServicePort {
+func servicePorts(spec *corev1.ServiceSpec, wanted []corev1.ServicePort) []corev1.ServicePort {
 	ports := slices.Clone(wanted)
 	if spec.Type == corev1.ServiceTypeClusterIP {
 		return ports
@@ -85,8 +85,8 @@ func ports(spec *corev1.ServiceSpec, wanted []corev1.ServicePort) []corev1.Servi
 	return ports
 }
 
-// families keeps the second family that the API server adds to a dual-stack Service.
-func families(current, wanted []corev1.IPFamily) []corev1.IPFamily {
+// ipFamilies keeps the second family that the API server adds to a dual-stack Service.
+func ipFamilies(current, wanted []corev1.IPFamily) []corev1.IPFamily {
 	if len(wanted) == 1 && len(current) == 2 && current[0] == wanted[0] {
 		return current
 	}

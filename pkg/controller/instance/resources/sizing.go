@@ -34,8 +34,8 @@ func atMost(amount string, limit *resource.Quantity) *resource.Quantity {
 	return &quantity
 }
 
-// workers keeps Envoy from starting one worker, with its memory, for each core of the node.
-func workers(resources corev1.ResourceRequirements) int64 {
+// workerCount keeps Envoy from starting one worker, with its memory, for each core of the node.
+func workerCount(resources corev1.ResourceRequirements) int64 {
 	if limit := resources.Limits.Cpu(); !limit.IsZero() {
 		return limit.Value() // rounds up
 	}

@@ -9,20 +9,20 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// annotationClaims lists what a child has from its instance's spec, as in "field:tolerations,label:team". It is a stored format.
-const annotationClaims = "gatehouse.dev/from-spec"
+// annotationManagedKeys lists what a child has from its instance's spec, as in "field:tolerations,label:team". It is a stored format.
+const annotationManagedKeys = "gatehouse.dev/from-spec"
 
-// claims tracks the optional settings that are ours because the spec has them. That is how
+// managedKeys tracks the optional settings that are ours because the spec has them. That is how
 // one that has left the spec is told from one that somebody else put on the child.
-type claims struct {
-	meta        *metav1.ObjectMeta
-	before, now sets.Set[string]
+type managedKeys struct {
+	meta              *metav1.ObjectMeta
+	previous, current sets.Set[string]
 }
 
-// claimMetadata applies the spec's labels and annotations. Call record after any further claims.
-func claimMetadata(meta *metav1.ObjectMeta, wanted v1alpha1.Metadata) claims {
-	c := claims{meta: meta, before: sets.New(strings.Split(meta.Annotations[annotationClaims], ",")...), now: sets.New[string]()}
-	for entry := range c.before {
+// applyMetadata applies the spec's labels and annotations. Call record after any further claims.
+func applyMetadata(meta *metav1.ObjectMeta, wanted v1alpha1.Metadata) managedKeys {
+	keys := managedKeys{meta: meta, previous: sets.New(strings.Split(meta.Annotations[annotationManagedKeys], ",")...), current: sets.New[string]()}
+	for entry := range keys.previous {
 		switch kind, key, _ := strings.Cut(entry, ":"); kind {
 		case "label":
 			delete(meta.Labels, key)
@@ -32,23 +32,23 @@ func claimMetadata(meta *metav1.ObjectMeta, wanted v1alpha1.Metadata) claims {
 	}
 	for key, value := range wanted.Labels {
 		metav1.SetMetaDataLabel(meta, key, string(value))
-		c.now.Insert("label:" + key)
+		keys.current.Insert("label:" + key)
 	}
 	for key, value := range wanted.Annotations {
 		metav1.SetMetaDataAnnotation(meta, key, value)
-		c.now.Insert("annotation:" + key)
+		keys.current.Insert("annotation:" + key)
 	}
-	return c
+	return keys
 }
 
 // Inherit gives a child the labels and annotations of its instance's Gateway, and takes away those that are no longer there.
-func Inherit(meta *metav1.ObjectMeta, wanted v1alpha1.Metadata) { claimMetadata(meta, wanted).record() }
+func Inherit(meta *metav1.ObjectMeta, wanted v1alpha1.Metadata) { applyMetadata(meta, wanted).record() }
 
 // InheritedMetadata is the reverse of Inherit. It returns the labels and annotations that Inherit set, with their present values.
 // It leaves out any that have since been removed from the object.
 func InheritedMetadata(meta *metav1.ObjectMeta) v1alpha1.Metadata {
 	var inherited v1alpha1.Metadata
-	for entry := range strings.SplitSeq(meta.Annotations[annotationClaims], ",") {
+	for entry := range strings.SplitSeq(meta.Annotations[annotationManagedKeys], ",") {
 		kind, key, _ := strings.Cut(entry, ":")
 		if value, found := meta.Labels[key]; found && kind == "label" {
 			if inherited.Labels == nil {
@@ -66,19 +66,19 @@ func InheritedMetadata(meta *metav1.ObjectMeta) v1alpha1.Metadata {
 	return inherited
 }
 
-// claim sets a field that the spec has, clears one that it had, and leaves any other alone.
-func claim[T any](c claims, name string, field *T, wanted T, inSpec bool) {
+// manageField sets a field that the spec has, clears one that it had, and leaves any other alone.
+func manageField[T any](keys managedKeys, name string, field *T, wanted T, inSpec bool) {
 	if inSpec {
 		*field = wanted
-		c.now.Insert("field:" + name)
-	} else if c.before.Has("field:" + name) {
+		keys.current.Insert("field:" + name)
+	} else if keys.previous.Has("field:" + name) {
 		*field = *new(T)
 	}
 }
 
-func (c claims) record() {
-	delete(c.meta.Annotations, annotationClaims)
-	if c.now.Len() > 0 {
-		metav1.SetMetaDataAnnotation(c.meta, annotationClaims, strings.Join(sets.List(c.now), ","))
+func (keys managedKeys) record() {
+	delete(keys.meta.Annotations, annotationManagedKeys)
+	if keys.current.Len() > 0 {
+		metav1.SetMetaDataAnnotation(keys.meta, annotationManagedKeys, strings.Join(sets.List(keys.current), ","))
 	}
 }

@@ -40,7 +40,7 @@ func NewStandIns(objects []metav1.Object) (s StandIns, err error) {
 			assume(policy.Spec.BasicAuth.SecretRef)
 		}
 	}
-	s.certificate, err = standInCertificate()
+	s.certificate, err = placeholderCertificate()
 	return s, err
 }
 
@@ -55,33 +55,33 @@ func (s StandIns) For(name types.NamespacedName) *corev1.Secret {
 
 // AssumeSecrets adds a stand-in for each Secret that translation would ask for and that the files lack.
 func (s *Set) AssumeSecrets() error {
-	standIns, err := NewStandIns(s.Objects)
+	placeholders, err := NewStandIns(s.Objects)
 	if err != nil {
 		return err
 	}
-	asked := assuming{translate.NewInventory(s.Objects), standIns, s}
+	inventory := placeholderInventory{translate.NewInventory(s.Objects), placeholders, s}
 	for _, gateway := range translate.OfType[*gatewayv1.Gateway](s.Objects) {
-		new(translate.Translator).Gateway(gateway, asked, time.Now())
+		new(translate.Translator).Gateway(gateway, inventory, time.Now())
 	}
 	return nil
 }
 
-type assuming struct {
+type placeholderInventory struct {
 	*translate.Inventory
-	standIns StandIns
-	set      *Set
+	placeholders StandIns
+	set          *Set
 }
 
-func (a assuming) Secret(name types.NamespacedName) *corev1.Secret {
+func (a placeholderInventory) Secret(name types.NamespacedName) *corev1.Secret {
 	secret := a.Inventory.Secret(name)
 	if secret == nil {
-		secret = a.standIns.For(name)
+		secret = a.placeholders.For(name)
 		a.set.Objects = append(a.set.Objects, secret)
 	}
 	return secret
 }
 
-func standInCertificate() (map[string][]byte, error) {
+func placeholderCertificate() (map[string][]byte, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err

@@ -28,22 +28,22 @@ const (
 	dialsPerRound = 8
 	roundTimeout  = 2 * time.Second
 	// Keeps a fleet that has lost its operator from flooding the cluster's DNS.
-	resolveEvery = 5 * time.Second
+	resolveInterval = 5 * time.Second
 )
 
-// errOnlySource means that the Secret names no operator: pods cannot reach it, and the saved configuration is the newest there is.
-var errOnlySource = errors.New("the operator runs outside the cluster")
+// errNoOperatorAddress means that the Secret names no operator: pods cannot reach it, and the saved configuration is the newest there is.
+var errNoOperatorAddress = errors.New("the operator runs outside the cluster")
 
-// An upstream is a connection that the operator has accepted.
-type upstream struct {
+// An bufferedConn is a connection that the operator has accepted.
+type bufferedConn struct {
 	net.Conn
 	reader *bufio.Reader
 }
 
-func (u upstream) Read(p []byte) (int, error) { return u.reader.Read(p) }
+func (u bufferedConn) Read(p []byte) (int, error) { return u.reader.Read(p) }
 
-// operator dials the operator. It reads the Secret anew each time, and so follows every renewal.
-type operator struct {
+// operatorDialer dials the operator. It reads the Secret anew each time, and so follows every renewal.
+type operatorDialer struct {
 	secretDir string
 
 	host       string
@@ -51,17 +51,17 @@ type operator struct {
 	resolvedAt time.Time
 }
 
-func (o *operator) read(name string) ([]byte, error) {
+func (o *operatorDialer) read(name string) ([]byte, error) {
 	return os.ReadFile(filepath.Join(o.secretDir, name))
 }
 
-func (o *operator) dial(ctx context.Context) (net.Conn, error) {
+func (o *operatorDialer) dial(ctx context.Context) (net.Conn, error) {
 	address, err := o.read(operatorFile)
 	if err != nil {
 		return nil, err
 	}
 	if len(address) == 0 {
-		return nil, errOnlySource
+		return nil, errNoOperatorAddress
 	}
 	config, err := o.tlsConfig()
 	if err != nil {
@@ -85,7 +85,7 @@ func (o *operator) dial(ctx context.Context) (net.Conn, error) {
 	}
 }
 
-func (o *operator) tlsConfig() (*tls.Config, error) {
+func (o *operatorDialer) tlsConfig() (*tls.Config, error) {
 	certificate, certificateErr := o.read(certificateFile)
 	key, keyErr := o.read(keyFile)
 	bundle, bundleErr := o.read(bundleFile)
@@ -95,8 +95,8 @@ func (o *operator) tlsConfig() (*tls.Config, error) {
 	return pki.Credentials{Certificate: certificate, Key: key, Bundle: bundle}.ClientConfig()
 }
 
-func (o *operator) resolve(ctx context.Context, host string) error {
-	if host == o.host && time.Since(o.resolvedAt) < resolveEvery {
+func (o *operatorDialer) resolve(ctx context.Context, host string) error {
+	if host == o.host && time.Since(o.resolvedAt) < resolveInterval {
 		return nil
 	}
 	addresses, err := net.DefaultResolver.LookupHost(ctx, host)
@@ -121,5 +121,5 @@ func handshake(ctx context.Context, address string, config *tls.Config) (net.Con
 		conn.Close()
 		return nil, errors.Join(err, ctx.Err())
 	}
-	return upstream{conn, reader}, nil
+	return bufferedConn{conn, reader}, nil
 }

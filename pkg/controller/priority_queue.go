@@ -1,0 +1,65 @@
+package controller
+
+import (
+	"container/list"
+	"sync"
+)
+
+// priorityQueue orders a work queue: urgent keys first, and otherwise first in, first out.
+// It keeps a repair from waiting behind a thousand new objects.
+type priorityQueue[K comparable] struct {
+	mu             sync.Mutex
+	urgent, normal list.List
+	normalElements map[K]*list.Element
+	// markedUrgent are the keys that take the urgent lane when the queue next places them.
+	markedUrgent map[K]bool
+}
+
+func newPriorityQueue[K comparable]() *priorityQueue[K] {
+	return &priorityQueue[K]{normalElements: map[K]*list.Element{}, markedUrgent: map[K]bool{}}
+}
+
+func (q *priorityQueue[K]) markUrgent(key K) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.markedUrgent[key] = true
+}
+
+func (q *priorityQueue[K]) Push(key K) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.markedUrgent[key] {
+		q.urgent.PushBack(key)
+	} else {
+		q.normalElements[key] = q.normal.PushBack(key)
+	}
+}
+
+// Touch is called for a key that is added while it waits.
+func (q *priorityQueue[K]) Touch(key K) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if element := q.normalElements[key]; element != nil && q.markedUrgent[key] {
+		delete(q.normalElements, key)
+		q.urgent.PushBack(q.normal.Remove(element))
+	}
+}
+
+func (q *priorityQueue[K]) Pop() K {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	from := &q.urgent
+	if from.Len() == 0 {
+		from = &q.normal
+	}
+	key := from.Remove(from.Front()).(K)
+	delete(q.normalElements, key)
+	delete(q.markedUrgent, key)
+	return key
+}
+
+func (q *priorityQueue[K]) Len() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.urgent.Len() + q.normal.Len()
+}
