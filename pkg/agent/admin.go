@@ -13,14 +13,14 @@ import (
 	"time"
 )
 
-// adminClient is a client of Envoy's admin socket.
+// adminClient calls Envoy's admin API over its Unix socket.
 type adminClient struct {
 	client *http.Client
 }
 
 func newAdminClient(socketDir string) adminClient {
 	socket := filepath.Join(socketDir, "admin.sock")
-	return adminClient{&http.Client{Timeout: 2 * time.Second, Transport: &http.Transport{
+	return adminClient{client: &http.Client{Timeout: 2 * time.Second, Transport: &http.Transport{
 		DisableKeepAlives: true,
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, "unix", socket)
@@ -42,7 +42,8 @@ func (a adminClient) call(ctx context.Context, method, path string) (string, err
 	return string(body), err
 }
 
-// PrintConfig copies Envoy's own dump, in which Envoy has redacted the secrets. It holds none of it: the agent has little memory.
+// PrintConfig writes Envoy's configuration dump, in which Envoy has redacted the secrets.
+// It streams the dump, because the agent's memory limit is low.
 func PrintConfig(ctx context.Context, socketDir string, to io.Writer) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://envoy/config_dump?include_eds", nil)
 	if err != nil {
@@ -56,39 +57,41 @@ func PrintConfig(ctx context.Context, socketDir string, to io.Writer) error {
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("asking Envoy for its configuration: %s", response.Status)
+		return fmt.Errorf("requesting Envoy's configuration: %s", response.Status)
 	}
 	_, err = io.Copy(to, response.Body)
 	return err
 }
 
-// isInitializing reports whether Envoy still waits for its first configuration.
+// isInitializing reports whether Envoy is still waiting for its first configuration.
 func (a adminClient) isInitializing(ctx context.Context) bool {
 	state, err := a.call(ctx, http.MethodGet, "/ready")
 	return err == nil && strings.Contains(state, "INITIALIZING")
 }
 
-// passHealthCheck undoes the drain of an earlier agent that was restarted without its Envoy.
+// passHealthCheck undoes failHealthCheck, in case an earlier agent started a drain and was then restarted without Envoy.
+// It retries until Envoy responds.
 func (a adminClient) passHealthCheck(ctx context.Context) {
 	for {
-		if _, err := a.call(ctx, http.MethodPost, "/healthcheck/ok"); err == nil || !sleep(ctx, 250*time.Millisecond) {
+		_, err := a.call(ctx, http.MethodPost, "/healthcheck/ok")
+		if err == nil || !sleep(ctx, 250*time.Millisecond) {
 			return
 		}
 	}
 }
 
-// failHealthCheck fails readiness, and has Envoy close each connection after its next response.
+// failHealthCheck fails Envoy's readiness probe, and makes Envoy close each connection after its next response.
 func (a adminClient) failHealthCheck(ctx context.Context) error {
 	_, err := a.call(ctx, http.MethodPost, "/healthcheck/fail")
 	return err
 }
 
-// trafficStats is what users' traffic is doing in Envoy.
+// trafficStats summarises Envoy's statistics about users' traffic. It excludes probes.
 type trafficStats struct {
 	connections uint64
-	// inFlight is above 0 while a request is in flight, a response is not yet written out, or a connection is not HTTP.
+	// inFlight is above 0 while a request is active, a response is still buffered, or a TCP or TLS connection is open.
 	inFlight uint64
-	// requests counts all requests so far.
+	// requests counts all requests since Envoy started.
 	requests uint64
 }
 
@@ -117,7 +120,7 @@ func (a adminClient) trafficStats(ctx context.Context) (trafficStats, error) {
 			stats.inFlight += value
 		}
 	}
-	// Of a connection that is only passed on, nobody can tell whether it is idle.
+	// Envoy cannot tell whether a TCP or TLS passthrough connection is idle, so each one counts as in flight.
 	stats.inFlight += stats.connections - min(httpConnections, stats.connections)
 	return stats, nil
 }

@@ -1,5 +1,5 @@
-// Package agent is the sidecar of a proxy pod. It relays Envoy's ADS connection to the operator,
-// serves the saved configuration where no operator answers, and drains Envoy at shutdown.
+// Package agent is the sidecar of a proxy pod. It relays Envoy's ADS connection to the operator, serves the saved configuration
+// while the operator is unreachable, and drains Envoy at shutdown.
 package agent
 
 import (
@@ -16,20 +16,20 @@ import (
 	"time"
 )
 
-// Config tells the agent about its pod.
+// Config holds the agent's settings.
 type Config struct {
-	// SocketDir is shared with Envoy and outlives both containers.
+	// SocketDir is the directory that the agent shares with Envoy. It survives container restarts.
 	SocketDir string
-	// SecretDir is where the gateway's Secret is mounted.
+	// SecretDir is where the proxy Secret is mounted.
 	SecretDir string
-	// Listen is the address on which Envoy's preStop hook waits.
+	// Listen is the address on which the agent serves Envoy's preStop hook.
 	Listen string
-	// DrainTimeout bounds the wait for requests in flight.
+	// DrainTimeout limits how long the agent waits for requests in flight at shutdown.
 	DrainTimeout time.Duration
 	Logger       *slog.Logger
 }
 
-// Run works until the context ends, then drains Envoy and returns.
+// Run runs the agent until the context is cancelled. It then drains Envoy and returns.
 func Run(ctx context.Context, config Config) error {
 	socket := filepath.Join(config.SocketDir, "xds.sock")
 	if err := os.Remove(socket); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -49,7 +49,7 @@ func Run(ctx context.Context, config Config) error {
 	hook := &http.Server{Handler: preStopHook(ctx.Done(), drained), ReadHeaderTimeout: 2 * time.Second, MaxHeaderBytes: 4 << 10}
 	hook.SetKeepAlivesEnabled(false)
 
-	// Configuration keeps flowing while Envoy drains.
+	// The relay outlives ctx, so that Envoy still receives updates while it drains.
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -57,9 +57,9 @@ func Run(ctx context.Context, config Config) error {
 	failed := make(chan error, 2)
 	running.Go(func() { failed <- newRelay(config, envoy).run(background, envoyListener) })
 	running.Go(func() { failed <- hook.Serve(hookListener) })
-	starting, started := context.WithCancel(ctx)
-	defer started()
-	running.Go(func() { envoy.passHealthCheck(starting) })
+	startup, cancelStartup := context.WithCancel(ctx)
+	defer cancelStartup()
+	running.Go(func() { envoy.passHealthCheck(startup) })
 
 	select {
 	case err = <-failed:
@@ -68,15 +68,15 @@ func Run(ctx context.Context, config Config) error {
 		drain(background, envoy, config.DrainTimeout, config.Logger)
 	}
 	close(drained)
-	answered, cancel := context.WithTimeout(background, time.Second)
+	shutdown, cancel := context.WithTimeout(background, time.Second)
 	defer cancel()
-	if hook.Shutdown(answered) != nil {
+	if hook.Shutdown(shutdown) != nil {
 		return errors.Join(err, hook.Close())
 	}
 	return err
 }
 
-// sleep reports whether the whole time passed.
+// sleep waits for the duration. It returns false if the context is cancelled first.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():

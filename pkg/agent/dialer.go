@@ -24,17 +24,19 @@ const (
 )
 
 const (
-	// The standby is behind the same Service and refuses, so each dial has an even chance.
+	// A standby operator is behind the same Service and refuses connections, so each dial has an even chance of reaching the
+	// leader.
 	dialsPerRound = 8
 	roundTimeout  = 2 * time.Second
-	// Keeps a fleet that has lost its operator from flooding the cluster's DNS.
+	// resolveInterval keeps many agents that cannot reach the operator from flooding the Kubernetes cluster's DNS.
 	resolveInterval = 5 * time.Second
 )
 
-// errNoOperatorAddress means that the Secret names no operator: pods cannot reach it, and the saved configuration is the newest there is.
+// errNoOperatorAddress means that the operator runs where pods cannot reach it. The saved configuration is then the only
+// source.
 var errNoOperatorAddress = errors.New("the operator runs outside the cluster")
 
-// An bufferedConn is a connection that the operator has accepted.
+// A bufferedConn is a connection whose first bytes have already been read into a buffer.
 type bufferedConn struct {
 	net.Conn
 	reader *bufio.Reader
@@ -42,7 +44,7 @@ type bufferedConn struct {
 
 func (u bufferedConn) Read(p []byte) (int, error) { return u.reader.Read(p) }
 
-// operatorDialer dials the operator. It reads the Secret anew each time, and so follows every renewal.
+// operatorDialer connects to the operator. It reads the mounted Secret on every dial, so it picks up renewed certificates.
 type operatorDialer struct {
 	secretDir string
 
@@ -101,11 +103,13 @@ func (o *operatorDialer) resolve(ctx context.Context, host string) error {
 	}
 	addresses, err := net.DefaultResolver.LookupHost(ctx, host)
 	if err == nil {
-		o.host, o.addresses, o.resolvedAt = host, addresses, time.Now()
+		o.host = host
+		o.addresses = addresses
+		o.resolvedAt = time.Now()
 	} else if host != o.host {
 		return err
 	}
-	return nil // while DNS is down, the last answer is the best guess
+	return nil // While DNS is down, keep using the last addresses.
 }
 
 func handshake(ctx context.Context, address string, config *tls.Config) (net.Conn, error) {
@@ -113,13 +117,15 @@ func handshake(ctx context.Context, address string, config *tls.Config) (net.Con
 	if err != nil {
 		return nil, err
 	}
-	// In TLS 1.3 the client is done before the server has judged its certificate.
-	// Only the server's first bytes, its HTTP/2 settings, show that it was accepted.
-	keep := context.AfterFunc(ctx, func() { conn.Close() })
+	// In TLS 1.3, the client's handshake finishes before the server has verified the client's certificate.
+	// Only the server's first bytes, its HTTP/2 settings, show that it accepted the connection.
+	stopClosing := context.AfterFunc(ctx, func() { conn.Close() })
 	reader := bufio.NewReader(conn)
-	if _, err := reader.Peek(1); !keep() || err != nil {
+	_, err = reader.Peek(1)
+	closed := !stopClosing()
+	if closed || err != nil {
 		conn.Close()
 		return nil, errors.Join(err, ctx.Err())
 	}
-	return bufferedConn{conn, reader}, nil
+	return bufferedConn{Conn: conn, reader: reader}, nil
 }

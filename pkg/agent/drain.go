@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	// New connections keep arriving until every node has heard that the pod is going.
+	// propagationDelay is how long new connections may still arrive, until every node has removed the pod's endpoint.
 	propagationDelay = 2 * time.Second
-	// Connections on which nothing has happened for this long are not waited for.
+	// idleTimeout is how long all connections must be idle before the agent stops waiting for them to close.
 	idleTimeout = 3 * time.Second
-	// The kubelet signals the agent and runs Envoy's preStop hook at about the same time.
+	// signalDelay is how long the preStop hook waits for the agent's SIGTERM. The kubelet sends both at about the same time.
 	signalDelay = 3 * time.Second
 )
 
@@ -23,43 +23,46 @@ func drain(ctx context.Context, envoy adminClient, timeout time.Duration, logger
 	ctx, cancel := context.WithTimeout(ctx, propagationDelay+timeout)
 	defer cancel()
 	begin := time.Now()
-	lastBusy, healthCheckFailed := begin, false
+	lastBusy := begin
+	healthCheckFailed := false
 	var previous trafficStats
 	logger.Info("Draining Envoy", "timeout", timeout)
 
 	for first := true; first || sleep(ctx, 100*time.Millisecond); first = false {
-		healthCheckFailed = healthCheckFailed || envoy.failHealthCheck(ctx) == nil
+		if !healthCheckFailed {
+			healthCheckFailed = envoy.failHealthCheck(ctx) == nil
+		}
 		current, err := envoy.trafficStats(ctx)
 		if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENOENT) {
 			logger.Info("Envoy is not running")
 			return
 		}
 		if err != nil {
-			continue // a busy Envoy may be slow to answer
+			continue // A busy Envoy may be slow to respond.
 		}
 		if current.inFlight > 0 || current.requests != previous.requests {
 			lastBusy = time.Now()
 		}
 		previous = current
-		// A pod that still gets new requests is still in some node's rules, even with no connection open just now.
+		// Wait for a quiet second even if no connection is open. Recent requests mean that some node still routes to this pod.
 		quiet := time.Since(lastBusy)
 		if time.Since(begin) >= propagationDelay && (quiet >= idleTimeout || current.connections == 0 && quiet >= time.Second) {
 			logger.Info("Drained Envoy", "took", time.Since(begin).Round(time.Millisecond))
 			return
 		}
 	}
-	logger.Warn("The drain time is over", "connections", previous.connections)
+	logger.Warn("The drain timed out", "connections", previous.connections)
 }
 
-// preStopHook holds back Envoy's SIGTERM until the drain is over. It only waits:
-// anyone on the network can call it, so it must start nothing.
+// preStopHook serves Envoy's preStop hook, which delays Envoy's SIGTERM until the drain has finished.
+// The handler only waits. It must not start a drain, because anyone on the pod network can call it.
 func preStopHook(stopping, drained <-chan struct{}) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /drained", func(_ http.ResponseWriter, request *http.Request) {
 		select {
 		case <-stopping:
 		case <-time.After(signalDelay):
-			return // Envoy alone is being restarted
+			return // Only the Envoy container is being restarted.
 		case <-request.Context().Done():
 		}
 		select {

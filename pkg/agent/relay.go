@@ -13,12 +13,13 @@ import (
 	"time"
 )
 
-// A relay decides, for each ADS connection of Envoy's, who answers it.
+// A relay accepts Envoy's ADS connections. It forwards each to the operator, or serves it from the saved configuration.
 type relay struct {
 	envoy  adminClient
 	dialer operatorDialer
 	logger *slog.Logger
-	// savedMarker is a file that exists while Envoy has had only the saved configuration. It outlives the agent.
+	// savedMarker is the path of a file that exists while Envoy has received only the saved configuration.
+	// It is a file so that it survives a restart of the agent.
 	savedMarker string
 	loggedState string
 }
@@ -32,7 +33,7 @@ func newRelay(config Config, envoy adminClient) *relay {
 	}
 }
 
-// run handles one connection at a time: Envoy has only one, so a new one means that the last is dead.
+// run handles one connection at a time. Envoy opens only one, so a new connection means that the previous one is dead.
 func (r *relay) run(ctx context.Context, listener net.Listener) error {
 	defer context.AfterFunc(ctx, func() { listener.Close() })()
 	stopLast := func() {}
@@ -44,7 +45,10 @@ func (r *relay) run(ctx context.Context, listener net.Listener) error {
 		}
 		connCtx, cancel := context.WithCancel(ctx)
 		done := make(chan struct{})
-		stopLast = func() { cancel(); <-done }
+		stopLast = func() {
+			cancel()
+			<-done
+		}
 		go func() {
 			defer close(done)
 			defer conn.Close()
@@ -76,7 +80,8 @@ func (r *relay) handle(ctx context.Context, envoy net.Conn) {
 	}
 }
 
-// canServeSaved reports whether Envoy holds nothing that may be newer than the mounted Secret, which can lag by a minute.
+// canServeSaved reports whether Envoy has never received a configuration from the operator. The mounted Secret can lag by a
+// minute, so serving it to any other Envoy could replace a newer configuration with an older one.
 func (r *relay) canServeSaved(ctx context.Context) bool {
 	_, err := os.Stat(r.savedMarker)
 	return err == nil || r.envoy.isInitializing(ctx)
@@ -85,7 +90,7 @@ func (r *relay) canServeSaved(ctx context.Context) bool {
 func (r *relay) serveLive(ctx context.Context, envoy, operator net.Conn) {
 	defer operator.Close()
 	if err := os.Remove(r.savedMarker); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		r.logState("Cannot record that Envoy has live configuration", err)
+		r.logState("Cannot record that Envoy is configured by the operator", err)
 		return
 	}
 	r.logState("Relaying to the operator", nil)
@@ -103,7 +108,7 @@ func (r *relay) serveLive(ctx context.Context, envoy, operator net.Conn) {
 	}
 }
 
-// logState logs a change of state, and not each of the retries within it.
+// logState logs the state if it has changed, so that retries do not flood the log.
 func (r *relay) logState(state string, cause error) {
 	if state == r.loggedState {
 		return
@@ -116,7 +121,8 @@ func (r *relay) logState(state string, cause error) {
 	r.logger.Info(state, "cause", cause)
 }
 
-// backoff is short at first, for a failover, and spread out, for a fleet.
+// backoff returns the delay before the next dial. It starts short so that a failover is quick, and has jitter so that agents do
+// not all dial at once.
 func backoff(round int) time.Duration {
 	ceiling := 125 * time.Millisecond << min(round, 4)
 	return ceiling/2 + rand.N(ceiling/2)

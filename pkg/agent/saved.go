@@ -13,8 +13,9 @@ import (
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
-// serveSaved answers Envoy from the mounted Secret and follows its changes. It returns nil once an operator
-// answers or the context ends: closing the connection then hands over, since Envoy keeps what it has and dials again.
+// serveSaved serves Envoy the saved configuration from the mounted Secret, and follows changes to it. It returns nil once the
+// operator is reachable or the context is cancelled. The caller then closes the connection. Envoy keeps its configuration and
+// reconnects, and the new connection is relayed to the operator.
 func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, cause error) error {
 	saved, err := r.dialer.read(configFile)
 	if err != nil {
@@ -49,32 +50,33 @@ func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, cause error) err
 			break
 		}
 		if errors.Is(err, errNoOperatorAddress) {
-			round = 0 // nothing but a file is polled
+			round = 0 // Only a local file is polled, so there is no need to back off.
 		}
 		saved = r.reloadSaved(gateway, saved)
-		if now := gateway.State().Rejection; now != rejection {
-			if rejection = now; now != "" {
-				r.logger.Error("Envoy rejected the saved configuration", "reason", now)
-			}
+		latest := gateway.State().Rejection
+		if latest != rejection && latest != "" {
+			r.logger.Error("Envoy rejected the saved configuration", "reason", latest)
 		}
+		rejection = latest
 	}
 	return nil
 }
 
-// reloadSaved publishes the mounted configuration where it is not the last one seen, and returns the one now seen.
+// reloadSaved publishes the mounted configuration if it differs from last. It returns the content to pass as last next time.
 func (r *relay) reloadSaved(gateway *xds.Gateway, last []byte) []byte {
 	saved, err := r.dialer.read(configFile)
 	if err != nil || bytes.Equal(saved, last) {
 		return last
 	}
 	if snapshot, err := xds.Load(saved); err != nil {
-		r.logger.Error("Ignoring a change of the saved configuration", "err", err)
+		r.logger.Error("Ignoring an invalid update of the saved configuration", "err", err)
 	} else {
 		gateway.Publish(snapshot.Standalone())
 	}
 	return saved
 }
 
+// noopObserver discards xDS events, because the agent exports no metrics.
 type noopObserver struct{}
 
 func (noopObserver) Changed()                   {}

@@ -1,4 +1,4 @@
-// Package controller holds the queue loop that all controllers share.
+// Package controller holds the work queue loop and the cache view that all controllers share.
 package controller
 
 import (
@@ -15,33 +15,33 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// One request that hangs must not hold a worker for ever.
+// syncTimeout keeps a request that hangs from blocking a worker forever.
 const syncTimeout = time.Minute
 
-// Options tune a Loop.
+// Options configure a Loop.
 type Options struct {
 	Workers int
-	// A key that fails is retried after RetryBase, doubling up to RetryMax.
+	// A failed key is retried after RetryBase. The delay doubles with each failure, up to RetryMax.
 	RetryBase, RetryMax time.Duration
-	// All retries together draw on a bucket of RetryBurst tokens, refilled at RetryQPS.
+	// All retries share a token bucket of size RetryBurst, which is refilled at RetryQPS.
 	RetryQPS   float64
 	RetryBurst int
-	// ShutdownGrace is how long syncs in flight may go on at shutdown before they are cancelled.
+	// ShutdownGrace is how long running syncs may continue at shutdown before they are cancelled.
 	ShutdownGrace time.Duration
 	// Metrics may be nil.
 	Metrics prometheus.Registerer
 }
 
-// A Key names one piece of work, as a rule an object.
+// A Key identifies one work item, usually an object.
 type Key interface {
 	comparable
 	fmt.Stringer
 }
 
-// A SyncHandler brings the world in line for one key. An error has the key retried, for ever, with backoff.
+// A SyncHandler reconciles one key. If it returns an error, the key is retried with backoff until it succeeds.
 type SyncHandler[K Key] func(ctx context.Context, key K) error
 
-// A Loop feeds keys from a rate-limited queue to a SyncHandler, never one key to two workers at once.
+// A Loop passes keys from a rate-limited work queue to a SyncHandler. No two workers process the same key at once.
 type Loop[K Key] struct {
 	name        string
 	options     Options
@@ -51,7 +51,7 @@ type Loop[K Key] struct {
 	syncs       *prometheus.CounterVec
 }
 
-// NewLoop returns a loop that takes keys at once and works on them during Run.
+// NewLoop returns a loop. Keys can be added immediately, and are processed once Run is called.
 func NewLoop[K Key](name string, options Options, syncHandler SyncHandler[K]) *Loop[K] {
 	priorities := newPriorityQueue[K]()
 	limiter := workqueue.NewTypedMaxOfRateLimiter(
@@ -60,37 +60,38 @@ func NewLoop[K Key](name string, options Options, syncHandler SyncHandler[K]) *L
 	)
 	ordered := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[K]{Name: name, Queue: priorities})
 	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[K]{Name: name, Queue: ordered})
+	queue := workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[K]{DelayingQueue: delaying})
 	l := &Loop[K]{
 		name:        name,
 		options:     options,
 		priorities:  priorities,
-		queue:       workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[K]{DelayingQueue: delaying}),
+		queue:       queue,
 		syncHandler: syncHandler,
 		syncs: promauto.With(options.Metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "gatehouse_syncs_total", Help: "Syncs, by result: success, conflict or error.",
 			ConstLabels: prometheus.Labels{"controller": name},
 		}, []string{"result"}),
 	}
-	// A series that first appears at 1 shows no increase.
+	// Start each series at 0, because Prometheus sees no increase in a series that first appears at 1.
 	for _, result := range []string{"success", "conflict", "error"} {
 		l.syncs.WithLabelValues(result)
 	}
 	return l
 }
 
-// Add queues routine work.
+// Add queues the key with normal priority.
 func (l *Loop[K]) Add(key K) { l.queue.Add(key) }
 
-// AddUrgent queues the key ahead of all routine work.
+// AddUrgent queues the key ahead of all keys with normal priority.
 func (l *Loop[K]) AddUrgent(key K) {
 	l.priorities.markUrgent(key)
 	l.queue.Add(key)
 }
 
-// AddAfter queues routine work after a delay. Of several delays for one key only the shortest counts.
+// AddAfter queues the key with normal priority after a delay. If a key has several delays, only the earliest counts.
 func (l *Loop[K]) AddAfter(key K, delay time.Duration) { l.queue.AddAfter(key, delay) }
 
-// Run works until the context ends, and returns once no sync is in flight.
+// Run processes keys until the context is cancelled. It returns once all running syncs have finished.
 func (l *Loop[K]) Run(ctx context.Context) {
 	work, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
@@ -117,18 +118,19 @@ func (l *Loop[K]) processNextWorkItem(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(klog.NewContext(ctx, logger), syncTimeout)
 	defer cancel()
 
-	switch err := l.syncHandler(ctx, key); {
+	err := l.syncHandler(ctx, key)
+	switch {
 	case err == nil:
 		logger.V(3).Info("Synced")
 		l.syncs.WithLabelValues("success").Inc()
 		l.queue.Forget(key)
 	case apierrors.IsConflict(err):
-		// Someone else wrote first, which is routine.
+		// Conflicts with other writers are expected, so they are not logged as errors.
 		logger.V(4).Info("Retrying after a conflict", "err", err)
 		l.syncs.WithLabelValues("conflict").Inc()
 		l.queue.AddRateLimited(key)
 	default:
-		logger.Error(err, "Sync failed, and will be retried", "failures", l.queue.NumRequeues(key)+1)
+		logger.Error(err, "Sync failed and will be retried", "failures", l.queue.NumRequeues(key)+1)
 		l.syncs.WithLabelValues("error").Inc()
 		l.queue.AddRateLimited(key)
 	}

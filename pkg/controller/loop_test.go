@@ -12,9 +12,11 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// These run on synctest's clock, so their sleeps take no time.
+// These tests run on synctest's fake clock, so waiting takes no real time.
 
-var testOptions = Options{Workers: 1, RetryBase: time.Second, RetryMax: 4 * time.Second, RetryQPS: 100, RetryBurst: 100, ShutdownGrace: 5 * time.Second}
+var testOptions = Options{
+	Workers: 1, RetryBase: time.Second, RetryMax: 4 * time.Second, RetryQPS: 100, RetryBurst: 100, ShutdownGrace: 5 * time.Second,
+}
 
 func key(name string) cache.ObjectName { return cache.NewObjectName("ns", name) }
 
@@ -44,7 +46,7 @@ func TestUrgentKeysGoFirst(t *testing.T) {
 	})
 }
 
-func TestRetriesBackOffAndNeverEnd(t *testing.T) {
+func TestRetriesBackOffWithoutLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
 		var tries []int
@@ -62,8 +64,10 @@ func TestRetriesBackOffAndNeverEnd(t *testing.T) {
 
 func TestRetriesShareABucket(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		options, tries := testOptions, 0
-		options.RetryQPS, options.RetryBurst = 2, 5
+		tries := 0
+		options := testOptions
+		options.RetryQPS = 2
+		options.RetryBurst = 5
 		loop := NewLoop("", options, func(context.Context, cache.ObjectName) error {
 			tries++
 			return errors.New("transient")
@@ -78,7 +82,7 @@ func TestRetriesShareABucket(t *testing.T) {
 	})
 }
 
-func TestShutdownWaitsForTheSyncInFlightAlone(t *testing.T) {
+func TestShutdownWaitsOnlyForRunningSyncs(t *testing.T) {
 	for work, want := range map[time.Duration]string{3 * time.Second: "a finished, 3s", time.Hour: "a cancelled, 6s"} {
 		synctest.Test(t, func(t *testing.T) {
 			var got string
@@ -95,7 +99,8 @@ func TestShutdownWaitsForTheSyncInFlightAlone(t *testing.T) {
 			loop.Add(key("b"))
 			began := time.Now()
 			runFor(t, loop, time.Second)
-			if got += time.Since(began).String(); got != want {
+			got += time.Since(began).String()
+			if got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
 		})

@@ -5,13 +5,13 @@ import (
 	"sync"
 )
 
-// priorityQueue orders a work queue: urgent keys first, and otherwise first in, first out.
-// It keeps a repair from waiting behind a thousand new objects.
+// priorityQueue orders a work queue. Urgent keys come first, and keys of equal priority are first in, first out.
+// A repair therefore never waits behind a thousand new objects. It implements workqueue.Queue.
 type priorityQueue[K comparable] struct {
 	mu             sync.Mutex
 	urgent, normal list.List
 	normalElements map[K]*list.Element
-	// markedUrgent are the keys that take the urgent lane when the queue next places them.
+	// markedUrgent holds the keys that go into the urgent list at their next Push or Touch.
 	markedUrgent map[K]bool
 }
 
@@ -35,7 +35,7 @@ func (q *priorityQueue[K]) Push(key K) {
 	}
 }
 
-// Touch is called for a key that is added while it waits.
+// Touch is called when a key that is already queued is added again. It promotes a key that has become urgent.
 func (q *priorityQueue[K]) Touch(key K) {
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -14,8 +14,8 @@ type Object interface {
 	metav1.Object
 }
 
-// A View reads from a lister, and shows the controller its own writes until the informer has caught up with them.
-// Without it a quick second sync would create a child twice, or undo what the first one recorded.
+// A View reads from a lister, but returns the controller's own writes until the informer has received them.
+// Without it, a second sync that reads a stale cache would create a child twice or undo the first sync's changes.
 type View[T Object] struct {
 	informer cache.TypedSharedIndexInformer[T]
 	get      func(cache.ObjectName) (T, error)
@@ -24,8 +24,10 @@ type View[T Object] struct {
 	written map[cache.ObjectName]T
 }
 
-// NewView returns a view of the informer. inNamespace is the method of its lister that picks a namespace.
-func NewView[T Object, L interface{ Get(name string) (T, error) }](informer cache.TypedSharedIndexInformer[T], inNamespace func(string) L) (*View[T], error) {
+// NewView returns a view of the informer. inNamespace is the lister's method that selects a namespace, such as Secrets.
+func NewView[T Object, L interface{ Get(name string) (T, error) }](
+	informer cache.TypedSharedIndexInformer[T], inNamespace func(string) L,
+) (*View[T], error) {
 	v := &View[T]{
 		informer: informer,
 		get:      func(key cache.ObjectName) (T, error) { return inNamespace(key.Namespace).Get(key.Name) },
@@ -43,16 +45,16 @@ func NewView[T Object, L interface{ Get(name string) (T, error) }](informer cach
 // Informer returns the informer behind the view.
 func (v *View[T]) Informer() cache.TypedSharedIndexInformer[T] { return v.informer }
 
-// Get returns the newest object known, which the caller must not change, or the zero value.
+// Get returns the newest known version of the object. The caller must not modify it.
 func (v *View[T]) Get(key cache.ObjectName) (object T, found bool) {
-	if object, found = v.pendingWrite(key); found {
-		return object, true
+	if written, pending := v.pendingWrite(key); pending {
+		return written, true
 	}
 	object, err := v.get(key)
-	return object, err == nil // a lister fails only with NotFound
+	return object, err == nil // A lister's only error is NotFound.
 }
 
-// Wrote records what the API server returned for a write.
+// Wrote records the object that the API server returned from a write.
 func (v *View[T]) Wrote(object T) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
@@ -61,7 +63,7 @@ func (v *View[T]) Wrote(object T) {
 	}
 }
 
-// pendingWrite returns our own write where the cache has not reached it, and forgets it otherwise.
+// pendingWrite returns the controller's last write of the key if the cache is still behind it. Otherwise it drops that write.
 func (v *View[T]) pendingWrite(key cache.ObjectName) (T, bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()

@@ -17,33 +17,35 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// LeaseName is that of every operator's Lease, each in its own namespace.
+// LeaseName is the name of the leader election Lease in the operator's namespace.
 const LeaseName = "gatehouse"
 
-// A standby looks every 1 to 2.2 retry periods. So it takes over within 2.2 s of
-// a release, and within 16.4 s of the last renewal by a leader that died.
+// A standby checks the Lease every 1 to 2.2 retry periods. It therefore takes over within 2.2 s after the leader releases the
+// Lease, and within 16.4 s after the last renewal of a leader that crashed.
 const (
 	leaseDuration = 12 * time.Second
 	renewDeadline = 8 * time.Second
 	retryPeriod   = time.Second
 )
 
-// ErrNotLeader means that another process may by now hold the lease.
+// ErrNotLeader means that another process may hold the Lease.
 var ErrNotLeader = errors.New("this process does not hold the lease")
 
-// An Election is one process's part in the contest for a Lease.
+// An Election is this process's participation in leader election.
 type Election struct {
 	lock *timedLock
 }
 
-// NewElection returns an election. The client must be its own: neither fenced, nor slowed by others' requests.
+// NewElection returns an election. It needs a dedicated client, which is not wrapped by FenceWrites and does not share a rate
+// limiter with other requests.
 func NewElection(client coordinationv1.LeasesGetter, namespace, name, identity string, registerer prometheus.Registerer) *Election {
 	e := &Election{lock: &timedLock{Interface: &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: name},
 		Client:     client,
 		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
 	}}}
-	promauto.With(registerer).NewGaugeFunc(prometheus.GaugeOpts{Name: "gatehouse_leader", Help: "1 while this process holds the lease."}, func() float64 {
+	leader := prometheus.GaugeOpts{Name: "gatehouse_leader", Help: "1 while this process holds the lease."}
+	promauto.With(registerer).NewGaugeFunc(leader, func() float64 {
 		if e.Fence() != nil {
 			return 0
 		}
@@ -52,8 +54,8 @@ func NewElection(client coordinationv1.LeasesGetter, namespace, name, identity s
 	return e
 }
 
-// Fence fails unless the lease is certain to be ours. Call it just before each write: a process that
-// was frozen goes on where it stopped, seconds before the election notices that it has lost.
+// Fence returns ErrNotLeader unless this process is certain to hold the Lease. Call it just before each write.
+// A process that was suspended continues where it stopped, seconds before leader election notices that the Lease is lost.
 func (e *Election) Fence() error {
 	if renewed := e.lock.renewed.Load(); renewed == nil || time.Since(*renewed) > renewDeadline {
 		return ErrNotLeader
@@ -61,9 +63,9 @@ func (e *Election) Fence() error {
 	return nil
 }
 
-// FenceWrites wraps a transport so that only the leader's writes pass.
+// FenceWrites wraps a transport so that writes fail unless this process is the leader. Reads always pass.
 func (e *Election) FenceWrites(next http.RoundTripper) http.RoundTripper {
-	return fencedTransport{next, e}
+	return fencedTransport{next: next, election: e}
 }
 
 type fencedTransport struct {
@@ -81,8 +83,8 @@ func (t fencedTransport) RoundTrip(request *http.Request) (*http.Response, error
 	return t.next.RoundTrip(request)
 }
 
-// Component has started once this process leads, so the components after it run on the leader alone.
-// It is stopped after them, and only then releases the lease. Losing the lease is fatal.
+// Component returns a component that counts as started once this process is the leader, so later components run only on the
+// leader. It releases the Lease after those components have stopped. Losing the Lease is fatal.
 func (e *Election) Component() Component {
 	return Component{Name: "leader election", Run: func(ctx context.Context, started func()) error {
 		elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
@@ -114,7 +116,7 @@ func (e *Election) Component() Component {
 	}}
 }
 
-// stopWhenFenced ends a leadership that has lapsed at once, so that proxies turn to the new leader.
+// stopWhenFenced calls stop as soon as the Lease may have been lost, so that proxies reconnect to the new leader.
 func (e *Election) stopWhenFenced(ctx context.Context, stop func()) {
 	for {
 		select {
@@ -128,7 +130,8 @@ func (e *Election) stopWhenFenced(ctx context.Context, stop func()) {
 	}
 }
 
-// release stands in for client-go's ReleaseOnCancel, which also releases a lease that was lost, while work is still in flight.
+// release gives up the Lease. It replaces client-go's ReleaseOnCancel, which also releases a Lease after failing to renew it,
+// while work is still running.
 func (e *Election) release(ctx context.Context) error {
 	if e.lock.renewed.Swap(nil) == nil {
 		return nil
@@ -139,7 +142,8 @@ func (e *Election) release(ctx context.Context) error {
 	if err != nil || record.HolderIdentity != e.lock.Identity() {
 		return err
 	}
-	record.HolderIdentity, record.LeaseDurationSeconds = "", 1
+	record.HolderIdentity = ""
+	record.LeaseDurationSeconds = 1
 	return e.lock.Interface.Update(ctx, *record)
 }
 

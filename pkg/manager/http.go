@@ -19,20 +19,20 @@ type Probes struct {
 	ready atomic.Bool
 }
 
-// Server returns the component that serves them.
+// Server returns the component that serves the probes and metrics on the address.
 func (p *Probes) Server(address string, metrics prometheus.Gatherer) Component {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if !p.ready.Load() {
-			http.Error(w, "starting or stopping", http.StatusServiceUnavailable)
+			http.Error(w, "The operator is starting or stopping.", http.StatusServiceUnavailable)
 		}
 	})
 	return httpServer("probes and metrics", address, mux)
 }
 
-// Ready returns a component during whose run /readyz passes: once all before it have started.
+// Ready returns a component that makes /readyz pass while it runs. List it after the components that readiness requires.
 func (p *Probes) Ready() Component {
 	return Component{Name: "readiness", Run: func(ctx context.Context, started func()) error {
 		p.ready.Store(true)

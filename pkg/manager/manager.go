@@ -13,27 +13,29 @@ import (
 // A Component is one long-running part of the process.
 type Component struct {
 	Name string
-	// Run works until its context ends, and returns only once its work has. It calls started
-	// when the next component may start. Any return before the context ends is fatal.
+	// Run runs until its context is cancelled, and returns only after all its work has finished. It calls started when the next
+	// component may start. Returning before the context is cancelled is fatal to the process.
 	Run func(ctx context.Context, started func()) error
 }
 
-// Run starts the components one after the other. When the context ends or one of them fails,
-// it stops them in reverse order, each in full before the next, and returns the failures.
+// Run starts the components in order. When the context is cancelled or a component fails, Run stops the components one at a
+// time in reverse order, and returns their errors.
 func Run(ctx context.Context, components ...Component) error {
 	if len(components) == 0 {
 		<-ctx.Done()
 		return nil
 	}
-	first, logger := components[0], klog.FromContext(ctx).WithValues("component", components[0].Name)
+	first := components[0]
+	logger := klog.FromContext(ctx).WithValues("component", first.Name)
 
-	// The first component outlives the context, until those after it have stopped. They in turn stop when it fails.
+	// The first component keeps running until the later ones have stopped. If it fails, the later ones are stopped.
 	own, stop := context.WithCancel(klog.NewContext(context.WithoutCancel(ctx), logger))
 	defer stop()
 	rest, stopRest := context.WithCancel(ctx)
 	defer stopRest()
 
-	started, result := make(chan struct{}), make(chan error, 1)
+	started := make(chan struct{})
+	result := make(chan error, 1)
 	go func() {
 		defer stopRest()
 		err := first.Run(own, sync.OnceFunc(func() { close(started) }))
@@ -41,7 +43,7 @@ func Run(ctx context.Context, components ...Component) error {
 		case own.Err() != nil && errors.Is(err, context.Canceled):
 			err = nil
 		case own.Err() == nil && err == nil:
-			err = errors.New("stopped by itself")
+			err = errors.New("stopped unexpectedly")
 		}
 		if err != nil {
 			err = fmt.Errorf("%s: %w", first.Name, err)

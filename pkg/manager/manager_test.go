@@ -18,7 +18,7 @@ import (
 	clienttesting "k8s.io/client-go/testing"
 )
 
-// These run on synctest's clock, so their sleeps take no time.
+// These tests run on synctest's fake clock, so their sleeps take no real time.
 
 type eventLog struct {
 	mu      sync.Mutex
@@ -31,7 +31,7 @@ func (j *eventLog) add(entry string) {
 	j.entries = append(j.entries, entry)
 }
 
-// component is slow to start and to stop, so that a wrong order would show.
+// component returns a component that is slow to start and stop, so that a wrong order shows in the log.
 func (j *eventLog) component(name string, fail <-chan error) Component {
 	return Component{Name: name, Run: func(ctx context.Context, started func()) (err error) {
 		time.Sleep(time.Second)
@@ -54,7 +54,7 @@ func TestOrder(t *testing.T) {
 	}{
 		"a signal":         {func(cancel func(), _ chan<- error) { cancel() }, "+a +b +c +d -d -c -b -a", ""},
 		"a failure":        {func(_ func(), fail chan<- error) { fail <- errors.New("broken") }, "+a +b +c +d -b -d -c -a", "b: broken"},
-		"an early success": {func(_ func(), fail chan<- error) { fail <- nil }, "+a +b +c +d -b -d -c -a", "b: stopped by itself"},
+		"an early success": {func(_ func(), fail chan<- error) { fail <- nil }, "+a +b +c +d -b -d -c -a", "b: stopped unexpectedly"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var j eventLog
@@ -96,7 +96,8 @@ func TestWorkEndsBeforeTheLeaseIsReleased(t *testing.T) {
 		}
 		firstCtx, stopFirst := context.WithCancel(t.Context())
 		secondCtx, stopSecond := context.WithCancel(t.Context())
-		first, second := candidate(firstCtx, "first"), candidate(secondCtx, "second")
+		first := candidate(firstCtx, "first")
+		second := candidate(secondCtx, "second")
 		if first.Fence() != nil || second.Fence() == nil {
 			t.Errorf("fences: %v and %v", first.Fence(), second.Fence())
 		}
@@ -119,7 +120,7 @@ func (f transportFunc) RoundTrip(*http.Request) (*http.Response, error) {
 	return nil, errors.New("sent")
 }
 
-func TestALeaderThatCannotRenewIsFencedBeforeItsLeaseExpires(t *testing.T) {
+func TestLeaderThatCannotRenewIsFencedBeforeLeaseExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client := fake.NewClientset()
 		var cutOff atomic.Bool
@@ -128,7 +129,8 @@ func TestALeaderThatCannotRenewIsFencedBeforeItsLeaseExpires(t *testing.T) {
 		})
 		election := NewElection(client.CoordinationV1(), "ns", "lease", "me", nil)
 		passes := func(method string) (passed bool) {
-			_, _ = election.FenceWrites(transportFunc(func() { passed = true })).RoundTrip(httptest.NewRequestWithContext(t.Context(), method, "/", nil)) //nolint:bodyclose // there is no response
+			transport := election.FenceWrites(transportFunc(func() { passed = true }))
+			_, _ = transport.RoundTrip(httptest.NewRequestWithContext(t.Context(), method, "/", nil)) //nolint:bodyclose // there is no response
 			return passed
 		}
 		time.AfterFunc(time.Minute, func() {

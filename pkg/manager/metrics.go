@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/util/workqueue"
 )
 
-// NewRegistry returns a registry with the metrics of the process, its work queues and its API clients, under
-// the names that Kubernetes' own components use. client-go's hooks are global, so a process calls it once.
+// NewRegistry returns a registry with the metrics of the process, its work queues and its API clients. They have the same names
+// as in Kubernetes' own components. Call it only once, because client-go's metrics hooks are global.
 func NewRegistry() *prometheus.Registry {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -28,7 +28,7 @@ func NewRegistry() *prometheus.Registry {
 		}, []string{"verb"}),
 	}
 	metrics.Register(metrics.RegisterOpts{RequestResult: client, RequestLatency: client})
-	workqueue.SetProvider(queueMetrics{with})
+	workqueue.SetProvider(queueMetrics{with: with})
 	return registry
 }
 
@@ -69,7 +69,7 @@ func (m queueMetrics) histogram(queue, name, help string) prometheus.Histogram {
 }
 
 func (m queueMetrics) NewDepthMetric(queue string) workqueue.GaugeMetric {
-	return m.gauge(queue, "depth", "Keys that wait in the queue.")
+	return m.gauge(queue, "depth", "Number of keys waiting in the queue.")
 }
 
 func (m queueMetrics) NewAddsMetric(queue string) workqueue.CounterMetric {

@@ -1,4 +1,4 @@
-// Package pki makes and renews the certificates that close the path from the operator to its proxies.
+// Package pki issues and renews the certificates for mutual TLS between the operator and its proxies.
 package pki
 
 import (
@@ -12,11 +12,11 @@ import (
 	"time"
 )
 
-// A root lives this many times as long as the certificates that it signs.
+// A root is valid this many times as long as the certificates that it signs.
 const rootLifetimes = 4
 
-// An Authority is an immutable set of roots, oldest first. All of them are trusted, so
-// a new root can reach every proxy before anything that they must verify depends on it.
+// An Authority is an immutable list of root certificates, oldest first. All of them are trusted, so a new root can reach every
+// proxy before the operator presents a certificate that it signed.
 type Authority struct {
 	roots    []keyPair
 	lifetime time.Duration
@@ -33,12 +33,12 @@ func newAuthority(roots []keyPair, lifetime time.Duration) *Authority {
 	return a
 }
 
-// NewAuthority makes an authority whose certificates live for the given time.
+// NewAuthority creates an authority that issues certificates with the given lifetime.
 func NewAuthority(lifetime time.Duration, now time.Time) (*Authority, error) {
 	return newAuthority(nil, lifetime).Renew(now)
 }
 
-// ParseAuthority reads what Bundle and Keys returned.
+// ParseAuthority parses the output of Bundle and Keys.
 func ParseAuthority(bundle, keys []byte, lifetime time.Duration) (*Authority, error) {
 	var roots []keyPair
 	for {
@@ -49,7 +49,7 @@ func ParseAuthority(bundle, keys []byte, lifetime time.Duration) (*Authority, er
 			return newAuthority(roots, lifetime), nil
 		}
 		if certificate == nil || key == nil {
-			return nil, errors.New("need one PEM key for each PEM certificate, and at least one of each")
+			return nil, errors.New("the CA needs at least one PEM certificate, and one PEM key for each certificate")
 		}
 		root, err := parseKeyPair(pem.EncodeToMemory(certificate), pem.EncodeToMemory(key))
 		if err != nil {
@@ -74,7 +74,7 @@ func (a *Authority) Keys() []byte {
 	return keys
 }
 
-// Equal reports whether both hold the same roots.
+// Equal reports whether both authorities have the same roots.
 func (a *Authority) Equal(other *Authority) bool {
 	return other != nil && bytes.Equal(a.bundle, other.bundle)
 }
@@ -84,7 +84,7 @@ func (a *Authority) RenewAt() time.Time {
 	return renewAt(a.newest().certificate, rootLifetimes*a.lifetime)
 }
 
-// Renew returns the authority with a further root and without the expired ones, or a itself before RenewAt.
+// Renew returns an authority with a new root and without the expired ones. Before RenewAt it returns the receiver.
 func (a *Authority) Renew(now time.Time) (*Authority, error) {
 	if len(a.roots) > 0 && now.Before(a.RenewAt()) {
 		return a, nil
@@ -105,7 +105,8 @@ func (a *Authority) Renew(now time.Time) (*Authority, error) {
 
 func (a *Authority) newest() keyPair { return a.roots[len(a.roots)-1] }
 
-// serverSigner returns the root before the newest, which proxies have had a whole renewal period to learn.
+// serverSigner returns the root that signs the operator's certificate. It prefers the second newest root, because proxies have
+// had a whole renewal period to receive it.
 func (a *Authority) serverSigner(now time.Time) keyPair {
 	for _, root := range slices.Backward(a.roots[:len(a.roots)-1]) {
 		if now.Before(root.certificate.NotAfter) {

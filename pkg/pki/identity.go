@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// An Identity names one gateway. The UID tells it from an earlier one of the same name.
+// An Identity identifies one GatewayInstance. The UID distinguishes it from an earlier instance with the same name.
 type Identity struct {
 	Namespace, Name, UID string
 }
@@ -22,26 +22,26 @@ func (id Identity) uri() *url.URL {
 
 func identityOf(certificate *x509.Certificate) (Identity, error) {
 	if len(certificate.URIs) != 1 {
-		return Identity{}, errors.New("the certificate names no gateway")
+		return Identity{}, errors.New("the certificate must have exactly one URI, which identifies a GatewayInstance")
 	}
 	parts := strings.Split(certificate.URIs[0].Path, "/")
 	if len(parts) != 4 {
-		return Identity{}, fmt.Errorf("%s names no gateway", certificate.URIs[0])
+		return Identity{}, fmt.Errorf("the URI %s does not identify a GatewayInstance", certificate.URIs[0])
 	}
 	return Identity{Namespace: parts[1], Name: parts[2], UID: parts[3]}, nil
 }
 
-// Credentials are what a gateway's proxies hold, as PEM.
+// Credentials are the PEM-encoded client certificate, private key and CA bundle of an instance's proxies.
 type Credentials struct {
 	Certificate, Key, Bundle []byte
 }
 
-// Refresh returns good credentials for the gateway and the time to renew them. It keeps the
-// current certificate unless that is due, damaged, another gateway's or another authority's.
+// Refresh returns valid credentials for the instance, and the time to renew them. It keeps the current certificate unless that
+// is due for renewal, is invalid, belongs to another instance or was signed by another authority.
 func (a *Authority) Refresh(current Credentials, id Identity, now time.Time) (Credentials, time.Time, error) {
 	if pair, err := parseKeyPair(current.Certificate, current.Key); err == nil && a.issuedTo(pair.certificate, id) {
 		if due := renewAt(pair.certificate, a.lifetime); now.Before(due) {
-			return Credentials{current.Certificate, current.Key, a.bundle}, due, nil
+			return Credentials{Certificate: current.Certificate, Key: current.Key, Bundle: a.bundle}, due, nil
 		}
 	}
 	signer := a.newest()
@@ -49,13 +49,14 @@ func (a *Authority) Refresh(current Credentials, id Identity, now time.Time) (Cr
 		Subject:  pkix.Name{CommonName: id.Name},
 		URIs:     []*url.URL{id.uri()},
 		KeyUsage: x509.KeyUsageDigitalSignature,
-		// Never for servers: a tenant can read this key, and must not pass for the operator.
+		// A tenant can read this key, so the certificate must not be usable to impersonate the operator's server.
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}, &signer, a.lifetime, now)
 	if err != nil {
 		return Credentials{}, time.Time{}, err
 	}
-	return Credentials{pair.certificatePEM(), pair.keyPEM, a.bundle}, renewAt(pair.certificate, a.lifetime), nil
+	issued := Credentials{Certificate: pair.certificatePEM(), Key: pair.keyPEM, Bundle: a.bundle}
+	return issued, renewAt(pair.certificate, a.lifetime), nil
 }
 
 func (a *Authority) issuedTo(certificate *x509.Certificate, id Identity) bool {

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// Certificates are dated back by this much, for nodes whose clocks are behind.
+// Certificates are backdated by clockSkew, so that nodes with slow clocks accept them.
 const clockSkew = 5 * time.Minute
 
 type keyPair struct {
@@ -33,7 +33,7 @@ func parseKeyPair(certificatePEM, keyPEM []byte) (keyPair, error) {
 	return keyPair{certificate: pair.Leaf, key: pair.PrivateKey, keyPEM: keyPEM}, nil
 }
 
-// issue completes the template and signs it. With no signer it signs itself.
+// issue generates a key and signs a certificate from the template. If signer is nil, the certificate is self-signed.
 func issue(template *x509.Certificate, signer *keyPair, lifetime time.Duration, now time.Time) (keyPair, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -42,7 +42,8 @@ func issue(template *x509.Certificate, signer *keyPair, lifetime time.Duration, 
 	if signer == nil {
 		signer = &keyPair{certificate: template, key: key}
 	}
-	template.NotBefore, template.NotAfter = now.Add(-clockSkew), now.Add(lifetime)
+	template.NotBefore = now.Add(-clockSkew)
+	template.NotAfter = now.Add(lifetime)
 	if template.NotAfter.After(signer.certificate.NotAfter) {
 		template.NotAfter = signer.certificate.NotAfter
 	}
@@ -59,10 +60,12 @@ func issue(template *x509.Certificate, signer *keyPair, lifetime time.Duration, 
 	if err != nil {
 		return keyPair{}, err
 	}
-	return keyPair{certificate, key, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})}, nil
+	keyPEM := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})
+	return keyPair{certificate: certificate, key: key, keyPEM: keyPEM}, nil
 }
 
-// renewAt is a third into the certificate's life, or into the configured one where that has been shortened since.
+// renewAt returns the time when a third of the certificate's lifetime has passed. If the configured lifetime has been shortened
+// since the certificate was issued, the shorter one counts.
 func renewAt(certificate *x509.Certificate, lifetime time.Duration) time.Time {
 	issued := certificate.NotBefore.Add(clockSkew)
 	return issued.Add(min(certificate.NotAfter.Sub(issued), lifetime) / 3)

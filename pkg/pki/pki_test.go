@@ -49,7 +49,7 @@ func leaf(t *testing.T, c Credentials) *x509.Certificate {
 	return pair.certificate
 }
 
-func TestRefreshKeepsOnlyWhatIsGood(t *testing.T) {
+func TestRefreshKeepsOnlyValidCertificates(t *testing.T) {
 	a := newTestAuthority(t)
 	good := refresh(t, a, Credentials{}, shop, epoch)
 	shortLived := newAuthority(a.roots, 3*day)
@@ -60,13 +60,13 @@ func TestRefreshKeepsOnlyWhatIsGood(t *testing.T) {
 		age       time.Duration
 		kept      bool
 	}{
-		"young":                    {a, good, shop, 29 * day, true},
-		"damaged bundle":           {a, Credentials{good.Certificate, good.Key, []byte("x")}, shop, 0, true},
-		"a third of its life":      {a, good, shop, 30 * day, false},
-		"a shortened lifetime":     {shortLived, good, shop, day, false},
-		"an earlier instance's":    {a, good, Identity{"team", "shop", "2"}, 0, false},
-		"another CA's, named like": {newTestAuthority(t), good, shop, 0, false},
-		"another key":              {a, Credentials{good.Certificate, a.Keys(), good.Bundle}, shop, 0, false},
+		"young":                 {a, good, shop, 29 * day, true},
+		"damaged bundle":        {a, Credentials{good.Certificate, good.Key, []byte("x")}, shop, 0, true},
+		"a third of its life":   {a, good, shop, 30 * day, false},
+		"a shortened lifetime":  {shortLived, good, shop, day, false},
+		"an earlier instance's": {a, good, Identity{"team", "shop", "2"}, 0, false},
+		"another CA, same name": {newTestAuthority(t), good, shop, 0, false},
+		"another key":           {a, Credentials{good.Certificate, a.Keys(), good.Bundle}, shop, 0, false},
 	} {
 		fresh := refresh(t, c.authority, c.current, c.id, epoch.Add(c.age))
 		subject, err := identityOf(leaf(t, fresh))
@@ -76,16 +76,17 @@ func TestRefreshKeepsOnlyWhatIsGood(t *testing.T) {
 	}
 }
 
-func TestAGatewayCannotPassForTheOperator(t *testing.T) {
+func TestProxyCertificateIsNotValidForServers(t *testing.T) {
 	credentials := refresh(t, newTestAuthority(t), Credentials{}, shop, epoch)
 	if err := verify(leaf(t, credentials), credentials.Bundle, x509.ExtKeyUsageServerAuth, epoch); err == nil {
-		t.Error("a gateway's certificate is good for a server")
+		t.Error("a proxy's certificate is valid for a server")
 	}
 }
 
-// A proxy whose Secret is 50 days stale and the operator trust each other on every day of four years.
+// Over four years of renewals, the operator and a proxy whose Secret is 50 days old always trust each other.
 func TestTrustOverlaps(t *testing.T) {
-	a, operator := newTestAuthority(t), &serverConfigCache{}
+	a := newTestAuthority(t)
+	operator := &serverConfigCache{}
 	history := []Credentials{{}}
 	for now := epoch; now.Before(epoch.Add(4 * 365 * day)); now = now.Add(5 * day) {
 		var err error

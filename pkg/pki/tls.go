@@ -9,26 +9,26 @@ import (
 	"time"
 )
 
-// The operator's name in TLS. It is constant, so that the operator's address can change.
+// serverName is the name in the operator's certificate. It is constant so that the operator's address can change.
 const serverName = "xds.gatehouse.invalid"
 
-// PeerIdentity returns the gateway whose certificate the connection verified.
+// PeerIdentity returns the identity in the connection's verified client certificate.
 func PeerIdentity(state tls.ConnectionState) (Identity, error) {
 	if len(state.VerifiedChains) == 0 {
-		return Identity{}, errors.New("no verified client certificate")
+		return Identity{}, errors.New("the connection has no verified client certificate")
 	}
 	return identityOf(state.VerifiedChains[0][0])
 }
 
-// ClientConfig returns the TLS settings with which a proxy reaches the operator.
+// ClientConfig returns the TLS settings that a proxy uses to connect to the operator.
 func (c Credentials) ClientConfig() (*tls.Config, error) {
 	pair, err := tls.X509KeyPair(c.Certificate, c.Key)
 	if err != nil {
-		return nil, fmt.Errorf("the gateway's certificate: %w", err)
+		return nil, fmt.Errorf("parsing the proxy's certificate: %w", err)
 	}
 	roots := x509.NewCertPool()
 	if !roots.AppendCertsFromPEM(c.Bundle) {
-		return nil, errors.New("the CA bundle holds no certificate")
+		return nil, errors.New("the CA bundle contains no certificate")
 	}
 	return &tls.Config{
 		MinVersion:   tls.VersionTLS13,
@@ -39,8 +39,8 @@ func (c Credentials) ClientConfig() (*tls.Config, error) {
 	}, nil
 }
 
-// ServerConfig returns the operator's TLS settings. They follow the authority as it is
-// renewed, and complete a handshake only with a gateway that admit accepts.
+// ServerConfig returns the operator's TLS settings. Each handshake uses the current authority, and succeeds only if admit
+// accepts the client's identity.
 func ServerConfig(authority func() *Authority, admit func(Identity) error) *tls.Config {
 	s := &serverConfigCache{admit: admit}
 	return &tls.Config{
@@ -51,6 +51,7 @@ func ServerConfig(authority func() *Authority, admit func(Identity) error) *tls.
 	}
 }
 
+// serverConfigCache reuses the operator's certificate until it is due for renewal or the authority changes.
 type serverConfigCache struct {
 	admit func(Identity) error
 
@@ -75,7 +76,8 @@ func (s *serverConfigCache) configFor(authority *Authority, now time.Time) (*tls
 	if err != nil {
 		return nil, err
 	}
-	s.authority, s.renewAt = authority, renewAt(pair.certificate, authority.lifetime)
+	s.authority = authority
+	s.renewAt = renewAt(pair.certificate, authority.lifetime)
 	s.config = &tls.Config{
 		MinVersion:             tls.VersionTLS13,
 		NextProtos:             []string{"h2"},

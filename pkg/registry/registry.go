@@ -1,8 +1,8 @@
-// Package registry registers gateways in a DNS zone by RFC 2136 updates.
+// Package registry registers instances in a DNS zone with RFC 2136 dynamic updates.
 //
-// Every change is one update whose prerequisites prove ownership, so the server itself refuses to
-// touch a stranger's name. Reading is done by prerequisites too: a query could be answered by a
-// wildcard or a cache, and a zone transfer may be disabled.
+// Every change is one update whose prerequisites prove ownership, so the server itself refuses to modify a name that belongs to
+// someone else. Reads use prerequisites too, because a query could be answered by a wildcard or a cache, and zone transfers may
+// be disabled.
 package registry
 
 import (
@@ -15,25 +15,25 @@ import (
 )
 
 var (
-	// ErrConflict means that the name is in use, and not marked with this gateway's UID.
+	// ErrConflict means that the name is in use and has no ownership record with this instance's UID.
 	ErrConflict = errors.New("the name belongs to someone else")
-	// ErrDiffers means that the zone does not hold exactly the record.
-	ErrDiffers = errors.New("the zone holds other records")
+	// ErrDiffers means that the zone's records for the name are not exactly the desired ones.
+	ErrDiffers = errors.New("the records in the zone differ from the desired ones")
 )
 
-// A Record is what one gateway's name resolves to: Addresses, or else Hostname.
+// A Record describes what an instance's DNS name resolves to: Addresses if there are any, and otherwise Hostname.
 type Record struct {
 	Namespace, Name, UID string
 	Addresses            []netip.Addr
 	Hostname             string
 }
 
-// Name returns the gateway's name in the zone, without the final dot.
+// Name returns an instance's DNS name, without the trailing dot.
 func (z *Zone) Name(namespace, name string) string {
 	return name + "." + namespace + "." + z.origin[:len(z.origin)-1]
 }
 
-// Check changes nothing, and fails with ErrDiffers unless the zone holds the record.
+// Check returns ErrDiffers unless the zone contains the record. It does not modify the zone.
 func (z *Zone) Check(ctx context.Context, record Record) error {
 	update := z.newUpdate(record)
 	update.requireOwner()
@@ -41,8 +41,8 @@ func (z *Zone) Check(ctx context.Context, record Record) error {
 	return z.send(ctx, update, ErrDiffers)
 }
 
-// Ensure makes the zone hold the record. Where the caller knows that it registered
-// the name before, reclaim restores a lost ownership record beside unchanged targets.
+// Ensure creates or updates the record. Set reclaim if this instance is known to have registered the name before.
+// Ensure then restores a missing ownership record, provided that the name's targets are unchanged.
 func (z *Zone) Ensure(ctx context.Context, record Record, reclaim bool) error {
 	if err := z.Check(ctx, record); !errors.Is(err, ErrDiffers) {
 		return err
@@ -74,7 +74,7 @@ func (z *Zone) Ensure(ctx context.Context, record Record, reclaim bool) error {
 	return fmt.Errorf("%s: %w", z.Name(record.Namespace, record.Name), ErrConflict)
 }
 
-// Remove succeeds once the zone holds nothing that is marked with the record's UID.
+// Remove deletes the name's records if the record's UID owns them. It does nothing if they are missing or have another owner.
 func (z *Zone) Remove(ctx context.Context, record Record) error {
 	update := z.newUpdate(record)
 	update.requireOwner()

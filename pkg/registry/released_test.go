@@ -9,7 +9,7 @@ import (
 	"github.com/miekg/dns"
 )
 
-func TestReleasedOwnershipRecordsAreStillOurs(t *testing.T) {
+func TestReleasedOwnershipRecordsAreRecognised(t *testing.T) {
 	releases, err := filepath.Glob("../../test/released/v*")
 	if err != nil || len(releases) == 0 {
 		t.Fatalf("found no release: %v", err)

@@ -6,8 +6,8 @@ import (
 	"github.com/miekg/dns"
 )
 
-// The ownership record is a stored format: every later release must recognise it.
-// It has a name of its own, since nothing may stand beside a CNAME.
+// The ownership record is a stored format, which every later release must recognise.
+// It has its own name because DNS allows no other record next to a CNAME.
 const (
 	ownerLabel  = "_gatehouse."
 	ownerPrefix = "gatehouse/v1 uid="
@@ -15,8 +15,8 @@ const (
 
 var targetTypes = []uint16{dns.TypeA, dns.TypeAAAA, dns.TypeCNAME}
 
-// An update is one RFC 2136 message about one record. Its methods return fresh
-// resource records each time, because the library rewrites those that it is given.
+// An update is one RFC 2136 message about one Record. Its methods return new resource records on each call, because the dns
+// package modifies the records that are passed to it.
 type update struct {
 	*dns.Msg
 	record Record
@@ -25,7 +25,7 @@ type update struct {
 }
 
 func (z *Zone) newUpdate(record Record) update {
-	return update{new(dns.Msg).SetUpdate(z.origin), record, z.Name(record.Namespace, record.Name) + ".", z.ttl}
+	return update{Msg: new(dns.Msg).SetUpdate(z.origin), record: record, name: z.Name(record.Namespace, record.Name) + ".", ttl: z.ttl}
 }
 
 func (u update) header(name string, rrtype uint16) dns.RR_Header {
@@ -51,7 +51,7 @@ func (u update) targets() []dns.RR {
 	return targets
 }
 
-// rrsets names whole record sets, whatever they hold.
+// rrsets returns records that stand for whole RRsets, regardless of their content.
 func (u update) rrsets(name string, types ...uint16) []dns.RR {
 	var sets []dns.RR
 	for _, rrtype := range types {
@@ -64,7 +64,7 @@ func (u update) requireOwner()   { u.Used([]dns.RR{u.owner()}) }
 func (u update) requireNoOwner() { u.RRsetNotUsed(u.rrsets(ownerLabel+u.name, dns.TypeTXT)) }
 func (u update) removeTargets()  { u.RemoveRRset(u.rrsets(u.name, targetTypes...)) }
 
-// requireTargets holds only where the name has the record's targets and no others.
+// requireTargets adds the prerequisite that the name has the record's targets and no others.
 func (u update) requireTargets() {
 	targets := u.targets()
 	u.Used(targets)

@@ -14,39 +14,39 @@ import (
 
 const (
 	timeout = 5 * time.Second
-	// The seconds by which the two clocks may differ, as RFC 8945 recommends.
+	// fudge is the clock difference in seconds that TSIG tolerates. RFC 8945 recommends this value.
 	fudge = 300
-	// What is left of a name's 253 characters after the owner's label, a name and a namespace.
+	// A DNS name has at most 253 characters, which must also fit the owner label, an instance's name and its namespace.
 	maxZoneLength = 253 - len(ownerLabel) - 2*64
 )
 
 // Config says which zone to update, and how.
 type Config struct {
-	// Server is the zone's primary, as host or host:port.
+	// Server is the zone's primary server, as host or host:port.
 	Server string
 	Zone   string
 	// KeyFile holds the TSIG key. It is read for each update, so the key can be rotated.
 	KeyFile string
 	TTL     time.Duration
-	// Fence is called just before each message is sent. An error holds the message back.
+	// Fence is called just before each message is sent. If it returns an error, the message is not sent.
 	Fence func() error
 }
 
-// A Zone is a DNS zone that takes signed updates.
+// A Zone is a DNS zone that accepts signed updates.
 type Zone struct {
 	server, origin, keyFile string
 	ttl                     uint32
 	fence                   func() error
 }
 
-// NewZone checks the configuration and the key. It sends nothing.
+// NewZone validates the configuration and the key. It does not contact the server.
 func NewZone(config Config) (*Zone, error) {
 	origin := dns.CanonicalName(config.Zone)
 	if _, ok := dns.IsDomainName(origin); !ok || origin == "." || strings.Trim(origin, "abcdefghijklmnopqrstuvwxyz0123456789-._") != "" {
 		return nil, fmt.Errorf("the zone %q is not a domain name", config.Zone)
 	}
 	if len(origin)-1 > maxZoneLength {
-		return nil, fmt.Errorf("the zone %q leaves no room for long names: it may have %d characters", config.Zone, maxZoneLength)
+		return nil, fmt.Errorf("the zone %q is too long: it may have at most %d characters", config.Zone, maxZoneLength)
 	}
 	if config.TTL < 0 || config.TTL > 7*24*time.Hour {
 		return nil, fmt.Errorf("the TTL %s is not between 0 and a week", config.TTL)
@@ -58,10 +58,10 @@ func NewZone(config Config) (*Zone, error) {
 	if _, _, err := net.SplitHostPort(server); err != nil {
 		server = net.JoinHostPort(strings.Trim(server, "[]"), "53")
 	}
-	return &Zone{server, origin, config.KeyFile, uint32(config.TTL / time.Second), config.Fence}, nil
+	return &Zone{server: server, origin: origin, keyFile: config.KeyFile, ttl: uint32(config.TTL / time.Second), fence: config.Fence}, nil
 }
 
-// send returns unmet where a prerequisite did not hold.
+// send sends the update. It returns prerequisiteErr if the server reports that a prerequisite is not met.
 func (z *Zone) send(ctx context.Context, u update, prerequisiteErr error) error {
 	reply, err := z.exchange(ctx, u.Msg)
 	switch {
@@ -78,7 +78,7 @@ func (z *Zone) send(ctx context.Context, u update, prerequisiteErr error) error 
 	default:
 		return fmt.Errorf("DNS server %s refused an update of %s (%s)", z.server, z.origin, responseCode(reply))
 	}
-	// The library verifies a signature only where there is one.
+	// The dns package verifies a signature only if one is present.
 	if reply.IsTsig() == nil {
 		return fmt.Errorf("DNS server %s answered without a signature", z.server)
 	}
@@ -90,7 +90,7 @@ func (z *Zone) exchange(ctx context.Context, message *dns.Msg) (*dns.Msg, error)
 	if err != nil {
 		return nil, err
 	}
-	// TCP, since a signed update easily outgrows a datagram.
+	// Use TCP, because a signed update can be too large for a UDP datagram.
 	client := &dns.Client{Net: "tcp", Timeout: timeout, TsigSecret: map[string]string{key.name: key.secret}}
 	conn, err := client.DialContext(ctx, z.server)
 	if err != nil {
@@ -112,7 +112,8 @@ func responseCode(reply *dns.Msg) string {
 	return dns.RcodeToString[reply.Rcode]
 }
 
-// stableError strips an error of its local port, which would make each retry a change of status.
+// stableError removes details that vary between attempts, such as the local port. The message ends up in status, where they
+// would cause a write on every retry.
 func stableError(err error) error {
 	if errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("no answer within %s", timeout)

@@ -13,7 +13,7 @@ import (
 	"github.com/miekg/dns"
 )
 
-// What the updates do to a zone is tested against Knot, in test/e2e. These are the answers that it would not give.
+// testConfig returns the configuration of the zone example.com, with a valid key file.
 
 func testConfig(t *testing.T, server string) Config {
 	keyFile := filepath.Join(t.TempDir(), "key")
@@ -23,7 +23,7 @@ func testConfig(t *testing.T, server string) Config {
 	return Config{Server: server, Zone: "Example.COM", KeyFile: keyFile, Fence: func() error { return nil }}
 }
 
-func TestOnlyASignedSuccessIsOne(t *testing.T) {
+func TestOnlySignedSuccessIsAccepted(t *testing.T) {
 	fenced := errors.New("fenced")
 	for want, c := range map[string]struct {
 		rcode  int

@@ -1,12 +1,12 @@
-// Package version tells which build a program is.
+// Package version reports the version of the running program.
 package version
 
 import "runtime/debug"
 
-// The linker sets this to what hack/version.sh prints.
+// The linker sets stamp to the output of hack/version.sh.
 var stamp string
 
-// String returns the version, or "unknown" for a build that was told none and had no repository to look at.
+// String returns the version. It returns "unknown" if the build set no version and Go recorded none.
 func String() string {
 	if stamp != "" {
 		return stamp

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestTheScriptTellsTheTruth(t *testing.T) {
+func TestVersionScript(t *testing.T) {
 	command := exec.CommandContext(t.Context(), "bash", "-ec", `
 		mkdir "$0/hack" && cp ../../hack/version.sh "$0/hack" && cd "$0"
 		export GIT_CONFIG_GLOBAL=/dev/null

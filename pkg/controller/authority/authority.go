@@ -1,4 +1,4 @@
-// Package authority keeps the CA in a Secret of the operator's namespace, and renews it.
+// Package authority stores the certificate authority (CA) in a Secret in the operator's namespace, and renews it.
 package authority
 
 import (
@@ -27,16 +27,16 @@ const (
 	keysKey    = "ca.key"
 )
 
-// Config is what the controller needs.
+// Config holds the controller's dependencies and settings.
 type Config struct {
 	Client    kubernetes.Interface
 	Namespace string
-	// Lifetime is that of the certificates which the CA signs.
+	// Lifetime is how long the certificates that the CA signs are valid.
 	Lifetime time.Duration
 	Queue    controller.Options
 }
 
-// A Controller keeps the CA.
+// A Controller creates, repairs and renews the CA's Secret.
 type Controller struct {
 	Config
 	loop    *controller.Loop[cache.ObjectName]
@@ -52,10 +52,10 @@ func New(config Config) *Controller {
 	return c
 }
 
-// Current returns the stored CA. It is nil until Run has first reported a change.
+// Current returns the stored CA. It returns nil until the first successful sync.
 func (c *Controller) Current() *pki.Authority { return c.current.Load() }
 
-// Run works until the context ends. It calls changed whenever Current has a new value.
+// Run runs the controller until the context is cancelled. It calls changed whenever Current has a new value.
 func (c *Controller) Run(ctx context.Context, changed func()) error {
 	c.changed = changed
 	key := cache.NewObjectName(c.Namespace, secretName)
@@ -70,7 +70,7 @@ func (c *Controller) Run(ctx context.Context, changed func()) error {
 		return err
 	}
 	go informer.RunWithContext(ctx)
-	// The first sync waits for the watch, or a deletion just after it would go unseen.
+	// Start the first sync only after the watch has started. Otherwise a deletion right after that sync would be missed.
 	if cache.WaitFor(ctx, "", informer.HasSyncedChecker()) {
 		c.loop.Add(key)
 	}
@@ -79,7 +79,7 @@ func (c *Controller) Run(ctx context.Context, changed func()) error {
 }
 
 func (c *Controller) syncHandler(ctx context.Context, key cache.ObjectName) error {
-	// Read live: this runs seldom, and a stale copy could bring back an older CA.
+	// Read from the API server, because a stale cache could restore an older CA. This sync is rare, so the request is cheap.
 	secrets := c.Client.CoreV1().Secrets(key.Namespace)
 	secret, err := secrets.Get(ctx, key.Name, metav1.GetOptions{})
 	missing := apierrors.IsNotFound(err)
@@ -106,7 +106,7 @@ func (c *Controller) syncHandler(ctx context.Context, key cache.ObjectName) erro
 		klog.FromContext(ctx).Info("Stored the CA", "nextRenewal", authority.RenewAt())
 	}
 
-	// Only what is stored is used: the next leader must trust whatever this one signs.
+	// Use a CA only after it is stored, because the next leader must trust every certificate that this one signs.
 	if !authority.Equal(c.Current()) {
 		c.current.Store(authority)
 		c.changed()
@@ -115,12 +115,13 @@ func (c *Controller) syncHandler(ctx context.Context, key cache.ObjectName) erro
 	return nil
 }
 
-// desiredAuthority prefers the stored CA, then the one in memory, which every proxy trusts, then a new one.
+// desiredAuthority returns the CA that the Secret should hold, renewed if it is due. It prefers the stored CA. If that is
+// missing or invalid, it uses the CA in memory, which every proxy already trusts. It creates a CA only as a last resort.
 func (c *Controller) desiredAuthority(ctx context.Context, secret *corev1.Secret) (*pki.Authority, error) {
 	authority, err := pki.ParseAuthority(secret.Data[bundleKey], secret.Data[keysKey], c.Lifetime)
 	if err != nil {
 		if len(secret.Data) > 0 {
-			klog.FromContext(ctx).Info("Replacing a damaged CA", "cause", err)
+			klog.FromContext(ctx).Info("Replacing an invalid CA", "cause", err)
 		}
 		authority = c.Current()
 	}

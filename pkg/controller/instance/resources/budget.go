@@ -7,10 +7,10 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// NeedsBudget reports whether the instance has a PodDisruptionBudget. With one replica there is nothing that it could protect.
+// NeedsBudget reports whether the instance needs a PodDisruptionBudget. A budget cannot protect a single replica.
 func NeedsBudget(instance *v1alpha1.GatewayInstance) bool { return Replicas(instance) >= 2 }
 
-// Budget returns the PodDisruptionBudget that lets one proxy go at a time.
+// Budget returns the PodDisruptionBudget, which allows one proxy to be evicted at a time.
 func Budget(instance *v1alpha1.GatewayInstance, current *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudget {
 	budget := current.DeepCopy()
 	if budget == nil {
@@ -20,7 +20,7 @@ func Budget(instance *v1alpha1.GatewayInstance, current *policyv1.PodDisruptionB
 	budget.Spec = policyv1.PodDisruptionBudgetSpec{
 		Selector:       labelSelector(instance),
 		MaxUnavailable: new(intstr.FromInt32(1)),
-		// A broken gateway must not block the drain of a node.
+		// Proxies that are not ready must not block a node drain.
 		UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
 	}
 	return budget

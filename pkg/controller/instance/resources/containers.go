@@ -19,17 +19,17 @@ const (
 	socketDir = "/run/gatehouse"
 	secretDir = "/etc/gatehouse"
 
-	// Both containers use the sockets, so they run as one user: distroless' nonroot.
+	// Both containers use the same sockets, so they run as the same user. This is the nonroot user of distroless images.
 	runAsUser = 65532
 
 	defaultDrainSeconds = 30
-	// Beyond the drain time, a pod needs this long for the nodes to hear that it is going, and to exit.
+	// extraGraceSeconds is added to the drain time. It covers removing the pod's endpoint from every node, and exiting.
 	extraGraceSeconds = 5
 )
 
 func drainSeconds(pod *v1alpha1.PodSpec) int32 { return cmp.Or(pod.DrainSeconds, defaultDrainSeconds) }
 
-// newContainer spells out the API server's defaults, so that a stored container equals a built one.
+// newContainer sets the API server's defaults explicitly, so that a stored container equals a newly built one.
 func newContainer(name, image, program string) corev1.Container {
 	return corev1.Container{
 		Name:                     name,
@@ -80,7 +80,8 @@ func envoyContainer(image string, wanted v1alpha1.Resources) (corev1.Container, 
 	return c, err
 }
 
-// The agent is an ordinary container: a native sidecar would be signalled only after Envoy has gone.
+// agentContainer returns an ordinary container. A native sidecar would get SIGTERM only after Envoy has exited, which is too
+// late to drain it.
 func agentContainer(image string, pod *v1alpha1.PodSpec) corev1.Container {
 	c := newContainer("agent", image, "gatehouse-agent")
 	c.Args = []string{
@@ -89,14 +90,14 @@ func agentContainer(image string, pod *v1alpha1.PodSpec) corev1.Container {
 		fmt.Sprintf("--listen=:%d", agentPort),
 		fmt.Sprintf("--drain-timeout=%ds", drainSeconds(pod)),
 	}
-	// With no CPU limit, Go would size itself for the whole node.
+	// Without a CPU limit, the Go runtime would size itself for all of the node's cores.
 	c.Env = []corev1.EnvVar{{Name: "GOMAXPROCS", Value: "1"}}
 	c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: "secret", MountPath: secretDir, ReadOnly: true})
 	c.Resources = agentResources()
 	return c
 }
 
-// PrintConfig returns the container and the command in it that print a proxy's configuration.
+// PrintConfig returns the name of a container and the command to run in it to print a proxy's configuration.
 func PrintConfig() (string, []string) {
 	c := agentContainer("", &v1alpha1.PodSpec{})
 	return c.Name, append(c.Command, "--socket-dir="+socketDir, "--print-config")
@@ -113,7 +114,8 @@ func volumes(instance *v1alpha1.GatewayInstance) []corev1.Volume {
 }
 
 func envFromField(name, path string) corev1.EnvVar {
-	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: path}}}
+	field := &corev1.ObjectFieldSelector{APIVersion: "v1", FieldPath: path}
+	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: field}}
 }
 
 func httpGet(port int32, path string) *corev1.HTTPGetAction {

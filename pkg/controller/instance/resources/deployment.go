@@ -10,12 +10,12 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// Images are those of a proxy pod's two containers.
+// Images are the images of a proxy pod's two containers.
 type Images struct {
 	Envoy, Agent string
 }
 
-// Scaled returns the Deployment with its replicas and labels right, and its pod template as it is.
+// Scaled returns the Deployment with the desired replicas and labels. It leaves the pod template unchanged.
 func Scaled(instance *v1alpha1.GatewayInstance, current *appsv1.Deployment) *appsv1.Deployment {
 	deployment := current.DeepCopy()
 	setLabels(&deployment.ObjectMeta, instance)
@@ -23,21 +23,25 @@ func Scaled(instance *v1alpha1.GatewayInstance, current *appsv1.Deployment) *app
 	return deployment
 }
 
-// Deployment returns the Deployment of the proxies, pod template included.
+// Deployment returns the proxies' Deployment, including its pod template.
 func Deployment(instance *v1alpha1.GatewayInstance, current *appsv1.Deployment, images Images) (*appsv1.Deployment, error) {
 	if current == nil {
 		current = &appsv1.Deployment{ObjectMeta: newMeta(instance, instance.Name), Spec: appsv1.DeploymentSpec{
 			Selector:             labelSelector(instance),
 			RevisionHistoryLimit: new(int32(2)),
-			// A new pod must be ready before an old one goes, so a bad image takes nothing down.
-			Strategy: appsv1.DeploymentStrategy{Type: appsv1.RollingUpdateDeploymentStrategyType, RollingUpdate: &appsv1.RollingUpdateDeployment{
-				MaxUnavailable: new(intstr.FromInt32(0)),
-				MaxSurge:       new(intstr.FromString("25%")),
-			}},
+			// A new pod must be ready before an old one is removed, so a bad image causes no outage.
+			Strategy: appsv1.DeploymentStrategy{
+				Type: appsv1.RollingUpdateDeploymentStrategyType,
+				RollingUpdate: &appsv1.RollingUpdateDeployment{
+					MaxUnavailable: new(intstr.FromInt32(0)),
+					MaxSurge:       new(intstr.FromString("25%")),
+				},
+			},
 		}}
 	}
 	deployment := Scaled(instance, current)
-	template, wanted := &deployment.Spec.Template, instance.Spec.Pod.DeepCopy()
+	template := &deployment.Spec.Template
+	wanted := instance.Spec.Pod.DeepCopy()
 
 	envoy, err := envoyContainer(images.Envoy, wanted.Resources)
 	if err != nil {
@@ -57,19 +61,20 @@ func Deployment(instance *v1alpha1.GatewayInstance, current *appsv1.Deployment, 
 	return deployment, nil
 }
 
-// setPodSecurity meets the restricted Pod Security level, and keeps the API server's credentials out.
+// setPodSecurity makes the pod meet the restricted Pod Security Standard, and leaves out the service account token.
 func setPodSecurity(pod *corev1.PodSpec) {
 	pod.AutomountServiceAccountToken = new(false)
 	pod.EnableServiceLinks = new(false)
 	if pod.SecurityContext == nil {
 		pod.SecurityContext = &corev1.PodSecurityContext{}
 	}
-	// Lets a listener bind port 80 with no capability. It holds for the pod's network alone, and for IPv6 too.
+	// This sysctl lets Envoy bind port 80 without a capability. It affects only the pod's network namespace, and covers IPv6
+	// too.
 	pod.SecurityContext.Sysctls = upsert(pod.SecurityContext.Sysctls, func(s corev1.Sysctl) string { return s.Name },
 		corev1.Sysctl{Name: "net.ipv4.ip_unprivileged_port_start", Value: "0"})
 }
 
-// upsert replaces or appends our items, and leaves others' where they are.
+// upsert replaces or appends each of our items by name. It leaves other items where they are.
 func upsert[T any](list []T, name func(T) string, ours ...T) []T {
 	for _, item := range ours {
 		if i := slices.IndexFunc(list, func(other T) bool { return name(other) == name(item) }); i >= 0 {

@@ -9,19 +9,24 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// annotationManagedKeys lists what a child has from its instance's spec, as in "field:tolerations,label:team". It is a stored format.
+// annotationManagedKeys lists the settings that a child got from its instance's spec, such as "field:tolerations,label:team".
+// It is a stored format.
 const annotationManagedKeys = "gatehouse.dev/from-spec"
 
-// managedKeys tracks the optional settings that are ours because the spec has them. That is how
-// one that has left the spec is told from one that somebody else put on the child.
+// managedKeys tracks which optional labels, annotations and fields of a child come from the spec. A setting that is removed
+// from the spec is then removed from the child, while a setting that someone else added to the child is kept.
 type managedKeys struct {
 	meta              *metav1.ObjectMeta
 	previous, current sets.Set[string]
 }
 
-// applyMetadata applies the spec's labels and annotations. Call record after any further claims.
+// applyMetadata applies the spec's labels and annotations. The caller must call record after any calls of manageField.
 func applyMetadata(meta *metav1.ObjectMeta, wanted v1alpha1.Metadata) managedKeys {
-	keys := managedKeys{meta: meta, previous: sets.New(strings.Split(meta.Annotations[annotationManagedKeys], ",")...), current: sets.New[string]()}
+	keys := managedKeys{
+		meta:     meta,
+		previous: sets.New(strings.Split(meta.Annotations[annotationManagedKeys], ",")...),
+		current:  sets.New[string](),
+	}
 	for entry := range keys.previous {
 		switch kind, key, _ := strings.Cut(entry, ":"); kind {
 		case "label":
@@ -41,7 +46,8 @@ func applyMetadata(meta *metav1.ObjectMeta, wanted v1alpha1.Metadata) managedKey
 	return keys
 }
 
-// Inherit gives a child the labels and annotations of its instance's Gateway, and takes away those that are no longer there.
+// Inherit sets the labels and annotations that a child inherits from its instance's Gateway.
+// It removes those that it set earlier and that are no longer wanted.
 func Inherit(meta *metav1.ObjectMeta, wanted v1alpha1.Metadata) { applyMetadata(meta, wanted).record() }
 
 // InheritedMetadata is the reverse of Inherit. It returns the labels and annotations that Inherit set, with their present values.
@@ -66,7 +72,8 @@ func InheritedMetadata(meta *metav1.ObjectMeta) v1alpha1.Metadata {
 	return inherited
 }
 
-// manageField sets a field that the spec has, clears one that it had, and leaves any other alone.
+// manageField sets a field that is in the spec, and clears a field that was removed from the spec. It leaves other fields
+// alone.
 func manageField[T any](keys managedKeys, name string, field *T, wanted T, inSpec bool) {
 	if inSpec {
 		*field = wanted
@@ -76,6 +83,7 @@ func manageField[T any](keys managedKeys, name string, field *T, wanted T, inSpe
 	}
 }
 
+// record stores the managed keys in the child's annotation.
 func (keys managedKeys) record() {
 	delete(keys.meta.Annotations, annotationManagedKeys)
 	if keys.current.Len() > 0 {

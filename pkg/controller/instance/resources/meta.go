@@ -1,7 +1,7 @@
-// Package resources says what an instance's children should be. It is pure.
+// Package resources builds the desired children of a GatewayInstance. Its functions are pure.
 //
-// Each builder takes the child as it is, or nil, and returns a copy in which Gatehouse's fields
-// are right and everyone else's are untouched. A child that equals its copy needs no write.
+// Each builder takes the existing child, or nil, and returns a copy. The copy has the desired values in the fields that
+// Gatehouse manages, and is unchanged in all others. If the copy equals the existing child, no write is needed.
 package resources
 
 import (
@@ -16,7 +16,7 @@ import (
 const (
 	// ManagedSelector selects every child and proxy pod.
 	ManagedSelector = labelManagedBy + "=" + managedBy
-	// LabelUID tells an instance's pods from those of an earlier instance of the same name.
+	// LabelUID distinguishes an instance's pods from those of an earlier instance with the same name.
 	LabelUID = "gatehouse.dev/instance-uid"
 
 	labelManagedBy = "app.kubernetes.io/managed-by"
@@ -38,10 +38,11 @@ func labelSelector(instance *v1alpha1.GatewayInstance) *metav1.LabelSelector {
 }
 
 func newMeta(instance *v1alpha1.GatewayInstance, name string) metav1.ObjectMeta {
+	owner := metav1.NewControllerRef(instance, v1alpha1.SchemeGroupVersion.WithKind("GatewayInstance"))
 	return metav1.ObjectMeta{
 		Namespace:       instance.Namespace,
 		Name:            name,
-		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(instance, v1alpha1.SchemeGroupVersion.WithKind("GatewayInstance"))},
+		OwnerReferences: []metav1.OwnerReference{*owner},
 	}
 }
 

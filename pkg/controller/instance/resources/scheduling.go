@@ -9,7 +9,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// setScheduling says where the pods may run. It may change wanted.
+// setScheduling sets the pod's scheduling constraints. It may modify wanted.
 func setScheduling(keys managedKeys, pod *corev1.PodSpec, wanted *v1alpha1.PodSpec, instance *v1alpha1.GatewayInstance) {
 	if len(wanted.TopologySpreadConstraints) == 0 {
 		spreadByDefault(wanted, instance)
@@ -30,8 +30,8 @@ func setScheduling(keys managedKeys, pod *corev1.PodSpec, wanted *v1alpha1.PodSp
 	manageField(keys, "priorityClassName", &pod.PriorityClassName, wanted.PriorityClassName, wanted.PriorityClassName != "")
 }
 
-// spreadByDefault prefers other zones and other nodes. Nodes are done by anti-affinity: the scheduler
-// ignores all of a pod's spread constraints on a node that lacks the key of one, such as a zone.
+// spreadByDefault prefers to spread the pods over zones and nodes. It uses anti-affinity for nodes, because the scheduler
+// ignores all of a pod's spread constraints on a node that lacks any of their topology keys, such as the zone.
 func spreadByDefault(wanted *v1alpha1.PodSpec, instance *v1alpha1.GatewayInstance) {
 	wanted.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
 		TopologyKey:       corev1.LabelTopologyZone,

@@ -17,10 +17,10 @@ const (
 	secretSuffix = "-proxy"
 )
 
-// SecretData is what the proxies mount.
+// SecretData is the content of the proxy Secret.
 type SecretData struct {
 	Certificate, Key, Bundle []byte
-	// Operator is the address of xDS. Empty marks Config as the only source.
+	// Operator is the address of the xDS server. If it is empty, Config is the proxies' only source of configuration.
 	Operator string
 	// Config is the saved configuration, if there is one.
 	Config []byte
@@ -32,7 +32,7 @@ func SecretName(instance string) string { return instance + secretSuffix }
 // InstanceOfSecret is the reverse of SecretName.
 func InstanceOfSecret(secret string) string { return strings.TrimSuffix(secret, secretSuffix) }
 
-// DataOf returns what the Secret holds. It may be nil.
+// DataOf returns the content of the Secret, which may be nil.
 func DataOf(secret *corev1.Secret) SecretData {
 	if secret == nil {
 		return SecretData{}

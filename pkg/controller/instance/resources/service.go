@@ -12,9 +12,9 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// A Front is how traffic reaches the proxies, as far as a Gateway decides it.
+// A Front holds the settings of the Service that come from a Gateway: its ports and addresses.
 type Front struct {
-	// Ports are the same on the Service and on the proxies. There is one at least.
+	// Ports must not be empty. Each has the same number on the Service and on the proxies.
 	Ports          []corev1.ServicePort
 	ExternalIPs    []string
 	LoadBalancerIP string
@@ -29,18 +29,19 @@ func Port(number int32, protocol string) corev1.ServicePort {
 	return corev1.ServicePort{Name: name, Protocol: corev1.ProtocolTCP, Port: number, TargetPort: intstr.FromInt32(number)}
 }
 
-// Service returns the Service in front of the proxies.
+// Service returns the Service that exposes the proxies.
 func Service(instance *v1alpha1.GatewayInstance, front Front, current *corev1.Service) *corev1.Service {
 	service := current.DeepCopy()
 	if service == nil {
 		service = &corev1.Service{ObjectMeta: newMeta(instance, instance.Name)}
 	}
-	wanted, spec := instance.Spec.Service.DeepCopy(), &service.Spec
+	wanted := instance.Spec.Service.DeepCopy()
+	spec := &service.Spec
 
 	spec.Type = cmp.Or(wanted.Type, corev1.ServiceTypeClusterIP)
 	spec.Selector = Selector(instance)
 	spec.Ports = servicePorts(spec, front.Ports)
-	// The API server drops most fields that the type rules out, but not these.
+	// When the type changes, the API server clears most fields that no longer apply, but not these.
 	spec.ExternalName = ""
 	if spec.Type != corev1.ServiceTypeLoadBalancer {
 		spec.LoadBalancerSourceRanges = nil
@@ -48,32 +49,35 @@ func Service(instance *v1alpha1.GatewayInstance, front Front, current *corev1.Se
 
 	keys := applyMetadata(&service.ObjectMeta, wanted.Metadata)
 	manageField(keys, "loadBalancerClass", &spec.LoadBalancerClass, &wanted.LoadBalancerClass, wanted.LoadBalancerClass != "")
-	manageField(keys, "loadBalancerSourceRanges", &spec.LoadBalancerSourceRanges, wanted.LoadBalancerSourceRanges, len(wanted.LoadBalancerSourceRanges) > 0)
+	manageField(keys, "loadBalancerSourceRanges", &spec.LoadBalancerSourceRanges, wanted.LoadBalancerSourceRanges,
+		len(wanted.LoadBalancerSourceRanges) > 0)
 	manageField(keys, "externalTrafficPolicy", &spec.ExternalTrafficPolicy, wanted.ExternalTrafficPolicy, wanted.ExternalTrafficPolicy != "")
 	manageField(keys, "ipFamilyPolicy", &spec.IPFamilyPolicy, &wanted.IPFamilyPolicy, wanted.IPFamilyPolicy != "")
 	manageField(keys, "ipFamilies", &spec.IPFamilies, ipFamilies(spec.IPFamilies, wanted.IPFamilies), len(wanted.IPFamilies) > 0)
 	manageField(keys, "externalIPs", &spec.ExternalIPs, front.ExternalIPs, len(front.ExternalIPs) > 0)
-	manageField(keys, "loadBalancerIP", &spec.LoadBalancerIP, front.LoadBalancerIP, front.LoadBalancerIP != "" && spec.Type == corev1.ServiceTypeLoadBalancer)
+	manageField(keys, "loadBalancerIP", &spec.LoadBalancerIP, front.LoadBalancerIP,
+		front.LoadBalancerIP != "" && spec.Type == corev1.ServiceTypeLoadBalancer)
 	keys.record()
 	setLabels(&service.ObjectMeta, instance)
 	return service
 }
 
-// LeadsToProxies reports whether the Service sends these ports, and no others, to the instance's pods.
+// LeadsToProxies reports whether the Service forwards exactly these ports to the instance's pods.
 func LeadsToProxies(instance *v1alpha1.GatewayInstance, numbers []int32, service *corev1.Service) bool {
-	return maps.Equal(service.Spec.Selector, Selector(instance)) && slices.EqualFunc(service.Spec.Ports, numbers, func(port corev1.ServicePort, number int32) bool {
+	forwards := func(port corev1.ServicePort, number int32) bool {
 		return port.Port == number && port.TargetPort == intstr.FromInt32(number) && port.Protocol == corev1.ProtocolTCP
-	})
+	}
+	return maps.Equal(service.Spec.Selector, Selector(instance)) && slices.EqualFunc(service.Spec.Ports, numbers, forwards)
 }
 
-// ports replaces the whole list, and keeps the node ports that were allocated.
+// servicePorts returns the wanted ports, with the node ports that are already allocated to them.
 func servicePorts(spec *corev1.ServiceSpec, wanted []corev1.ServicePort) []corev1.ServicePort {
 	ports := slices.Clone(wanted)
 	if spec.Type == corev1.ServiceTypeClusterIP {
 		return ports
 	}
 	for _, old := range spec.Ports {
-		// By name where somebody has edited the number.
+		// Match by number first. Fall back to the name, in case someone has edited the number.
 		same := slices.IndexFunc(ports, func(p corev1.ServicePort) bool { return p.Port == old.Port })
 		if same < 0 {
 			same = slices.IndexFunc(ports, func(p corev1.ServicePort) bool { return p.Name == old.Name })

@@ -9,7 +9,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// envoyResources fills in defaults that never contradict what the user did set.
+// envoyResources fills in default requests and limits. A default never conflicts with a value that the user set.
 func envoyResources(wanted v1alpha1.Resources) corev1.ResourceRequirements {
 	requests := corev1.ResourceList{
 		corev1.ResourceCPU:    *cmp.Or(wanted.Requests.CPU, atMost("50m", wanted.Limits.CPU)),
@@ -34,15 +34,16 @@ func atMost(amount string, limit *resource.Quantity) *resource.Quantity {
 	return &quantity
 }
 
-// workerCount keeps Envoy from starting one worker, with its memory, for each core of the node.
+// workerCount derives Envoy's concurrency from its CPU resources. By default Envoy would start a worker for each of the node's
+// cores, and each worker uses memory.
 func workerCount(resources corev1.ResourceRequirements) int64 {
 	if limit := resources.Limits.Cpu(); !limit.IsZero() {
-		return limit.Value() // rounds up
+		return limit.Value() // Value rounds up.
 	}
 	return max(2, resources.Requests.Cpu().Value())
 }
 
-// The limit leaves room for the largest saved configuration.
+// agentResources sets a memory limit that fits the largest saved configuration.
 func agentResources() corev1.ResourceRequirements {
 	return corev1.ResourceRequirements{
 		Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("5m"), corev1.ResourceMemory: resource.MustParse("16Mi")},

@@ -23,7 +23,8 @@ func TestSizing(t *testing.T) {
 			t.Fatal(err)
 		}
 		r := envoyResources(wanted)
-		got := fmt.Sprintf("requests %s %s, limits %s %s, %d workers", r.Requests.Cpu(), r.Requests.Memory(), r.Limits.Cpu(), r.Limits.Memory(), workerCount(r))
+		got := fmt.Sprintf("requests %s %s, limits %s %s, %d workers",
+			r.Requests.Cpu(), r.Requests.Memory(), r.Limits.Cpu(), r.Limits.Memory(), workerCount(r))
 		if got != want {
 			t.Errorf("%s: got %s, want %s", given, got, want)
 		}
