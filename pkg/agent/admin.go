@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
 // adminClient calls Envoy's admin API over its Unix socket.
@@ -19,7 +21,7 @@ type adminClient struct {
 }
 
 func newAdminClient(socketDir string) adminClient {
-	socket := filepath.Join(socketDir, "admin.sock")
+	socket := filepath.Join(socketDir, proxypod.AdminSocket)
 	return adminClient{client: &http.Client{Timeout: 2 * time.Second, Transport: &http.Transport{
 		DisableKeepAlives: true,
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
@@ -96,8 +98,8 @@ type trafficStats struct {
 }
 
 func (a adminClient) trafficStats(ctx context.Context) (trafficStats, error) {
-	const filter = `^(listener\.traffic[^.]*\.downstream_cx_active|http2\.streams_active|` +
-		`http\.traffic[^.]*\.downstream_(cx_active|rq_active|rq_total|cx_tx_bytes_buffered))$`
+	const filter = `^(listener\.` + proxypod.TrafficStatPrefix + `[^.]*\.downstream_cx_active|http2\.streams_active|` +
+		`http\.` + proxypod.TrafficStatPrefix + `[^.]*\.downstream_(cx_active|rq_active|rq_total|cx_tx_bytes_buffered))$`
 	body, err := a.call(ctx, http.MethodGet, "/stats?filter="+url.QueryEscape(filter))
 	if err != nil {
 		return trafficStats{}, err

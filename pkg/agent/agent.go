@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
 // Config holds the agent's settings.
@@ -31,7 +33,7 @@ type Config struct {
 
 // Run runs the agent until the context is cancelled. It then drains Envoy and returns.
 func Run(ctx context.Context, config Config) error {
-	socket := filepath.Join(config.SocketDir, "xds.sock")
+	socket := filepath.Join(config.SocketDir, proxypod.XDSSocket)
 	if err := os.Remove(socket); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -11,16 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 	"gatehouse.dev/gatehouse/pkg/pki"
-)
-
-// Files of the mounted Secret.
-const (
-	certificateFile = "tls.crt"
-	keyFile         = "tls.key"
-	bundleFile      = "ca.crt"
-	operatorFile    = "operator"
-	configFile      = "config"
 )
 
 const (
@@ -58,7 +50,7 @@ func (o *operatorDialer) read(name string) ([]byte, error) {
 }
 
 func (o *operatorDialer) dial(ctx context.Context) (net.Conn, error) {
-	address, err := o.read(operatorFile)
+	address, err := o.read(proxypod.OperatorKey)
 	if err != nil {
 		return nil, err
 	}
@@ -88,9 +80,9 @@ func (o *operatorDialer) dial(ctx context.Context) (net.Conn, error) {
 }
 
 func (o *operatorDialer) tlsConfig() (*tls.Config, error) {
-	certificate, certificateErr := o.read(certificateFile)
-	key, keyErr := o.read(keyFile)
-	bundle, bundleErr := o.read(bundleFile)
+	certificate, certificateErr := o.read(proxypod.CertificateKey)
+	key, keyErr := o.read(proxypod.PrivateKeyKey)
+	bundle, bundleErr := o.read(proxypod.CABundleKey)
 	if err := errors.Join(certificateErr, keyErr, bundleErr); err != nil {
 		return nil, err
 	}

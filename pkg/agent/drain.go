@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"syscall"
 	"time"
+
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
 const (
@@ -58,7 +60,7 @@ func drain(ctx context.Context, envoy adminClient, timeout time.Duration, logger
 // The handler only waits. It must not start a drain, because anyone on the pod network can call it.
 func preStopHook(stopping, drained <-chan struct{}) http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /drained", func(_ http.ResponseWriter, request *http.Request) {
+	mux.HandleFunc("GET "+proxypod.DrainedPath, func(_ http.ResponseWriter, request *http.Request) {
 		select {
 		case <-stopping:
 		case <-time.After(signalDelay):

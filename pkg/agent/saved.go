@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
@@ -17,7 +18,7 @@ import (
 // operator is reachable or the context is cancelled. The caller then closes the connection. Envoy keeps its configuration and
 // reconnects, and the new connection is relayed to the operator.
 func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, cause error) error {
-	saved, err := r.dialer.read(configFile)
+	saved, err := r.dialer.read(proxypod.ConfigKey)
 	if err != nil {
 		return fmt.Errorf("no saved configuration: %w", err)
 	}
@@ -64,7 +65,7 @@ func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, cause error) err
 
 // reloadSaved publishes the mounted configuration if it differs from last. It returns the content to pass as last next time.
 func (r *relay) reloadSaved(gateway *xds.Gateway, last []byte) []byte {
-	saved, err := r.dialer.read(configFile)
+	saved, err := r.dialer.read(proxypod.ConfigKey)
 	if err != nil || bytes.Equal(saved, last) {
 		return last
 	}

@@ -10,24 +10,21 @@ import (
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/envoy"
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
 const (
-	probePort = 19001
-	agentPort = 19002
-
-	socketDir = "/run/gatehouse"
-	secretDir = "/etc/gatehouse"
 
 	// Both containers use the same sockets, so they run as the same user. This is the nonroot user of distroless images.
 	runAsUser = 65532
 
-	defaultDrainSeconds = 30
 	// extraGraceSeconds is added to the drain time. It covers removing the pod's endpoint from every node, and exiting.
 	extraGraceSeconds = 5
 )
 
-func drainSeconds(pod *v1alpha1.PodSpec) int32 { return cmp.Or(pod.DrainSeconds, defaultDrainSeconds) }
+func drainSeconds(pod *v1alpha1.PodSpec) int32 {
+	return cmp.Or(pod.DrainSeconds, proxypod.DefaultDrainSeconds)
+}
 
 // newContainer sets the API server's defaults explicitly, so that a stored container equals a newly built one.
 func newContainer(name, image, program string) corev1.Container {
@@ -38,7 +35,7 @@ func newContainer(name, image, program string) corev1.Container {
 		Command:                  []string{"/usr/local/bin/" + program},
 		TerminationMessagePath:   corev1.TerminationMessagePathDefault,
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
-		VolumeMounts:             []corev1.VolumeMount{{Name: "sockets", MountPath: socketDir}},
+		VolumeMounts:             []corev1.VolumeMount{{Name: "sockets", MountPath: proxypod.SocketDir}},
 		SecurityContext: &corev1.SecurityContext{
 			RunAsNonRoot:             new(true),
 			RunAsUser:                new(int64(runAsUser)),
@@ -61,19 +58,19 @@ func envoyContainer(image string, wanted v1alpha1.Resources) (corev1.Container, 
 			ResourceFieldRef: &corev1.ResourceFieldSelector{Resource: "limits.memory", Divisor: resource.MustParse("1")},
 		}},
 	}
-	c.Ports = []corev1.ContainerPort{{Name: "metrics", ContainerPort: probePort, Protocol: corev1.ProtocolTCP}}
+	c.Ports = []corev1.ContainerPort{{Name: "metrics", ContainerPort: proxypod.ProbePort, Protocol: corev1.ProtocolTCP}}
 	c.ReadinessProbe = &corev1.Probe{
-		ProbeHandler:  corev1.ProbeHandler{HTTPGet: httpGet(probePort, envoy.ReadyPath)},
+		ProbeHandler:  corev1.ProbeHandler{HTTPGet: httpGet(proxypod.ProbePort, envoy.ReadyPath)},
 		PeriodSeconds: 1, TimeoutSeconds: 2, SuccessThreshold: 1, FailureThreshold: 3,
 	}
-	c.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{HTTPGet: httpGet(agentPort, "/drained")}}
+	c.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{HTTPGet: httpGet(proxypod.AgentPort, proxypod.DrainedPath)}}
 
 	var err error
 	c.Args, err = envoy.Args(envoy.Process{
 		Name:        "$(POD_NAME)",
 		IP:          "$(POD_IP)",
-		ProbePort:   probePort,
-		SocketDir:   socketDir,
+		ProbePort:   proxypod.ProbePort,
+		SocketDir:   proxypod.SocketDir,
 		MemoryBytes: "$(MEMORY_LIMIT)",
 		Workers:     workerCount(c.Resources),
 	})
@@ -85,14 +82,14 @@ func envoyContainer(image string, wanted v1alpha1.Resources) (corev1.Container, 
 func agentContainer(image string, pod *v1alpha1.PodSpec) corev1.Container {
 	c := newContainer("agent", image, "gatehouse-agent")
 	c.Args = []string{
-		"--socket-dir=" + socketDir,
-		"--secret-dir=" + secretDir,
-		fmt.Sprintf("--listen=:%d", agentPort),
+		"--socket-dir=" + proxypod.SocketDir,
+		"--secret-dir=" + proxypod.SecretDir,
+		fmt.Sprintf("--listen=:%d", proxypod.AgentPort),
 		fmt.Sprintf("--drain-timeout=%ds", drainSeconds(pod)),
 	}
 	// Without a CPU limit, the Go runtime would size itself for all of the node's cores.
 	c.Env = []corev1.EnvVar{{Name: "GOMAXPROCS", Value: "1"}}
-	c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: "secret", MountPath: secretDir, ReadOnly: true})
+	c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: "secret", MountPath: proxypod.SecretDir, ReadOnly: true})
 	c.Resources = agentResources()
 	return c
 }
@@ -100,7 +97,7 @@ func agentContainer(image string, pod *v1alpha1.PodSpec) corev1.Container {
 // PrintConfig returns the name of a container and the command to run in it to print a proxy's configuration.
 func PrintConfig() (string, []string) {
 	c := agentContainer("", &v1alpha1.PodSpec{})
-	return c.Name, append(c.Command, "--socket-dir="+socketDir, "--print-config")
+	return c.Name, append(c.Command, "--socket-dir="+proxypod.SocketDir, "--print-config")
 }
 
 func volumes(instance *v1alpha1.GatewayInstance) []corev1.Volume {

@@ -23,7 +23,7 @@ const (
 	managedBy      = "gatehouse"
 )
 
-// Selector selects the instance's pods. It never holds users' labels, which may change under traffic.
+// Selector returns the labels that select the instance's pods. It excludes users' labels, which can change at any time.
 func Selector(instance *v1alpha1.GatewayInstance) map[string]string {
 	return map[string]string{v1alpha1.LabelInstance: instance.Name, LabelUID: string(instance.UID)}
 }

@@ -6,16 +6,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
-// The Secret's keys are a stored format, and the agents of every earlier release read them.
-const (
-	bundleKey   = "ca.crt"
-	operatorKey = "operator"
-	configKey   = "config"
-
-	secretSuffix = "-proxy"
-)
+const secretSuffix = "-proxy"
 
 // SecretData is the content of the proxy Secret.
 type SecretData struct {
@@ -38,11 +32,11 @@ func DataOf(secret *corev1.Secret) SecretData {
 		return SecretData{}
 	}
 	return SecretData{
-		Certificate: secret.Data[corev1.TLSCertKey],
-		Key:         secret.Data[corev1.TLSPrivateKeyKey],
-		Bundle:      secret.Data[bundleKey],
-		Operator:    string(secret.Data[operatorKey]),
-		Config:      secret.Data[configKey],
+		Certificate: secret.Data[proxypod.CertificateKey],
+		Key:         secret.Data[proxypod.PrivateKeyKey],
+		Bundle:      secret.Data[proxypod.CABundleKey],
+		Operator:    string(secret.Data[proxypod.OperatorKey]),
+		Config:      secret.Data[proxypod.ConfigKey],
 	}
 }
 
@@ -54,13 +48,13 @@ func Secret(instance *v1alpha1.GatewayInstance, current *corev1.Secret, data Sec
 	}
 	setLabels(&secret.ObjectMeta, instance)
 	secret.Data = map[string][]byte{
-		corev1.TLSCertKey:       data.Certificate,
-		corev1.TLSPrivateKeyKey: data.Key,
-		bundleKey:               data.Bundle,
-		operatorKey:             []byte(data.Operator),
+		proxypod.CertificateKey: data.Certificate,
+		proxypod.PrivateKeyKey:  data.Key,
+		proxypod.CABundleKey:    data.Bundle,
+		proxypod.OperatorKey:    []byte(data.Operator),
 	}
 	if len(data.Config) > 0 {
-		secret.Data[configKey] = data.Config
+		secret.Data[proxypod.ConfigKey] = data.Config
 	}
 	return secret
 }
