@@ -1,0 +1,134 @@
+package agent
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	statuspb "google.golang.org/genproto/googleapis/rpc/status"
+
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
+	"gatehouse.dev/gatehouse/pkg/pki"
+)
+
+func TestOperatorIsPreferredToSavedConfiguration(t *testing.T) {
+	t.Parallel()
+	p := newTestPod(t)
+	p.mountSaved("saved")
+	p.startOperator()
+	p.startRelay()
+	p.connect().accept("live")
+}
+
+func TestNewConnectionReplacesPreviousOne(t *testing.T) {
+	t.Parallel()
+	p := newTestPod(t)
+	p.startOperator()
+	p.startRelay()
+	p.dialSilently()
+	p.log.await(t, "Relaying to the operator")
+	p.connect().accept("live")
+}
+
+func TestHandOverToOperatorAndNeverBack(t *testing.T) {
+	t.Parallel()
+	p := newTestPod(t)
+	p.mountSaved("saved", "saved"+proxypod.StandaloneSuffix)
+	p.startRelay()
+	stream := p.connect()
+	stream.accept("saved" + proxypod.StandaloneSuffix)
+
+	p.startOperator()
+	stream.awaitClosed()
+	p.connect().accept("live")
+
+	// The mounted Secret may now be older than what Envoy has.
+	p.operator.Remove(identity)
+	p.dialSilently()
+	p.log.await(t, "No operator answers, and Envoy keeps what it has")
+	if n := strings.Count(p.log.String(), "Serving the saved configuration"); n != 1 {
+		t.Errorf("the saved configuration was served %d times, want once:\n%s", n, &p.log)
+	}
+}
+
+func TestRestartedAgentKeepsServingSavedConfiguration(t *testing.T) {
+	t.Parallel()
+	p := newTestPod(t)
+	p.mountSaved("first")
+	stop := p.startRelay()
+	p.connect().accept("first")
+	stop()
+
+	p.mountSaved("second")
+	p.startRelay()
+	p.connect().accept("second")
+}
+
+func TestSavedConfigurationIsOnlySourceWithoutOperatorAddress(t *testing.T) {
+	t.Parallel()
+	p := newTestPod(t)
+	p.admin.initialized = true
+	p.mount(proxypod.OperatorKey, nil)
+	p.mountSaved("first")
+	p.startRelay()
+	stream := p.connect()
+	stream.accept("first")
+
+	p.mount(proxypod.ConfigKey, []byte("truncated"))
+	p.log.await(t, "Ignoring an invalid update")
+	p.mountSaved("second")
+	stream.accept("second")
+}
+
+func TestRejectionOfSavedConfigurationIsLogged(t *testing.T) {
+	t.Parallel()
+	p := newTestPod(t)
+	p.mountSaved("saved")
+	p.startRelay()
+	stream := p.connect()
+	nack := stream.receive("saved")
+	nack.ErrorDetail = &statuspb.Status{Message: "unknown filter"}
+	check(t, stream.Send(nack))
+	p.log.await(t, "Envoy rejected the saved configuration")
+	p.log.await(t, "unknown filter")
+}
+
+func TestRenewedCertificateIsUsedWithoutRestart(t *testing.T) {
+	t.Parallel()
+	p := newTestPod(t)
+	p.mountCredentials(pki.Identity{Namespace: "team", Name: "shop", UID: "earlier"})
+	p.startOperator()
+	p.startRelay()
+	p.dialSilently()
+	p.log.await(t, "No operator answers")
+	p.mountCredentials(identity)
+	p.log.await(t, "Relaying to the operator")
+}
+
+func TestLogSaysWhyEnvoyIsNotServed(t *testing.T) {
+	t.Parallel()
+	for want, breakPod := range map[string]func(*testPod){
+		"no saved configuration":  func(*testPod) {},
+		"missing port in address": func(p *testPod) { p.mount(proxypod.OperatorKey, []byte("operator")) },
+		"the CA bundle":           func(p *testPod) { p.mount(proxypod.CABundleKey, nil) },
+		"tls.key: no such file":   func(p *testPod) { check(p.t, os.Remove(filepath.Join(p.config.SecretDir, proxypod.PrivateKeyKey))) },
+	} {
+		t.Run(want, func(t *testing.T) {
+			p := newTestPod(t)
+			breakPod(p)
+			p.startRelay()
+			p.dialSilently()
+			p.log.await(t, want)
+		})
+	}
+}
+
+func TestBackoff(t *testing.T) {
+	for round, limit := range map[int]time.Duration{0: 125 * time.Millisecond, 2: 500 * time.Millisecond, 4: 2 * time.Second, 99: 2 * time.Second} {
+		if got := backoff(round); got < limit/2 || got >= limit {
+			t.Errorf("round %d: got %s, want between %s and %s", round, got, limit/2, limit)
+		}
+	}
+}
