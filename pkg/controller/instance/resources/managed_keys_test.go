@@ -30,3 +30,21 @@ func TestInheritedMetadata(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestInherit(t *testing.T) {
+	meta := parse[metav1.ObjectMeta](t, "{labels: {other: x}, annotations: {other: x}}")
+	for _, step := range []struct{ wanted, want string }{
+		{
+			wanted: "{labels: {a: one}, annotations: {b: one}}",
+			want:   "{labels: {other: x, a: one}, annotations: {other: x, b: one, gatehouse.dev/from-spec: 'annotation:b,label:a'}}",
+		},
+		{
+			wanted: "{labels: {a: two}}",
+			want:   "{labels: {other: x, a: two}, annotations: {other: x, gatehouse.dev/from-spec: 'label:a'}}",
+		},
+		{wanted: "{}", want: "{labels: {other: x}, annotations: {other: x}}"},
+	} {
+		Inherit(&meta, parse[v1alpha1.Metadata](t, step.wanted))
+		wantEqual(t, "after "+step.wanted, meta, parse[metav1.ObjectMeta](t, step.want))
+	}
+}
