@@ -4,11 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
 )
 
@@ -105,4 +109,56 @@ func TestShutdownWaitsOnlyForRunningSyncs(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestEarliestDelayCounts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		var syncs []time.Duration
+		loop := NewLoop("", testOptions, func(context.Context, cache.ObjectName) error {
+			syncs = append(syncs, time.Since(began))
+			return nil
+		})
+		loop.AddAfter(key("a"), 20*time.Second)
+		loop.AddAfter(key("a"), 10*time.Second)
+		runFor(t, loop, time.Minute)
+		if !slices.Equal(syncs, []time.Duration{10 * time.Second}) {
+			t.Errorf("synced after %v, want once after 10s", syncs)
+		}
+	})
+}
+
+func TestSyncsAreCountedByResult(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		registry := prometheus.NewRegistry()
+		options := testOptions
+		options.Metrics = registry
+		attempts := 0
+		loop := NewLoop("", options, func(ctx context.Context, _ cache.ObjectName) error {
+			attempts++
+			switch attempts {
+			case 1, 2:
+				return fmt.Errorf("writing: %w", apierrors.NewConflict(schema.GroupResource{}, "a", errors.New("stale")))
+			case 3:
+				// A sync that hangs is cancelled and retried.
+				<-ctx.Done()
+				return ctx.Err()
+			}
+			return nil
+		})
+		loop.Add(key("a"))
+		runFor(t, loop, 2*syncTimeout)
+
+		families, err := registry.Gather()
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := map[string]float64{}
+		for _, metric := range families[0].GetMetric() {
+			got[metric.GetLabel()[1].GetValue()] = metric.GetCounter().GetValue()
+		}
+		if want := map[string]float64{"conflict": 2, "error": 1, "success": 1}; !maps.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	})
 }
