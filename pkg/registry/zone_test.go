@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -36,27 +37,17 @@ func TestOnlySignedSuccessIsAccepted(t *testing.T) {
 		"does not accept the TSIG": {rcode: dns.RcodeNotAuth},
 		"fenced":                   {rcode: dns.RcodeSuccess, secret: "c2VjcmV0", fence: fenced},
 	} {
-		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
 		var received atomic.Bool
-		server := &dns.Server{
-			Listener:      listener,
-			TsigSecret:    map[string]string{"key.": c.secret},
-			MsgAcceptFunc: func(dns.Header) dns.MsgAcceptAction { return dns.MsgAccept },
-			Handler: dns.HandlerFunc(func(w dns.ResponseWriter, request *dns.Msg) {
-				received.Store(true)
-				reply := new(dns.Msg).SetRcode(request, c.rcode)
-				if c.secret != "" {
-					reply.SetTsig("key.", dns.HmacSHA256, fudge, time.Now().Unix())
-				}
-				_ = w.WriteMsg(reply)
-			}),
-		}
-		go func() { _ = server.ActivateAndServe() }()
+		address := serveDNS(t, c.secret, dns.HandlerFunc(func(w dns.ResponseWriter, request *dns.Msg) {
+			received.Store(true)
+			reply := new(dns.Msg).SetRcode(request, c.rcode)
+			if c.secret != "" {
+				reply.SetTsig("key.", dns.HmacSHA256, fudge, time.Now().Unix())
+			}
+			_ = w.WriteMsg(reply)
+		}))
 
-		config := testConfig(t, listener.Addr().String())
+		config := testConfig(t, address)
 		config.Fence = func() error { return c.fence }
 		zone, err := NewZone(config)
 		if err != nil {
@@ -66,7 +57,6 @@ func TestOnlySignedSuccessIsAccepted(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || received.Load() != (c.fence == nil) {
 			t.Errorf("want %q, have %v; received: %v", want, err, received.Load())
 		}
-		listener.Close()
 	}
 }
 
@@ -81,6 +71,34 @@ func TestNewZone(t *testing.T) {
 		config.Zone = name
 		if _, err := NewZone(config); err == nil || !strings.Contains(err.Error(), "the zone") {
 			t.Errorf("zone %q: %v", name, err)
+		}
+	}
+}
+
+func TestNewZoneRejectsInvalidSettings(t *testing.T) {
+	for want, edit := range map[string]func(*Config){
+		"the TTL -1s":          func(c *Config) { c.TTL = -time.Second },
+		"the TTL 200h":         func(c *Config) { c.TTL = 200 * time.Hour },
+		"reading the TSIG key": func(c *Config) { c.KeyFile += ".missing" },
+		"parsing the TSIG key": func(c *Config) { c.KeyFile = os.DevNull },
+	} {
+		config := testConfig(t, "ns.test")
+		edit(&config)
+		if _, err := NewZone(config); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got error %v, want %q", err, want)
+		}
+	}
+}
+
+func TestStableErrorOmitsLocalPort(t *testing.T) {
+	local := &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1), Port: 49152}
+	for want, cause := range map[string]error{
+		"no answer within 5s":      os.ErrDeadlineExceeded,
+		"ns.test does not resolve": &net.DNSError{Name: "ns.test", Err: "read udp 192.0.2.1:49152"},
+		"connection reset by peer": syscall.ECONNRESET,
+	} {
+		if got := stableError(&net.OpError{Op: "read", Source: local, Err: cause}); got.Error() != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
