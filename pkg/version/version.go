@@ -8,10 +8,15 @@ var stamp string
 
 // String returns the version. It returns "unknown" if the build set no version and Go recorded none.
 func String() string {
+	info, _ := debug.ReadBuildInfo()
+	return resolve(stamp, info)
+}
+
+func resolve(stamp string, info *debug.BuildInfo) string {
 	if stamp != "" {
 		return stamp
 	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+	if info != nil && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
 	return "unknown"
