@@ -1,10 +1,14 @@
-// Command imports checks that packages import each other only as the table in docs/architecture.md allows.
-// It reads what `go list -f '{{.ImportPath}} {{join .Imports " "}}'` prints.
+// Command imports checks the dependencies between the module's packages. Run it in the module's root. The rules are:
+//
+//   - A package under pkg/ imports only what its row of the table in docs/architecture.md allows.
+//   - No controller imports another, whatever the table says.
+//   - No code uses an identifier that a deprecated.go declares.
+//
+// Tests and files named deprecated.go are exempt from these rules.
 package main
 
 import (
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"regexp"
@@ -12,52 +16,92 @@ import (
 	"strings"
 )
 
-const prefix = "gatehouse.dev/gatehouse/pkg/"
+const (
+	modulePrefix = "gatehouse.dev/gatehouse/"
+	pkgPrefix    = modulePrefix + "pkg/"
+)
 
 var (
-	row  = regexp.MustCompile("(?m)^\\| `pkg/([a-z/]+)` \\|.*\\|(.*)\\|$")
-	name = regexp.MustCompile("`([a-z/]+)`")
+	tableRow    = regexp.MustCompile("(?m)^\\| `pkg/([a-z0-9/]+)` \\|.*\\|(.*)\\|$")
+	packageName = regexp.MustCompile("`([a-z0-9/]+)`")
 )
 
 func main() {
-	table, tableErr := os.ReadFile("docs/architecture.md")
-	list, listErr := io.ReadAll(os.Stdin)
-	if tableErr != nil || listErr != nil || len(list) == 0 {
-		log.Fatalln("no table or no packages:", tableErr, listErr)
+	log.SetFlags(0)
+	table, err := os.ReadFile("docs/architecture.md")
+	if err != nil {
+		log.Fatal(err)
 	}
-	if faults := check(string(table), string(list)); len(faults) > 0 {
-		log.Fatal("docs/architecture.md disagrees:\n", strings.Join(faults, "\n"))
+	packages, err := load(".")
+	if err != nil {
+		log.Fatal(err)
+	}
+	if problems := check(string(table), packages); len(problems) > 0 {
+		log.Fatal(strings.Join(problems, "\n"))
 	}
 }
 
-func check(table, list string) (faults []string) {
+// check returns one line for each broken rule.
+func check(table string, packages []goPackage) (problems []string) {
+	allowed := parseTable(table)
+	for _, pkg := range packages {
+		if strings.HasPrefix(pkg.path, pkgPrefix) {
+			problems = append(problems, checkImports(pkg, allowed)...)
+		}
+		for _, use := range pkg.deprecatedUses {
+			problems = append(problems, fmt.Sprintf("%s:%d: %s is declared in a deprecated.go, which no other code may use", use.file, use.line, use.name))
+		}
+	}
+	return problems
+}
+
+func checkImports(pkg goPackage, allowed map[string][]string) (problems []string) {
+	row := rowName(pkg.path)
+	if allowed[row] == nil {
+		problems = append(problems, fmt.Sprintf("pkg/%s has no row in docs/architecture.md", row))
+	}
+	for _, imported := range pkg.imports {
+		from := controllerName(pkg.path)
+		to := controllerName(imported.name)
+		switch {
+		case from != "" && to != "" && from != to:
+			problems = append(problems, fmt.Sprintf("%s:%d: the %s controller may not import the %s controller", imported.file, imported.line, from, to))
+		case !slices.Contains(allowed[row], rowName(imported.name)):
+			problems = append(problems, fmt.Sprintf("%s:%d: docs/architecture.md does not let pkg/%s import %s",
+				imported.file, imported.line, row, strings.TrimPrefix(imported.name, modulePrefix)))
+		}
+	}
+	return problems
+}
+
+// parseTable maps each row's name to the rows that it may import, which include itself.
+func parseTable(table string) map[string][]string {
 	allowed := map[string][]string{}
-	for _, cells := range row.FindAllStringSubmatch(table, -1) {
-		allowed[cells[1]] = []string{cells[1]}
-		for _, other := range name.FindAllStringSubmatch(cells[2], -1) {
-			allowed[cells[1]] = append(allowed[cells[1]], other[1])
+	for _, cells := range tableRow.FindAllStringSubmatch(table, -1) {
+		row := cells[1]
+		allowed[row] = []string{row}
+		for _, other := range packageName.FindAllStringSubmatch(cells[2], -1) {
+			allowed[row] = append(allowed[row], other[1])
 		}
 	}
-	for line := range strings.Lines(list) {
-		paths := strings.Fields(line)
-		from := entryOf(paths[0])
-		if allowed[from] == nil {
-			faults = append(faults, fmt.Sprintf("pkg/%s has no row", from))
-		}
-		for _, path := range paths[1:] {
-			if strings.HasPrefix(path, "gatehouse.dev/") && !slices.Contains(allowed[from], entryOf(path)) {
-				faults = append(faults, fmt.Sprintf("pkg/%s may not import %s", from, path))
-			}
-		}
-	}
-	return faults
+	return allowed
 }
 
-// entryOf takes the types and the generated clients for one package each.
-func entryOf(path string) string {
-	path = strings.TrimPrefix(path, prefix)
-	if top, _, _ := strings.Cut(path, "/"); top == "apis" || top == "generated" {
+// rowName returns a package's name in the table. All of pkg/apis shares one row, and so does all of pkg/generated.
+func rowName(importPath string) string {
+	name := strings.TrimPrefix(importPath, pkgPrefix)
+	if top, _, _ := strings.Cut(name, "/"); top == "apis" || top == "generated" {
 		return top
 	}
-	return path
+	return name
+}
+
+// controllerName returns NAME for pkg/controller/NAME and the packages below it, and "" for any other package.
+func controllerName(importPath string) string {
+	rest, found := strings.CutPrefix(importPath, pkgPrefix+"controller/")
+	if !found {
+		return ""
+	}
+	name, _, _ := strings.Cut(rest, "/")
+	return name
 }
