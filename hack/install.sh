@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs pinned tools into the cache directory. A tool that is there already costs nothing.
 #
-#   hack/install.sh linters|controller-gen|kubernetes|node|kind|helm|envoy|test-programs|prometheus|buildah|wrk ...
+#   hack/install.sh linters|controller-gen|apidiff|kubernetes|node|kind|helm|envoy|test-programs|prometheus|buildah|wrk ...
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -70,6 +70,7 @@ for tool; do
   case $tool in
   linters) from_conda "$linters_dir" "golangci-lint=$golangci_lint_version" "shellcheck=$shellcheck_version" ;;
   controller-gen) from_go hack/tools sigs.k8s.io/controller-tools/cmd/controller-gen controller-gen ;;
+  apidiff) from_go hack/tools golang.org/x/exp/cmd/apidiff apidiff ;;
   kubernetes)
     from_conda "$kubernetes_dir" kubernetes-{server,node,client}="$kubernetes_version" "coredns=$coredns_version"
     # The packaged etcd 3.4 sends no watch progress, which client-go's streaming lists need.

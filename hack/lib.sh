@@ -43,6 +43,35 @@ die() {
 # need PROGRAM WHY
 need() { command -v "$1" >/dev/null || die "$1 is missing: $2"; }
 
+# tested_packages prints the packages that have unit tests.
+tested_packages() { go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...; }
+
+# releases prints the versions in test/released, oldest first. The tilde sorts a pre-release before its release.
+releases() { (cd "$root/test/released" && printf '%s\n' v* | tr - '~' | sort -V | tr '~' -); }
+
+# release_commit VERSION prints the commit of a release, and fails if this clone lacks it.
+release_commit() {
+  local commit
+  commit=$(cat "$root/test/released/$1/commit") || die "test/released/$1 does not record its commit"
+  git -C "$root" cat-file -e "$commit^{commit}" 2>/dev/null ||
+    die "this checkout lacks $commit, the commit of $1. Use a full clone, or run 'git fetch --unshallow' in a shallow one."
+  echo "$commit"
+}
+
+# unpack_release VERSION DIRECTORY [PATH...] writes the files of a release, or only the given paths.
+unpack_release() {
+  local commit
+  commit=$(release_commit "$1")
+  mkdir -p "$2"
+  git -C "$root" archive "$commit" "${@:3}" | tar -x -C "$2"
+}
+
+# unpack_release_commands VERSION DIRECTORY writes a module with the cmd/ of a release and the current pkg/.
+unpack_release_commands() {
+  unpack_release "$1" "$2" cmd
+  cp -R "$root"/{go.mod,go.sum,pkg} "$2"
+}
+
 # await SECONDS WHAT COMMAND... runs COMMAND until it succeeds.
 await() {
   local deadline=$((SECONDS + $1)) what=$2

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Records in test/released/VERSION the CRDs of this checkout, and what its operator stores for the demo's gateways.
-# The keys in it are those of a cluster that is thrown away.
+# Records in test/released/VERSION this checkout's commit, its CRDs, and what its operator stores for the demo's instances.
+# The private keys in those samples belong to a cluster that this script removes.
 #
 #   hack/record-release.sh VERSION
 # shellcheck source=hack/lib.sh
@@ -8,6 +8,7 @@ source "$(dirname "$0")/lib.sh"
 cd "$root"
 out=test/released/${1:?give the version, as in v0.1.0}
 [ ! -e "$out" ] || die "$out exists, and a release never changes"
+[ -z "$(git status --porcelain)" ] || die "the checkout has uncommitted changes, which the recorded commit would lack"
 
 kube() { hack/cluster.sh run kubectl "$@"; }
 
@@ -25,6 +26,7 @@ kube wait --for condition=Ready gwi --all --timeout 2m
 kube wait --for condition=Saved gwi --all
 
 mkdir -p "$out"
+git rev-parse HEAD >"$out/commit"
 cp -r manifests/crds "$out"
 kube get gwi/hello deployment/hello service/hello secret/hello-proxy pdb/hello -o yaml >"$out/hello.yaml"
 kube get gwi/edge-gatehouse secret/edge-gatehouse-proxy trafficpolicy/shop -o yaml >"$out/edge.yaml"

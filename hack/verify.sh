@@ -18,13 +18,16 @@ step "golangci-lint"
 golangci-lint run
 for module in "${modules[@]}"; do (cd "$module" && golangci-lint run); done
 
-step "Import directions"
-go list -f '{{.ImportPath}} {{join .Imports " "}}' ./pkg/... | go run ./hack/imports
+step "Imports and deprecated identifiers"
+go run ./hack/imports
 
 step "Generated files and go.mod"
 hack/verify-codegen.sh
 go mod tidy -diff
 for module in "${modules[@]}"; do go -C "$module" mod tidy -diff; done
 
-step "The CRDs keep what was released"
+step "The CRDs are compatible with each release"
 go run ./hack/crdcheck test/released/*/crds manifests/crds
+
+step "The Go API is compatible with each release"
+hack/verify-api.sh
