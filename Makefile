@@ -56,6 +56,10 @@ verify: ## Run the linters, go vet, and the checks of generated files and API co
 test: ## Run every test: unit, with real Envoy, of the image, and on the local cluster
 	@hack/test.sh
 
+.PHONY: test-unit
+test-unit: ## Run the unit tests and check their coverage; needs only Go
+	@hack/test-unit.sh
+
 .PHONY: conformance
 conformance: ## Run Gateway API's whole conformance suite on the local cluster, and write its report
 	@hack/test.sh conformance -report-output docs/conformance-report.yaml
