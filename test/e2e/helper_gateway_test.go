@@ -18,6 +18,7 @@ import (
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	client "gatehouse.dev/gatehouse/pkg/generated/clientset/versioned/typed/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/xds"
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
@@ -199,6 +200,42 @@ func (g *gateway) replacePod() corev1.Pod {
 	check(g.t, kube.CoreV1().Pods(g.ns.name).Delete(ctx, before[0].Name, metav1.DeleteOptions{}))
 	g.awaitReplaced(len(before), before[0])
 	return slices.MaxFunc(g.pods(), func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+}
+
+// addPod scales the instance up by one, and returns the new pod once it is ready.
+func (g *gateway) addPod() corev1.Pod {
+	g.t.Helper()
+	before := g.pods()
+	g.patch(`{"spec":{"replicas":%d}}`, len(before)+1)
+	return g.awaitNewPod(before)
+}
+
+// awaitNewPod returns a ready pod that is not among the known ones.
+func (g *gateway) awaitNewPod(known []corev1.Pod) (added corev1.Pod) {
+	g.t.Helper()
+	wait.For(g.t, func() error {
+		for _, added = range g.pods() {
+			if !slices.ContainsFunc(known, func(pod corev1.Pod) bool { return pod.UID == added.UID }) {
+				return nil
+			}
+		}
+		return fmt.Errorf("%s has no new ready pod", g.name)
+	})
+	return added
+}
+
+// awaitCurrentConfigSaved waits until the instance's Secret holds the configuration version that its status names.
+func (g *gateway) awaitCurrentConfigSaved() {
+	g.t.Helper()
+	wait.For(g.t, func() error {
+		saved, err := xds.Load(g.secret().Data["config"])
+		if err != nil {
+			return err
+		}
+		current := g.get()
+		return wait.That(saved.Version() == current.Status.ConfigVersion && conditionOf(current, "Programmed").Status == "True",
+			"version %s is saved, and status is %+v", saved.Version(), current.Status)
+	})
 }
 
 func (g *gateway) address() string {

@@ -112,6 +112,16 @@ func leaderAndStandby(t testing.TB) (leader, standby corev1.Pod) {
 	return leader, standby
 }
 
+// awaitConnectedProxies waits until the leader serves at least that many proxies.
+func awaitConnectedProxies(t testing.TB, want float64) {
+	t.Helper()
+	leader, _ := leaderAndStandby(t)
+	wait.For(t, func() error {
+		connected := metric(leader, "gatehouse_xds_connected_proxies")
+		return wait.That(connected >= want, "%v proxies are connected, want %v", connected, want)
+	})
+}
+
 // metric returns one of an operator's series, or -1.
 func metric(pod corev1.Pod, series string) float64 {
 	_, text, _ := fetch("http://" + pod.Status.PodIP + ":8080/metrics")

@@ -47,6 +47,12 @@ func (ns *namespace) route(name, rules string) {
 	ns.put("HTTPRoute", name, "{parentRefs: [{name: edge}], rules: ["+rules+"]}")
 }
 
+// pathRoute applies an HTTPRoute that sends the path /NAME to a backend.
+func (ns *namespace) pathRoute(name, backend string) {
+	ns.t.Helper()
+	ns.route(name, `{matches: [{path: {value: /`+name+`}}], backendRefs: [{name: `+backend+`, port: 80}]}`)
+}
+
 // awaitRoute waits for a condition of our entry, at the route's current generation.
 func (ns *namespace) awaitRoute(route, name string, status metav1.ConditionStatus, reason string) metav1.Condition {
 	ns.t.Helper()

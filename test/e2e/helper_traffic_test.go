@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -111,6 +112,14 @@ func slowHeaders(address string) error {
 type sender struct {
 	name string
 	send func(address string) error
+}
+
+// expectResponse returns a sender that posts to a path and wants a response that begins as in "200 shop".
+func expectResponse(host, path, want string, headers ...string) sender {
+	return sender{name: host + path, send: func(string) error {
+		got := ask(host, path, "", headers...)
+		return wait.That(strings.HasPrefix(got, want), "%s returns %.100q, want %q", path, got, want)
+	}}
 }
 
 func quickSenders() []sender {

@@ -5,6 +5,8 @@ package e2e
 import (
 	"slices"
 	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // pause returns the generation that was applied before it.
@@ -115,6 +117,28 @@ func TestPause(t *testing.T) {
 		check(t, g.allAnswer("under way"))
 		g.claimsOnly(applied)
 		noWrites(t, only(writes(), "deployments", "services"))
+	})
+
+	// The replacement starts at generation 1 again, which is also the generation that status recorded for the original.
+	parallel(t, "a replaced Deployment is repaired after the resume", func(t *testing.T, ns *namespace) {
+		const image = "{.spec.template.spec.containers[0].image}"
+		g := ns.start(1, "applied")
+		applied := g.pause()
+		replacement := g.deployment()
+		replacement.TypeMeta = metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"}
+		replacement.Spec.Template.Spec.Containers[0].Image = otherEnvoy
+		if out, err := ns.try(asJSON(t, replacement), "replace", "--force", "-f", "-"); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		ns.kubectl("rollout", "status", "deployment/gw", "--timeout=90s")
+		g.settle()
+		contains(t, g.awaitAt(applied, "Reconciled", "False", "").Message, "Deployment gw")
+		g.awaitAt(applied, "Ready", "False", "")
+		g.awaitField("deployment/gw", image, otherEnvoy)
+
+		g.patch(`{"spec":{"paused":false}}`)
+		g.awaitField("deployment/gw", image, envoyImage)
+		g.await("Reconciled", "True", "")
 	})
 
 	parallel(t, "deletion is not held back", func(_ *testing.T, ns *namespace) {
