@@ -2,7 +2,7 @@
 # Packs images for the local cluster from this machine's files, with no engine and no registry.
 # Each NAME is written to $GATEHOUSE_CACHE/images/NAME.tar.
 #
-#   hack/images.sh operator|operator-race|operator-faulty|staged|envoy|client|dns|backend|echo|coredns|pause ...
+#   hack/images.sh operator|operator-race|operator-faulty|released|released-cmd|staged|envoy|client|dns|backend|echo|coredns|pause ...
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 cd "$root"
@@ -27,18 +27,20 @@ add_programs() {
   done
 }
 
-# add_operator BUILD_FLAG... lays out the same paths as the Dockerfile.
+# add_operator BUILD_FLAG... builds the source tree in the current directory, and lays out the same paths as the Dockerfile.
 add_operator() {
   go build -ldflags "$(linker_flags)" "$@" -o "$files/usr/local/bin" ./cmd/gatehouse
   CGO_ENABLED=0 go build -ldflags "$(linker_flags)" -o "$files/usr/local/bin" ./cmd/gatehouse-agent
   add_libraries "$files/usr/local/bin/gatehouse"
 }
 
-# An operator with a planted bug: it forgets to raise Envoy's limit on a direct response,
-# so the real Envoy rejects any message above 4 KiB. The product needs no test hook this way.
+# add_faulty_operator builds the operator with a planted bug: it does not raise Envoy's size limit for a direct response,
+# so the real Envoy rejects any spec.message above 4 KiB. This way the operator needs no test hook.
 add_faulty_operator() {
-  grep -v MaxDirectResponseBodySizeBytes pkg/envoy/routes.go >"$work/routes.go"
-  echo "{\"Replace\": {\"pkg/envoy/routes.go\": \"$work/routes.go\"}}" >"$work/overlay.json"
+  local field=MaxDirectResponseBodySizeBytes: source
+  source=$(grep -rl --include '*.go' --exclude '*_test.go' $field pkg/envoy) || die "cannot plant the bug: pkg/envoy does not set $field"
+  grep -v $field "$source" >"$work/faulty.go"
+  echo "{\"Replace\": {\"$source\": \"$work/faulty.go\"}}" >"$work/overlay.json"
   add_operator -overlay "$work/overlay.json"
 }
 
@@ -77,6 +79,16 @@ for name; do
   operator-faulty)
     add_faulty_operator
     pack "$name" '["localhost/gatehouse:faulty"]' '["gatehouse"]'
+    ;;
+  released) # the latest release, with the same planted bug, so that an upgrade can start from a rolled-back configuration
+    unpack_release "$(releases | tail -n 1)" "$work/$name"
+    (cd "$work/$name" && add_faulty_operator)
+    pack "$name" '["localhost/gatehouse:released"]' '["gatehouse"]'
+    ;;
+  released-cmd) # the cmd/ of the latest release, compiled against the current pkg/
+    unpack_release_commands "$(releases | tail -n 1)" "$work/$name"
+    (cd "$work/$name" && add_operator)
+    pack "$name" '["localhost/gatehouse:released-cmd"]' '["gatehouse"]'
     ;;
   staged) # as the Dockerfile in the archive does
     install "$cache"/release/gatehouse{,-agent} "$files/usr/local/bin"

@@ -17,11 +17,15 @@ kube() { hack/cluster.sh run kubectl "$@"; }
 
 # The plugin starts no goroutine, and its libraries would take minutes to compile a second time for the race detector.
 unit() {
-  local sequential='/(plugin|manifest|kubectl-gatehouse|schemas)$' plain raced
-  mapfile -t plain < <(go list ./... | grep -E "$sequential")
-  mapfile -t raced < <(go list ./... | grep -Ev "$sequential")
-  go_test "${plain[@]}" "$@"
-  race_test "${raced[@]}" "$@"
+  local sequential='/(plugin|manifest|kubectl-gatehouse|schemas)$' plain raced profiles
+  mapfile -t plain < <(tested_packages | grep -E "$sequential")
+  mapfile -t raced < <(tested_packages | grep -Ev "$sequential")
+  profiles=$(mktemp -d)
+  go_test -coverprofile "$profiles/plain" "${plain[@]}" "$@"
+  race_test -coverprofile "$profiles/raced" "${raced[@]}" "$@"
+  # Flags may select only some of the tests, whose coverage says nothing.
+  [ $# -gt 0 ] || go run ./hack/coverage "$profiles"/{plain,raced}
+  rm -r "$profiles"
 }
 
 # cluster_with IMAGE...
@@ -39,7 +43,7 @@ cluster_with() {
 e2e() {
   hack/install.sh kubernetes prometheus helm
   hack/stage-release.sh
-  cluster_with operator operator-race operator-faulty staged envoy client dns backend
+  cluster_with operator operator-race operator-faulty released released-cmd staged envoy client dns backend
   install "$cache"/release/{gatehouse,kubectl-gatehouse} "$cache/bin"
   go -C test/health build -o "$cache/bin"
   # Here, since the cluster's network reaches no module proxy.
