@@ -19,7 +19,7 @@ func manifest(name, spec string) string {
 }
 
 func TestAPI(t *testing.T) {
-	standard.deploy(t)
+	defaultOperator.deploy(t)
 
 	parallel(t, "five lines answer at the Service's name", func(t *testing.T, ns *namespace) {
 		ns.kubectl("apply", "-f", root+"/manifests/examples/hello.yaml")
@@ -34,20 +34,20 @@ func TestAPI(t *testing.T) {
 		if !regexp.MustCompile(`NAME +DESIRED +READY-REPLICAS +READY +ADDRESS +AGE\nhello +1 +1 +True +` + url + ` +\d`).MatchString(table) {
 			t.Errorf("kubectl get gwi:\n%s", table)
 		}
-		g := ns.gateway("hello")
+		gwi := ns.instance("hello")
 		for _, name := range []string{"Reconciled", "Available", "Programmed", "Saved"} {
-			g.await(name, "True", "")
+			gwi.await(name, "True", "")
 		}
-		if instance := g.get(); instance.Status.ObservedGeneration != 1 || len(instance.Finalizers) > 0 || g.condition("Registered").Type != "" {
+		if instance := gwi.get(); instance.Status.ObservedGeneration != 1 || len(instance.Finalizers) > 0 || gwi.condition("Registered").Type != "" {
 			t.Errorf("with no registry: finalizers %v, status %+v", instance.Finalizers, instance.Status)
 		}
-		for _, volume := range g.pods()[0].Spec.Volumes {
+		for _, volume := range gwi.readyPods()[0].Spec.Volumes {
 			if volume.Projected != nil {
 				t.Errorf("the proxy has an API token in volume %s", volume.Name)
 			}
 		}
-		g.awaitEvent("Ready")
-		ns.noLoggedErrors()
+		gwi.awaitEvent("Ready")
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "every field is explained", func(t *testing.T, ns *namespace) {
@@ -59,12 +59,12 @@ func TestAPI(t *testing.T) {
 	})
 
 	parallel(t, "bad input is refused by name and changes nothing", func(t *testing.T, ns *namespace) {
-		g := ns.start(1, "as it was")
-		undisturbed := g.undisturbed()
+		gwi := ns.startInstance(1, "as it was")
+		expectNoRestart := gwi.watchRestarts()
 		for _, name := range []string{"a.b", "1gw", "gw-", strings.Repeat("a", 64)} {
-			ns.refuses(manifest(name, "{}"), applyStdin, "metadata.name")
+			ns.expectRefusal(manifest(name, "{}"), applyStdin, "metadata.name")
 		}
-		ns.refuses(manifest("a.b", "{}"), applyStdin, "also the Service's name", "at most 63")
+		ns.expectRefusal(manifest("a.b", "{}"), applyStdin, "also the Service's name", "at most 63")
 
 		for _, bad := range []struct{ spec, rule string }{
 			{`{"replicas":-1}`, "greater than or equal to 0"},
@@ -88,40 +88,40 @@ func TestAPI(t *testing.T) {
 			{`{"service":{"loadBalancerClass":"x"}}`, "need type LoadBalancer"},
 			{`{"service":{"type":"LoadBalancer","loadBalancerSourceRanges":["10.0.0.1"]}}`, "CIDR"},
 		} {
-			ns.refuses(manifest("gw", bad.spec), []string{"apply", "--server-side", "--force-conflicts", "-f", "-"}, bad.rule)
+			ns.expectRefusal(manifest("gw", bad.spec), []string{"apply", "--server-side", "--force-conflicts", "-f", "-"}, bad.rule)
 		}
 		for _, field := range []string{"hostNetwork: true", "serviceAccountName: x", "containers: []", "volumes: []", "securityContext: {}"} {
-			ns.refuses(manifest("new", "{pod: {"+field+"}}"), applyStdin, "unknown field")
+			ns.expectRefusal(manifest("new", "{pod: {"+field+"}}"), applyStdin, "unknown field")
 		}
-		ns.refuses("", []string{"scale", "gwi/gw", "--replicas=4"}, "at most 3")
-		ns.refuses("", []string{"patch", "gwi/gw", "--subresource=status", "--type=json", "-p",
+		ns.expectRefusal("", []string{"scale", "gwi/gw", "--replicas=4"}, "at most 3")
+		ns.expectRefusal("", []string{"patch", "gwi/gw", "--subresource=status", "--type=json", "-p",
 			`[{"op":"replace","path":"/status/conditions/0/lastTransitionTime","value":"2026-01-01t00:00:00z"}]`}, "status.conditions")
 
-		if generation := g.get().Generation; generation != 1 {
+		if generation := gwi.get().Generation; generation != 1 {
 			t.Errorf("the generation is %d", generation)
 		}
-		undisturbed()
-		check(t, g.allAnswer("as it was"))
+		expectNoRestart()
+		check(t, gwi.allPodsServe("as it was"))
 	})
 
 	parallel(t, "a name of 63 characters works", func(_ *testing.T, ns *namespace) {
-		g := ns.create(strings.Repeat("a", 63), spec{Message: new("long")})
-		g.awaitReady()
-		g.awaitAnswer("long")
+		gwi := ns.createInstance(strings.Repeat("a", 63), spec{Message: new("long")})
+		gwi.awaitReady()
+		gwi.awaitMessage("long")
 	})
 
 	parallel(t, "the platform team sets the replica limit", func(t *testing.T, ns *namespace) {
 		const limit = "gatehouse.dev/max-replicas"
 		// Paused, so that no pod starts.
-		ns.refuses(manifest("gw", "{replicas: 4}"), applyStdin, "spec.replicas is 4", "at most 3", limit)
+		ns.expectRefusal(manifest("gw", "{replicas: 4}"), applyStdin, "spec.replicas is 4", "at most 3", limit)
 		ns.apply(manifest("gw", "{replicas: 3, paused: true}"))
-		ns.refuses("", []string{"scale", "gwi/gw", "--replicas=4"}, "at most 3", limit)
+		ns.expectRefusal("", []string{"scale", "gwi/gw", "--replicas=4"}, "at most 3", limit)
 		ns.kubectl("scale", "gwi/gw", "--replicas=0")
 
 		scaleTo := func(replicas, want string) {
 			t.Helper()
 			wait.Within(t, 20*time.Second, func() error {
-				out, _ := ns.try("", "scale", "gwi/gw", "--replicas="+replicas, "--dry-run=server")
+				out, _ := ns.tryKubectl("", "scale", "gwi/gw", "--replicas="+replicas, "--dry-run=server")
 				return wait.That(strings.Contains(out, want), "kubectl scale says %s", out)
 			})
 		}
@@ -131,25 +131,25 @@ func TestAPI(t *testing.T) {
 
 		kubectl(t, "annotate", "--overwrite", "namespace", ns.name, limit+"=many")
 		scaleTo("11", "not a whole number")
-		g := ns.gateway("gw")
+		gwi := ns.instance("gw")
 		ns.kubectl("scale", "gwi/gw", "--replicas=9")
-		g.say("a lowered limit blocks no other change, no status write and no deletion")
-		g.await("Paused", "True", "")
-		g.delete()
-		g.awaitGone()
+		gwi.setMessage("a lowered limit blocks no other change, no status write and no deletion")
+		gwi.await("Paused", "True", "")
+		gwi.delete()
+		gwi.awaitGone()
 	})
 
 	parallel(t, "view and edit cover the kind", func(t *testing.T, ns *namespace) {
 		ns.kubectl("create", "rolebinding", "view", "--clusterrole=view", "--user=viewer")
 		ns.kubectl("create", "rolebinding", "edit", "--clusterrole=edit", "--user=editor")
 		wait.For(t, func() error {
-			out, err := ns.try(manifest("gw", "{replicas: 0}"), "--as=editor", "apply", "-f", "-")
+			out, err := ns.tryKubectl(manifest("gw", "{replicas: 0}"), "--as=editor", "apply", "-f", "-")
 			return wait.That(err == nil, "%s", out)
 		})
 		ns.kubectl("--as=editor", "scale", "gwi/gw", "--replicas=0")
 		ns.kubectl("--as=viewer", "get", "gwi/gw")
-		ns.refuses("", []string{"--as=viewer", "delete", "gwi/gw"}, "forbidden")
-		ns.refuses("", []string{"--as=editor", "patch", "gwi/gw", "--subresource=status", "--type=merge", "-p", `{"status":{"proxy":{"envoyImage":"mine"}}}`}, "forbidden")
+		ns.expectRefusal("", []string{"--as=viewer", "delete", "gwi/gw"}, "forbidden")
+		ns.expectRefusal("", []string{"--as=editor", "patch", "gwi/gw", "--subresource=status", "--type=merge", "-p", `{"status":{"proxy":{"envoyImage":"mine"}}}`}, "forbidden")
 		ns.kubectl("--as=editor", "delete", "gwi/gw")
 	})
 }

@@ -16,9 +16,9 @@ import (
 
 // The autoscaler is the real one. The cluster has no metrics-server, so the test says what CPU the pods use.
 func TestAutoscaler(t *testing.T) {
-	standard.deploy(t)
+	defaultOperator.deploy(t)
 	ns := newNamespace(t)
-	g := ns.start(1, "busy")
+	gwi := ns.startInstance(1, "busy")
 	serveMetrics(t, ns)
 
 	ns.apply(`
@@ -29,8 +29,8 @@ spec:
   scaleTargetRef: {apiVersion: gatehouse.dev/v1alpha1, kind: GatewayInstance, name: gw}
   maxReplicas: 3
   metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}}]`)
-	g.awaitField("gwi/gw", "{.spec.replicas} {.status.readyReplicas}", "3 3")
-	g.awaitReady()
+	gwi.awaitField("gwi/gw", "{.spec.replicas} {.status.readyReplicas}", "3 3")
+	gwi.awaitReady()
 }
 
 // serveMetrics answers the resource metrics API: each pod that the autoscaler's selector finds uses far more than it requests.

@@ -15,16 +15,16 @@ import (
 // BenchmarkMessageChange times a change from the API server's reply until all of three proxies serve it. Beside it stand
 // two baselines: the write itself, and the same polling for a message that is served already.
 func BenchmarkMessageChange(b *testing.B) {
-	afresh(b)
-	measured.deploy(b)
-	g := newNamespace(b).start(3, "first")
-	pods, client := g.pods(), newClient(false, true)
+	resetBenchmark(b)
+	benchmarkOperator.deploy(b)
+	gwi := newNamespace(b).startInstance(3, "first")
+	pods, client := gwi.readyPods(), newClient(false, true)
 	servedByAll := func(message string) time.Duration {
-		began := time.Now()
+		start := time.Now()
 		var all sync.WaitGroup
 		for _, pod := range pods {
 			all.Go(func() {
-				for ; time.Since(began) < 10*time.Second; time.Sleep(time.Millisecond) {
+				for ; time.Since(start) < 10*time.Second; time.Sleep(time.Millisecond) {
 					if _, body, _ := request(client, http.MethodGet, "http://"+pod.Status.PodIP, 0); body == message {
 						return
 					}
@@ -33,16 +33,16 @@ func BenchmarkMessageChange(b *testing.B) {
 			})
 		}
 		all.Wait()
-		return time.Since(began)
+		return time.Since(start)
 	}
 
 	var served, written, polled []time.Duration
 	for i := range 500 {
-		message, began := fmt.Sprint("change ", i), time.Now()
-		g.say(message)
-		written = append(written, time.Since(began))
+		message, start := fmt.Sprint("change ", i), time.Now()
+		gwi.setMessage(message)
+		written = append(written, time.Since(start))
 		served = append(served, servedByAll(message))
-		g.awaitReady()
+		gwi.awaitReady()
 		polled = append(polled, servedByAll(message))
 	}
 	figures.Quantiles(b, "served", served)

@@ -32,9 +32,9 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-// simulate plays one proxy until the context ends. It takes clusters and listeners, and dials as an agent
+// simulateProxy plays one proxy until the context ends. It takes clusters and listeners, and dials as an agent
 // does that has been without an operator for a while: up to 8 times past the standby, every 1 to 2 s.
-func simulate(ctx context.Context, address string, config *tls.Config, node string) {
+func simulateProxy(ctx context.Context, address string, config *tls.Config, node string) {
 	dial := func(ctx context.Context, address string) (conn net.Conn, err error) {
 		for range 8 {
 			if conn, err = (&net.Dialer{Timeout: 2 * time.Second}).DialContext(ctx, "tcp", address); !errors.Is(err, syscall.ECONNREFUSED) {
@@ -71,24 +71,24 @@ func simulate(ctx context.Context, address string, config *tls.Config, node stri
 
 func BenchmarkReconnect(b *testing.B) {
 	const gateways, proxies = 100, 2000
-	afresh(b)
-	measured.deploy(b)
+	resetBenchmark(b)
+	benchmarkOperator.deploy(b)
 	ns := newNamespace(b)
 	var configs []*tls.Config
 	for i := range gateways {
-		data := ns.idle(fmt.Sprint("gw-", i)).secret().Data
+		data := ns.createIdleInstance(fmt.Sprint("gw-", i)).secret().Data
 		configs = append(configs, must(pki.Credentials{Certificate: data["tls.crt"], Key: data["tls.key"], Bundle: data["ca.crt"]}.ClientConfig())(b))
 	}
-	address := must(kube.CoreV1().Services(home).Get(ctx, "gatehouse-xds", metav1.GetOptions{}))(b).Spec.ClusterIP + ":18000"
+	address := must(kube.CoreV1().Services(operatorNamespace).Get(ctx, "gatehouse-xds", metav1.GetOptions{}))(b).Spec.ClusterIP + ":18000"
 	leader, standby := leaderAndStandby(b)
 
 	running, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	var all sync.WaitGroup
 	defer all.Wait()
 	defer cancel()
-	began := time.Now()
+	start := time.Now()
 	for i := range proxies {
-		all.Go(func() { simulate(running, address, configs[i%gateways], fmt.Sprint("proxy-", i)) })
+		all.Go(func() { simulateProxy(running, address, configs[i%gateways], fmt.Sprint("proxy-", i)) })
 	}
 	connected := func(operator corev1.Pod) {
 		wait.For(b, func() error {
@@ -97,7 +97,7 @@ func BenchmarkReconnect(b *testing.B) {
 		})
 	}
 	connected(leader)
-	b.ReportMetric(time.Since(began).Seconds(), "baseline-first-connect-s")
+	b.ReportMetric(time.Since(start).Seconds(), "baseline-first-connect-s")
 
 	signal(b, leader, "gatehouse", syscall.SIGKILL)
 	wait.For(b, func() error {
@@ -109,25 +109,25 @@ func BenchmarkReconnect(b *testing.B) {
 		}
 		return errors.New("nobody leads")
 	})
-	began = time.Now()
+	start = time.Now()
 	connected(leader)
-	b.ReportMetric(time.Since(began).Seconds(), "reconnect-s")
-	b.ReportMetric(figures.MiB(b, processOf(b, *must(kube.CoreV1().Pods(home).Get(ctx, leader.Name, metav1.GetOptions{}))(b), "gatehouse"), "VmHWM"), "peak-MiB")
+	b.ReportMetric(time.Since(start).Seconds(), "reconnect-s")
+	b.ReportMetric(figures.MiB(b, processOf(b, *must(kube.CoreV1().Pods(operatorNamespace).Get(ctx, leader.Name, metav1.GetOptions{}))(b), "gatehouse"), "VmHWM"), "peak-MiB")
 }
 
 // BenchmarkThroughput takes turns between a proxy pod and the same Envoy on a hand-written configuration, with one backend.
 func BenchmarkThroughput(b *testing.B) {
-	f := newFarm(b, 1)
-	check(b, errors.Join(f.addService(0), f.addRoute(0)))
-	f.ns.apply(strings.ReplaceAll(string(must(os.ReadFile("testdata/minimal-envoy.yaml"))(b)), "BACKEND_IP", f.backend))
-	f.ns.kubectl("wait", "--for=condition=Ready", "pod/minimal")
-	ips := map[string]string{"gatehouse": f.proxy.Status.PodIP + ":80", "baseline": f.ns.kubectl("get", "pod/minimal", "-o", "jsonpath={.status.podIP}") + ":8080"}
+	bench := newRouteBenchmark(b, 1)
+	check(b, errors.Join(bench.addService(0), bench.addRoute(0)))
+	bench.ns.apply(strings.ReplaceAll(string(must(os.ReadFile("testdata/minimal-envoy.yaml"))(b)), "BACKEND_IP", bench.backend))
+	bench.ns.kubectl("wait", "--for=condition=Ready", "pod/minimal")
+	ips := map[string]string{"gatehouse": bench.proxy.Status.PodIP + ":80", "baseline": bench.ns.kubectl("get", "pod/minimal", "-o", "jsonpath={.status.podIP}") + ":8080"}
 	rates := map[string][]float64{}
 	// Short turns in alternating order, since the machine's own speed drifts by more than the difference.
 	const turns = 121
 	for turn := range turns {
 		for _, name := range [][]string{{"gatehouse", "baseline"}, {"baseline", "gatehouse"}}[turn%2] {
-			awaitAsked(b, "200", ips[name], "/r0")
+			awaitPost(b, "200", ips[name], "/r0")
 			report := run(b, "wrk", "--threads=1", "--connections=32", "--duration=1s", "http://"+ips[name]+"/r0")
 			if strings.Contains(report, "Non-2xx") || strings.Contains(report, "Socket errors") {
 				b.Fatal(report)

@@ -20,84 +20,84 @@ import (
 )
 
 // The real build, with the install's own verbosity.
-var measured = operator{image: plainImage, args: []string{"-v=0", "--pprof-address=:6060"}}
+var benchmarkOperator = operator{image: plainImage, args: []string{"-v=0", "--pprof-address=:6060"}}
 
 // A farm is a Gateway whose routes each have a path and a Service of their own, which all lead to one pod.
-type farm struct {
-	*edge
+type routeBenchmark struct {
+	*testGateway
 	b          *testing.B
 	namespaces []string
 	backend    string
 	proxy      corev1.Pod
 }
 
-// afresh waits until the last benchmark's objects are gone, and stops the operator, so that the next peak of memory is this one's own.
-func afresh(b *testing.B) {
+// resetBenchmark waits until the last benchmark's objects are gone, and stops the operator, so that the next peak of memory is this one's own.
+func resetBenchmark(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	stopOperator(b)
 	wait.Within(b, 10*time.Minute, func() error {
-		going := must(kube.CoreV1().Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Terminating"}))(b).Items
-		return wait.That(len(going) == 0, "%d namespaces are terminating", len(going))
+		terminating := must(kube.CoreV1().Namespaces().List(ctx, metav1.ListOptions{FieldSelector: "status.phase=Terminating"}))(b).Items
+		return wait.That(len(terminating) == 0, "%d namespaces are terminating", len(terminating))
 	})
 }
 
-func newFarm(b *testing.B, namespaces int) *farm {
-	afresh(b)
-	withGatewayAPI(b, measured)
+func newRouteBenchmark(b *testing.B, namespaces int) *routeBenchmark {
+	resetBenchmark(b)
+	withGatewayAPI(b, benchmarkOperator)
 	ns := newNamespace(b)
-	f := &farm{b: b, edge: ns.listen(`{name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}`)}
+	bench := &routeBenchmark{b: b, testGateway: ns.applyEdgeGateway(`{name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}`)}
 	for range namespaces {
-		f.namespaces = append(f.namespaces, newNamespace(b).name)
+		bench.namespaces = append(bench.namespaces, newNamespace(b).name)
 	}
-	ns.backends("shop")
-	f.address()
-	f.backend, f.proxy = ns.kubectl("get", "pods", "-l", "app=shop", "-o", "jsonpath={.items[0].status.podIP}"), f.instance.pods()[0]
-	return f
+	ns.startBackends("shop")
+	bench.address()
+	bench.backend, bench.proxy = ns.kubectl("get", "pods", "-l", "app=shop", "-o", "jsonpath={.items[0].status.podIP}"), bench.instance.readyPods()[0]
+	return bench
 }
 
-func (f *farm) meta(i int) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: f.namespaces[i%len(f.namespaces)], Name: fmt.Sprint("r", i)}
+func (bench *routeBenchmark) meta(i int) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: bench.namespaces[i%len(bench.namespaces)], Name: fmt.Sprint("r", i)}
 }
 
 // addService makes it headless, so that kube-proxy has no work with thousands.
-func (f *farm) addService(i int) error {
-	meta := f.meta(i)
+func (bench *routeBenchmark) addService(i int) error {
+	meta := bench.meta(i)
 	_, serviceErr := kube.CoreV1().Services(meta.Namespace).Create(ctx, &corev1.Service{
 		ObjectMeta: meta, Spec: corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Ports: []corev1.ServicePort{{Port: 8080}}},
 	}, metav1.CreateOptions{})
 	meta.Labels = map[string]string{discoveryv1.LabelServiceName: meta.Name, corev1.IsHeadlessService: ""}
 	_, sliceErr := kube.DiscoveryV1().EndpointSlices(meta.Namespace).Create(ctx, &discoveryv1.EndpointSlice{
 		ObjectMeta: meta, AddressType: discoveryv1.AddressTypeIPv4,
-		Ports: []discoveryv1.EndpointPort{{Port: new(int32(8080))}}, Endpoints: []discoveryv1.Endpoint{{Addresses: []string{f.backend}}},
+		Ports: []discoveryv1.EndpointPort{{Port: new(int32(8080))}}, Endpoints: []discoveryv1.Endpoint{{Addresses: []string{bench.backend}}},
 	}, metav1.CreateOptions{})
 	return errors.Join(serviceErr, sliceErr)
 }
 
-func (f *farm) addRoute(i int) error {
-	route := &gatewayv1.HTTPRoute{ObjectMeta: f.meta(i)}
-	route.Spec.ParentRefs = []gatewayv1.ParentReference{{Name: "edge", Namespace: new(gatewayv1.Namespace(f.ns.name))}}
+func (bench *routeBenchmark) addRoute(i int) error {
+	route := &gatewayv1.HTTPRoute{ObjectMeta: bench.meta(i)}
+	route.Spec.ParentRefs = []gatewayv1.ParentReference{{Name: "edge", Namespace: new(gatewayv1.Namespace(bench.ns.name))}}
 	route.Spec.Rules = []gatewayv1.HTTPRouteRule{{
 		Matches: []gatewayv1.HTTPRouteMatch{{Path: &gatewayv1.HTTPPathMatch{Value: new("/" + route.Name)}}},
 		BackendRefs: []gatewayv1.HTTPBackendRef{{BackendRef: gatewayv1.BackendRef{
 			BackendObjectReference: gatewayv1.BackendObjectReference{Name: gatewayv1.ObjectName(route.Name), Port: new(int32(8080))},
 		}}},
 	}}
-	_, err := api.GatewayV1().HTTPRoutes(route.Namespace).Create(ctx, route, metav1.CreateOptions{})
+	_, err := gatewayAPI.GatewayV1().HTTPRoutes(route.Namespace).Create(ctx, route, metav1.CreateOptions{})
 	return err
 }
 
-func (f *farm) awaitAttached(n int) {
-	wait.Within(f.b, 5*time.Minute, func() error {
-		attached := f.get().Status.Listeners[0].AttachedRoutes
+func (bench *routeBenchmark) awaitAttached(n int) {
+	wait.Within(bench.b, 5*time.Minute, func() error {
+		attached := bench.get().Status.Listeners[0].AttachedRoutes
 		return wait.That(int(attached) == n, "%d routes are attached", attached)
 	})
 }
 
-// settle waits until the last change is saved, and every status written.
-func (f *farm) settle(leader corev1.Pod) {
-	f.await("Programmed", "True", "")
-	f.instance.await("Saved", "True", "")
-	wait.Within(f.b, 5*time.Minute, func() error {
+// awaitIdle waits until the last change is saved, and every status written.
+func (bench *routeBenchmark) awaitIdle(leader corev1.Pod) {
+	bench.await("Programmed", "True", "")
+	bench.instance.await("Saved", "True", "")
+	wait.Within(bench.b, 5*time.Minute, func() error {
 		waiting := metric(leader, `workqueue_depth{name="gateway-status"}`)
 		return wait.That(waiting == 0, "%v statuses wait", waiting)
 	})
@@ -106,37 +106,37 @@ func (f *farm) settle(leader corev1.Pod) {
 // BenchmarkNewRoute times a route from the API server's reply to its first 200. Its baseline is BenchmarkEnvoyAlone in test/envoy.
 func BenchmarkNewRoute(b *testing.B) {
 	const samples = 100
-	for _, among := range []int{100, 3000} {
-		b.Run(fmt.Sprint(among), func(b *testing.B) {
-			f, client := newFarm(b, 1), newClient(false, true)
+	for _, existing := range []int{100, 3000} {
+		b.Run(fmt.Sprint(existing), func(b *testing.B) {
+			bench, client := newRouteBenchmark(b, 1), newClient(false, true)
 			leader, _ := leaderAndStandby(b)
-			figures.Clients(b, among+samples, f.addService)
-			figures.Clients(b, among, f.addRoute)
-			f.awaitAttached(among)
-			f.settle(leader)
+			figures.InParallel(b, existing+samples, bench.addService)
+			figures.InParallel(b, existing, bench.addRoute)
+			bench.awaitAttached(existing)
+			bench.awaitIdle(leader)
 			const acknowledgements = "gatehouse_xds_acknowledgement_seconds_sum"
 			acknowledging := metric(leader, acknowledgements)
 			var served []time.Duration
-			for i := among; i < among+samples; i++ {
-				f.settle(leader)
-				version := f.instance.get().Status.ConfigVersion
-				check(b, f.addRoute(i))
-				began := time.Now()
+			for i := existing; i < existing+samples; i++ {
+				bench.awaitIdle(leader)
+				version := bench.instance.get().Status.ConfigVersion
+				check(b, bench.addRoute(i))
+				start := time.Now()
 				for ; ; time.Sleep(time.Millisecond) {
-					status, _, err := request(client, http.MethodGet, fmt.Sprint("http://", f.proxy.Status.PodIP, "/r", i), 0)
+					status, _, err := request(client, http.MethodGet, fmt.Sprint("http://", bench.proxy.Status.PodIP, "/r", i), 0)
 					if status == http.StatusOK {
 						break
 					}
-					if status != http.StatusNotFound || time.Since(began) > time.Minute {
+					if status != http.StatusNotFound || time.Since(start) > time.Minute {
 						b.Fatalf("before the first 200: %d %v", status, err)
 					}
 				}
-				served = append(served, time.Since(began))
+				served = append(served, time.Since(start))
 				// Until then, status speaks of the configuration before.
 				wait.For(b, func() error {
-					return wait.That(f.instance.get().Status.ConfigVersion != version, "status has not moved")
+					return wait.That(bench.instance.get().Status.ConfigVersion != version, "status has not moved")
 				})
-				f.awaitAttached(i + 1)
+				bench.awaitAttached(i + 1)
 			}
 			figures.Quantiles(b, "served", served)
 			b.ReportMetric((metric(leader, acknowledgements)-acknowledging)/samples*1000, "of-which-xds-and-envoy-mean-ms")
@@ -146,15 +146,15 @@ func BenchmarkNewRoute(b *testing.B) {
 
 func BenchmarkRoutesAtOnce(b *testing.B) {
 	const n = 1000
-	f := newFarm(b, 1)
-	figures.Clients(b, n, f.addService)
-	writes := f.ns.watchWrites()
-	b.ReportMetric(figures.Clients(b, n, f.addRoute).Seconds(), "baseline-creating-s")
+	bench := newRouteBenchmark(b, 1)
+	figures.InParallel(b, n, bench.addService)
+	writes := bench.ns.watchWrites()
+	b.ReportMetric(figures.InParallel(b, n, bench.addRoute).Seconds(), "baseline-creating-s")
 	last := time.Now()
-	f.awaitAttached(n)
+	bench.awaitAttached(n)
 	b.ReportMetric(time.Since(last).Seconds(), "attached-after-s")
-	f.await("Programmed", "True", "")
-	b.ReportMetric(float64(len(only(writes(), "gateways"))), "gateway-writes")
+	bench.await("Programmed", "True", "")
+	b.ReportMetric(float64(len(filterWrites(writes(), "gateways"))), "gateway-writes")
 }
 
 // BenchmarkEndpointChurn has the small case for the large one's baseline.
@@ -162,25 +162,25 @@ func BenchmarkEndpointChurn(b *testing.B) {
 	const changes = 3000
 	for _, routes := range []int{50, 5000} {
 		b.Run(fmt.Sprint(routes), func(b *testing.B) {
-			f := newFarm(b, 50)
+			bench := newRouteBenchmark(b, 50)
 			leader, _ := leaderAndStandby(b)
-			figures.Clients(b, routes, f.addService)
-			figures.Clients(b, routes, f.addRoute)
-			f.awaitAttached(routes)
-			f.settle(leader)
+			figures.InParallel(b, routes, bench.addService)
+			figures.InParallel(b, routes, bench.addRoute)
+			bench.awaitAttached(routes)
+			bench.awaitIdle(leader)
 
 			pid := processOf(b, leader, "gatehouse")
 			cpu := figures.CPUSeconds(b, pid)
 			change := func(route int, address string) {
-				meta, patch := f.meta(route), fmt.Appendf(nil, `{"endpoints":[{"addresses":[%q]}]}`, address)
+				meta, patch := bench.meta(route), fmt.Appendf(nil, `{"endpoints":[{"addresses":[%q]}]}`, address)
 				must(kube.DiscoveryV1().EndpointSlices(meta.Namespace).Patch(ctx, meta.Name, types.MergePatchType, patch, metav1.PatchOptions{}))(b)
 			}
 			for i := range changes {
 				change(i%routes, fmt.Sprintf("10.250.%d.%d", i>>8, i&255))
 			}
 			// All have arrived once the first route leads to the backend again.
-			change(0, f.backend)
-			awaitAsked(b, "200", f.proxy.Status.PodIP, "/r0")
+			change(0, bench.backend)
+			awaitPost(b, "200", bench.proxy.Status.PodIP, "/r0")
 			b.ReportMetric((figures.CPUSeconds(b, pid)-cpu)/changes*1e6, "cpu-µs/change")
 			b.ReportMetric(figures.MiB(b, pid, "VmHWM"), "peak-MiB")
 		})

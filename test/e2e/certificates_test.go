@@ -28,7 +28,7 @@ func firstCertificate(t testing.TB, text []byte) *x509.Certificate {
 
 func caBundle(t testing.TB) []byte {
 	t.Helper()
-	secret, err := kube.CoreV1().Secrets(home).Get(ctx, "gatehouse-ca", metav1.GetOptions{})
+	secret, err := kube.CoreV1().Secrets(operatorNamespace).Get(ctx, "gatehouse-ca", metav1.GetOptions{})
 	if err != nil {
 		return nil
 	}
@@ -39,26 +39,26 @@ func caBundle(t testing.TB) []byte {
 func TestCertificates(t *testing.T) {
 	short := operator{args: []string{"--certificate-lifetime=6s"}}
 	stopOperator(t)
-	kubectl(t, "delete", "-n", home, "secret/gatehouse-ca", "--ignore-not-found")
+	kubectl(t, "delete", "-n", operatorNamespace, "secret/gatehouse-ca", "--ignore-not-found")
 	short.deploy(t)
 	firstRoot := firstCertificate(t, caBundle(t))
-	g, paused := newNamespace(t).create("gw", spec{Replicas: new(int32(2)), Message: new("renewed")}), newNamespace(t).start(1, "paused")
+	gwi, paused := newNamespace(t).createInstance("gw", spec{Replicas: new(int32(2)), Message: new("renewed")}), newNamespace(t).startInstance(1, "paused")
 	paused.patch(`{"spec":{"paused":true}}`)
-	g.awaitReady()
-	g.awaitAnswer("renewed")
-	stop, undisturbed := g.traffic(quickSenders()...), g.undisturbed()
+	gwi.awaitReady()
+	gwi.awaitMessage("renewed")
+	stop, expectNoRestart := gwi.startTraffic(quickSenders()...), gwi.watchRestarts()
 
 	// connectsAnew proves a fresh handshake of every proxy: only a connected one can acknowledge a change.
-	connectsAnew := func(message string) {
+	expectReconnect := func(message string) {
 		t.Helper()
-		g.say(message)
-		g.awaitReady()
-		check(t, g.allAnswer(message))
+		gwi.setMessage(message)
+		gwi.awaitReady()
+		check(t, gwi.allPodsServe(message))
 	}
 	failOver := func() {
 		t.Helper()
 		leader, _ := leaderAndStandby(t)
-		kubectl(t, "delete", "-n", home, "pod", leader.Name)
+		kubectl(t, "delete", "-n", operatorNamespace, "pod", leader.Name)
 	}
 
 	t.Log("the first CA expires and leaves the bundle")
@@ -66,42 +66,42 @@ func TestCertificates(t *testing.T) {
 		return wait.That(!firstCertificate(t, caBundle(t)).Equal(firstRoot), "the first root is still trusted")
 	})
 	failOver()
-	connectsAnew("after a whole CA lifetime")
+	expectReconnect("after a whole CA lifetime")
 	if expiry := firstCertificate(t, paused.secret().Data["tls.crt"]).NotAfter; expiry.Before(firstRoot.NotAfter) {
 		t.Errorf("the paused gateway's certificate ended at %s", expiry)
 	}
 
 	t.Log("a deleted CA Secret comes back with the roots that the proxies trust")
 	before := caBundle(t)
-	kubectl(t, "delete", "-n", home, "secret/gatehouse-ca")
+	kubectl(t, "delete", "-n", operatorNamespace, "secret/gatehouse-ca")
 	wait.For(t, func() error { return wait.That(caBundle(t) != nil, "no CA Secret") })
 	if restored := firstCertificate(t, caBundle(t)); !bytes.Contains(before, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: restored.Raw})) {
 		t.Error("the CA was replaced, though the leader had it in memory")
 	}
 
 	t.Log("a deleted proxy Secret comes back, paused or not")
-	for _, each := range []*gateway{g, paused} {
+	for _, each := range []*testInstance{gwi, paused} {
 		saved := each.secret().Data["config"]
 		each.ns.kubectl("delete", "secret/gw-proxy")
 		each.awaitField("secret/gw-proxy", "{.data.config}", base64.StdEncoding.EncodeToString(saved))
 	}
-	undisturbed()
+	expectNoRestart()
 
 	t.Log("with the operator gone and the CA lost, an expired certificate keeps no pod from serving")
 	stopOperator(t)
-	kubectl(t, "delete", "-n", home, "secret/gatehouse-ca")
-	expiry := firstCertificate(t, g.secret().Data["tls.crt"]).NotAfter
+	kubectl(t, "delete", "-n", operatorNamespace, "secret/gatehouse-ca")
+	expiry := firstCertificate(t, gwi.secret().Data["tls.crt"]).NotAfter
 	wait.For(t, func() error { return wait.That(time.Now().After(expiry), "the certificate is still valid") })
-	pod := g.replacePod()
-	if firstCertificate(t, []byte(mounted(t, pod, "tls.crt"))).NotAfter.After(time.Now()) {
+	pod := gwi.replacePod()
+	if firstCertificate(t, []byte(readMountedFile(t, pod, "tls.crt"))).NotAfter.After(time.Now()) {
 		t.Error("the new pod has a valid certificate")
 	}
-	check(t, g.allAnswer("after a whole CA lifetime"))
+	check(t, gwi.allPodsServe("after a whole CA lifetime"))
 
 	t.Log("a new CA reaches the running proxies")
-	undisturbed = g.undisturbed()
-	standard.deploy(t)
-	connectsAnew("under a new CA")
-	undisturbed()
+	expectNoRestart = gwi.watchRestarts()
+	defaultOperator.deploy(t)
+	expectReconnect("under a new CA")
+	expectNoRestart()
 	stop()
 }

@@ -36,39 +36,41 @@ var (
 // The seed alone decides the steps. One that the cluster cannot take just then fails, and the run goes on.
 type chaos struct {
 	*rand.Rand
-	t     *testing.T
-	ns    *namespace
-	edge  *edge
-	plain *gateway
+	t       *testing.T
+	ns      *namespace
+	gateway *testGateway
+	plain   *testInstance
 	// step numbers the messages, so that a later one is known by its number.
 	step int
 	// undo are faults that are still in force.
-	undo sync.WaitGroup
+	activeFaults sync.WaitGroup
 }
 
-var victims = []string{"a", "b", "c"}
+var disruptedInstances = []string{"a", "b", "c"}
 
-func (c *chaos) victim() *gateway { return c.ns.gateway(victims[c.IntN(len(victims))]) }
+func (c *chaos) randomInstance() *testInstance {
+	return c.ns.instance(disruptedInstances[c.IntN(len(disruptedInstances))])
+}
 
-func (c *chaos) patch(g *gateway, format string, args ...any) error {
-	_, err := g.client().Patch(ctx, g.name, types.MergePatchType, fmt.Appendf(nil, format, args...), metav1.PatchOptions{})
+func (c *chaos) patch(gwi *testInstance, format string, args ...any) error {
+	_, err := gwi.client().Patch(ctx, gwi.name, types.MergePatchType, fmt.Appendf(nil, format, args...), metav1.PatchOptions{})
 	return err
 }
 
 func (c *chaos) kubectl(args ...string) error {
-	_, err := c.ns.try("", append(args, "--request-timeout=5s")...)
+	_, err := c.ns.tryKubectl("", append(args, "--request-timeout=5s")...)
 	return err
 }
 
 // during keeps a fault in force for a while, as the steps go on.
-func (c *chaos) during(most time.Duration, begin func() (end func(), err error)) error {
-	lasts := time.Duration(c.Int64N(int64(most)))
+func (c *chaos) during(maxDuration time.Duration, begin func() (end func(), err error)) error {
+	duration := time.Duration(c.Int64N(int64(maxDuration)))
 	end, err := begin()
 	if err != nil {
 		return err
 	}
-	c.undo.Go(func() {
-		time.Sleep(lasts)
+	c.activeFaults.Go(func() {
+		time.Sleep(duration)
 		end()
 	})
 	return nil
@@ -113,7 +115,7 @@ func (c *chaos) restartAPIServer() error {
 }
 
 func (c *chaos) leader() (pod corev1.Pod, pid int, err error) {
-	pods, err := kube.CoreV1().Pods(home).List(ctx, metav1.ListOptions{LabelSelector: operatorLabel})
+	pods, err := kube.CoreV1().Pods(operatorNamespace).List(ctx, metav1.ListOptions{LabelSelector: operatorLabel})
 	if err != nil {
 		return pod, 0, err
 	}
@@ -127,8 +129,8 @@ func (c *chaos) leader() (pod corev1.Pod, pid int, err error) {
 }
 
 // deletePod leaves at least the given number of ready ones.
-func (c *chaos) deletePod(g *gateway, leave int) error {
-	pods, err := kube.CoreV1().Pods(c.ns.name).List(ctx, metav1.ListOptions{LabelSelector: v1alpha1.LabelInstance + "=" + g.name})
+func (c *chaos) deletePod(gwi *testInstance, leave int) error {
+	pods, err := kube.CoreV1().Pods(c.ns.name).List(ctx, metav1.ListOptions{LabelSelector: v1alpha1.LabelInstance + "=" + gwi.name})
 	if err != nil {
 		return err
 	}
@@ -149,22 +151,25 @@ type chaosStep struct {
 func (c *chaos) steps() []chaosStep {
 	message := func() string { return fmt.Sprint("step ", c.step) }
 	child := func() string {
-		return fmt.Sprintf([]string{"deployment/%s", "service/%s", "secret/%s-proxy", "pdb/%s"}[c.IntN(4)], c.victim().name)
+		return fmt.Sprintf([]string{"deployment/%s", "service/%s", "secret/%s-proxy", "pdb/%s"}[c.IntN(4)], c.randomInstance().name)
 	}
 	return []chaosStep{
-		{"edit", 200, func() error { return c.patch(c.victim(), `{"spec":{"message":%q}}`, message()) }},
-		{"edit the Gateway's instance", 50, func() error { return c.patch(c.edge.instance, `{"spec":{"message":%q}}`, message()) }},
-		{"scale", 50, func() error { return c.patch(c.victim(), `{"spec":{"replicas":%d}}`, c.IntN(3)) }},
-		{"pause or resume", 80, func() error { return c.patch(c.victim(), `{"spec":{"paused":%v}}`, c.IntN(3) == 0) }},
-		{"delete", 25, func() error { g := c.victim(); return g.client().Delete(ctx, g.name, metav1.DeleteOptions{}) }},
+		{"edit", 200, func() error { return c.patch(c.randomInstance(), `{"spec":{"message":%q}}`, message()) }},
+		{"edit the Gateway's instance", 50, func() error { return c.patch(c.gateway.instance, `{"spec":{"message":%q}}`, message()) }},
+		{"scale", 50, func() error { return c.patch(c.randomInstance(), `{"spec":{"replicas":%d}}`, c.IntN(3)) }},
+		{"pause or resume", 80, func() error { return c.patch(c.randomInstance(), `{"spec":{"paused":%v}}`, c.IntN(3) == 0) }},
+		{"delete", 25, func() error {
+			gwi := c.randomInstance()
+			return gwi.client().Delete(ctx, gwi.name, metav1.DeleteOptions{})
+		}},
 		{"create", 80, func() error {
-			g := c.victim()
-			_, err := g.client().Create(ctx, &v1alpha1.GatewayInstance{ObjectMeta: metav1.ObjectMeta{Name: g.name}, Spec: spec{Message: new(message())}}, metav1.CreateOptions{})
+			gwi := c.randomInstance()
+			_, err := gwi.client().Create(ctx, &v1alpha1.GatewayInstance{ObjectMeta: metav1.ObjectMeta{Name: gwi.name}, Spec: spec{Message: new(message())}}, metav1.CreateOptions{})
 			return err
 		}},
 		{"move the route", 200, func() error {
 			patch := fmt.Appendf(nil, `[{"op":"replace","path":"/spec/rules/0/backendRefs/0/name","value":"b%d"}]`, c.IntN(2))
-			_, err := api.GatewayV1().HTTPRoutes(c.ns.name).Patch(ctx, "moving", types.JSONPatchType, patch, metav1.PatchOptions{})
+			_, err := gatewayAPI.GatewayV1().HTTPRoutes(c.ns.name).Patch(ctx, "moving", types.JSONPatchType, patch, metav1.PatchOptions{})
 			return err
 		}},
 		{"renew the certificate, well or badly", 100, func() error {
@@ -178,16 +183,18 @@ func (c *chaos) steps() []chaosStep {
 		{"delete a child", 60, func() error { return c.kubectl("delete", child(), "--wait=false") }},
 		{"unlabel a child", 40, func() error { return c.kubectl("label", child(), "app.kubernetes.io/managed-by-") }},
 		{"edit a Service", 30, func() error {
-			return c.kubectl("patch", "service", c.victim().name, "--type=json", "-p", `[{"op":"replace","path":"/spec/ports/0/port","value":81}]`)
+			return c.kubectl("patch", "service", c.randomInstance().name, "--type=json", "-p", `[{"op":"replace","path":"/spec/ports/0/port","value":81}]`)
 		}},
-		{"edit a Deployment", 10, func() error { return c.kubectl("set", "image", "deployment/"+c.victim().name, "envoy="+otherEnvoy) }},
-		{"delete a proxy", 25, func() error { return c.deletePod(c.victim(), 0) }},
-		{"delete one of the Gateway's proxies", 20, func() error { return c.deletePod(c.edge.instance, 1) }},
+		{"edit a Deployment", 10, func() error {
+			return c.kubectl("set", "image", "deployment/"+c.randomInstance().name, "envoy="+otherEnvoy)
+		}},
+		{"delete a proxy", 25, func() error { return c.deletePod(c.randomInstance(), 0) }},
+		{"delete one of the Gateway's proxies", 20, func() error { return c.deletePod(c.gateway.instance, 1) }},
 		{"edit, scale, pause or resume under traffic", 40, func() error {
 			return c.patch(c.plain, `{"spec":{"message":%q,"replicas":%d,"paused":%v}}`, message(), 1+c.IntN(2), c.IntN(3) == 0)
 		}},
 		{"delete a Secret under traffic", 10, func() error {
-			return c.kubectl("delete", "secret/"+[]*gateway{c.plain, c.edge.instance}[c.IntN(2)].name+"-proxy")
+			return c.kubectl("delete", "secret/"+[]*testInstance{c.plain, c.gateway.instance}[c.IntN(2)].name+"-proxy")
 		}},
 		{"cut xDS", 10, func() error {
 			return c.during(12*time.Second, func() (func(), error) {
@@ -201,7 +208,7 @@ func (c *chaos) steps() []chaosStep {
 			}
 			// Replaced, so that the kubelet's backoff between restarts does not grow to minutes.
 			_ = syscall.Kill(pid, syscall.SIGKILL)
-			return kube.CoreV1().Pods(home).Delete(ctx, pod.Name, metav1.DeleteOptions{})
+			return kube.CoreV1().Pods(operatorNamespace).Delete(ctx, pod.Name, metav1.DeleteOptions{})
 		}},
 		{"SIGSTOP the leader", 5, func() error {
 			return c.during(20*time.Second, func() (func(), error) {
@@ -228,9 +235,9 @@ func (c *chaos) run(n int) {
 	// However short the run, each kind has one turn.
 	turns := c.Perm(max(n, len(steps)))
 	for c.step = 1; c.step <= len(turns); c.step++ {
-		lot, i := c.IntN(total), 0
-		for ; lot >= steps[i].weight; i++ {
-			lot -= steps[i].weight
+		draw, i := c.IntN(total), 0
+		for ; draw >= steps[i].weight; i++ {
+			draw -= steps[i].weight
 		}
 		if turn := turns[c.step-1]; turn < len(steps) {
 			i = turn
@@ -244,7 +251,7 @@ func (c *chaos) run(n int) {
 		c.t.Logf("%s step %d: %s (%.80v)", time.Now().Format(time.StampMilli), c.step, steps[i].name, err)
 		time.Sleep(pause)
 	}
-	c.undo.Wait()
+	c.activeFaults.Wait()
 	c.t.Logf("steps that took effect: %v", taken)
 	// In a short run a kind's one turn can come when there is nothing to do it to.
 	if missed := len(steps) - len(taken); missed > len(steps)/3 || missed > 0 && n >= 1000 {
@@ -258,34 +265,34 @@ func TestChaos(t *testing.T) {
 	withGatewayAPI(t, operator{dns: true, args: []string{"--resync-period=10s"}})
 	ns := newNamespace(t)
 	c := &chaos{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, ns: ns}
-	ns.store("cert", certs.New("first", certs.Options{}))
-	c.edge = ns.listen(httpListener, httpsListener)
-	ns.route("moving", `{matches: [{path: {value: /routed}}], backendRefs: [{name: b0, port: 80}]}`)
-	for _, name := range victims {
-		ns.create(name, spec{Message: new("step 0")})
+	ns.applyTLSSecret("cert", certs.New("first", certs.Options{}))
+	c.gateway = ns.applyEdgeGateway(httpListener, httpsListener)
+	ns.applyRoute("moving", `{matches: [{path: {value: /routed}}], backendRefs: [{name: b0, port: 80}]}`)
+	for _, name := range disruptedInstances {
+		ns.createInstance(name, spec{Message: new("step 0")})
 	}
-	c.plain = ns.start(2, "step 0")
-	ns.backends("b0", "b1")
-	ip := c.edge.address()
-	c.edge.instance.patch(`{"spec":{"replicas":2,"message":"step 0"}}`)
-	c.edge.instance.awaitReady()
-	c.edge.instance.await("Saved", "True", "")
-	awaitGives(t, ip, "https://a.test/routed", "200 b0")
+	c.plain = ns.startInstance(2, "step 0")
+	ns.startBackends("b0", "b1")
+	ip := c.gateway.address()
+	c.gateway.instance.patch(`{"spec":{"replicas":2,"message":"step 0"}}`)
+	c.gateway.instance.awaitReady()
+	c.gateway.instance.await("Saved", "True", "")
+	awaitGet(t, ip, "https://a.test/routed", "200 b0")
 
-	judge := newJudge(t, ns)
-	stop := c.edge.instance.traffic(append(quickSenders()[:2], sender{"routed HTTPS", func(string) error { return gives(ip, "https://a.test/routed", "200 b") }})...)
-	stopPlain := c.plain.traffic(quickSenders()[2:]...)
+	checker := newInvariantChecker(t, ns)
+	stop := c.gateway.instance.startTraffic(append(quickSenders()[:2], sender{"routed HTTPS", func(string) error { return checkGet(ip, "https://a.test/routed", "200 b") }})...)
+	stopPlain := c.plain.startTraffic(quickSenders()[2:]...)
 	c.run(*chaosSteps)
-	for _, name := range append(slices.Clone(victims), c.plain.name) {
-		_ = c.patch(ns.gateway(name), `{"spec":{"paused":false}}`) // a paused one is not meant to converge
+	for _, name := range append(slices.Clone(disruptedInstances), c.plain.name) {
+		_ = c.patch(ns.instance(name), `{"spec":{"paused":false}}`) // a paused one is not meant to converge
 	}
-	wait.Within(t, 8*time.Minute, judge.converged)
+	wait.Within(t, 8*time.Minute, checker.checkConverged)
 	stop()
 	stopPlain()
-	for _, falsehood := range judge.stopWatching() {
-		t.Error(falsehood)
+	for _, violation := range checker.stopWatching() {
+		t.Error(violation)
 	}
-	judge.findsPlantedFaults()
+	checker.expectPlantedErrorsFound()
 	ns.kubectl("delete", "gateway/edge")
-	dropAll(t, ns)
+	deleteInstances(t, ns)
 }

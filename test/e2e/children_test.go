@@ -16,52 +16,52 @@ import (
 const jsonPatch, mergePatch = "--type=json", "--type=merge"
 
 func TestChildren(t *testing.T) {
-	standard.deploy(t)
+	defaultOperator.deploy(t)
 
 	parallel(t, "scaling to 0 and back keeps the Service, and deletion leaves nothing", func(t *testing.T, ns *namespace) {
-		g := ns.start(2, "up")
-		service := g.service()
-		g.awaitField("pdb/gw", "{.spec.maxUnavailable} {.status.currentHealthy}", "1 2")
+		gwi := ns.startInstance(2, "up")
+		service := gwi.service()
+		gwi.awaitField("pdb/gw", "{.spec.maxUnavailable} {.status.currentHealthy}", "1 2")
 
 		ns.kubectl("scale", "gwi/gw", "--replicas=0")
-		g.await("Ready", "False", "ScaledToZero")
-		g.await("Reconciled", "True", "")
-		g.awaitReplaced(0, g.allPods()...)
+		gwi.await("Ready", "False", "ScaledToZero")
+		gwi.await("Reconciled", "True", "")
+		gwi.awaitReplaced(0, gwi.allPods()...)
 		if children := ns.children(); slices.Contains(children, "poddisruptionbudget.policy/gw") {
 			t.Errorf("a budget at 0 replicas: %v", children)
 		}
 
 		ns.kubectl("scale", "gwi/gw", "--replicas=2")
-		g.awaitReady()
-		g.awaitAnswer("up")
-		if now := g.service(); now.UID != service.UID || now.Spec.ClusterIP != service.Spec.ClusterIP {
+		gwi.awaitReady()
+		gwi.awaitMessage("up")
+		if now := gwi.service(); now.UID != service.UID || now.Spec.ClusterIP != service.Spec.ClusterIP {
 			t.Errorf("the Service changed from %s to %s", service.Spec.ClusterIP, now.Spec.ClusterIP)
 		}
-		g.awaitField("gwi/gw", "{.status.replicas} {.status.readyReplicas} {.status.updatedReplicas} {.status.availableReplicas}", "2 2 2 2")
+		gwi.awaitField("gwi/gw", "{.status.replicas} {.status.readyReplicas} {.status.updatedReplicas} {.status.availableReplicas}", "2 2 2 2")
 
 		writes := ns.watchWrites()
-		g.delete()
+		gwi.delete()
 		ns.awaitEmpty()
-		noWrites(t, toChildren(writes()))
-		ns.noLoggedErrors()
+		expectNoWrites(t, childWrites(writes()))
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "deleted children come back", func(_ *testing.T, ns *namespace) {
-		g := ns.start(2, "back")
+		gwi := ns.startInstance(2, "back")
 		for _, child := range []string{"service/gw", "secret/gw-proxy", "pdb/gw", "deployment/gw"} {
 			ns.kubectl("delete", child)
-			g.awaitField(child, "{.metadata.ownerReferences[0].uid}", string(g.get().UID))
+			gwi.awaitField(child, "{.metadata.ownerReferences[0].uid}", string(gwi.get().UID))
 		}
-		g.awaitField("deployment/gw", "{.status.availableReplicas}", "2")
-		g.awaitReady()
-		g.awaitAnswer("back")
-		g.awaitEvent("Created")
-		ns.noLoggedErrors()
+		gwi.awaitField("deployment/gw", "{.status.availableReplicas}", "2")
+		gwi.awaitReady()
+		gwi.awaitMessage("back")
+		gwi.awaitEvent("Created")
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "edits are undone", func(t *testing.T, ns *namespace) {
 		// With no pods, since each edit of the template would start a rollout.
-		g := ns.idle("gw")
+		gwi := ns.createIdleInstance("gw")
 		const container = "/spec/template/spec/containers/"
 		for _, edit := range []struct{ child, patch, path string }{
 			{"service/gw", `{"op":"replace","path":"/spec/ports/0/port","value":81}`, "{.spec.ports}"},
@@ -85,16 +85,16 @@ func TestChildren(t *testing.T) {
 			if out := ns.kubectl("patch", edit.child, jsonPatch, "-p", "["+edit.patch+"]"); strings.Contains(out, "no change") {
 				t.Errorf("%s changed nothing", edit.patch)
 			}
-			g.awaitField(edit.child, edit.path, before)
+			gwi.awaitField(edit.child, edit.path, before)
 		}
-		g.await("Reconciled", "True", "")
-		ns.noLoggedErrors()
+		gwi.await("Reconciled", "True", "")
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "what others add stays", func(t *testing.T, ns *namespace) {
-		g := ns.idle("gw")
-		g.patch(`{"spec":{"service":{"type":"LoadBalancer","externalTrafficPolicy":"Local"}}}`)
-		g.await("Reconciled", "True", "")
+		gwi := ns.createIdleInstance("gw")
+		gwi.patch(`{"spec":{"service":{"type":"LoadBalancer","externalTrafficPolicy":"Local"}}}`)
+		gwi.await("Reconciled", "True", "")
 		theirs := `{"metadata":{"labels":{"their":"label"},"annotations":{"their":"note"}}}`
 		for _, child := range []string{"service/gw", "deployment/gw", "secret/gw-proxy"} {
 			ns.kubectl("patch", child, mergePatch, "-p", theirs)
@@ -103,160 +103,162 @@ func TestChildren(t *testing.T) {
 		ns.kubectl("patch", "deployment/gw", "-p", `{"spec":{"template":{"metadata":{"labels":{"their":"label"}},"spec":{"containers":[{"name":"theirs","image":"sidecar"}]}}}}`)
 		const allocated = "{.spec.clusterIP} {.spec.ports[0].nodePort} {.spec.healthCheckNodePort} {.spec.loadBalancerSourceRanges} {.metadata.finalizers}"
 		before := ns.kubectl("get", "service/gw", "-o", "jsonpath="+allocated)
-		g.settle()
-		if generation := g.deployment().Generation; generation != 3 {
+		gwi.forceSync()
+		if generation := gwi.deployment().Generation; generation != 3 {
 			t.Errorf("the Deployment has generation %d after its creation and two edits by others", generation)
 		}
 
-		g.patch(`{"spec":{"message":"new","service":{"labels":{"our":"label"}},"pod":{"labels":{"our":"label"}}}}`)
-		g.await("Reconciled", "True", "")
+		gwi.patch(`{"spec":{"message":"new","service":{"labels":{"our":"label"}},"pod":{"labels":{"our":"label"}}}}`)
+		gwi.await("Reconciled", "True", "")
 		ns.kubectl("patch", "service/gw", jsonPatch, "-p", `[{"op":"replace","path":"/spec/ports/0/port","value":81}]`)
-		g.awaitField("service/gw", "{.spec.ports[0].port} {.metadata.labels.our}", "80 label")
-		g.awaitField("service/gw", allocated, before)
+		gwi.awaitField("service/gw", "{.spec.ports[0].port} {.metadata.labels.our}", "80 label")
+		gwi.awaitField("service/gw", allocated, before)
 		for _, child := range []string{"service/gw", "deployment/gw", "secret/gw-proxy"} {
-			g.awaitField(child, "{.metadata.labels.their} {.metadata.annotations.their}", "label note")
+			gwi.awaitField(child, "{.metadata.labels.their} {.metadata.annotations.their}", "label note")
 		}
-		g.awaitField("deployment/gw", "{.spec.template.metadata.labels.their} {.spec.template.metadata.labels.our} {.spec.template.spec.containers[*].name}", "label label theirs envoy agent")
+		gwi.awaitField("deployment/gw", "{.spec.template.metadata.labels.their} {.spec.template.metadata.labels.our} {.spec.template.spec.containers[*].name}", "label label theirs envoy agent")
 
 		// A child that another finalizer holds is reported, and made anew once it is gone.
 		ns.kubectl("delete", "service/gw", "--wait=false")
-		contains(t, g.await("Reconciled", "False", "ChildTerminating").Message, "Service gw", "example.com/balancer")
+		contains(t, gwi.await("Reconciled", "False", "ChildTerminating").Message, "Service gw", "example.com/balancer")
 		ns.kubectl("patch", "service/gw", mergePatch, "-p", `{"metadata":{"finalizers":null}}`)
-		g.await("Reconciled", "True", "")
+		gwi.await("Reconciled", "True", "")
 	})
 
-	for _, stranger := range []struct{ child, kind, create string }{
+	for _, foreign := range []struct{ child, kind, create string }{
 		{"service/gw", "Service gw", "service clusterip gw --tcp=99"},
 		{"secret/gw-proxy", "Secret gw-proxy", "secret generic gw-proxy --from-literal=their=secret"},
 		{"deployment/gw", "Deployment gw", "deployment gw --image=theirs --replicas=0"},
 		{"pdb/gw", "PodDisruptionBudget gw", "pdb gw --selector=their=pods --min-available=1"},
 	} {
-		parallel(t, "a stranger's "+stranger.kind+" is untouched", func(t *testing.T, ns *namespace) {
-			ns.kubectl(strings.Fields("create " + stranger.create)...)
+		parallel(t, "a stranger's "+foreign.kind+" is untouched", func(t *testing.T, ns *namespace) {
+			ns.kubectl(strings.Fields("create " + foreign.create)...)
 			const whole = "jsonpath={.metadata.uid} {.metadata.labels} {.metadata.ownerReferences} {.spec} {.data}"
-			before := ns.kubectl("get", stranger.child, "-o", whole)
-			g := ns.create("gw", spec{Replicas: new(int32(2)), Pod: nowhere})
-			contains(t, g.await("Reconciled", "False", "NameConflict").Message, stranger.kind)
-			g.await("Ready", "False", "NameConflict")
-			g.awaitEvent("NameConflict")
-			if strings.HasPrefix(stranger.child, "secret") && slices.Contains(ns.children(), "deployment.apps/gw") {
+			before := ns.kubectl("get", foreign.child, "-o", whole)
+			gwi := ns.createInstance("gw", spec{Replicas: new(int32(2)), Pod: unschedulablePod})
+			contains(t, gwi.await("Reconciled", "False", "NameConflict").Message, foreign.kind)
+			gwi.await("Ready", "False", "NameConflict")
+			gwi.awaitEvent("NameConflict")
+			if strings.HasPrefix(foreign.child, "secret") && slices.Contains(ns.children(), "deployment.apps/gw") {
 				t.Error("there is a Deployment, which would mount the stranger's Secret")
 			}
 			writes := ns.watchWrites()
-			g.settle()
-			noWrites(t, toChildren(writes()))
-			if after := ns.kubectl("get", stranger.child, "-o", whole); after != before {
+			gwi.forceSync()
+			expectNoWrites(t, childWrites(writes()))
+			if after := ns.kubectl("get", foreign.child, "-o", whole); after != before {
 				t.Errorf("it changed from %s to %s", before, after)
 			}
 
-			ns.kubectl("delete", stranger.child)
-			g.await("Reconciled", "True", "")
-			ns.noLoggedErrors()
+			ns.kubectl("delete", foreign.child)
+			gwi.await("Reconciled", "True", "")
+			ns.expectNoLoggedErrors()
 		})
 	}
 
 	parallel(t, "orphans are not adopted by a later instance", func(t *testing.T, ns *namespace) {
-		ns.idle("gw")
+		ns.createIdleInstance("gw")
 		writes := ns.watchWrites()
 		ns.kubectl("delete", "gwi/gw", "--cascade=orphan")
-		g := ns.create("gw", spec{Replicas: new(int32(0))})
-		g.await("Reconciled", "False", "NameConflict")
-		g.awaitField("service/gw", "{.metadata.ownerReferences}", "")
-		noWrites(t, slices.DeleteFunc(toChildren(writes()), func(w write) bool { return w.ResponseStatus.Code == 409 }))
+		gwi := ns.createInstance("gw", spec{Replicas: new(int32(0))})
+		gwi.await("Reconciled", "False", "NameConflict")
+		gwi.awaitField("service/gw", "{.metadata.ownerReferences}", "")
+		expectNoWrites(t, slices.DeleteFunc(childWrites(writes()), func(w write) bool { return w.ResponseStatus.Code == 409 }))
 
 		ns.kubectl("delete", "service/gw", "secret/gw-proxy", "deployment/gw")
-		g.await("Reconciled", "True", "")
-		ns.noLoggedErrors()
+		gwi.await("Reconciled", "True", "")
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "delete and recreate under one name", func(t *testing.T, ns *namespace) {
-		g := ns.start(1, "life 0")
-		for life := 1; life <= 5; life++ {
-			g.delete()
-			ns.create("gw", spec{Message: new(fmt.Sprint("life ", life))})
+		gwi := ns.startInstance(1, "life 0")
+		for attempt := 1; attempt <= 5; attempt++ {
+			gwi.delete()
+			ns.createInstance("gw", spec{Message: new(fmt.Sprint("life ", attempt))})
 		}
-		g.awaitReady()
-		check(t, g.allAnswer("life 5"))
-		g.awaitAnswer("life 5")
-		ns.noLoggedErrors()
+		gwi.awaitReady()
+		check(t, gwi.allPodsServe("life 5"))
+		gwi.awaitMessage("life 5")
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "foreground deletion recreates no child", func(t *testing.T, ns *namespace) {
-		ns.start(1, "going")
+		ns.startInstance(1, "going")
 		writes := ns.watchWrites()
 		ns.kubectl("delete", "gwi/gw", "--cascade=foreground")
 		ns.awaitEmpty()
-		noWrites(t, toChildren(writes()))
-		ns.noLoggedErrors()
+		expectNoWrites(t, childWrites(writes()))
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "a terminating namespace brings no storm", func(t *testing.T, ns *namespace) {
-		g := ns.idle("gw")
+		gwi := ns.createIdleInstance("gw")
 		writes := ns.watchWrites()
 		kubectl(t, "delete", "namespace", ns.name, "--wait=false")
 		ns.kubectl("delete", "service/gw")
-		g.awaitGone()
+		gwi.awaitGone()
 		ns.awaitEmpty()
 		if all := writes(); len(all) > 6 || slices.ContainsFunc(all, func(w write) bool { return w.ResponseStatus.Code == 201 }) {
 			t.Errorf("the operator wrote: %v", all)
 		}
-		ns.noLoggedErrors()
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "a burst of changes ends right, with no duplicate and no error", func(t *testing.T, ns *namespace) {
 		writes := ns.watchWrites()
-		g := ns.create("gw", spec{Replicas: new(int32(0))})
+		gwi := ns.createInstance("gw", spec{Replicas: new(int32(0))})
 		for i := range 30 {
-			g.patch(`{"spec":{"pod":{"labels":{"round":"%d"}}}}`, i)
+			gwi.patch(`{"spec":{"pod":{"labels":{"round":"%d"}}}}`, i)
 			// Whatever generation status claims, the Deployment has had.
-			claimed := g.condition("Reconciled")
-			if claimed.Status != "True" || claimed.ObservedGeneration < 2 {
+			reconciled := gwi.condition("Reconciled")
+			if reconciled.Status != "True" || reconciled.ObservedGeneration < 2 {
 				continue
 			}
 			var round int64
-			if _, err := fmt.Sscan(g.deployment().Spec.Template.Labels["round"], &round); err != nil || round+2 < claimed.ObservedGeneration {
-				t.Errorf("status claims generation %d, and the Deployment is of round %d (%v)", claimed.ObservedGeneration, round, err)
+			if _, err := fmt.Sscan(gwi.deployment().Spec.Template.Labels["round"], &round); err != nil || round+2 < reconciled.ObservedGeneration {
+				t.Errorf("status claims generation %d, and the Deployment is of round %d (%v)", reconciled.ObservedGeneration, round, err)
 			}
 		}
-		g.await("Reconciled", "True", "")
-		g.awaitField("deployment/gw", "{.spec.template.metadata.labels.round}", "29")
-		creates := slices.DeleteFunc(toChildren(writes()), func(w write) bool { return w.Verb != "create" })
+		gwi.await("Reconciled", "True", "")
+		gwi.awaitField("deployment/gw", "{.spec.template.metadata.labels.round}", "29")
+		creates := slices.DeleteFunc(childWrites(writes()), func(w write) bool { return w.Verb != "create" })
 		if len(creates) != 3 {
 			t.Errorf("creates: %v", creates)
 		}
-		ns.noLoggedErrors()
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "a transient error is retried until it passes", func(t *testing.T, ns *namespace) {
-		allow := ns.deny("services", "request.resource.resource == 'services'")
+		allow := ns.denyOperatorWrites("services", "request.resource.resource == 'services'")
 		writes := ns.watchWrites()
-		g := ns.create("gw", spec{Replicas: new(int32(0))})
-		contains(t, g.await("Reconciled", "False", "WriteFailed").Message, "creating Service gw", "denied by the test")
-		wait.For(t, func() error { return wait.That(len(only(writes(), "services")) >= 8, "too few retries: %v", writes()) })
+		gwi := ns.createInstance("gw", spec{Replicas: new(int32(0))})
+		contains(t, gwi.await("Reconciled", "False", "WriteFailed").Message, "creating Service gw", "denied by the test")
+		wait.For(t, func() error {
+			return wait.That(len(filterWrites(writes(), "services")) >= 8, "too few retries: %v", writes())
+		})
 		allow()
-		g.await("Reconciled", "True", "")
+		gwi.await("Reconciled", "True", "")
 		// Without backoff there would be hundreds.
-		if tries := len(only(writes(), "services")); tries > 20 {
+		if tries := len(filterWrites(writes(), "services")); tries > 20 {
 			t.Errorf("%d tries", tries)
 		}
 	})
 
 	parallel(t, "a permanent error waits for a change", func(t *testing.T, ns *namespace) {
-		g := ns.idle("gw")
+		gwi := ns.createIdleInstance("gw")
 		writes := ns.watchWrites()
-		g.patch(`{"spec":{"pod":{"tolerations":[{"key":"a","operator":"Exists","value":"needless"}]}}}`)
-		contains(t, g.await("Reconciled", "False", "Invalid").Message, "Deployment gw", "tolerations")
-		g.awaitEvent("Invalid")
-		g.patch(`{"spec":{"pod":{"tolerations":null}}}`)
-		g.await("Reconciled", "True", "")
-		if tries := only(writes(), "deployments"); len(tries) > 3 {
+		gwi.patch(`{"spec":{"pod":{"tolerations":[{"key":"a","operator":"Exists","value":"needless"}]}}}`)
+		contains(t, gwi.await("Reconciled", "False", "Invalid").Message, "Deployment gw", "tolerations")
+		gwi.awaitEvent("Invalid")
+		gwi.patch(`{"spec":{"pod":{"tolerations":null}}}`)
+		gwi.await("Reconciled", "True", "")
+		if tries := filterWrites(writes(), "deployments"); len(tries) > 3 {
 			t.Errorf("it was retried: %v", tries)
 		}
-		ns.noLoggedErrors()
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "admission's changes are accepted", func(t *testing.T, ns *namespace) {
-		ns.mutate(map[string]string{
+		ns.mutateOperatorWrites(map[string]string{
 			"Service": `[{"op":"add","path":"/spec/loadBalancerClass","value":"example.com/theirs"}]`,
 			"Deployment": `[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"` + otherEnvoy + `"},
 				{"op":"replace","path":"/spec/template/spec/containers/0/resources/limits/memory","value":"300Mi"}]`,
@@ -264,19 +266,19 @@ func TestChildren(t *testing.T) {
 		writes := ns.watchWrites()
 		s := spec{Message: new("admitted")}
 		s.Service.Type = corev1.ServiceTypeLoadBalancer
-		g := ns.create("gw", s)
-		g.awaitReady()
-		g.settle()
-		if all := only(writes(), "services", "deployments"); len(all) != 2 {
+		gwi := ns.createInstance("gw", s)
+		gwi.awaitReady()
+		gwi.forceSync()
+		if all := filterWrites(writes(), "services", "deployments"); len(all) != 2 {
 			t.Errorf("want two creates, have %v", all)
 		}
 		ns.kubectl("scale", "gwi/gw", "--replicas=2")
-		g.awaitReady()
-		g.awaitField("service/gw", "{.spec.loadBalancerClass}", "example.com/theirs")
-		pod := g.pods()[0]
+		gwi.awaitReady()
+		gwi.awaitField("service/gw", "{.spec.loadBalancerClass}", "example.com/theirs")
+		pod := gwi.readyPods()[0]
 		// The overload manager follows the limit that the pod really has.
 		contains(t, pod.Spec.Containers[0].Image+commandLine(t, pod), otherEnvoy, `"maxHeapSizeBytes":"314572800"`)
-		if all := only(writes(), "replicasets", "services"); len(all) != 1 || g.deployment().Annotations["deployment.kubernetes.io/revision"] != "1" {
+		if all := filterWrites(writes(), "replicasets", "services"); len(all) != 1 || gwi.deployment().Annotations["deployment.kubernetes.io/revision"] != "1" {
 			t.Errorf("scaling rewrote more than replicas: %v", all)
 		}
 	})

@@ -14,38 +14,38 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-var withDNS = operator{dns: true, args: []string{"--resync-period=1s", "--retry-max-delay=1s"}}
+var dnsOperator = operator{dns: true, args: []string{"--resync-period=1s", "--retry-max-delay=1s"}}
 
 func TestDNS(t *testing.T) {
-	withDNS.deploy(t)
+	dnsOperator.deploy(t)
 	if transfer := exchange(t, new(dns.Msg).SetAxfr(zone+"."), nil); transfer.Rcode == dns.RcodeSuccess {
 		t.Fatal("the server allows a zone transfer, so these tests would not show that none is needed")
 	}
 
 	parallel(t, "a name comes, stays at 0 replicas, and goes", func(t *testing.T, ns *namespace) {
-		g := ns.start(1, "named")
-		g.awaitRegistered()
-		if instance := g.get(); instance.Status.URL != "http://"+g.dnsName() || !slices.Equal(instance.Finalizers, []string{"gatehouse.dev/dns"}) {
+		gwi := ns.startInstance(1, "named")
+		gwi.awaitRegistered()
+		if instance := gwi.get(); instance.Status.URL != "http://"+gwi.dnsName() || !slices.Equal(instance.Finalizers, []string{"gatehouse.dev/dns"}) {
 			t.Errorf("url %s, finalizers %v", instance.Status.URL, instance.Finalizers)
 		}
 		ns.kubectl("scale", "gwi/gw", "--replicas=0")
-		g.await("Ready", "False", "ScaledToZero")
-		g.awaitRegistered()
+		gwi.await("Ready", "False", "ScaledToZero")
+		gwi.awaitRegistered()
 		if finalizers := ns.kubectl("get", "deployments,services,secrets", "-o", "jsonpath={..finalizers}"); finalizers != "" {
 			t.Errorf("children have finalizers: %s", finalizers)
 		}
 		ns.kubectl("delete", "gwi/gw")
-		g.hasNoRecords()
+		gwi.expectNoRecords()
 		ns.awaitEmpty()
-		ns.noLoggedErrors()
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "the name follows the load balancer", func(t *testing.T, ns *namespace) {
-		g := ns.idle(strings.Repeat("long", 15))
-		g.patch(`{"spec":{"service":{"type":"LoadBalancer"}}}`)
-		g.awaitRegistered()
+		gwi := ns.createIdleInstance(strings.Repeat("long", 15))
+		gwi.patch(`{"spec":{"service":{"type":"LoadBalancer"}}}`)
+		gwi.awaitRegistered()
 		ingress := func(entries ...string) {
-			ns.kubectl("patch", "service", g.name, "--subresource=status", mergePatch, "-p", `{"status":{"loadBalancer":{"ingress":[`+strings.Join(entries, ",")+`]}}}`)
+			ns.kubectl("patch", "service", gwi.name, "--subresource=status", mergePatch, "-p", `{"status":{"loadBalancer":{"ingress":[`+strings.Join(entries, ",")+`]}}}`)
 		}
 		// Far above 512 bytes, with the signature or without.
 		var entries, records []string
@@ -54,20 +54,20 @@ func TestDNS(t *testing.T) {
 			records = append(records, fmt.Sprint("A 192.0.2.", i), fmt.Sprint("AAAA 2001:db8::", i))
 		}
 		ingress(entries...)
-		awaitRecords(t, g, records...)
+		awaitRecords(t, gwi, records...)
 		ingress(`{"hostname":"balancer.example.com"}`)
-		awaitRecords(t, g, "CNAME balancer.example.com.")
+		awaitRecords(t, gwi, "CNAME balancer.example.com.")
 		ingress()
-		g.awaitRegistered()
+		gwi.awaitRegistered()
 		ingress(`{"hostname":"balancer.example.com"}`)
-		awaitRecords(t, g, "CNAME balancer.example.com.")
-		dropAll(t, ns)
-		g.hasNoRecords()
+		awaitRecords(t, gwi, "CNAME balancer.example.com.")
+		deleteInstances(t, ns)
+		gwi.expectNoRecords()
 	})
 
 	parallel(t, "lost and changed records are restored", func(t *testing.T, ns *namespace) {
-		g := ns.idle("gw")
-		name := g.dnsName()
+		gwi := ns.createIdleInstance("gw")
+		name := gwi.dnsName()
 		for _, edit := range [][]string{
 			{"-" + name + " A"},
 			{name + ". 60 A 192.0.2.1"},
@@ -75,86 +75,86 @@ func TestDNS(t *testing.T) {
 			{"-_gatehouse." + name + " TXT"},
 			{"-" + name + " A", "-_gatehouse." + name + " TXT"},
 		} {
-			g.awaitRegistered()
+			gwi.awaitRegistered()
 			editZone(t, edit...)
 		}
-		g.awaitRegistered()
+		gwi.awaitRegistered()
 
 		editZone(t, name+`. 60 TXT "theirs"`)
-		dropAll(t, ns)
-		awaitRecords(t, g, `TXT "theirs"`)
+		deleteInstances(t, ns)
+		awaitRecords(t, gwi, `TXT "theirs"`)
 	})
 
 	parallel(t, "a stranger's name is neither overwritten nor removed", func(t *testing.T, ns *namespace) {
-		plain, marked := ns.gateway("plain"), ns.gateway("marked")
+		plain, marked := ns.instance("plain"), ns.instance("marked")
 		editZone(t, plain.dnsName()+". 60 A 192.0.2.1", marked.dnsName()+". 60 A 192.0.2.1", "_gatehouse."+marked.dnsName()+`. 60 TXT "gatehouse/v1 uid=other"`)
-		for _, g := range []*gateway{plain, marked} {
-			ns.idle(g.name)
-			contains(t, g.await("Registered", "False", "NameConflict").Message, g.dnsName())
-			g.awaitField("gwi/"+g.name, "{.status.url}", "http://"+g.name+"."+ns.name+".svc")
+		for _, gwi := range []*testInstance{plain, marked} {
+			ns.createIdleInstance(gwi.name)
+			contains(t, gwi.await("Registered", "False", "NameConflict").Message, gwi.dnsName())
+			gwi.awaitField("gwi/"+gwi.name, "{.status.url}", "http://"+gwi.name+"."+ns.name+".svc")
 		}
 		ns.kubectl("delete", "gwi/marked")
-		for _, g := range []*gateway{plain, marked} {
-			awaitRecords(t, g, "A 192.0.2.1")
+		for _, gwi := range []*testInstance{plain, marked} {
+			awaitRecords(t, gwi, "A 192.0.2.1")
 		}
 		editZone(t, "-"+plain.dnsName()+" A")
 		plain.awaitRegistered()
-		dropAll(t, ns)
+		deleteInstances(t, ns)
 	})
 
 	parallel(t, "a wildcard is no conflict", func(t *testing.T, ns *namespace) {
 		editZone(t, "*."+ns.name+"."+zone+". 60 A 192.0.2.1")
-		ns.idle("gw").awaitRegistered()
-		dropAll(t, ns)
+		ns.createIdleInstance("gw").awaitRegistered()
+		deleteInstances(t, ns)
 	})
 
 	parallel(t, "delete and recreate under one name", func(_ *testing.T, ns *namespace) {
 		for range 3 {
-			ns.create("gw", spec{Replicas: new(int32(0))})
+			ns.createInstance("gw", spec{Replicas: new(int32(0))})
 			ns.kubectl("delete", "gwi/gw")
-			ns.idle("gw").awaitRegistered()
+			ns.createIdleInstance("gw").awaitRegistered()
 			ns.kubectl("delete", "gwi/gw")
 		}
-		ns.gateway("gw").hasNoRecords()
-		ns.noLoggedErrors()
+		ns.instance("gw").expectNoRecords()
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "deleting the namespace cleans up", func(t *testing.T, ns *namespace) {
-		g := ns.idle("gw")
-		g.awaitRegistered()
+		gwi := ns.createIdleInstance("gw")
+		gwi.awaitRegistered()
 		kubectl(t, "delete", "namespace", ns.name, "--wait=false")
-		g.awaitGone()
-		g.hasNoRecords()
+		gwi.awaitGone()
+		gwi.expectNoRecords()
 	})
 
 	parallel(t, "a pause holds repairs back, and not the cleanup", func(t *testing.T, ns *namespace) {
-		g := ns.idle("gw")
-		g.awaitRegistered()
-		applied := g.pause()
-		g.settle()
-		editZone(t, g.dnsName()+". 60 A 192.0.2.1")
-		g.awaitAt(applied, "Registered", "False", "RecordsDiffer")
-		awaitRecords(t, g, "A 192.0.2.1", "A "+g.service().Spec.ClusterIP)
-		dropAll(t, ns)
-		g.hasNoRecords()
+		gwi := ns.createIdleInstance("gw")
+		gwi.awaitRegistered()
+		applied := gwi.pause()
+		gwi.forceSync()
+		editZone(t, gwi.dnsName()+". 60 A 192.0.2.1")
+		gwi.awaitAtGeneration(applied, "Registered", "False", "RecordsDiffer")
+		awaitRecords(t, gwi, "A 192.0.2.1", "A "+gwi.service().Spec.ClusterIP)
+		deleteInstances(t, ns)
+		gwi.expectNoRecords()
 	})
 }
 
 func TestDNSServerHangs(t *testing.T) {
-	withDNS.deploy(t)
+	dnsOperator.deploy(t)
 	ns := newNamespace(t)
-	waits, abandons := ns.idle("waits"), ns.idle("abandons")
+	waits, abandons := ns.createIdleInstance("waits"), ns.createIdleInstance("abandons")
 	waits.awaitRegistered()
 	abandons.awaitRegistered()
 	abandoned := "A " + abandons.service().Spec.ClusterIP
 
 	thaw := freeze(t, dnsServer(t), "knot")
-	g := ns.create("gw", spec{Message: new("not waiting")})
-	g.await("Programmed", "True", "")
-	g.say("still not waiting")
-	g.await("Programmed", "True", "")
-	check(t, g.allAnswer("still not waiting"))
-	contains(t, g.await("Ready", "False", "RegistryFailed").Message, "knot.gatehouse-dns.svc", "no answer")
+	gwi := ns.createInstance("gw", spec{Message: new("not waiting")})
+	gwi.await("Programmed", "True", "")
+	gwi.setMessage("still not waiting")
+	gwi.await("Programmed", "True", "")
+	check(t, gwi.allPodsServe("still not waiting"))
+	contains(t, gwi.await("Ready", "False", "RegistryFailed").Message, "knot.gatehouse-dns.svc", "no answer")
 
 	waits.delete()
 	contains(t, waits.await("Registered", "Unknown", "RegistryFailed").Message, "Deletion waits", "no answer", "gatehouse.dev/abandon-dns")
@@ -169,35 +169,35 @@ func TestDNSServerHangs(t *testing.T) {
 
 	thaw()
 	waits.awaitGone()
-	waits.hasNoRecords()
-	g.awaitReady()
+	waits.expectNoRecords()
+	gwi.awaitReady()
 	awaitRecords(t, abandons, abandoned)
-	dropAll(t, ns)
+	deleteInstances(t, ns)
 }
 
 // Each instance is held just before one step, by refusing that step. Then both replicas are killed.
 func TestDNSSurvivesAKillBetweenSteps(t *testing.T) {
-	withDNS.deploy(t)
+	dnsOperator.deploy(t)
 	ns := newNamespace(t)
 	zero := spec{Replicas: new(int32(0))}
-	removed, notRemoved := ns.idle("removed"), ns.idle("not-removed")
+	removed, notRemoved := ns.createIdleInstance("removed"), ns.createIdleInstance("not-removed")
 	removed.awaitRegistered()
 	notRemoved.awaitRegistered()
-	allow := ns.deny("steps", "request.resource.resource == 'gatewayinstances' && "+
+	allow := ns.denyOperatorWrites("steps", "request.resource.resource == 'gatewayinstances' && "+
 		"(has(request.subResource) ? request.name.startsWith('written') : request.name in ['no-finalizer', 'removed'])")
 
-	noFinalizer := ns.create("no-finalizer", zero)
+	noFinalizer := ns.createInstance("no-finalizer", zero)
 	noFinalizer.await("Registered", "False", "WriteFailed")
-	written, writtenThenDeleted := ns.create("written", zero), ns.create("written-then-deleted", zero)
-	for _, g := range []*gateway{written, writtenThenDeleted} {
-		wait.For(t, func() error { return wait.That(len(lookUp(t, g.dnsName())) == 1, "%s has no record", g.name) })
+	written, writtenThenDeleted := ns.createInstance("written", zero), ns.createInstance("written-then-deleted", zero)
+	for _, gwi := range []*testInstance{written, writtenThenDeleted} {
+		wait.For(t, func() error { return wait.That(len(lookUp(t, gwi.dnsName())) == 1, "%s has no record", gwi.name) })
 	}
 	removed.delete()
 	awaitRecords(t, removed)
-	noFinalizer.hasNoRecords() // the finalizer comes before the first write
+	noFinalizer.expectNoRecords() // the finalizer comes before the first write
 
 	restore := refuseDNS(t)
-	finalizerOnly, finalizerThenDeleted := ns.create("finalizer-only", zero), ns.create("finalizer-then-deleted", zero)
+	finalizerOnly, finalizerThenDeleted := ns.createInstance("finalizer-only", zero), ns.createInstance("finalizer-then-deleted", zero)
 	finalizerOnly.await("Registered", "False", "RegistryFailed")
 	finalizerThenDeleted.await("Registered", "False", "RegistryFailed")
 	notRemoved.delete()
@@ -211,39 +211,39 @@ func TestDNSSurvivesAKillBetweenSteps(t *testing.T) {
 	restore()
 	allow()
 
-	for _, g := range []*gateway{noFinalizer, finalizerOnly, written} {
-		g.awaitRegistered()
+	for _, gwi := range []*testInstance{noFinalizer, finalizerOnly, written} {
+		gwi.awaitRegistered()
 	}
-	for _, g := range []*gateway{removed, notRemoved, writtenThenDeleted, finalizerThenDeleted} {
-		g.awaitGone()
-		g.hasNoRecords()
+	for _, gwi := range []*testInstance{removed, notRemoved, writtenThenDeleted, finalizerThenDeleted} {
+		gwi.awaitGone()
+		gwi.expectNoRecords()
 	}
-	dropAll(t, ns)
+	deleteInstances(t, ns)
 }
 
 func TestDNSWithoutItsOperator(t *testing.T) {
-	withDNS.deploy(t)
+	dnsOperator.deploy(t)
 	ns := newNamespace(t)
-	g, stuck := ns.idle("gw"), ns.idle("stuck")
-	g.awaitRegistered()
+	gwi, stuck := ns.createIdleInstance("gw"), ns.createIdleInstance("stuck")
+	gwi.awaitRegistered()
 	stuck.awaitRegistered()
 
-	standard.deploy(t)
-	g.delete()
-	contains(t, g.await("Registered", "Unknown", "NoRegistry").Message, "--dns-server", g.dnsName())
-	g.awaitEvent("NoRegistry")
+	defaultOperator.deploy(t)
+	gwi.delete()
+	contains(t, gwi.await("Registered", "Unknown", "NoRegistry").Message, "--dns-server", gwi.dnsName())
+	gwi.awaitEvent("NoRegistry")
 
 	refused := func(answer, want string) {
-		if out, err := ns.plugin(answer, "release", "--all"); err == nil || !strings.Contains(out, want) || len(stuck.get().Finalizers) == 0 {
+		if out, err := ns.tryPlugin(answer, "release", "--all"); err == nil || !strings.Contains(out, want) || len(stuck.get().Finalizers) == 0 {
 			t.Errorf("want it refused with %q, have (%v) %s", want, err, out)
 		}
 	}
-	refused("y\n", "an operator runs in "+home)
+	refused("y\n", "an operator runs in "+operatorNamespace)
 	stopOperator(t)
 	stuck.delete()
 	refused("", stuck.dnsName()+" and _gatehouse."+stuck.dnsName())
-	contains(t, must(ns.plugin("y\n", "release", "--all"))(t), ns.name+"/stuck released")
-	g.awaitGone()
+	contains(t, must(ns.tryPlugin("y\n", "release", "--all"))(t), ns.name+"/stuck released")
+	gwi.awaitGone()
 	stuck.awaitGone()
 	ns.awaitEmpty()
 }

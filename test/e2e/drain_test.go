@@ -15,61 +15,61 @@ import (
 )
 
 func TestNoRequestIsLost(t *testing.T) {
-	standard.deploy(t)
+	defaultOperator.deploy(t)
 
-	for name, disrupt := range map[string]func(*gateway){
-		"rollout restart": func(g *gateway) {
-			old := g.pods()
-			g.ns.kubectl("rollout", "restart", "deployment/gw")
-			g.awaitReplaced(2, old...)
+	for name, disrupt := range map[string]func(*testInstance){
+		"rollout restart": func(gwi *testInstance) {
+			old := gwi.readyPods()
+			gwi.ns.kubectl("rollout", "restart", "deployment/gw")
+			gwi.awaitReplaced(2, old...)
 		},
-		"image and pod label change": func(g *gateway) {
-			old := g.pods()
-			g.patch(`{"spec":{"pod":{"envoyImage":%q,"labels":{"track":"new"}}}}`, otherEnvoy)
-			g.awaitReplaced(2, old...)
+		"image and pod label change": func(gwi *testInstance) {
+			old := gwi.readyPods()
+			gwi.patch(`{"spec":{"pod":{"envoyImage":%q,"labels":{"track":"new"}}}}`, otherEnvoy)
+			gwi.awaitReplaced(2, old...)
 		},
-		"eviction, then scale-down": func(g *gateway) {
-			evicted := g.pods()[0]
-			wait.For(g.t, func() error {
-				return kube.PolicyV1().Evictions(g.ns.name).Evict(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: evicted.Name, Namespace: g.ns.name}})
+		"eviction, then scale-down": func(gwi *testInstance) {
+			evicted := gwi.readyPods()[0]
+			wait.For(gwi.t, func() error {
+				return kube.PolicyV1().Evictions(gwi.ns.name).Evict(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: evicted.Name, Namespace: gwi.ns.name}})
 			})
-			g.awaitReplaced(2, evicted)
-			g.ns.kubectl("scale", "gwi/gw", "--replicas=1")
-			wait.For(g.t, func() error { return wait.That(len(g.allPods()) == 1, "two pods are left") })
+			gwi.awaitReplaced(2, evicted)
+			gwi.ns.kubectl("scale", "gwi/gw", "--replicas=1")
+			wait.For(gwi.t, func() error { return wait.That(len(gwi.allPods()) == 1, "two pods are left") })
 		},
 	} {
 		parallel(t, name, func(_ *testing.T, ns *namespace) {
 			// Longer than a slow HTTP/2 client's window, so that its response is in flight for the whole 5 s.
-			g := ns.start(2, strings.Repeat("x", 20<<10))
-			stop := g.traffic(append(quickSenders(), slowSenders()...)...)
-			disrupt(g)
-			g.awaitReady()
+			gwi := ns.startInstance(2, strings.Repeat("x", 20<<10))
+			stop := gwi.startTraffic(append(quickSenders(), slowSenders()...)...)
+			disrupt(gwi)
+			gwi.awaitReady()
 			stop()
 		})
 	}
 
-	exitTime := func(g *gateway) time.Duration {
-		pod := g.pods()[0]
-		g.ns.kubectl("patch", "pod", pod.Name, mergePatch, "-p", `{"metadata":{"finalizers":["example.com/look"]}}`)
-		defer g.ns.kubectl("patch", "pod", pod.Name, mergePatch, "-p", `{"metadata":{"finalizers":null}}`)
-		began := time.Now()
-		check(g.t, kube.CoreV1().Pods(g.ns.name).Delete(ctx, pod.Name, metav1.DeleteOptions{}))
-		wait.For(g.t, func() error {
-			pod = *must(kube.CoreV1().Pods(g.ns.name).Get(ctx, pod.Name, metav1.GetOptions{}))(g.t)
+	exitTime := func(gwi *testInstance) time.Duration {
+		pod := gwi.readyPods()[0]
+		gwi.ns.kubectl("patch", "pod", pod.Name, mergePatch, "-p", `{"metadata":{"finalizers":["example.com/look"]}}`)
+		defer gwi.ns.kubectl("patch", "pod", pod.Name, mergePatch, "-p", `{"metadata":{"finalizers":null}}`)
+		start := time.Now()
+		check(gwi.t, kube.CoreV1().Pods(gwi.ns.name).Delete(ctx, pod.Name, metav1.DeleteOptions{}))
+		wait.For(gwi.t, func() error {
+			pod = *must(kube.CoreV1().Pods(gwi.ns.name).Get(ctx, pod.Name, metav1.GetOptions{}))(gwi.t)
 			return wait.That(containerStatus(pod, "envoy").State.Terminated != nil, "Envoy still runs")
 		})
 		exit := containerStatus(pod, "envoy").State.Terminated
 		if exit.ExitCode != 0 {
-			g.t.Errorf("Envoy exited with %d", exit.ExitCode)
+			gwi.t.Errorf("Envoy exited with %d", exit.ExitCode)
 		}
-		g.t.Logf("Envoy exited after %s", exit.FinishedAt.Sub(began))
-		return exit.FinishedAt.Sub(began)
+		gwi.t.Logf("Envoy exited after %s", exit.FinishedAt.Sub(start))
+		return exit.FinishedAt.Sub(start)
 	}
 
 	parallel(t, "an idle pod does not wait for its drain time", func(t *testing.T, ns *namespace) {
-		g := ns.start(1, "idle")
-		check(t, post(newClient(false, true), 0)(g.address())) // leaves an idle connection open
-		if took := exitTime(g); took > 10*time.Second {
+		gwi := ns.startInstance(1, "idle")
+		check(t, post(newClient(false, true), 0)(gwi.address())) // leaves an idle connection open
+		if took := exitTime(gwi); took > 10*time.Second {
 			t.Errorf("it took %s", took)
 		}
 	})
@@ -77,15 +77,15 @@ func TestNoRequestIsLost(t *testing.T) {
 	parallel(t, "a busy pod gets its drain time and no more", func(t *testing.T, ns *namespace) {
 		s := spec{Message: new(strings.Repeat("x", 20<<10))}
 		s.Pod.DrainSeconds = 6
-		g := ns.create("gw", s)
-		g.awaitReady()
-		g.awaitAnswer(*s.Message)
+		gwi := ns.createInstance("gw", s)
+		gwi.awaitReady()
+		gwi.awaitMessage(*s.Message)
 		stuck := newClient(true, true)
 		stuck.Timeout = 0
-		response, err := stuck.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, "http://"+g.address(), nil))(t))
+		response, err := stuck.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, "http://"+gwi.address(), nil))(t))
 		check(t, err)
 		defer response.Body.Close()
-		if took := exitTime(g); took < 6*time.Second || took > 20*time.Second {
+		if took := exitTime(gwi); took < 6*time.Second || took > 20*time.Second {
 			t.Errorf("it took %s", took)
 		}
 	})

@@ -15,14 +15,14 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-func TestQuietWhenNothingChanges(t *testing.T) {
+func TestNoWritesWhenNothingChanges(t *testing.T) {
 	operator{dns: true, args: []string{"--resync-period=1s"}}.deploy(t)
 	ns := newNamespace(t)
-	g := ns.start(2, "settled")
-	ns.idle("idle").await("Registered", "True", "")
-	g.awaitEvent("Ready")
-	g.settle()
-	pod, before := g.pods()[0], ns.kubectl("get", "gwi", "-o", "jsonpath={..status}")
+	gwi := ns.startInstance(2, "settled")
+	ns.createIdleInstance("idle").await("Registered", "True", "")
+	gwi.awaitEvent("Ready")
+	gwi.forceSync()
+	pod, before := gwi.readyPods()[0], ns.kubectl("get", "gwi", "-o", "jsonpath={..status}")
 	writes, serial, updates := ns.watchWrites(), zoneSerial(t), updatesSeen(t, pod)
 
 	resyncs := func() {
@@ -37,7 +37,7 @@ func TestQuietWhenNothingChanges(t *testing.T) {
 	}
 	resyncs()
 	leader, _ := leaderAndStandby(t)
-	kubectl(t, "delete", "-n", home, "pod", leader.Name)
+	kubectl(t, "delete", "-n", operatorNamespace, "pod", leader.Name)
 	leader, _ = leaderAndStandby(t)
 	wait.For(t, func() error {
 		return wait.That(metric(leader, "gatehouse_xds_connected_proxies") >= 2, "the proxies are not back")
@@ -47,23 +47,23 @@ func TestQuietWhenNothingChanges(t *testing.T) {
 	startOperator(t)
 	resyncs()
 
-	noWrites(t, writes())
+	expectNoWrites(t, writes())
 	if after := ns.kubectl("get", "gwi", "-o", "jsonpath={..status}"); after != before {
 		t.Errorf("status moved from\n%s\nto\n%s", before, after)
 	}
 	if zoneSerial(t) != serial || updatesSeen(t, pod) != updates {
 		t.Error("the zone or Envoy was sent an update")
 	}
-	ns.noLoggedErrors()
-	dropAll(t, ns)
+	ns.expectNoLoggedErrors()
+	deleteInstances(t, ns)
 }
 
 func TestFailover(t *testing.T) {
 	// The figures are promised for the real build, not for one slowed by the race detector.
 	operator{image: plainImage, dns: true, args: []string{"--resync-period=1s"}}.deploy(t)
 	ns := newNamespace(t)
-	g := ns.start(2, "through it all")
-	stop, undisturbed := g.traffic(quickSenders()...), g.undisturbed()
+	gwi := ns.startInstance(2, "through it all")
+	stop, expectNoRestart := gwi.startTraffic(quickSenders()...), gwi.watchRestarts()
 
 	leader, standby := leaderAndStandby(t)
 	if ports := listeningPorts(t, standby, "gatehouse"); !slices.Equal(ports, []uint64{8080}) {
@@ -72,17 +72,17 @@ func TestFailover(t *testing.T) {
 	if syncs := metric(standby, `gatehouse_syncs_total{controller="instance",result="success"}`); syncs != 0 || metric(standby, "gatehouse_leader") != 0 {
 		t.Errorf("the standby has made %v syncs", syncs)
 	}
-	if allowed := kubectl(t, "get", "-n", home, "pdb/gatehouse", "-o", "jsonpath={.spec.maxUnavailable} {.status.expectedPods}"); allowed != "1 2" {
+	if allowed := kubectl(t, "get", "-n", operatorNamespace, "pdb/gatehouse", "-o", "jsonpath={.spec.maxUnavailable} {.status.expectedPods}"); allowed != "1 2" {
 		t.Errorf("the operator's budget is %q", allowed)
 	}
 
 	// takesOver times how long it is until a new leader has restored a child.
-	probe := ns.idle("probe")
-	takesOver := func(since time.Time, limit time.Duration, deposed string) {
+	probe := ns.createIdleInstance("probe")
+	expectTakeover := func(since time.Time, limit time.Duration, oldHolder string) {
 		t.Helper()
 		wait.For(t, func() error {
 			holder := leaseHolder(t)
-			return wait.That(holder != "" && holder != deposed, "%s holds the lease", holder)
+			return wait.That(holder != "" && holder != oldHolder, "%s holds the lease", holder)
 		})
 		check(t, kube.CoreV1().Services(ns.name).Delete(ctx, "probe", metav1.DeleteOptions{}))
 		wait.For(t, func() error {
@@ -94,17 +94,17 @@ func TestFailover(t *testing.T) {
 		if took > limit {
 			t.Errorf("that is more than %s", limit)
 		}
-		message := fmt.Sprint("after ", deposed)
-		g.say(message)
-		g.awaitReady()
-		check(t, g.allAnswer(message))
+		message := fmt.Sprint("after ", oldHolder)
+		gwi.setMessage(message)
+		gwi.awaitReady()
+		check(t, gwi.allPodsServe(message))
 	}
 
 	t.Log("SIGTERM")
 	holder := leaseHolder(t)
-	pid, began := processOf(t, leader, "gatehouse"), time.Now()
+	pid, start := processOf(t, leader, "gatehouse"), time.Now()
 	check(t, syscall.Kill(pid, syscall.SIGTERM))
-	takesOver(began, 3*time.Second, holder)
+	expectTakeover(start, 3*time.Second, holder)
 	if exit := containerStatus(awaitRestart(t, leader, "gatehouse"), "gatehouse").LastTerminationState.Terminated; exit.ExitCode != 0 {
 		t.Errorf("it exited with %+v", exit)
 	}
@@ -113,15 +113,15 @@ func TestFailover(t *testing.T) {
 	leader, _ = leaderAndStandby(t)
 	holder = leaseHolder(t)
 	signal(t, leader, "gatehouse", syscall.SIGKILL)
-	began = time.Now()
+	start = time.Now()
 	// Replaced, so that the kubelet's backoff between restarts does not slow what follows.
-	check(t, kube.CoreV1().Pods(home).Delete(ctx, leader.Name, metav1.DeleteOptions{}))
-	takesOver(began, 20*time.Second, holder)
+	check(t, kube.CoreV1().Pods(operatorNamespace).Delete(ctx, leader.Name, metav1.DeleteOptions{}))
+	expectTakeover(start, 20*time.Second, holder)
 
 	lostLeases := func() int { return operatorLog.count(`"Gatehouse stopped"`, "lost the lease") }
-	deposed := lostLeases()
+	wantLostLeases := lostLeases()
 	// A deposed leader still believes in the probe's old address, and would put it back into DNS at its next resync.
-	deposedWritesNothing := func(leader corev1.Pod, release func()) {
+	expectOldLeaderWritesNothing := func(leader corev1.Pod, release func()) {
 		t.Helper()
 		probe.await("Registered", "True", "")
 		awaitRecords(t, probe, "A "+probe.service().Spec.ClusterIP)
@@ -129,9 +129,9 @@ func TestFailover(t *testing.T) {
 		release()
 		awaitRestart(t, leader, "gatehouse")
 		// By its log: one that is still cut off when it starts again exits once more, for that.
-		deposed++
-		wait.For(t, func() error { return wait.That(lostLeases() == deposed, "it did not stop for losing the lease") })
-		noWrites(t, slices.DeleteFunc(writes(), func(w write) bool { return w.pod() != leader.Name }))
+		wantLostLeases++
+		wait.For(t, func() error { return wait.That(lostLeases() == wantLostLeases, "it did not stop for losing the lease") })
+		expectNoWrites(t, slices.DeleteFunc(writes(), func(w write) bool { return w.pod() != leader.Name }))
 		if zoneSerial(t) != serial {
 			t.Error("the zone was written")
 		}
@@ -141,17 +141,17 @@ func TestFailover(t *testing.T) {
 	leader, _ = leaderAndStandby(t)
 	holder = leaseHolder(t)
 	thaw := freeze(t, leader, "gatehouse")
-	takesOver(time.Now(), 20*time.Second, holder)
-	deposedWritesNothing(leader, thaw)
+	expectTakeover(time.Now(), 20*time.Second, holder)
+	expectOldLeaderWritesNothing(leader, thaw)
 
 	t.Log("cut off from the API server, and not from DNS")
 	leader, _ = leaderAndStandby(t)
 	holder = leaseHolder(t)
 	unblock := block(t, "INPUT", "-s", leader.Status.PodIP, "-p", "tcp", "--dport", "6443", "-j", "DROP")
-	takesOver(time.Now(), 20*time.Second, holder)
-	deposedWritesNothing(leader, unblock)
+	expectTakeover(time.Now(), 20*time.Second, holder)
+	expectOldLeaderWritesNothing(leader, unblock)
 
-	undisturbed()
+	expectNoRestart()
 	stop()
-	dropAll(t, ns)
+	deleteInstances(t, ns)
 }

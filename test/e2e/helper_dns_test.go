@@ -54,7 +54,7 @@ func editZone(t testing.TB, lines ...string) {
 	}
 }
 
-func (g *gateway) dnsName() string { return g.name + "." + g.ns.name + "." + zone }
+func (gwi *testInstance) dnsName() string { return gwi.name + "." + gwi.ns.name + "." + zone }
 
 // lookUp returns a name's records, as in "A 10.0.0.1", sorted.
 func lookUp(t testing.TB, name string) (records []string) {
@@ -70,36 +70,36 @@ func lookUp(t testing.TB, name string) (records []string) {
 	return records
 }
 
-func awaitRecords(t testing.TB, g *gateway, want ...string) {
+func awaitRecords(t testing.TB, gwi *testInstance, want ...string) {
 	t.Helper()
 	slices.Sort(want)
 	wait.For(t, func() error {
-		have := lookUp(t, g.dnsName())
-		return wait.That(slices.Equal(have, want), "%s has %v, want %v", g.dnsName(), have, want)
+		have := lookUp(t, gwi.dnsName())
+		return wait.That(slices.Equal(have, want), "%s has %v, want %v", gwi.dnsName(), have, want)
 	})
 }
 
 // awaitRegistered checks status, the Service's address in the zone, and the ownership record.
-func (g *gateway) awaitRegistered() {
-	g.t.Helper()
-	g.await("Registered", "True", "")
-	awaitRecords(g.t, g, "A "+g.service().Spec.ClusterIP)
-	want := []string{`TXT "gatehouse/v1 uid=` + string(g.get().UID) + `"`}
-	wait.For(g.t, func() error {
-		have := lookUp(g.t, "_gatehouse."+g.dnsName())
+func (gwi *testInstance) awaitRegistered() {
+	gwi.t.Helper()
+	gwi.await("Registered", "True", "")
+	awaitRecords(gwi.t, gwi, "A "+gwi.service().Spec.ClusterIP)
+	want := []string{`TXT "gatehouse/v1 uid=` + string(gwi.get().UID) + `"`}
+	wait.For(gwi.t, func() error {
+		have := lookUp(gwi.t, "_gatehouse."+gwi.dnsName())
 		return wait.That(slices.Equal(have, want), "the ownership record is %v, want %v", have, want)
 	})
 }
 
-func (g *gateway) hasNoRecords() {
-	g.t.Helper()
-	if left := append(lookUp(g.t, g.dnsName()), lookUp(g.t, "_gatehouse."+g.dnsName())...); len(left) > 0 {
-		g.t.Errorf("%s has %v", g.dnsName(), left)
+func (gwi *testInstance) expectNoRecords() {
+	gwi.t.Helper()
+	if left := append(lookUp(gwi.t, gwi.dnsName()), lookUp(gwi.t, "_gatehouse."+gwi.dnsName())...); len(left) > 0 {
+		gwi.t.Errorf("%s has %v", gwi.dnsName(), left)
 	}
 }
 
-// dropAll deletes instances while an operator that can remove their records is still there.
-func dropAll(t testing.TB, ns *namespace) {
+// deleteInstances deletes instances while an operator that can remove their records is still there.
+func deleteInstances(t testing.TB, ns *namespace) {
 	t.Helper()
 	ns.kubectl("delete", "gwi", "--all", "--timeout=90s")
 }

@@ -19,14 +19,14 @@ import (
 )
 
 // operatorLog gathers what every operator in the cluster has logged.
-var operatorLog lines
+var operatorLog logBuffer
 
-type lines struct {
+type logBuffer struct {
 	mu  sync.Mutex
 	all []string
 }
 
-func (l *lines) follow() {
+func (l *logBuffer) follow() {
 	followed := map[string]bool{}
 	for ; ; time.Sleep(300 * time.Millisecond) {
 		pods, err := kube.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: operatorLabel, ResourceVersion: "0"})
@@ -47,7 +47,7 @@ func (l *lines) follow() {
 	}
 }
 
-func (l *lines) read(stream io.ReadCloser) {
+func (l *logBuffer) read(stream io.ReadCloser) {
 	defer stream.Close()
 	for scanner := bufio.NewScanner(stream); scanner.Scan(); {
 		l.mu.Lock()
@@ -57,14 +57,14 @@ func (l *lines) read(stream io.ReadCloser) {
 }
 
 // matching returns the lines that hold any of the parts.
-func (l *lines) matching(parts ...string) []string {
+func (l *logBuffer) matching(parts ...string) []string {
 	return slices.DeleteFunc(slices.Clone(l.snapshot()), func(line string) bool {
 		return !slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(line, part) })
 	})
 }
 
 // count counts the lines that hold all of the parts.
-func (l *lines) count(parts ...string) (n int) {
+func (l *logBuffer) count(parts ...string) (n int) {
 	for _, line := range l.snapshot() {
 		if !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(line, part) }) {
 			n++
@@ -73,13 +73,13 @@ func (l *lines) count(parts ...string) (n int) {
 	return n
 }
 
-func (l *lines) around(line string) []string {
+func (l *logBuffer) around(line string) []string {
 	all := l.snapshot()
 	at := slices.Index(all, line)
 	return all[at:min(at+60, len(all))]
 }
 
-func (l *lines) snapshot() []string {
+func (l *logBuffer) snapshot() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.all
@@ -120,15 +120,15 @@ func (ns *namespace) watchWrites() func() []write {
 	}
 }
 
-func only(writes []write, resources ...string) []write {
+func filterWrites(writes []write, resources ...string) []write {
 	return slices.DeleteFunc(writes, func(w write) bool { return !slices.Contains(resources, w.ObjectRef.Resource) })
 }
 
-func toChildren(writes []write) []write {
-	return only(writes, "deployments", "services", "secrets", "poddisruptionbudgets", "pods")
+func childWrites(writes []write) []write {
+	return filterWrites(writes, "deployments", "services", "secrets", "poddisruptionbudgets", "pods")
 }
 
-func noWrites(t testing.TB, writes []write) {
+func expectNoWrites(t testing.TB, writes []write) {
 	t.Helper()
 	if len(writes) > 0 {
 		t.Errorf("the operator wrote: %v", writes)

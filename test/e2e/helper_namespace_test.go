@@ -50,51 +50,53 @@ func (ns *namespace) kubectl(args ...string) string {
 	return kubectl(ns.t, append([]string{"-n", ns.name}, args...)...)
 }
 
-func (ns *namespace) try(stdin string, args ...string) (string, error) {
+func (ns *namespace) tryKubectl(stdin string, args ...string) (string, error) {
 	return tryKubectl(stdin, append([]string{"-n", ns.name}, args...)...)
 }
 
 func (ns *namespace) apply(manifest string) {
 	ns.t.Helper()
-	if out, err := ns.try(manifest, "apply", "-f", "-"); err != nil {
+	if out, err := ns.tryKubectl(manifest, "apply", "-f", "-"); err != nil {
 		ns.t.Fatalf("%v: %s", err, out)
 	}
 }
 
-// refuses checks that kubectl fails, and says each of the reasons.
-func (ns *namespace) refuses(stdin string, args []string, reasons ...string) {
+// expectRefusal checks that kubectl fails, and says each of the reasons.
+func (ns *namespace) expectRefusal(stdin string, args []string, reasons ...string) {
 	ns.t.Helper()
-	out, err := ns.try(stdin, args...)
+	out, err := ns.tryKubectl(stdin, args...)
 	if err == nil {
 		ns.t.Errorf("kubectl %v passed with %.200s", args, stdin)
 	}
 	contains(ns.t, out, reasons...)
 }
 
-func (ns *namespace) create(name string, s spec) *gateway {
+func (ns *namespace) createInstance(name string, s spec) *testInstance {
 	ns.t.Helper()
-	g := ns.gateway(name)
-	must(g.client().Create(ctx, &v1alpha1.GatewayInstance{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: s}, metav1.CreateOptions{}))(ns.t)
-	return g
+	gwi := ns.instance(name)
+	must(gwi.client().Create(ctx, &v1alpha1.GatewayInstance{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: s}, metav1.CreateOptions{}))(ns.t)
+	return gwi
 }
 
-func (ns *namespace) gateway(name string) *gateway { return &gateway{t: ns.t, ns: ns, name: name} }
-
-// start returns a gateway that is Ready and answers.
-func (ns *namespace) start(replicas int32, message string) *gateway {
-	ns.t.Helper()
-	g := ns.create("gw", spec{Replicas: &replicas, Message: &message})
-	g.awaitReady()
-	g.awaitAnswer(message)
-	return g
+func (ns *namespace) instance(name string) *testInstance {
+	return &testInstance{t: ns.t, ns: ns, name: name}
 }
 
-// idle returns a gateway with all its children and no pod, which is enough for many tests and quicker.
-func (ns *namespace) idle(name string) *gateway {
+// startInstance returns a gateway that is Ready and answers.
+func (ns *namespace) startInstance(replicas int32, message string) *testInstance {
 	ns.t.Helper()
-	g := ns.create(name, spec{Replicas: new(int32(0))})
-	g.await("Reconciled", "True", "")
-	return g
+	gwi := ns.createInstance("gw", spec{Replicas: &replicas, Message: &message})
+	gwi.awaitReady()
+	gwi.awaitMessage(message)
+	return gwi
+}
+
+// createIdleInstance returns a gateway with all its children and no pod, which is enough for many tests and quicker.
+func (ns *namespace) createIdleInstance(name string) *testInstance {
+	ns.t.Helper()
+	gwi := ns.createInstance(name, spec{Replicas: new(int32(0))})
+	gwi.await("Reconciled", "True", "")
+	return gwi
 }
 
 // children lists what the namespace holds of the kinds that an instance has.
@@ -115,15 +117,15 @@ func (ns *namespace) loggedErrors() []string {
 	return slices.DeleteFunc(operatorLog.matching(`key="`+ns.name+"/"), func(line string) bool { return !strings.HasPrefix(line, "E") })
 }
 
-func (ns *namespace) noLoggedErrors() {
+func (ns *namespace) expectNoLoggedErrors() {
 	ns.t.Helper()
 	if lines := ns.loggedErrors(); len(lines) > 0 {
 		ns.t.Errorf("the operator logged errors:\n%s", strings.Join(lines, "\n"))
 	}
 }
 
-// deny has the API server refuse those of the operator's writes that meet the CEL condition, until the returned function is called.
-func (ns *namespace) deny(name, condition string) (allow func()) {
+// denyOperatorWrites has the API server refuse those of the operator's writes that meet the CEL condition, until the returned function is called.
+func (ns *namespace) denyOperatorWrites(name, condition string) (allow func()) {
 	ns.t.Helper()
 	policy := fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
@@ -144,11 +146,11 @@ spec: {policyName: %[1]s-%[2]s, validationActions: [Deny]}
 `, ns.name, name, condition)
 	inForce := func(want bool) {
 		wait.For(ns.t, func() error {
-			out, err := ns.try("", "create", "configmap", "probe-"+name, "--dry-run=server")
+			out, err := ns.tryKubectl("", "create", "configmap", "probe-"+name, "--dry-run=server")
 			return wait.That((err != nil) == want, "policy in force should be %v: %s", want, out)
 		})
 	}
-	remove := func() { _, _ = ns.try(policy, "delete", "-f", "-") }
+	remove := func() { _, _ = ns.tryKubectl(policy, "delete", "-f", "-") }
 	ns.apply(policy)
 	ns.t.Cleanup(remove)
 	inForce(true)

@@ -24,8 +24,8 @@ import (
 )
 
 const (
-	home          = "gatehouse-system"
-	operatorLabel = "app.kubernetes.io/name=gatehouse"
+	operatorNamespace = "gatehouse-system"
+	operatorLabel     = "app.kubernetes.io/name=gatehouse"
 
 	raceImage   = "localhost/gatehouse:race"
 	plainImage  = "localhost/gatehouse:dev"
@@ -41,12 +41,12 @@ type operator struct {
 	dns   bool
 }
 
-var deployed string
+var deployedOperator string
 
 // deploy returns once the operator runs as asked, and one of its replicas leads.
 func (o operator) deploy(t testing.TB) {
 	t.Helper()
-	if deployed != fmt.Sprint(o) {
+	if deployedOperator != fmt.Sprint(o) {
 		stopOperator(t)
 		o.configure(t)
 	}
@@ -61,35 +61,35 @@ func (o operator) configure(t testing.TB) {
 		args = append(args, "--dns-server=knot.gatehouse-dns.svc", "--dns-zone="+zone, "--dns-key-file=/key/key")
 		mounts, volumes = `[{"name":"key","mountPath":"/key"}]`, `[{"name":"key","secret":{"secretName":"gatehouse-dns-key"}}]`
 	}
-	kubectl(t, "patch", "-n", home, "deployment/gatehouse", "--type=json", "-p", fmt.Sprintf(`[
+	kubectl(t, "patch", "-n", operatorNamespace, "deployment/gatehouse", "--type=json", "-p", fmt.Sprintf(`[
 		{"op":"add","path":"/spec/template/spec/containers/0/image","value":%q},
 		{"op":"add","path":"/spec/template/spec/containers/0/args","value":%s},
 		{"op":"add","path":"/spec/template/spec/containers/0/volumeMounts","value":%s},
 		{"op":"add","path":"/spec/template/spec/volumes","value":%s}]`,
 		cmp.Or(o.image, raceImage), asJSON(t, args), mounts, volumes))
-	deployed = fmt.Sprint(o)
+	deployedOperator = fmt.Sprint(o)
 }
 
 func operatorPods(t testing.TB) []corev1.Pod {
 	t.Helper()
-	return must(kube.CoreV1().Pods(home).List(ctx, metav1.ListOptions{LabelSelector: operatorLabel}))(t).Items
+	return must(kube.CoreV1().Pods(operatorNamespace).List(ctx, metav1.ListOptions{LabelSelector: operatorLabel}))(t).Items
 }
 
 func stopOperator(t testing.TB) {
 	t.Helper()
-	kubectl(t, "scale", "-n", home, "deployment/gatehouse", "--replicas=0")
+	kubectl(t, "scale", "-n", operatorNamespace, "deployment/gatehouse", "--replicas=0")
 	wait.For(t, func() error { return wait.That(len(operatorPods(t)) == 0, "the operator still has pods") })
 }
 
 func startOperator(t testing.TB) {
 	t.Helper()
-	kubectl(t, "scale", "-n", home, "deployment/gatehouse", "--replicas=2")
+	kubectl(t, "scale", "-n", operatorNamespace, "deployment/gatehouse", "--replicas=2")
 	leaderAndStandby(t)
 }
 
 func leaseHolder(t testing.TB) string {
 	t.Helper()
-	lease, err := kube.CoordinationV1().Leases(home).Get(ctx, "gatehouse", metav1.GetOptions{})
+	lease, err := kube.CoordinationV1().Leases(operatorNamespace).Get(ctx, "gatehouse", metav1.GetOptions{})
 	if err != nil || lease.Spec.HolderIdentity == nil {
 		return ""
 	}
@@ -203,10 +203,10 @@ func block(t testing.TB, rule ...string) (unblock func()) {
 	return unblock
 }
 
-// outside returns the command that runs the operator outside the cluster, as `go run ./cmd/gatehouse` would.
-func outside(args ...string) *exec.Cmd {
+// localOperatorCommand returns the command that runs the operator outside the cluster, as `go run ./cmd/gatehouse` would.
+func localOperatorCommand(args ...string) *exec.Cmd {
 	return exec.CommandContext(ctx, filepath.Join(os.Getenv("GATEHOUSE_CACHE"), "bin", "gatehouse"), args...)
 }
 
-// standard is the install's defaults, with repositories that let a test choose a broken image.
-var standard = operator{args: []string{"--allowed-envoy-repositories=localhost/gatehouse-envoy,localhost/gatehouse-client"}}
+// defaultOperator is the install's defaults, with repositories that let a test choose a broken image.
+var defaultOperator = operator{args: []string{"--allowed-envoy-repositories=localhost/gatehouse-envoy,localhost/gatehouse-client"}}

@@ -34,7 +34,7 @@ rule_files: [%s]
 scrape_configs:
   - job_name: gatehouse-metrics
     static_configs: [{targets: ["%s:8080", "%s:8080"], labels: {namespace: %s}}]
-`, must(filepath.Abs(monitoring+"alerts.yaml"))(t), leader.Status.PodIP, standby.Status.PodIP, home), 0o600))
+`, must(filepath.Abs(monitoring+"alerts.yaml"))(t), leader.Status.PodIP, standby.Status.PodIP, operatorNamespace), 0o600))
 	run(t, "promtool", "check", "config", dir+"/config.yaml")
 	run(t, "promtool", "test", "rules", "testdata/alerts.yaml")
 

@@ -45,7 +45,7 @@ func newClient(http2, keepAlive bool) *http.Client {
 var freshClient = newClient(false, false)
 
 // request waits between the response's headers and its body for the given time.
-func request(client *http.Client, method, url string, dawdle time.Duration) (int, string, error) {
+func request(client *http.Client, method, url string, readDelay time.Duration) (int, string, error) {
 	request, err := http.NewRequestWithContext(ctx, method, url, nil)
 	if err != nil {
 		return 0, "", err
@@ -55,22 +55,22 @@ func request(client *http.Client, method, url string, dawdle time.Duration) (int
 		return 0, "", err
 	}
 	defer response.Body.Close()
-	time.Sleep(dawdle)
+	time.Sleep(readDelay)
 	body, err := io.ReadAll(response.Body)
 	return response.StatusCode, string(body), err
 }
 
 func fetch(url string) (int, string, error) { return request(freshClient, http.MethodGet, url, 0) }
 
-func answers(address, message string) error {
+func checkMessage(address, message string) error {
 	status, body, err := fetch("http://" + address + "/")
 	return wait.That(err == nil && status == http.StatusOK && body == message, "%s answers %d %.60q (%v), want %.60q", address, status, body, err, message)
 }
 
 // post uses a method that Go's client never sends twice, which would hide a lost request.
-func post(client *http.Client, dawdle time.Duration) func(address string) error {
+func post(client *http.Client, readDelay time.Duration) func(address string) error {
 	return func(address string) error {
-		status, _, err := request(client, http.MethodPost, "http://"+address+"/", dawdle)
+		status, _, err := request(client, http.MethodPost, "http://"+address+"/", readDelay)
 		return wait.That(err == nil && status == http.StatusOK, "status %d: %v", status, err)
 	}
 }
@@ -114,10 +114,10 @@ type sender struct {
 	send func(address string) error
 }
 
-// expectResponse returns a sender that posts to a path and wants a response that begins as in "200 shop".
-func expectResponse(host, path, want string, headers ...string) sender {
+// postSender returns a sender that posts to a path and wants a response that begins as in "200 shop".
+func postSender(host, path, want string, headers ...string) sender {
 	return sender{name: host + path, send: func(string) error {
-		got := ask(host, path, "", headers...)
+		got := sendPost(host, path, "", headers...)
 		return wait.That(strings.HasPrefix(got, want), "%s returns %.100q, want %q", path, got, want)
 	}}
 }
@@ -139,10 +139,10 @@ func slowSenders() (senders []sender) {
 	return senders
 }
 
-// traffic sends requests through the Service, for two hours at most. Calling the result ends it, and fails the test for any that was lost.
-func (g *gateway) traffic(senders ...sender) (stop func()) {
-	g.t.Helper()
-	address := g.address()
+// startTraffic sends requests through the Service, for two hours at most. Calling the result ends it, and fails the test for any that was lost.
+func (gwi *testInstance) startTraffic(senders ...sender) (stop func()) {
+	gwi.t.Helper()
+	address := gwi.address()
 	running, cancel := context.WithTimeout(ctx, 2*time.Hour)
 	var all sync.WaitGroup
 	var sent, lost atomic.Int64
@@ -151,7 +151,7 @@ func (g *gateway) traffic(senders ...sender) (stop func()) {
 			for ; running.Err() == nil; time.Sleep(40 * time.Millisecond) {
 				sent.Add(1)
 				if err := s.send(address); err != nil && lost.Add(1) <= 5 {
-					g.t.Errorf("%s at %s: %v", s.name, time.Now().Format(time.StampMilli), err)
+					gwi.t.Errorf("%s at %s: %v", s.name, time.Now().Format(time.StampMilli), err)
 				}
 			}
 		})
@@ -161,11 +161,11 @@ func (g *gateway) traffic(senders ...sender) (stop func()) {
 		all.Wait()
 		report := fmt.Sprintf("lost %d of %d requests", lost.Load(), sent.Load())
 		if lost.Load() > 0 || sent.Load() < int64(len(senders)) {
-			g.t.Error(report)
+			gwi.t.Error(report)
 		} else {
-			g.t.Log(report)
+			gwi.t.Log(report)
 		}
 	})
-	g.t.Cleanup(stop)
+	gwi.t.Cleanup(stop)
 	return stop
 }

@@ -20,11 +20,11 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-// nowhere keeps an instance's pods from starting.
-var nowhere = v1alpha1.PodSpec{NodeSelector: map[string]v1alpha1.LabelValue{"no-such": "node"}}
+// unschedulablePod keeps an instance's pods from starting.
+var unschedulablePod = v1alpha1.PodSpec{NodeSelector: map[string]v1alpha1.LabelValue{"no-such": "node"}}
 
-// mutate runs an admission webhook that applies a JSON patch, by kind, to the operator's writes in the namespace.
-func (ns *namespace) mutate(patches map[string]string) {
+// mutateOperatorWrites runs an admission webhook that applies a JSON patch, by kind, to the operator's writes in the namespace.
+func (ns *namespace) mutateOperatorWrites(patches map[string]string) {
 	ns.t.Helper()
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview
@@ -52,11 +52,11 @@ webhooks:
 `, ns.name, server.URL, base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 	ns.apply(configuration)
 	ns.t.Cleanup(func() {
-		_, _ = ns.try(configuration, "delete", "-f", "-")
+		_, _ = ns.tryKubectl(configuration, "delete", "-f", "-")
 		server.Close()
 	})
 	wait.For(ns.t, func() error {
-		out, _ := ns.try("", "create", "service", "clusterip", "probe", "--tcp=1", "--dry-run=server")
+		out, _ := ns.tryKubectl("", "create", "service", "clusterip", "probe", "--tcp=1", "--dry-run=server")
 		return wait.That(strings.Contains(out, "webhook called"), "the webhook is not in force: %s", out)
 	})
 }

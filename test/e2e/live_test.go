@@ -41,17 +41,17 @@ func routeStat(name string) string {
 	return `envoy_http_rds_` + name + `{envoy_rds_route_config="port-80",envoy_http_conn_manager_prefix="traffic_port-80"}`
 }
 
-func TestLive(t *testing.T) {
-	standard.deploy(t)
+func TestLiveUpdates(t *testing.T) {
+	defaultOperator.deploy(t)
 
 	parallel(t, "after kubectl wait the very next request has the new message", func(t *testing.T, ns *namespace) {
-		g := ns.start(3, "first")
-		bystander := ns.create("bystander", spec{Message: new("unmoved")})
-		bystander.awaitReady()
-		bystander.settle()
-		bystanderSyncs := func() int { return operatorLog.count(`key="` + ns.name + `/bystander"`) }
-		syncs, updates, undisturbed := bystanderSyncs(), updatesSeen(t, bystander.pods()[0]), g.undisturbed()
-		held := must(new(net.Dialer).DialContext(ctx, "tcp", g.address()))(t)
+		gwi := ns.startInstance(3, "first")
+		other := ns.createInstance("bystander", spec{Message: new("unmoved")})
+		other.awaitReady()
+		other.forceSync()
+		otherSyncs := func() int { return operatorLog.count(`key="` + ns.name + `/bystander"`) }
+		syncs, updates, expectNoRestart := otherSyncs(), updatesSeen(t, other.readyPods()[0]), gwi.watchRestarts()
+		held := must(new(net.Dialer).DialContext(ctx, "tcp", gwi.address()))(t)
 		defer held.Close()
 		responses := bufio.NewReader(held)
 
@@ -59,7 +59,7 @@ func TestLive(t *testing.T) {
 			message := fmt.Sprint("change ", i)
 			ns.apply(manifest("gw", fmt.Sprintf("{replicas: 3, message: %q}", message)))
 			ns.kubectl("wait", "--for=condition=Ready", "gwi/gw")
-			check(t, g.allAnswer(message))
+			check(t, gwi.allPodsServe(message))
 
 			must(io.WriteString(held, "GET / HTTP/1.1\r\nHost: held\r\n\r\n"))(t)
 			response, err := http.ReadResponse(responses, nil)
@@ -69,50 +69,50 @@ func TestLive(t *testing.T) {
 			}
 			response.Body.Close()
 		}
-		contains(t, g.condition("Programmed").Message, "3 of 3")
-		undisturbed()
-		if now := updatesSeen(t, bystander.pods()[0]); now != updates || bystanderSyncs() != syncs {
-			t.Errorf("another gateway had %v updates and %d syncs", now-updates, bystanderSyncs()-syncs)
+		contains(t, gwi.condition("Programmed").Message, "3 of 3")
+		expectNoRestart()
+		if now := updatesSeen(t, other.readyPods()[0]); now != updates || otherSyncs() != syncs {
+			t.Errorf("another gateway had %v updates and %d syncs", now-updates, otherSyncs()-syncs)
 		}
 	})
 
 	parallel(t, "a proxy that has not acknowledged keeps Programmed False, and holds no other back", func(t *testing.T, ns *namespace) {
-		g := ns.start(2, "old")
-		pods := g.pods()
+		gwi := ns.startInstance(2, "old")
+		pods := gwi.readyPods()
 		thaw := freeze(t, pods[0], "agent")
-		g.say("new")
+		gwi.setMessage("new")
 		wait.For(t, func() error {
-			c := g.condition("Programmed")
+			c := gwi.condition("Programmed")
 			return wait.That(c.Status == "False" && c.ObservedGeneration == 2 && strings.Contains(c.Message, "1 of 2"), "Programmed is %+v", c)
 		})
-		g.await("Ready", "False", "Pending")
-		check(t, answers(pods[0].Status.PodIP+":80", "old"))
-		check(t, answers(pods[1].Status.PodIP+":80", "new"))
+		gwi.await("Ready", "False", "Pending")
+		check(t, checkMessage(pods[0].Status.PodIP+":80", "old"))
+		check(t, checkMessage(pods[1].Status.PodIP+":80", "new"))
 		thaw()
-		g.awaitReady()
-		check(t, g.allAnswer("new"))
+		gwi.awaitReady()
+		check(t, gwi.allPodsServe("new"))
 	})
 
 	parallel(t, "a message is served byte for byte", func(t *testing.T, ns *namespace) {
-		g := ns.start(1, "first")
+		gwi := ns.startInstance(1, "first")
 		for _, message := range []string{
 			"", strings.Repeat("x", 4097), strings.Repeat("y", 65536), strings.Repeat("🙂", 16384),
 			"50%off %REQ(:path)% %% $(POD_NAME) ${X} \"double\" 'single' \\n\n\r\n\t🙂 \x00 </b> trailing  \n",
 		} {
-			g.say(message)
-			g.awaitReady()
-			check(t, g.allAnswer(message))
+			gwi.setMessage(message)
+			gwi.awaitReady()
+			check(t, gwi.allPodsServe(message))
 		}
-		g.patch(`{"spec":{"message":null}}`)
-		g.awaitReady()
-		if status, body, err := fetch("http://" + g.address()); status != http.StatusNotFound || body != "" {
+		gwi.patch(`{"spec":{"message":null}}`)
+		gwi.awaitReady()
+		if status, body, err := fetch("http://" + gwi.address()); status != http.StatusNotFound || body != "" {
 			t.Errorf("with no message: %d %q %v", status, body, err)
 		}
 	})
 
 	parallel(t, "the pod exposes traffic, readiness and metrics, and nothing else", func(t *testing.T, ns *namespace) {
-		g := ns.start(1, "closed")
-		pod, undisturbed := g.pods()[0], g.undisturbed()
+		gwi := ns.startInstance(1, "closed")
+		pod, expectNoRestart := gwi.readyPods()[0], gwi.watchRestarts()
 		if ports := listeningPorts(t, pod, "envoy"); !slices.Equal(ports, []uint64{80, 19001, 19002}) {
 			t.Errorf("the pod listens on %v", ports)
 		}
@@ -134,10 +134,10 @@ func TestLive(t *testing.T) {
 				t.Errorf("%s: %d %v", path, status, err)
 			}
 		}
-		check(t, g.allAnswer("closed"))
-		undisturbed()
+		check(t, gwi.allPodsServe("closed"))
+		expectNoRestart()
 
-		_, _, err := fetch("http://" + g.address() + "/logged?token=secret")
+		_, _, err := fetch("http://" + gwi.address() + "/logged?token=secret")
 		check(t, err)
 		wait.For(t, func() error {
 			for line := range strings.Lines(ns.kubectl("logs", pod.Name, "-c", "envoy")) {

@@ -32,7 +32,7 @@ var (
 	kube           kubernetes.Interface
 	gatehouse      versioned.Interface
 	objectMetadata metadata.Interface
-	api            gatewayclient.Interface
+	gatewayAPI     gatewayclient.Interface
 )
 
 func TestMain(m *testing.M) {
@@ -61,7 +61,7 @@ func connect() error {
 	}
 	config.QPS = -1
 	kube, gatehouse = kubernetes.NewForConfigOrDie(config), versioned.NewForConfigOrDie(config)
-	api = gatewayclient.NewForConfigOrDie(config)
+	gatewayAPI = gatewayclient.NewForConfigOrDie(config)
 	objectMetadata = metadata.NewForConfigOrDie(config)
 	go operatorLog.follow()
 	return nil
@@ -86,10 +86,10 @@ func setUp() error {
 // removeInstances does not wait for DNS, whose operator may be gone.
 func removeInstances(namespace string) error {
 	// First the Gateways, which would have theirs made again.
-	gateways, err := api.GatewayV1().Gateways(namespace).List(ctx, metav1.ListOptions{})
+	gateways, err := gatewayAPI.GatewayV1().Gateways(namespace).List(ctx, metav1.ListOptions{})
 	if err == nil {
-		for _, gateway := range gateways.Items {
-			_ = api.GatewayV1().Gateways(gateway.Namespace).Delete(ctx, gateway.Name, metav1.DeleteOptions{})
+		for _, object := range gateways.Items {
+			_ = gatewayAPI.GatewayV1().Gateways(object.Namespace).Delete(ctx, object.Name, metav1.DeleteOptions{})
 		}
 	}
 	list, err := gatehouse.GatehouseV1alpha1().GatewayInstances(namespace).List(ctx, metav1.ListOptions{})

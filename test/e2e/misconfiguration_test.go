@@ -15,47 +15,47 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-const operatorUser = "system:serviceaccount:" + home + ":gatehouse"
+const operatorUser = "system:serviceaccount:" + operatorNamespace + ":gatehouse"
 
 func TestWrongControllerNameDeletesNothing(t *testing.T) {
 	const wrongName = "example.com/mistyped"
-	withGatewayAPI(t, standard)
+	withGatewayAPI(t, defaultOperator)
 	ns := newNamespace(t)
-	generated := ns.listen(httpListener)
-	ns.create("own", spec{})
-	selecting := ns.edge("selecting", `{gatewayClassName: gatehouse, listeners: [`+httpListener+`],
+	generated := ns.applyEdgeGateway(httpListener)
+	ns.createInstance("own", spec{})
+	selecting := ns.applyGateway("selecting", `{gatewayClassName: gatehouse, listeners: [`+httpListener+`],
 		infrastructure: {parametersRef: {group: gatehouse.dev, kind: GatewayInstance, name: own}}}`)
-	selecting.instance = ns.gateway("own")
-	ns.put("HTTPRoute", "shop", `{parentRefs: [{name: edge}, {name: selecting}], rules: [{backendRefs: [{name: shop, port: 80}]}]}`)
-	ns.backends("shop")
-	gateways := []*edge{generated, selecting}
+	selecting.instance = ns.instance("own")
+	ns.applyGatewayAPI("HTTPRoute", "shop", `{parentRefs: [{name: edge}, {name: selecting}], rules: [{backendRefs: [{name: shop, port: 80}]}]}`)
+	ns.startBackends("shop")
+	gateways := []*testGateway{generated, selecting}
 	var finalChecks []func()
-	for _, e := range gateways {
-		ip := e.address()
-		awaitAsked(t, "200 shop", ip, "/")
-		e.instance.awaitCurrentConfigSaved()
-		finalChecks = append(finalChecks, e.instance.traffic(expectResponse(ip, "/", "200 shop")))
+	for _, gateway := range gateways {
+		ip := gateway.address()
+		awaitPost(t, "200 shop", ip, "/")
+		gateway.instance.awaitCurrentConfigSaved()
+		finalChecks = append(finalChecks, gateway.instance.startTraffic(postSender(ip, "/", "200 shop")))
 	}
 	uids := func() string { return ns.kubectl("get", "gwi,services", "-o", "jsonpath={.items[*].metadata.uid}") }
 	uidsBefore := uids()
 
 	t.Log("under another controller name, the instances keep their routes")
-	operator{args: append(slices.Clone(standard.args), "--controller-name="+wrongName)}.deploy(t)
-	for _, e := range gateways {
-		message := e.instance.await("Programmed", "False", "GatewayUnknown").Message
+	operator{args: append(slices.Clone(defaultOperator.args), "--controller-name="+wrongName)}.deploy(t)
+	for _, gateway := range gateways {
+		message := gateway.instance.await("Programmed", "False", "GatewayUnknown").Message
 		contains(t, message, wrongName, "gatehouse.dev/controller")
 		contains(t, strings.ReplaceAll(message, "gatehouse.dev/controller", ""), "gatehouse") // the class
 	}
-	awaitAsked(t, "200 shop", generated.instance.addPod().Status.PodIP, "/")
+	awaitPost(t, "200 shop", generated.instance.addPod().Status.PodIP, "/")
 
 	t.Log("the right name recovers with no restart")
-	for _, e := range gateways {
-		finalChecks = append(finalChecks, e.instance.undisturbed())
+	for _, gateway := range gateways {
+		finalChecks = append(finalChecks, gateway.instance.watchRestarts())
 	}
-	standard.deploy(t)
-	for _, e := range gateways {
-		e.instance.awaitReady()
-		e.await("Programmed", "True", "")
+	defaultOperator.deploy(t)
+	for _, gateway := range gateways {
+		gateway.instance.awaitReady()
+		gateway.await("Programmed", "True", "")
 	}
 	for _, finalCheck := range finalChecks {
 		finalCheck()
@@ -65,7 +65,7 @@ func TestWrongControllerNameDeletesNothing(t *testing.T) {
 	}
 
 	t.Log("a Gateway that its owner moves to another controller's class loses its generated instance")
-	ns.put("GatewayClass", ns.name, `{controllerName: example.com/other}`)
+	ns.applyGatewayAPI("GatewayClass", ns.name, `{controllerName: example.com/other}`)
 	t.Cleanup(func() { kubectl(t, "delete", "gatewayclass", ns.name) })
 	ns.kubectl("patch", "gateway/edge", mergePatch, "-p", `{"spec":{"gatewayClassName":"`+ns.name+`"}}`)
 	generated.instance.awaitGone()
@@ -117,35 +117,35 @@ func TestUnreadableSecretHoldsBackOneGateway(t *testing.T) {
 	// A replica that starts without the permission exits. Stopping the operator spares the next test the kubelet's backoff.
 	t.Cleanup(func() { stopOperator(t) })
 	ns := newNamespace(t)
-	ns.store("cert", certs.New("served", certs.Options{}))
-	affected := ns.listen(httpsListener)
-	ns.route("shop", `{backendRefs: [{name: shop, port: 80}]}`)
+	ns.applyTLSSecret("cert", certs.New("served", certs.Options{}))
+	affected := ns.applyEdgeGateway(httpsListener)
+	ns.applyRoute("shop", `{backendRefs: [{name: shop, port: 80}]}`)
 	otherNS := newNamespace(t)
-	other := otherNS.listen(httpListener)
-	plain := otherNS.idle("plain")
-	ns.backends("shop")
+	other := otherNS.applyEdgeGateway(httpListener)
+	plain := otherNS.createIdleInstance("plain")
+	ns.startBackends("shop")
 	ip := affected.address()
 	otherIP := other.address()
-	awaitGives(t, ip, "https://a.test", "200 shop")
+	awaitGet(t, ip, "https://a.test", "200 shop")
 	affected.instance.awaitCurrentConfigSaved()
 
 	t.Log("the standby takes over and cannot read one Gateway's certificate")
 	leader, _ := leaderAndStandby(t)
-	allowSecretReads(t, home)
+	allowSecretReads(t, operatorNamespace)
 	allowSecretReads(t, otherNS.name)
 	allowSecretReads(t, ns.name, affected.instance.name+"-proxy")
 	restore := revokeSecretReads(t)
 	wait.For(t, func() error {
-		out, _ := ns.try("", "get", "secret/cert", "--as="+operatorUser)
+		out, _ := ns.tryKubectl("", "get", "secret/cert", "--as="+operatorUser)
 		return wait.That(strings.Contains(out, "Forbidden"), "the operator can still read the Secret: %s", out)
 	})
-	kubectl(t, "delete", "-n", home, "pod", leader.Name)
+	kubectl(t, "delete", "-n", operatorNamespace, "pod", leader.Name)
 
 	t.Log("other instances and Gateways are repaired and updated")
 	otherNS.kubectl("delete", "service/plain")
 	plain.awaitField("service/plain", "{.metadata.name}", "plain")
-	otherNS.route("moved", `{filters: [{type: RequestRedirect, requestRedirect: {hostname: b.test}}]}`)
-	awaitGives(t, otherIP, "http://a.test", "302")
+	otherNS.applyRoute("moved", `{filters: [{type: RequestRedirect, requestRedirect: {hostname: b.test}}]}`)
+	awaitGet(t, otherIP, "http://a.test", "302")
 	otherNS.awaitRoute("moved", "Accepted", "True", "")
 	other.await("Programmed", "True", "")
 
@@ -155,18 +155,18 @@ func TestUnreadableSecretHoldsBackOneGateway(t *testing.T) {
 		return wait.That(strings.Contains(message, ns.name+"/cert"), "the message does not name the Secret: %s", message)
 	})
 	affected.instance.await("Programmed", "False", "GatewayUnknown")
-	check(t, gives(ip, "https://a.test", "200 shop"))
+	check(t, checkGet(ip, "https://a.test", "200 shop"))
 	ns.kubectl("set", "env", "deployment/shop", "NAME=second")
-	awaitGives(t, ip, "https://a.test", "200 second")
+	awaitGet(t, ip, "https://a.test", "200 second")
 	service := "service/" + affected.instance.name
 	ns.kubectl("patch", service, jsonPatch, "-p", `[{"op":"replace","path":"/spec/ports/0/port","value":444}]`)
 	affected.instance.awaitField(service, "{.spec.ports[*].port}", "443")
-	awaitShown(t, ip, "a.test", "served")
+	awaitCertificate(t, ip, "a.test", "served")
 
 	t.Log("it recovers when the Secret is readable")
 	restore()
 	affected.await("Programmed", "True", "")
 	affected.instance.awaitReady()
-	ns.store("cert", certs.New("renewed", certs.Options{}))
-	awaitShown(t, ip, "a.test", "renewed")
+	ns.applyTLSSecret("cert", certs.New("renewed", certs.Options{}))
+	awaitCertificate(t, ip, "a.test", "renewed")
 }

@@ -10,142 +10,142 @@ import (
 )
 
 // pause returns the generation that was applied before it.
-func (g *gateway) pause() (applied int64) {
-	g.t.Helper()
-	applied = g.get().Generation
-	g.patch(`{"spec":{"paused":true}}`)
-	g.await("Paused", "True", "")
+func (gwi *testInstance) pause() (applied int64) {
+	gwi.t.Helper()
+	applied = gwi.get().Generation
+	gwi.patch(`{"spec":{"paused":true}}`)
+	gwi.await("Paused", "True", "")
 	return applied
 }
 
-// claimsOnly checks that no condition but Paused speaks of a later generation.
-func (g *gateway) claimsOnly(applied int64) {
-	g.t.Helper()
-	g.await("Paused", "True", "")
-	status := g.get().Status
+// expectPausedAtGeneration checks that no condition but Paused speaks of a later generation.
+func (gwi *testInstance) expectPausedAtGeneration(applied int64) {
+	gwi.t.Helper()
+	gwi.await("Paused", "True", "")
+	status := gwi.get().Status
 	for _, c := range status.Conditions {
 		if c.Type != "Paused" && c.ObservedGeneration > applied || status.ObservedGeneration > applied {
-			g.t.Errorf("generation %d was applied, and status has %d and %+v", applied, status.ObservedGeneration, c)
+			gwi.t.Errorf("generation %d was applied, and status has %d and %+v", applied, status.ObservedGeneration, c)
 		}
 	}
 }
 
 // Pause during deletion is in TestDNS, since it takes a finalizer to hold an instance there.
 func TestPause(t *testing.T) {
-	standard.deploy(t)
+	defaultOperator.deploy(t)
 
 	t.Run("across a restart of the operator", func(t *testing.T) {
-		g := newNamespace(t).start(1, "applied")
-		g.await("Saved", "True", "")
-		applied := g.pause()
-		g.say("held back")
-		g.claimsOnly(applied)
-		writes := g.ns.watchWrites()
+		gwi := newNamespace(t).startInstance(1, "applied")
+		gwi.await("Saved", "True", "")
+		applied := gwi.pause()
+		gwi.setMessage("held back")
+		gwi.expectPausedAtGeneration(applied)
+		writes := gwi.ns.watchWrites()
 		stopOperator(t)
 		startOperator(t)
 
 		// Only a proxy that the new leader serves can make Programmed True again.
-		g.replacePod()
-		g.settle()
-		g.awaitAt(applied, "Programmed", "True", "")
-		awaitAgentLog(g, g.pods()[0], "Relaying to the operator")
-		check(t, g.allAnswer("applied"))
-		g.claimsOnly(applied)
-		noWrites(t, toChildren(writes()))
+		gwi.replacePod()
+		gwi.forceSync()
+		gwi.awaitAtGeneration(applied, "Programmed", "True", "")
+		awaitAgentLog(gwi, gwi.readyPods()[0], "Relaying to the operator")
+		check(t, gwi.allPodsServe("applied"))
+		gwi.expectPausedAtGeneration(applied)
+		expectNoWrites(t, childWrites(writes()))
 	})
 
 	parallel(t, "new", func(t *testing.T, ns *namespace) {
-		g := ns.create("gw", spec{Paused: true, Message: new("later")})
-		g.claimsOnly(0)
-		g.awaitAt(0, "Ready", "False", "Paused")
-		g.settle()
+		gwi := ns.createInstance("gw", spec{Paused: true, Message: new("later")})
+		gwi.expectPausedAtGeneration(0)
+		gwi.awaitAtGeneration(0, "Ready", "False", "Paused")
+		gwi.forceSync()
 		if children := ns.children(); len(children) > 0 {
 			t.Errorf("it has children: %v", children)
 		}
-		g.patch(`{"spec":{"paused":false}}`)
-		g.awaitReady()
-		g.await("Paused", "False", "")
-		check(t, g.allAnswer("later"))
+		gwi.patch(`{"spec":{"paused":false}}`)
+		gwi.awaitReady()
+		gwi.await("Paused", "False", "")
+		check(t, gwi.allPodsServe("later"))
 	})
 
 	parallel(t, "steady", func(t *testing.T, ns *namespace) {
-		g := ns.start(1, "applied")
-		g.await("Saved", "True", "")
-		applied, writes := g.pause(), ns.watchWrites()
-		g.awaitEvent("Paused")
-		g.awaitAt(applied, "Ready", "True", "")
-		pod := g.pods()[0]
+		gwi := ns.startInstance(1, "applied")
+		gwi.await("Saved", "True", "")
+		applied, writes := gwi.pause(), ns.watchWrites()
+		gwi.awaitEvent("Paused")
+		gwi.awaitAtGeneration(applied, "Ready", "True", "")
+		pod := gwi.readyPods()[0]
 		updates := updatesSeen(t, pod)
 
-		g.say("skipped")
-		g.patch(`{"spec":{"message":"latest","replicas":2}}`)
+		gwi.setMessage("skipped")
+		gwi.patch(`{"spec":{"message":"latest","replicas":2}}`)
 		ns.kubectl("patch", "service/gw", jsonPatch, "-p", `[{"op":"replace","path":"/spec/ports/0/port","value":81}]`)
-		contains(t, g.awaitAt(applied, "Ready", "False", "Paused").Message, "Service gw")
-		g.settle()
-		noWrites(t, toChildren(writes()))
-		g.claimsOnly(applied)
-		check(t, g.allAnswer("applied"))
-		g.awaitField("service/gw", "{.spec.ports[0].port}", "81")
+		contains(t, gwi.awaitAtGeneration(applied, "Ready", "False", "Paused").Message, "Service gw")
+		gwi.forceSync()
+		expectNoWrites(t, childWrites(writes()))
+		gwi.expectPausedAtGeneration(applied)
+		check(t, gwi.allPodsServe("applied"))
+		gwi.awaitField("service/gw", "{.spec.ports[0].port}", "81")
 
-		g.patch(`{"spec":{"paused":false}}`)
-		g.awaitReady()
-		check(t, g.allAnswer("latest"))
-		g.awaitField("service/gw", "{.spec.ports[0].port}", "80")
-		scalings := slices.DeleteFunc(only(writes(), "deployments"), func(w write) bool { return w.ResponseStatus.Code != 200 })
+		gwi.patch(`{"spec":{"paused":false}}`)
+		gwi.awaitReady()
+		check(t, gwi.allPodsServe("latest"))
+		gwi.awaitField("service/gw", "{.spec.ports[0].port}", "80")
+		scalings := slices.DeleteFunc(filterWrites(writes(), "deployments"), func(w write) bool { return w.ResponseStatus.Code != 200 })
 		if now := updatesSeen(t, pod); now != updates+1 || len(scalings) != 1 {
 			t.Errorf("resuming took %v updates of Envoy and the writes %v", now-updates, scalings)
 		}
 	})
 
 	parallel(t, "mid-update", func(t *testing.T, ns *namespace) {
-		g := ns.start(1, "before")
-		old := g.pods()
+		gwi := ns.startInstance(1, "before")
+		old := gwi.readyPods()
 		// The update cannot end before the pause: the old proxy is frozen, and the new pod is over quota.
 		ns.kubectl("create", "quota", "one", "--hard=pods=1")
-		g.awaitField("quota/one", "{.status.used.pods}", "1")
+		gwi.awaitField("quota/one", "{.status.used.pods}", "1")
 		thaw := freeze(t, old[0], "agent")
-		g.patch(`{"spec":{"message":"under way","pod":{"labels":{"track":"new"}}}}`)
-		g.await("Programmed", "False", "Pending")
-		applied, writes := g.pause(), ns.watchWrites()
-		g.say("held back")
+		gwi.patch(`{"spec":{"message":"under way","pod":{"labels":{"track":"new"}}}}`)
+		gwi.await("Programmed", "False", "Pending")
+		applied, writes := gwi.pause(), ns.watchWrites()
+		gwi.setMessage("held back")
 
 		thaw()
 		ns.kubectl("delete", "quota/one")
-		g.awaitReplaced(1, old...)
-		g.awaitAt(applied, "Ready", "True", "")
-		g.awaitAt(applied, "Saved", "True", "")
-		check(t, g.allAnswer("under way"))
-		g.claimsOnly(applied)
-		noWrites(t, only(writes(), "deployments", "services"))
+		gwi.awaitReplaced(1, old...)
+		gwi.awaitAtGeneration(applied, "Ready", "True", "")
+		gwi.awaitAtGeneration(applied, "Saved", "True", "")
+		check(t, gwi.allPodsServe("under way"))
+		gwi.expectPausedAtGeneration(applied)
+		expectNoWrites(t, filterWrites(writes(), "deployments", "services"))
 	})
 
 	// The replacement starts at generation 1 again, which is also the generation that status recorded for the original.
 	parallel(t, "a replaced Deployment is repaired after the resume", func(t *testing.T, ns *namespace) {
 		const image = "{.spec.template.spec.containers[0].image}"
-		g := ns.start(1, "applied")
-		applied := g.pause()
-		replacement := g.deployment()
+		gwi := ns.startInstance(1, "applied")
+		applied := gwi.pause()
+		replacement := gwi.deployment()
 		replacement.TypeMeta = metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"}
 		replacement.Spec.Template.Spec.Containers[0].Image = otherEnvoy
-		if out, err := ns.try(asJSON(t, replacement), "replace", "--force", "-f", "-"); err != nil {
+		if out, err := ns.tryKubectl(asJSON(t, replacement), "replace", "--force", "-f", "-"); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
 		ns.kubectl("rollout", "status", "deployment/gw", "--timeout=90s")
-		g.settle()
-		contains(t, g.awaitAt(applied, "Reconciled", "False", "").Message, "Deployment gw")
-		g.awaitAt(applied, "Ready", "False", "")
-		g.awaitField("deployment/gw", image, otherEnvoy)
+		gwi.forceSync()
+		contains(t, gwi.awaitAtGeneration(applied, "Reconciled", "False", "").Message, "Deployment gw")
+		gwi.awaitAtGeneration(applied, "Ready", "False", "")
+		gwi.awaitField("deployment/gw", image, otherEnvoy)
 
-		g.patch(`{"spec":{"paused":false}}`)
-		g.awaitField("deployment/gw", image, envoyImage)
-		g.await("Reconciled", "True", "")
+		gwi.patch(`{"spec":{"paused":false}}`)
+		gwi.awaitField("deployment/gw", image, envoyImage)
+		gwi.await("Reconciled", "True", "")
 	})
 
 	parallel(t, "deletion is not held back", func(_ *testing.T, ns *namespace) {
-		g := ns.idle("gw")
-		g.pause()
-		g.delete()
-		g.awaitGone()
+		gwi := ns.createIdleInstance("gw")
+		gwi.pause()
+		gwi.delete()
+		gwi.awaitGone()
 		ns.awaitEmpty()
 	})
 }

@@ -27,7 +27,7 @@ func policyManifest(name, spec string) string {
 	return fmt.Sprintf("{apiVersion: gatehouse.dev/v1alpha1, kind: TrafficPolicy, metadata: {name: %s}, spec: {%s}}", name, spec)
 }
 
-func (ns *namespace) policy(name, route, sections string) {
+func (ns *namespace) applyPolicy(name, route, sections string) {
 	ns.t.Helper()
 	ns.apply(policyManifest(name, "targetRefs: [{kind: HTTPRoute, name: "+route+"}], "+sections))
 }
@@ -43,8 +43,8 @@ func (ns *namespace) awaitPolicy(policy, name string, status metav1.ConditionSta
 	})
 }
 
-// ask takes headers as in "Name: value", and returns the response as in "200 shop", followed by its headers.
-func ask(ip, path, body string, headers ...string) string {
+// sendPost takes headers as in "Name: value", and returns the response as in "200 shop", followed by its headers.
+func sendPost(ip, path, body string, headers ...string) string {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+ip+path, strings.NewReader(body))
 	if err != nil {
 		return err.Error()
@@ -62,17 +62,17 @@ func ask(ip, path, body string, headers ...string) string {
 	return fmt.Sprint(response.StatusCode, " ", string(text), response.Header)
 }
 
-func awaitAsked(t testing.TB, want, ip, path string, headers ...string) (got string) {
+func awaitPost(t testing.TB, want, ip, path string, headers ...string) (got string) {
 	t.Helper()
 	wait.For(t, func() error {
-		got = ask(ip, path, "", headers...)
+		got = sendPost(ip, path, "", headers...)
 		return wait.That(strings.HasPrefix(got, want), "%s with %.80q gives %.300q, want %s", path, headers, got, want)
 	})
 	return got
 }
 
 func TestPolicies(t *testing.T) {
-	withGatewayAPI(t, standard)
+	withGatewayAPI(t, defaultOperator)
 
 	parallel(t, "admission names the field", func(_ *testing.T, ns *namespace) {
 		for sections, field := range map[string]string{
@@ -91,62 +91,62 @@ func TestPolicies(t *testing.T) {
 			`externalAuth: {protocol: SOAP, backendRef: {name: a}}`: "spec.externalAuth.backendRef.port",
 			`compression: {encodings: [lzw]}`:                       "spec.compression.encodings[0]",
 		} {
-			ns.refuses(policyManifest("bad", "targetRefs: [{kind: HTTPRoute, name: a}], "+sections), applyStdin, field)
+			ns.expectRefusal(policyManifest("bad", "targetRefs: [{kind: HTTPRoute, name: a}], "+sections), applyStdin, field)
 		}
-		ns.refuses(policyManifest("bad", "targetRefs: [{kind: TCPRoute, name: a}], basicAuth: {secretRef: {name: a}}"), applyStdin, "take only addressRules")
-		ns.policy("slip", "no-such-route", `maxRequestBytes: 1`)
+		ns.expectRefusal(policyManifest("bad", "targetRefs: [{kind: TCPRoute, name: a}], basicAuth: {secretRef: {name: a}}"), applyStdin, "take only addressRules")
+		ns.applyPolicy("slip", "no-such-route", `maxRequestBytes: 1`)
 		ns.awaitPolicy("slip", "Accepted", "False", "TargetNotFound")
 	})
 
 	parallel(t, "the guide's examples", func(t *testing.T, ns *namespace) {
-		e := ns.listen(httpListener)
+		gateway := ns.applyEdgeGateway(httpListener)
 		ns.applyExamples("policies.md")
-		ns.backends("shop")
-		ip := e.address()
+		ns.startBackends("shop")
+		ip := gateway.address()
 
 		t.Log("what cannot be applied closes its own rule, and says why")
 		for policy, reason := range map[string]string{"feed": "SecretNotFound", "admin": "SecretNotFound", "files": "BackendNotFound"} {
 			ns.awaitPolicy(policy, "ResolvedRefs", "False", reason)
 			contains(t, ns.awaitPolicy(policy, "Accepted", "False", "Invalid").Message, "does not exist", "closed")
-			awaitAsked(t, "500", ip, "/"+policy)
+			awaitPost(t, "500", ip, "/"+policy)
 		}
 		ns.awaitRoute("api", "gatehouse.dev/Closed", "True", "PolicyInvalid")
 
 		ns.kubectl("create", "secret", "generic", "feed-keys", "--from-literal=partner=first-key")
 		ns.kubectl("create", "secret", "generic", "admins", "--from-literal=.htpasswd=ann:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=")
 		ns.kubectl("create", "service", "clusterip", "collector", "--tcp=4317")
-		ns.backends("authoriser")
+		ns.startBackends("authoriser")
 		for _, policy := range []string{"search", "orders", "feed", "admin", "files", "edge", "resilience", "telemetry"} {
 			ns.awaitPolicy(policy, "Accepted", "True", "")
 		}
 		signer := must(jose.NewSigner(jose.SigningKey{Algorithm: jose.EdDSA, Key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}, nil))(t)
 		token := must(must(signer.Sign([]byte(`{"iss": "https://login.example.com", "aud": "shop", "scope": "orders", "sub": "ann"}`)))(t).CompactSerialize())(t)
-		awaitAsked(t, "200 shop", ip, "/files")
-		awaitAsked(t, "403 authoriser", ip, "/files?status=403")
-		contains(t, awaitAsked(t, "200", ip, "/orders", "Authorization: Bearer "+token), "X-User: ann")
-		contains(t, awaitAsked(t, "200", ip, "/feed", "X-API-Key: first-key"), "X-Client: partner")
+		awaitPost(t, "200 shop", ip, "/files")
+		awaitPost(t, "403 authoriser", ip, "/files?status=403")
+		contains(t, awaitPost(t, "200", ip, "/orders", "Authorization: Bearer "+token), "X-User: ann")
+		contains(t, awaitPost(t, "200", ip, "/feed", "X-API-Key: first-key"), "X-Client: partner")
 		const ann = "Authorization: Basic YW5uOnBhc3N3b3Jk"
-		contains(t, awaitAsked(t, "200", ip, "/admin", ann, "Accept-Encoding: zstd"), "Content-Encoding:[zstd]")
+		contains(t, awaitPost(t, "200", ip, "/admin", ann, "Accept-Encoding: zstd"), "Content-Encoding:[zstd]")
 		for _, path := range []string{"/orders", "/feed", "/admin"} {
-			awaitAsked(t, "401", ip, path)
+			awaitPost(t, "401", ip, path)
 		}
-		awaitAsked(t, "403", ip, "/admin", ann, "X-Forwarded-For: 198.51.100.1")
-		contains(t, awaitAsked(t, "429", ip, "/search"), "Retry-After")
+		awaitPost(t, "403", ip, "/admin", ann, "X-Forwarded-For: 198.51.100.1")
+		contains(t, awaitPost(t, "429", ip, "/search"), "Retry-After")
 		wait.For(t, func() error {
-			got := ask(ip, "/admin", strings.Repeat("x", 1<<20+1), ann)
+			got := sendPost(ip, "/admin", strings.Repeat("x", 1<<20+1), ann)
 			return wait.That(strings.HasPrefix(got, "413"), "a large body gives %.100q", got)
 		})
 
 		t.Log("a changed Secret, and a dead authoriser")
 		ns.kubectl("patch", "secret/feed-keys", "-p", `{"stringData":{"partner":"second-key"}}`)
-		awaitAsked(t, "200", ip, "/feed", "X-API-Key: second-key")
-		awaitAsked(t, "401", ip, "/feed", "X-API-Key: first-key")
+		awaitPost(t, "200", ip, "/feed", "X-API-Key: second-key")
+		awaitPost(t, "401", ip, "/feed", "X-API-Key: first-key")
 		ns.kubectl("scale", "deployment/authoriser", "--replicas=0")
 		ns.awaitPolicy("files", "ResolvedRefs", "False", "NoReadyEndpoint")
-		awaitAsked(t, "503", ip, "/files")
-		awaitAsked(t, "200", ip, "/admin", ann)
+		awaitPost(t, "503", ip, "/files")
+		awaitPost(t, "200", ip, "/admin", ann)
 
-		ns.policy("rival", "api", `retry: {}`)
+		ns.applyPolicy("rival", "api", `retry: {}`)
 		contains(t, ns.awaitPolicy("rival", "Accepted", "False", "Conflicted").Message, "/resilience")
 		if public := ns.kubectl("get", "trafficpolicies,gateways,httproutes,gwi,events", "-o", "json") + strings.Join(operatorLog.snapshot(), ""); strings.Contains(public, "second-key") {
 			t.Error("a key is in a log, an event or a status")
@@ -154,20 +154,20 @@ func TestPolicies(t *testing.T) {
 	})
 
 	parallel(t, "one of three pods fails, and no client sees it", func(t *testing.T, ns *namespace) {
-		e := ns.listen(httpListener)
-		ns.route("shop", `{backendRefs: [{name: shop, port: 80}]}`)
-		ns.backends("shop")
+		gateway := ns.applyEdgeGateway(httpListener)
+		ns.applyRoute("shop", `{backendRefs: [{name: shop, port: 80}]}`)
+		ns.startBackends("shop")
 		ns.kubectl("scale", "deployment/shop", "--replicas=2")
 		// One more pod behind the same Service, which is ready and answers every POST with 503.
 		ns.apply(strings.NewReplacer("{name: shop}\nspec:\n  selector: {match", "{name: failing}\nspec:\n  selector: {match", "{app: shop}}", "{app: shop, failing: always}}",
 			"{name: NAME, value: shop}", `{name: POST_STATUS, value: "503"}`).Replace(string(must(os.ReadFile(root + "/hack/local/shop.yaml"))(t))))
-		ip := e.address()
-		awaitAsked(t, "503", ip, "/")
+		ip := gateway.address()
+		awaitPost(t, "503", ip, "/")
 		ns.kubectl("rollout", "status", "deployment/shop")
 
-		ns.policy("resilient", "shop", `retry: {}, outlierDetection: {}`)
+		ns.applyPolicy("resilient", "shop", `retry: {}, outlierDetection: {}`)
 		ns.awaitPolicy("resilient", "Accepted", "True", "")
-		pod := e.instance.pods()[0]
+		pod := gateway.instance.readyPods()[0]
 		stats := func() string {
 			_, text, _ := fetch("http://" + pod.Status.PodIP + ":19001/stats/prometheus")
 			return text
@@ -175,7 +175,7 @@ func TestPolicies(t *testing.T) {
 		wait.For(t, func() error {
 			return wait.That(!strings.Contains(stats(), `/shop_80"`), "the route has not moved to its own cluster")
 		})
-		stop := e.instance.traffic(quickSenders()...)
+		stop := gateway.instance.startTraffic(quickSenders()...)
 		wait.For(t, func() error {
 			ejected := regexp.MustCompile(`outlier_detection_ejections_active\{.*\} 1\n`).MatchString(stats())
 			return wait.That(ejected, "no endpoint is ejected")
@@ -188,50 +188,50 @@ func TestPolicies(t *testing.T) {
 }
 
 func TestARouteIsNeverServedWithoutItsPolicy(t *testing.T) {
-	withGatewayAPI(t, standard)
+	withGatewayAPI(t, defaultOperator)
 	ns := newNamespace(t)
-	e := ns.listen(httpListener)
-	ns.backends("shop")
+	gateway := ns.applyEdgeGateway(httpListener)
+	ns.startBackends("shop")
 	ns.kubectl("create", "secret", "generic", "keys", "--from-literal=client=key")
-	ip, g := e.address(), e.instance
+	ip, gwi := gateway.address(), gateway.instance
 	var paths []string
-	guard := func(name string) {
-		ns.policy(name, name, `apiKey: {secretRef: {name: keys}}`)
-		ns.route(name, `{matches: [{path: {value: /`+name+`}}], backendRefs: [{name: shop, port: 80}]}`)
+	addProtectedRoute := func(name string) {
+		ns.applyPolicy(name, name, `apiKey: {secretRef: {name: keys}}`)
+		ns.applyRoute(name, `{matches: [{path: {value: /`+name+`}}], backendRefs: [{name: shop, port: 80}]}`)
 		paths = append(paths, "/"+name)
 	}
 	served := func() {
 		t.Helper()
 		for _, path := range paths {
-			awaitAsked(t, "200", ip, path, "X-API-Key: key")
+			awaitPost(t, "200", ip, path, "X-API-Key: key")
 		}
 	}
 	var watchers []sender
 	for _, path := range []string{"/live", "/start", "/failover"} {
 		watchers = append(watchers, sender{path, func(string) error {
-			got := ask(ip, path, "")
+			got := sendPost(ip, path, "")
 			return wait.That(!strings.HasPrefix(got, "200"), "it is served with no key")
 		}})
 	}
-	stop := g.traffic(slices.Repeat(watchers, 4)...)
+	stop := gwi.startTraffic(slices.Repeat(watchers, 4)...)
 
-	guard("live")
+	addProtectedRoute("live")
 	served()
-	g.await("Saved", "True", "")
+	gwi.await("Saved", "True", "")
 	wait.For(t, func() error {
-		saved := must(xds.Load(g.secret().Data["config"]))(t)
-		return wait.That(saved.Version() == g.get().Status.ConfigVersion && len(saved.Resources()[clusterType]) > 0, "the route is not saved")
+		saved := must(xds.Load(gwi.secret().Data["config"]))(t)
+		return wait.That(saved.Version() == gwi.get().Status.ConfigVersion && len(saved.Resources()[clusterType]) > 0, "the route is not saved")
 	})
 
 	stopOperator(t)
-	guard("start")
-	awaitAsked(t, "401", g.replacePod().Status.PodIP, "/live")
+	addProtectedRoute("start")
+	awaitPost(t, "401", gwi.replacePod().Status.PodIP, "/live")
 	startOperator(t)
 	served()
 
 	leader, _ := leaderAndStandby(t)
 	signal(t, leader, "gatehouse", syscall.SIGTERM)
-	guard("failover")
+	addProtectedRoute("failover")
 	served()
 	stop()
 }

@@ -18,16 +18,16 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-func exitsWith(t *testing.T, args []string, parts ...string) {
+func expectExit(t *testing.T, args []string, parts ...string) {
 	t.Helper()
-	out, err := outside(args...).CombinedOutput()
+	out, err := localOperatorCommand(args...).CombinedOutput()
 	if err == nil {
 		t.Errorf("it exited with 0:\n%s", out)
 	}
 	contains(t, string(out), parts...)
 }
 
-func TestStartNamesWhatIsMissing(t *testing.T) {
+func TestStartupReportsWhatIsMissing(t *testing.T) {
 	stopOperator(t)
 	config := must(clientcmd.LoadFromFile(os.Getenv("KUBECONFIG")))(t)
 	for _, user := range config.AuthInfos {
@@ -35,28 +35,28 @@ func TestStartNamesWhatIsMissing(t *testing.T) {
 	}
 	unprivileged := filepath.Join(t.TempDir(), "kubeconfig")
 	check(t, clientcmd.WriteToFile(*config, unprivileged))
-	exitsWith(t, []string{"--kubeconfig=" + unprivileged},
+	expectExit(t, []string{"--kubeconfig=" + unprivileged},
 		"permission to get, list, watch, create, update deployments.apps in all namespaces", "leases.coordination.k8s.io in namespace gatehouse-system")
 
 	// A component that cannot start stops the process.
-	exitsWith(t, []string{"--http-address=127.0.0.1:6443"}, "probes and metrics", "address already in use")
+	expectExit(t, []string{"--http-address=127.0.0.1:6443"}, "probes and metrics", "address already in use")
 
 	kubectl(t, "delete", "-f", root+"/manifests/crds", "--timeout=90s")
 	wait.For(t, func() error {
 		_, err := kube.Discovery().ServerResourcesForGroupVersion("gatehouse.dev/v1alpha1")
 		return wait.That(err != nil, "the CRD is still served")
 	})
-	exitsWith(t, nil, "missing the CRD gatewayinstances.gatehouse.dev")
+	expectExit(t, nil, "missing the CRD gatewayinstances.gatehouse.dev")
 
 	run(t, "make", "-C", root, "install")
 	kubectl(t, "wait", "--for=condition=Established", "-f", root+"/manifests/crds")
 	run(t, "make", "-C", root, "deploy", "IMG="+raceImage)
-	deployed = ""
+	deployedOperator = ""
 	leader, _ := leaderAndStandby(t)
 	if image := leader.Spec.Containers[0].Image; image != raceImage {
 		t.Errorf("make deploy installed %s", image)
 	}
-	newNamespace(t).idle("gw").awaitField("deployment/gw", "{.spec.template.spec.containers[1].image}", raceImage)
+	newNamespace(t).createIdleInstance("gw").awaitField("deployment/gw", "{.spec.template.spec.containers[1].image}", raceImage)
 }
 
 func TestObservability(t *testing.T) {
@@ -64,9 +64,9 @@ func TestObservability(t *testing.T) {
 	leader, standby := leaderAndStandby(t)
 	prometheus := startPrometheus(t, leader, standby)
 	ns := newNamespace(t)
-	g := ns.start(1, "observed")
-	g.say("changed")
-	g.awaitReady()
+	gwi := ns.startInstance(1, "observed")
+	gwi.setMessage("changed")
+	gwi.awaitReady()
 
 	for _, pod := range []corev1.Pod{leader, standby} {
 		for _, path := range []string{":8080/healthz", ":8080/readyz", ":6060/debug/pprof/heap"} {
@@ -75,7 +75,7 @@ func TestObservability(t *testing.T) {
 			}
 		}
 	}
-	log := kubectl(t, "logs", "-n", home, leader.Name)
+	log := kubectl(t, "logs", "-n", operatorNamespace, leader.Name)
 	contains(t, log, `"msg":"Created a child"`, `"key":"`+ns.name+`/gw"`)
 	for line := range strings.Lines(log) {
 		if !json.Valid([]byte(line)) {
@@ -99,7 +99,7 @@ func TestObservability(t *testing.T) {
 	}
 	// The Secrets' watch is in order, so once this one is back it has seen them all.
 	ns.kubectl("delete", "secret/gw-proxy")
-	g.awaitField("secret/gw-proxy", "{.metadata.name}", "gw-proxy")
+	gwi.awaitField("secret/gw-proxy", "{.metadata.name}", "gw-proxy")
 	if growth := heap() - before; before <= 0 || growth > 10<<20 {
 		t.Errorf("the heap grew by %.0f bytes from %.0f", growth, before)
 	}
@@ -107,7 +107,7 @@ func TestObservability(t *testing.T) {
 }
 
 func TestOperatorsShareACluster(t *testing.T) {
-	a, b, mine, nobodys := makeNamespace(t, metav1.ObjectMeta{Name: "team-a"}), makeNamespace(t, metav1.ObjectMeta{Name: "team-b"}), newNamespace(t), newNamespace(t)
+	a, b, mine, unwatched := makeNamespace(t, metav1.ObjectMeta{Name: "team-a"}), makeNamespace(t, metav1.ObjectMeta{Name: "team-b"}), newNamespace(t), newNamespace(t)
 	operator{args: []string{"--namespaces=" + mine.name}}.deploy(t)
 
 	install := kubectl(t, "kustomize", root+"/manifests/namespaced")
@@ -120,24 +120,24 @@ func TestOperatorsShareACluster(t *testing.T) {
 		kubectl(t, "delete", "namespace", "gatehouse-teams", "--wait=false")
 	})
 
-	everywhere := kubectl(t, "auth", "can-i", "--list", "--no-headers", "-n", nobodys.name, "--as=system:serviceaccount:gatehouse-teams:gatehouse")
+	everywhere := kubectl(t, "auth", "can-i", "--list", "--no-headers", "-n", unwatched.name, "--as=system:serviceaccount:gatehouse-teams:gatehouse")
 	for line := range strings.Lines(everywhere) {
 		if !regexp.MustCompile(`^( |selfsubject|namespaces |gatewayclasses\.)`).MatchString(line) {
 			t.Errorf("the namespaced install has a cluster-wide grant: %s", line)
 		}
 	}
 
-	owners := map[*namespace]string{a: "gatehouse-teams", b: "gatehouse-teams", mine: home}
-	writes := map[*namespace]func() []write{nobodys: nobodys.watchWrites()}
-	ignored := nobodys.create("gw", spec{})
+	owners := map[*namespace]string{a: "gatehouse-teams", b: "gatehouse-teams", mine: operatorNamespace}
+	writes := map[*namespace]func() []write{unwatched: unwatched.watchWrites()}
+	ignored := unwatched.createInstance("gw", spec{})
 	for ns := range owners {
 		writes[ns] = ns.watchWrites()
-		ns.create("gw", spec{Message: &ns.name})
+		ns.createInstance("gw", spec{Message: &ns.name})
 	}
 	for ns, owner := range owners {
-		g := ns.gateway("gw")
-		g.awaitReady()
-		check(t, g.allAnswer(ns.name))
+		gwi := ns.instance("gw")
+		gwi.awaitReady()
+		check(t, gwi.allPodsServe(ns.name))
 		for _, w := range writes[ns]() {
 			if w.User.Username != "system:serviceaccount:"+owner+":gatehouse" {
 				t.Errorf("%s wrote in %s: %s", w.User.Username, ns.name, w)
@@ -146,9 +146,9 @@ func TestOperatorsShareACluster(t *testing.T) {
 	}
 	run(t, root+"/hack/gateway-api.sh", "standard")
 	awaitClass(t, "gatehouse-teams")
-	theirs := a.edge("theirs", `{gatewayClassName: gatehouse-teams, listeners: [`+httpListener+`]}`)
+	theirs := a.applyGateway("theirs", `{gatewayClassName: gatehouse-teams, listeners: [`+httpListener+`]}`)
 	theirs.await("Accepted", "True", "")
-	noWrites(t, writes[nobodys]())
+	expectNoWrites(t, writes[unwatched]())
 	if conditions := ignored.get().Status.Conditions; len(conditions) > 0 {
 		t.Errorf("an instance that nobody serves has %v", conditions)
 	}

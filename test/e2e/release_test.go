@@ -38,19 +38,19 @@ func latestReleaseDir(t testing.TB) string {
 func TestReleasedCommandRunsOnCurrentPackages(t *testing.T) {
 	withGatewayAPI(t, operator{image: releasedCmdImage})
 	ns := newNamespace(t)
-	e := ns.listen(httpListener)
-	ns.pathRoute("shop", "shop")
-	ns.backends("shop")
-	ip := e.address()
-	awaitAsked(t, "200 shop", ip, "/shop")
+	gateway := ns.applyEdgeGateway(httpListener)
+	ns.applyPathRoute("shop", "shop")
+	ns.startBackends("shop")
+	ip := gateway.address()
+	awaitPost(t, "200 shop", ip, "/shop")
 	ns.awaitRoute("shop", "Accepted", "True", "")
 
 	ns.kubectl("create", "secret", "generic", "keys", "--from-literal=client=key")
-	ns.policy("keys", "shop", `apiKey: {secretRef: {name: keys}}`)
+	ns.applyPolicy("keys", "shop", `apiKey: {secretRef: {name: keys}}`)
 	ns.awaitPolicy("keys", "Accepted", "True", "")
-	awaitAsked(t, "401", ip, "/shop")
-	awaitAsked(t, "200 shop", ip, "/shop", "X-API-Key: key")
-	e.instance.awaitReady()
+	awaitPost(t, "401", ip, "/shop")
+	awaitPost(t, "200 shop", ip, "/shop", "X-API-Key: key")
+	gateway.instance.awaitReady()
 }
 
 // An upgradeSnapshot holds what an upgrade must not change about an instance with one proxy.
@@ -64,17 +64,17 @@ type upgradeSnapshot struct {
 
 var envoyClusterLabel = regexp.MustCompile(`envoy_cluster_name="([^"]*)"`)
 
-func takeUpgradeSnapshot(t testing.TB, g *gateway) upgradeSnapshot {
+func takeUpgradeSnapshot(t testing.TB, gwi *testInstance) upgradeSnapshot {
 	t.Helper()
-	status := g.get().Status
-	pod := g.pods()[0]
+	status := gwi.get().Status
+	pod := gwi.readyPods()[0]
 	_, stats, err := fetch("http://" + pod.Status.PodIP + ":19001/stats/prometheus")
 	check(t, err)
 	snapshot := upgradeSnapshot{
 		configVersion:   status.ConfigVersion,
-		savedVersion:    must(xds.Load(g.secret().Data["config"]))(t).Version(),
+		savedVersion:    must(xds.Load(gwi.secret().Data["config"]))(t).Version(),
 		templateHash:    status.Proxy.TemplateHash,
-		template:        asJSON(t, g.deployment().Spec.Template),
+		template:        asJSON(t, gwi.deployment().Spec.Template),
 		envoyClusters:   sets.New[string](),
 		statistics:      sets.New[string](),
 		rejectedUpdates: envoyStat(t, pod, routeStat("update_rejected")),
@@ -126,56 +126,56 @@ var upgradePolicies = map[string]string{
 }
 
 // startFullGateway creates a Gateway with HTTP, gRPC and TCP routes, certificates, policies and cross-namespace grants.
-func startFullGateway(ns, granting *namespace) *edge {
+func startFullGateway(ns, granting *namespace) *testGateway {
 	ns.t.Helper()
-	ns.store("cert", certs.New("own", certs.Options{}))
-	granting.store("cert", certs.New("granted", certs.Options{}))
-	granting.grant(ns, "Gateway", "Secret")
-	granting.grant(ns, "HTTPRoute", "Service")
-	e := ns.listen(httpListener, httpsListener,
+	ns.applyTLSSecret("cert", certs.New("own", certs.Options{}))
+	granting.applyTLSSecret("cert", certs.New("granted", certs.Options{}))
+	granting.applyGrant(ns, "Gateway", "Secret")
+	granting.applyGrant(ns, "HTTPRoute", "Service")
+	gateway := ns.applyEdgeGateway(httpListener, httpsListener,
 		`{name: tcp, port: 9000, protocol: TCP}`,
 		`{name: grpc, port: 9001, protocol: HTTP, allowedRoutes: {kinds: [{kind: GRPCRoute}]}}`,
 		`{name: granted, port: 443, protocol: HTTPS, hostname: granted.test, tls: {certificateRefs: [{name: cert, namespace: `+granting.name+`}]}}`)
-	ns.route("shop", `{backendRefs: [{name: shop, port: 80}]},
+	ns.applyRoute("shop", `{backendRefs: [{name: shop, port: 80}]},
 		{matches: [{path: {value: /granted}}], backendRefs: [{name: granted, namespace: `+granting.name+`, port: 80}]}`)
-	ns.put("TCPRoute", "tcp", `{parentRefs: [{name: edge, sectionName: tcp}], rules: [{backendRefs: [{name: shop, port: 80}]}]}`)
-	ns.put("GRPCRoute", "grpc", `{parentRefs: [{name: edge, sectionName: grpc}], rules: [{backendRefs: [{name: shop, port: 80}]}]}`)
+	ns.applyGatewayAPI("TCPRoute", "tcp", `{parentRefs: [{name: edge, sectionName: tcp}], rules: [{backendRefs: [{name: shop, port: 80}]}]}`)
+	ns.applyGatewayAPI("GRPCRoute", "grpc", `{parentRefs: [{name: edge, sectionName: grpc}], rules: [{backendRefs: [{name: shop, port: 80}]}]}`)
 	ns.kubectl("create", "secret", "generic", "keys", "--from-literal=client=key")
 	ns.kubectl("create", "secret", "generic", "admins", "--from-literal=.htpasswd=ann:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=")
 	for name, sections := range upgradePolicies {
-		ns.policy(name, name, sections)
-		ns.pathRoute(name, "shop")
+		ns.applyPolicy(name, name, sections)
+		ns.applyPathRoute(name, "shop")
 	}
-	return e
+	return gateway
 }
 
 // fullGatewaySenders returns one sender for each feature that startFullGateway uses.
 func fullGatewaySenders(ip string) []sender {
 	overTLS := func(host, certificate string) sender {
 		return sender{name: host, send: func(string) error {
-			if got := shown(clientOf(ip, false), host); got != certificate {
+			if got := servedCertificate(clientFor(ip, false), host); got != certificate {
 				return fmt.Errorf("the certificate is %s, want %s", got, certificate)
 			}
-			return gives(ip, "https://"+host, "200 shop")
+			return checkGet(ip, "https://"+host, "200 shop")
 		}}
 	}
 	senders := []sender{
 		overTLS("a.test", "own"),
 		overTLS("granted.test", "granted"),
-		expectResponse(ip, "/granted", "200 granted"),
-		expectResponse(ip+":9000", "/", "200 shop"),
+		postSender(ip, "/granted", "200 granted"),
+		postSender(ip+":9000", "/", "200 shop"),
 		// The backend speaks no gRPC, but the content type is enough for the GRPCRoute to match.
-		expectResponse(ip+":9001", "/shop.Shop/List", "200 shop", "Content-Type: application/grpc"),
-		expectResponse(ip, "/key", "401"),
-		expectResponse(ip, "/key", "200 shop", "X-API-Key: key"),
-		expectResponse(ip, "/password", "401"),
-		expectResponse(ip, "/password", "200 shop", "Authorization: Basic YW5uOnBhc3N3b3Jk"),
-		expectResponse(ip, "/denied", "403"),
+		postSender(ip+":9001", "/shop.Shop/List", "200 shop", "Content-Type: application/grpc"),
+		postSender(ip, "/key", "401"),
+		postSender(ip, "/key", "200 shop", "X-API-Key: key"),
+		postSender(ip, "/password", "401"),
+		postSender(ip, "/password", "200 shop", "Authorization: Basic YW5uOnBhc3N3b3Jk"),
+		postSender(ip, "/denied", "403"),
 		// The one request of the hour is used up, unless Envoy is sent the routes again and starts a new bucket.
-		expectResponse(ip, "/limited", "429"),
+		postSender(ip, "/limited", "429"),
 	}
 	for _, name := range []string{"retry", "breaker", "health", "balancer", "combined"} {
-		senders = append(senders, expectResponse(ip, "/"+name, "200 shop"))
+		senders = append(senders, postSender(ip, "/"+name, "200 shop"))
 	}
 	return senders
 }
@@ -202,35 +202,35 @@ func TestUpgradeFromRelease(t *testing.T) {
 	t.Log("the release runs three Gateways: one with many features, one paused, and one rolled back")
 	granting := newNamespace(t)
 	full := startFullGateway(newNamespace(t), granting)
-	paused := newNamespace(t).listen(httpListener)
-	rolledBack := newNamespace(t).listen(httpListener)
-	gateways := map[string]*edge{"full": full, "paused": paused, "rolled back": rolledBack}
-	for _, e := range []*edge{paused, rolledBack} {
+	paused := newNamespace(t).applyEdgeGateway(httpListener)
+	rolledBack := newNamespace(t).applyEdgeGateway(httpListener)
+	gateways := map[string]*testGateway{"full": full, "paused": paused, "rolled back": rolledBack}
+	for _, gateway := range []*testGateway{paused, rolledBack} {
 		// The upgrade must not take an unchanged access policy for a changed one, and close its route.
-		e.ns.kubectl("create", "secret", "generic", "keys", "--from-literal=client=key")
-		e.ns.policy("key", "key", upgradePolicies["key"]+", retry: {}")
-		e.ns.pathRoute("key", "shop")
+		gateway.ns.kubectl("create", "secret", "generic", "keys", "--from-literal=client=key")
+		gateway.ns.applyPolicy("key", "key", upgradePolicies["key"]+", retry: {}")
+		gateway.ns.applyPathRoute("key", "shop")
 	}
-	granting.backends("granted")
-	for _, e := range gateways {
-		e.ns.backends("shop")
+	granting.startBackends("granted")
+	for _, gateway := range gateways {
+		gateway.ns.startBackends("shop")
 	}
 	senders := map[string]sender{"full": inTurn(fullGatewaySenders(full.address())...)}
 	for _, name := range []string{"paused", "rolled back"} {
 		ip := gateways[name].address()
 		senders[name] = inTurn(
-			expectResponse(ip, "/key", "200 shop", "X-API-Key: key"),
-			expectResponse(ip, "/key", "401"),
-			expectResponse(ip, "/waiting", "404"),
+			postSender(ip, "/key", "200 shop", "X-API-Key: key"),
+			postSender(ip, "/key", "401"),
+			postSender(ip, "/waiting", "404"),
 		)
 	}
-	for name, e := range gateways {
+	for name, gateway := range gateways {
 		wait.For(t, func() error { return senders[name].send("") })
-		e.instance.awaitCurrentConfigSaved()
+		gateway.instance.awaitCurrentConfigSaved()
 	}
 	appliedGeneration := paused.instance.pause()
-	paused.ns.pathRoute("waiting", "shop")
-	rolledBack.instance.say(oversizedMessage)
+	paused.ns.applyPathRoute("waiting", "shop")
+	rolledBack.instance.setMessage(oversizedMessage)
 	awaitStatus := func() {
 		t.Helper()
 		full.await("Programmed", "True", "")
@@ -238,7 +238,7 @@ func TestUpgradeFromRelease(t *testing.T) {
 		for name := range upgradePolicies {
 			full.ns.awaitPolicy(name, "Accepted", "True", "")
 		}
-		paused.instance.claimsOnly(appliedGeneration)
+		paused.instance.expectPausedAtGeneration(appliedGeneration)
 		paused.ns.awaitRoute("waiting", "Accepted", "Unknown", "Pending")
 		contains(t, rolledBack.instance.await("Programmed", "False", "Rejected").Message, "maximum is 4096")
 	}
@@ -246,13 +246,13 @@ func TestUpgradeFromRelease(t *testing.T) {
 
 	before := map[string]upgradeSnapshot{}
 	var stopTraffic, checkNoRestart []func()
-	for name, e := range gateways {
-		e.instance.settle()
-		before[name] = takeUpgradeSnapshot(t, e.instance)
-		checkNoRestart = append(checkNoRestart, e.instance.undisturbed())
-		stopTraffic = append(stopTraffic, e.instance.traffic(senders[name]))
+	for name, gateway := range gateways {
+		gateway.instance.forceSync()
+		before[name] = takeUpgradeSnapshot(t, gateway.instance)
+		checkNoRestart = append(checkNoRestart, gateway.instance.watchRestarts())
+		stopTraffic = append(stopTraffic, gateway.instance.startTraffic(senders[name]))
 	}
-	stopQuickTraffic := full.instance.traffic(quickSenders()...)
+	stopQuickTraffic := full.instance.startTraffic(quickSenders()...)
 	variants := slices.DeleteFunc(slices.Collect(maps.Keys(before["full"].envoyClusters)), func(name string) bool {
 		return !strings.HasPrefix(name, full.ns.name+"/shop_80")
 	})
@@ -264,28 +264,28 @@ func TestUpgradeFromRelease(t *testing.T) {
 	t.Log("a rolling update to the current build changes nothing on the proxies")
 	applyCRDs(root + "/manifests")
 	operator{image: faultyImage}.configure(t)
-	kubectl(t, "rollout", "status", "-n", home, "deployment/gatehouse", "--timeout=2m")
+	kubectl(t, "rollout", "status", "-n", operatorNamespace, "deployment/gatehouse", "--timeout=2m")
 	awaitConnectedProxies(t, 3)
 	full.instance.awaitField("gwi/"+full.instance.name, "{.status.proxy.updateWaiting}", "true")
-	for _, e := range gateways {
-		e.instance.settle()
+	for _, gateway := range gateways {
+		gateway.instance.forceSync()
 	}
 	awaitStatus()
-	for name, e := range gateways {
-		before[name].checkUnchanged(t, name, takeUpgradeSnapshot(t, e.instance))
+	for name, gateway := range gateways {
+		before[name].checkUnchanged(t, name, takeUpgradeSnapshot(t, gateway.instance))
 	}
 	for _, stop := range stopTraffic {
 		stop()
 	}
 
 	t.Log("changes reach the release's agents")
-	full.ns.pathRoute("added", "shop")
-	full.ns.policy("added", "added", `apiKey: {secretRef: {name: keys}}`)
-	awaitAsked(t, "401", full.address(), "/added")
+	full.ns.applyPathRoute("added", "shop")
+	full.ns.applyPolicy("added", "added", `apiKey: {secretRef: {name: keys}}`)
+	awaitPost(t, "401", full.address(), "/added")
 	paused.instance.patch(`{"spec":{"paused":false}}`)
-	awaitAsked(t, "200 shop", paused.address(), "/waiting")
-	rolledBack.instance.say("valid")
-	awaitAsked(t, "200 valid", rolledBack.address(), "/")
+	awaitPost(t, "200 shop", paused.address(), "/waiting")
+	rolledBack.instance.setMessage("valid")
+	awaitPost(t, "200 valid", rolledBack.address(), "/")
 	full.instance.awaitCurrentConfigSaved()
 	for _, checkOne := range checkNoRestart {
 		checkOne()
@@ -294,12 +294,12 @@ func TestUpgradeFromRelease(t *testing.T) {
 
 	t.Log("with no operator, the release's agent starts on the configuration that the current build saved")
 	stopOperator(t)
-	known := full.instance.pods()
+	known := full.instance.readyPods()
 	full.ns.kubectl("scale", "deployment/"+full.instance.name, "--replicas=2")
 	pod := full.instance.awaitNewPod(known)
 	if !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Image == releasedImage }) {
 		t.Errorf("the new pod does not run the release's agent: %s", asJSON(t, pod.Spec.Containers))
 	}
-	awaitAsked(t, "401", pod.Status.PodIP, "/added")
+	awaitPost(t, "401", pod.Status.PodIP, "/added")
 	wait.For(t, func() error { return inTurn(fullGatewaySenders(pod.Status.PodIP)...).send("") })
 }

@@ -24,34 +24,34 @@ func TestRollbackClosesRoutesWhoseAccessChanged(t *testing.T) {
 		password   = "Authorization: Basic YW5uOnBhc3N3b3Jk"
 	)
 	ns := newNamespace(t)
-	e := ns.listen(httpListener)
+	gateway := ns.applyEdgeGateway(httpListener)
 	ns.kubectl("create", "secret", "generic", "keys", "--from-literal=revoked=revoked-key", "--from-literal=kept=kept-key")
 	ns.kubectl("create", "secret", "generic", "admins", "--from-literal=.htpasswd=ann:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=")
-	ns.policy("feed", "feed", `apiKey: {secretRef: {name: keys}}`)
+	ns.applyPolicy("feed", "feed", `apiKey: {secretRef: {name: keys}}`)
 	routes := []string{"untouched", "admin", "feed", "deleted"}
 	for _, name := range routes {
-		ns.pathRoute(name, "shop")
+		ns.applyPathRoute(name, "shop")
 	}
-	ns.backends("shop")
-	ip := e.address()
-	g := e.instance
+	ns.startBackends("shop")
+	ip := gateway.address()
+	gwi := gateway.instance
 	for _, name := range routes {
-		awaitAsked(t, "200 shop", ip, "/"+name, revokedKey)
+		awaitPost(t, "200 shop", ip, "/"+name, revokedKey)
 	}
-	g.awaitCurrentConfigSaved()
-	stopUntouched := g.traffic(expectResponse(ip, "/untouched", "200 shop"))
+	gwi.awaitCurrentConfigSaved()
+	stopUntouched := gwi.startTraffic(postSender(ip, "/untouched", "200 shop"))
 
 	t.Log("Envoy rejects a configuration, and then access to three routes changes")
-	g.say(oversizedMessage)
-	g.await("Programmed", "False", "Rejected")
-	ns.policy("admin", "admin", `basicAuth: {secretRef: {name: admins}}`)
+	gwi.setMessage(oversizedMessage)
+	gwi.await("Programmed", "False", "Rejected")
+	ns.applyPolicy("admin", "admin", `basicAuth: {secretRef: {name: admins}}`)
 	ns.kubectl("patch", "secret/keys", mergePatch, "-p", `{"data":{"revoked":null}}`)
 	ns.kubectl("delete", "httproute/deleted")
 	closed := func(ip string) error {
-		deleted := ask(ip, "/deleted", "")
+		deleted := sendPost(ip, "/deleted", "")
 		return errors.Join(
-			expectResponse(ip, "/admin", "500").send(""),
-			expectResponse(ip, "/feed", "500", revokedKey).send(""),
+			postSender(ip, "/admin", "500").send(""),
+			postSender(ip, "/feed", "500", revokedKey).send(""),
 			wait.That(statusLine.MatchString(deleted) && !strings.Contains(deleted, "POST /deleted"), "the deleted route returns %.100q", deleted),
 		)
 	}
@@ -60,34 +60,34 @@ func TestRollbackClosesRoutesWhoseAccessChanged(t *testing.T) {
 		ns.awaitRoute("admin", "gatehouse.dev/Closed", "True", "ConfigurationHeld")
 		ns.awaitRoute("feed", "gatehouse.dev/Closed", "True", "ConfigurationHeld")
 		ns.awaitPolicy("admin", "Accepted", "Unknown", "Pending")
-		g.await("Programmed", "False", "Rejected")
+		gwi.await("Programmed", "False", "Rejected")
 	}
 	wait.For(t, func() error { return closed(ip) })
 	awaitHeldStatus()
 
 	t.Log("the routes stay closed through a failover, and on a new proxy")
-	stopClosed := g.traffic(sender{name: "closed routes", send: func(string) error { return closed(ip) }})
+	stopClosed := gwi.startTraffic(sender{name: "closed routes", send: func(string) error { return closed(ip) }})
 	leader, _ := leaderAndStandby(t)
-	kubectl(t, "delete", "-n", home, "pod", leader.Name)
+	kubectl(t, "delete", "-n", operatorNamespace, "pod", leader.Name)
 	awaitConnectedProxies(t, 1)
-	g.settle()
+	gwi.forceSync()
 	awaitHeldStatus()
-	added := g.addPod()
+	added := gwi.addPod()
 	check(t, closed(added.Status.PodIP))
-	awaitAsked(t, "200 shop", added.Status.PodIP, "/untouched")
+	awaitPost(t, "200 shop", added.Status.PodIP, "/untouched")
 	stopClosed()
 
 	t.Log("a valid message brings every change into force")
-	g.say("no route")
-	g.awaitReady()
-	awaitAsked(t, "401", ip, "/admin")
-	awaitAsked(t, "200 shop", ip, "/admin", password)
-	awaitAsked(t, "401", ip, "/feed", revokedKey)
-	awaitAsked(t, "200 shop", ip, "/feed", keptKey)
-	awaitAsked(t, "200 no route", ip, "/deleted")
+	gwi.setMessage("no route")
+	gwi.awaitReady()
+	awaitPost(t, "401", ip, "/admin")
+	awaitPost(t, "200 shop", ip, "/admin", password)
+	awaitPost(t, "401", ip, "/feed", revokedKey)
+	awaitPost(t, "200 shop", ip, "/feed", keptKey)
+	awaitPost(t, "200 no route", ip, "/deleted")
 	ns.awaitPolicy("admin", "Accepted", "True", "")
 	for _, name := range []string{"admin", "feed"} {
-		g.awaitField("httproute/"+name, `{.status.parents[*].conditions[?(@.reason=="ConfigurationHeld")].type}`, "")
+		gwi.awaitField("httproute/"+name, `{.status.parents[*].conditions[?(@.reason=="ConfigurationHeld")].type}`, "")
 	}
 	stopUntouched()
 }

@@ -20,7 +20,7 @@ import (
 // withGatewayAPI has the standard channel installed. The conformance suite runs on the experimental one.
 func withGatewayAPI(t testing.TB, o operator) {
 	o.deploy(t)
-	if _, err := api.GatewayV1().GatewayClasses().Get(ctx, "gatehouse", metav1.GetOptions{}); err != nil {
+	if _, err := gatewayAPI.GatewayV1().GatewayClasses().Get(ctx, "gatehouse", metav1.GetOptions{}); err != nil {
 		run(t, root+"/hack/gateway-api.sh", "standard")
 	}
 	awaitClass(t, "gatehouse")
@@ -35,25 +35,25 @@ func (ns *namespace) applyExamples(page string) {
 }
 
 func TestRouting(t *testing.T) {
-	withGatewayAPI(t, standard)
+	withGatewayAPI(t, defaultOperator)
 	// The API server's check of owner references takes up to 30 s to learn of a kind, and until then the operator logs its refusals.
 	wait.For(t, func() error {
 		_, err := tryKubectl(`{apiVersion: v1, kind: Secret, metadata: {name: probe, ownerReferences: [{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, name: a, uid: a, blockOwnerDeletion: true}]}}`,
-			"create", "-f", "-", "--dry-run=server", "--as=system:serviceaccount:"+home+":gatehouse")
+			"create", "-f", "-", "--dry-run=server", "--as=system:serviceaccount:"+operatorNamespace+":gatehouse")
 		return err
 	})
 
 	parallel(t, "200 edits under traffic, each to another backend", func(t *testing.T, ns *namespace) {
-		e := ns.listen(httpListener)
-		ns.route("moving", `{backendRefs: [{name: b0, port: 80}]}`)
-		ns.backends("b0", "b1")
-		ip := e.address()
-		awaitGives(t, ip, "http://a.test", "200 b0")
-		stop := e.instance.traffic(quickSenders()...)
+		gateway := ns.applyEdgeGateway(httpListener)
+		ns.applyRoute("moving", `{backendRefs: [{name: b0, port: 80}]}`)
+		ns.startBackends("b0", "b1")
+		ip := gateway.address()
+		awaitGet(t, ip, "http://a.test", "200 b0")
+		stop := gateway.instance.startTraffic(quickSenders()...)
 		for i := 1; i <= 200; i++ {
 			backend := fmt.Sprint("b", i%2)
 			patch := fmt.Appendf(nil, `[{"op":"replace","path":"/spec/rules/0/backendRefs/0/name","value":%q}]`, backend)
-			must(api.GatewayV1().HTTPRoutes(ns.name).Patch(ctx, "moving", types.JSONPatchType, patch, metav1.PatchOptions{}))(t)
+			must(gatewayAPI.GatewayV1().HTTPRoutes(ns.name).Patch(ctx, "moving", types.JSONPatchType, patch, metav1.PatchOptions{}))(t)
 			wait.For(t, func() error {
 				status, body, err := fetch("http://" + ip)
 				if status != 200 {
@@ -63,25 +63,25 @@ func TestRouting(t *testing.T) {
 			})
 		}
 		stop()
-		ns.noLoggedErrors()
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "a backend's rolling update sends endpoints alone and loses no request", func(t *testing.T, ns *namespace) {
-		e := ns.listen(httpListener)
-		ns.route("shop", `{backendRefs: [{name: shop, port: 80}]}`)
-		ns.backends("shop")
+		gateway := ns.applyEdgeGateway(httpListener)
+		ns.applyRoute("shop", `{backendRefs: [{name: shop, port: 80}]}`)
+		ns.startBackends("shop")
 		ns.kubectl("scale", "deployment/shop", "--replicas=2")
-		awaitGives(t, e.address(), "http://a.test", "200 shop")
-		e.instance.awaitReady()
-		e.instance.await("Saved", "True", "")
-		e.instance.settle()
-		pod := e.instance.pods()[0]
+		awaitGet(t, gateway.address(), "http://a.test", "200 shop")
+		gateway.instance.awaitReady()
+		gateway.instance.await("Saved", "True", "")
+		gateway.instance.forceSync()
+		pod := gateway.instance.readyPods()[0]
 		others := func() float64 {
 			return updatesSeen(t, pod) + envoyStat(t, pod, "envoy_cluster_manager_cds_update_success{}")
 		}
 		before, writes := others(), ns.watchWrites()
-		slow := sender{"slow backend", func(string) error { return gives(pod.Status.PodIP, "http://a.test/?delay=2s", "200") }}
-		stop := e.instance.traffic(append(quickSenders(), slow)...)
+		slow := sender{"slow backend", func(string) error { return checkGet(pod.Status.PodIP, "http://a.test/?delay=2s", "200") }}
+		stop := gateway.instance.startTraffic(append(quickSenders(), slow)...)
 
 		ns.kubectl("set", "env", "deployment/shop", "NAME=updated")
 		ns.kubectl("rollout", "status", "deployment/shop")
@@ -90,8 +90,8 @@ func TestRouting(t *testing.T) {
 			return wait.That(endpoints == 2 && len(strings.Fields(ns.kubectl("get", "pods", "-l", "app=shop", "-o", "name"))) == 2, "%v endpoints", endpoints)
 		})
 		stop()
-		check(t, gives(pod.Status.PodIP, "http://a.test", "200 updated"))
-		noWrites(t, only(writes(), "gatewayinstances", "gateways", "httproutes", "secrets", "services"))
+		check(t, checkGet(pod.Status.PodIP, "http://a.test", "200 updated"))
+		expectNoWrites(t, filterWrites(writes(), "gatewayinstances", "gateways", "httproutes", "secrets", "services"))
 		if others() != before {
 			t.Error("Envoy was sent more than endpoints")
 		}
@@ -99,43 +99,43 @@ func TestRouting(t *testing.T) {
 
 	parallel(t, "a Gateway's own instance", func(t *testing.T, ns *namespace) {
 		const spec = `{gatewayClassName: gatehouse, infrastructure: {labels: {team: a}, annotations: {note: b}}, listeners: [%s]}`
-		e := ns.edge("edge", fmt.Sprintf(spec, httpListener))
-		e.await("Programmed", "True", "")
-		g := e.instance
-		g.patch(`{"spec":{"replicas":2,"message":"no route"}}`)
-		g.awaitReady()
+		gateway := ns.applyGateway("edge", fmt.Sprintf(spec, httpListener))
+		gateway.await("Programmed", "True", "")
+		gwi := gateway.instance
+		gwi.patch(`{"spec":{"replicas":2,"message":"no route"}}`)
+		gwi.awaitReady()
 		if labelled := ns.kubectl("get", "deployments,pods,services,secrets,pdb", "-l", "team=a,gateway.networking.k8s.io/gateway-name=edge",
 			"-o", "jsonpath={.items[*].metadata.annotations.note}"); labelled != "b b b b b b" {
 			t.Errorf("of six children and pods these have the Gateway's metadata: %q", labelled)
 		}
 
 		// Programmed follows the acknowledgements: once it is True, every pod has the new port.
-		undisturbed, pods := g.undisturbed(), g.pods()
+		expectNoRestart, pods := gwi.watchRestarts(), gwi.readyPods()
 		thaw := freeze(t, pods[0], "agent")
-		ns.edge("edge", fmt.Sprintf(spec, httpListener+`, {name: more, port: 8080, protocol: HTTP}, {name: agent, port: 19002, protocol: HTTP}`))
+		ns.applyGateway("edge", fmt.Sprintf(spec, httpListener+`, {name: more, port: 8080, protocol: HTTP}, {name: agent, port: 19002, protocol: HTTP}`))
 		wait.For(t, func() error {
-			c := e.await("Programmed", "False", "Pending")
+			c := gateway.await("Programmed", "False", "Pending")
 			return wait.That(strings.Contains(c.Message, "1 of 2"), "%+v", c)
 		})
 		thaw()
-		e.await("Programmed", "True", "")
+		gateway.await("Programmed", "True", "")
 		for _, pod := range pods {
-			check(t, gives(pod.Status.PodIP, "http://a.test:8080", "200 no route"))
+			check(t, checkGet(pod.Status.PodIP, "http://a.test:8080", "200 no route"))
 		}
-		e.awaitListener("agent", "Accepted", "False", "PortUnavailable")
-		g.awaitField("service/"+g.name, "{.spec.ports[*].port}", "80 8080")
-		undisturbed()
+		gateway.awaitListener("agent", "Accepted", "False", "PortUnavailable")
+		gwi.awaitField("service/"+gwi.name, "{.spec.ports[*].port}", "80 8080")
+		expectNoRestart()
 
-		g.patch(`{"spec":{"service":{"type":"LoadBalancer"}}}`)
-		e.await("Programmed", "False", "AddressNotAssigned")
-		ns.kubectl("patch", "service", g.name, "--subresource=status", mergePatch, "-p", `{"status":{"loadBalancer":{"ingress":[{"hostname":"lb.test"}]}}}`)
-		if address := e.address(); address != "lb.test" {
+		gwi.patch(`{"spec":{"service":{"type":"LoadBalancer"}}}`)
+		gateway.await("Programmed", "False", "AddressNotAssigned")
+		ns.kubectl("patch", "service", gwi.name, "--subresource=status", mergePatch, "-p", `{"status":{"loadBalancer":{"ingress":[{"hostname":"lb.test"}]}}}`)
+		if address := gateway.address(); address != "lb.test" {
 			t.Errorf("its address is %s", address)
 		}
 		ns.kubectl("delete", "gateway/edge")
-		g.awaitGone()
+		gwi.awaitGone()
 		ns.awaitEmpty()
-		ns.noLoggedErrors()
+		ns.expectNoLoggedErrors()
 	})
 
 	parallel(t, "which instance a Gateway gets", func(t *testing.T, ns *namespace) {
@@ -148,119 +148,119 @@ func TestRouting(t *testing.T) {
 
 		names := []string{"1gw", "a.b", "a-b", strings.Repeat("x", 63), strings.Repeat("x", 64), strings.Repeat("x", 253)}
 		for _, name := range names {
-			ns.put("Gateway", name, plain)
+			ns.applyGatewayAPI("Gateway", name, plain)
 		}
 		for _, name := range names {
 			wait.For(t, func() error {
-				c := ns.edgeNamed(name).await("Programmed", "False", "Pending")
+				c := ns.gateway(name).await("Programmed", "False", "Pending")
 				return wait.That(strings.Contains(c.Message, "quota") && slices.Contains(instances(), name), "%s: %+v", name, c)
 			})
 		}
 		ns.kubectl("delete", "gateways", "--all")
 
-		stranger := ns.idle("taken-gatehouse")
-		contains(t, ns.edge("taken", plain).await("Accepted", "False", "InvalidParameters").Message, "was not made for this Gateway")
-		if status := stranger.get().Status; status.Gateway != "" {
+		foreign := ns.createIdleInstance("taken-gatehouse")
+		contains(t, ns.applyGateway("taken", plain).await("Accepted", "False", "InvalidParameters").Message, "was not made for this Gateway")
+		if status := foreign.get().Status; status.Gateway != "" {
 			t.Errorf("a stranger's instance serves %s", status.Gateway)
 		}
 
 		// A slip in the reference loses nothing, and its own instance goes only once the other is there.
-		first := ns.edge("first", plain)
+		first := ns.applyGateway("first", plain)
 		ns.kubectl("wait", "--for=create", "gwi/first-gatehouse")
-		contains(t, ns.edge("first", shared).await("Accepted", "False", "InvalidParameters").Message, "does not exist")
+		contains(t, ns.applyGateway("first", shared).await("Accepted", "False", "InvalidParameters").Message, "does not exist")
 		first.instance.awaitField("gwi/first-gatehouse", "{.status.gateway}", "first")
-		g := ns.idle("shared")
+		gwi := ns.createIdleInstance("shared")
 		first.await("Accepted", "True", "")
 		first.instance.awaitGone()
 
-		ns.edge("first", strings.Replace(shared, "name: shared", "name: sharde", 1)).await("Accepted", "False", "InvalidParameters")
-		g.settle()
-		g.awaitField("gwi/shared", "{.status.gateway}", "first")
-		ns.edge("first", shared).await("Accepted", "True", "")
+		ns.applyGateway("first", strings.Replace(shared, "name: shared", "name: sharde", 1)).await("Accepted", "False", "InvalidParameters")
+		gwi.forceSync()
+		gwi.awaitField("gwi/shared", "{.status.gateway}", "first")
+		ns.applyGateway("first", shared).await("Accepted", "True", "")
 
-		second := ns.edge("a-second", shared)
+		second := ns.applyGateway("a-second", shared)
 		contains(t, second.await("Accepted", "False", "InvalidParameters").Message, "serves Gateway first")
 		ns.kubectl("delete", "gateway/first")
 		second.await("Accepted", "True", "")
-		g.awaitField("gwi/shared", "{.status.gateway}", "a-second")
+		gwi.awaitField("gwi/shared", "{.status.gateway}", "a-second")
 	})
 
 	parallel(t, "one team's bad input harms no other", func(t *testing.T, ns *namespace) {
-		careless := newNamespace(t)
-		e := ns.edge("edge", `{gatewayClassName: gatehouse, allowedListeners: {namespaces: {from: All}},
+		otherTeam := newNamespace(t)
+		gateway := ns.applyGateway("edge", `{gatewayClassName: gatehouse, allowedListeners: {namespaces: {from: All}},
 			listeners: [{name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}]}`)
 		theirs := func(name, rule string) {
-			careless.put("HTTPRoute", name, `{parentRefs: [{name: edge, namespace: `+ns.name+`}, {name: elsewhere}], hostnames: [careless.test], rules: [`+rule+`]}`)
+			otherTeam.applyGatewayAPI("HTTPRoute", name, `{parentRefs: [{name: edge, namespace: `+ns.name+`}, {name: elsewhere}], hostnames: [careless.test], rules: [`+rule+`]}`)
 		}
 		theirs("regex", `{matches: [{path: {type: RegularExpression, value: "/("}}]}`)
 		theirs("host", `{filters: [{type: RequestHeaderModifier, requestHeaderModifier: {set: [{name: Host, value: x}]}}]}`)
 		// The schema takes this, and Go's int32 does not.
 		theirs("overflow", `{filters: [{type: CORS, cors: {allowOrigins: ["*"], maxAge: 99999999999}}]}`)
-		careless.store("cert", certs.Pair{Certificate: []byte("junk"), Key: []byte("junk")})
-		careless.put("ListenerSet", "set", `{parentRef: {name: edge, namespace: `+ns.name+`}, listeners: [`+httpsListener+`]}`)
-		contains(t, careless.awaitRoute("regex", "Accepted", "False", "UnsupportedValue").Message, "missing closing )")
-		contains(t, careless.awaitRoute("host", "Accepted", "False", "UnsupportedValue").Message, "cannot change Host")
+		otherTeam.applyTLSSecret("cert", certs.Pair{Certificate: []byte("junk"), Key: []byte("junk")})
+		otherTeam.applyGatewayAPI("ListenerSet", "set", `{parentRef: {name: edge, namespace: `+ns.name+`}, listeners: [`+httpsListener+`]}`)
+		contains(t, otherTeam.awaitRoute("regex", "Accepted", "False", "UnsupportedValue").Message, "missing closing )")
+		contains(t, otherTeam.awaitRoute("host", "Accepted", "False", "UnsupportedValue").Message, "cannot change Host")
 		for object, want := range map[string]string{"listenerset/set": "holds no PEM certificate", "httproute/overflow": "The route is attached"} {
 			wait.For(t, func() error {
-				status := careless.kubectl("get", object, "-o", "jsonpath={.status}")
+				status := otherTeam.kubectl("get", object, "-o", "jsonpath={.status}")
 				return wait.That(strings.Contains(status, want), "%s has %s", object, status)
 			})
 		}
 
-		ns.route("good", `{backendRefs: [{name: shop, port: 80}]}`)
+		ns.applyRoute("good", `{backendRefs: [{name: shop, port: 80}]}`)
 		ns.awaitRoute("good", "ResolvedRefs", "False", "BackendNotFound")
-		ns.backends("shop")
-		awaitGives(t, e.address(), "http://a.test", "200 shop")
+		ns.startBackends("shop")
+		awaitGet(t, gateway.address(), "http://a.test", "200 shop")
 
-		careless.kubectl("patch", "httproute/regex", "--subresource=status", "--type=json", "-p", `[{"op":"add","path":"/status/parents/0","value":{
+		otherTeam.kubectl("patch", "httproute/regex", "--subresource=status", "--type=json", "-p", `[{"op":"add","path":"/status/parents/0","value":{
 			"controllerName":"example.com/other","parentRef":{"name":"elsewhere"},
 			"conditions":[{"type":"Accepted","status":"True","reason":"Theirs","message":"","lastTransitionTime":"2020-01-01T00:00:00Z"}]}}]`)
 		theirs("regex", `{matches: [{path: {type: RegularExpression, value: "/u/[a-zA-Z0-9-]{36}"}}]}`)
-		careless.awaitRoute("regex", "Accepted", "True", "")
-		careless.put("HTTPRoute", "regex", `{parentRefs: [{name: elsewhere}]}`)
-		careless.gateway("").awaitField("httproute/regex", "{.status.parents[*].conditions[*].reason}", "Theirs")
-		careless.kubectl("delete", "httproute/overflow")
+		otherTeam.awaitRoute("regex", "Accepted", "True", "")
+		otherTeam.applyGatewayAPI("HTTPRoute", "regex", `{parentRefs: [{name: elsewhere}]}`)
+		otherTeam.instance("").awaitField("httproute/regex", "{.status.parents[*].conditions[*].reason}", "Theirs")
+		otherTeam.kubectl("delete", "httproute/overflow")
 
-		careless.put("ListenerSet", "set", `{parentRef: {name: edge, namespace: `+ns.name+`}, listeners: [{name: more, port: 81, protocol: HTTP}]}`)
-		careless.gateway("").awaitField("listenerset/set", "{.status.conditions[*].status}", "True True")
+		otherTeam.applyGatewayAPI("ListenerSet", "set", `{parentRef: {name: edge, namespace: `+ns.name+`}, listeners: [{name: more, port: 81, protocol: HTTP}]}`)
+		otherTeam.instance("").awaitField("listenerset/set", "{.status.conditions[*].status}", "True True")
 		ns.kubectl("delete", "gateway/edge")
-		careless.gateway("").awaitField("listenerset/set", "{.status.conditions[*].status}", "Unknown Unknown")
+		otherTeam.instance("").awaitField("listenerset/set", "{.status.conditions[*].status}", "Unknown Unknown")
 	})
 
 	parallel(t, "the guide's examples", func(t *testing.T, ns *namespace) {
-		ns.store("shop-cert", certs.New("shop", certs.Options{}))
+		ns.applyTLSSecret("shop-cert", certs.New("shop", certs.Options{}))
 		ns.applyExamples("routing.md")
-		ns.backends("shop", "shop-v2")
-		public, internal := ns.edgeNamed("edge").address(), ns.edgeNamed("internal").address()
-		awaitGives(t, public, "http://shop.example.com/a", "301")
-		awaitGives(t, public, "https://shop.example.com/a", "200 shop\nGET /a ")
-		awaitGives(t, public, "https://shop.example.com/beta/a", "200 shop-v2\nGET /a ")
-		_, body, _ := request(clientOf(public, false), "GET", "https://shop.example.com/beta", 0)
+		ns.startBackends("shop", "shop-v2")
+		public, internal := ns.gateway("edge").address(), ns.gateway("internal").address()
+		awaitGet(t, public, "http://shop.example.com/a", "301")
+		awaitGet(t, public, "https://shop.example.com/a", "200 shop\nGET /a ")
+		awaitGet(t, public, "https://shop.example.com/beta/a", "200 shop-v2\nGET /a ")
+		_, body, _ := request(clientFor(public, false), "GET", "https://shop.example.com/beta", 0)
 		contains(t, body, "X-Offer: 50%off\r\n")
-		awaitGives(t, internal, "http://a.test", "200 nothing here")
-		awaitGives(t, internal, "http://a.test:9000", "200 shop")
+		awaitGet(t, internal, "http://a.test", "200 nothing here")
+		awaitGet(t, internal, "http://a.test:9000", "200 shop")
 	})
 
-	parallel(t, "certificates", testCertificateContract)
+	parallel(t, "certificates", testListenerCertificates)
 	parallel(t, "the plugin on a Gateway", testPluginOnAGateway)
 	parallel(t, "the plugin and GitOps tools on a rollout", testPluginOnARollout)
 }
 
-func TestRoutingComesAndGoesWithItsCRDs(t *testing.T) {
-	standard.deploy(t)
+func TestGatewayAPICRDsInstalledAndRemoved(t *testing.T) {
+	defaultOperator.deploy(t)
 	run(t, root+"/hack/gateway-api.sh", "remove")
 	leader, _ := leaderAndStandby(t)
-	g := newNamespace(t).start(1, "as before")
-	undisturbed := g.undisturbed()
+	gwi := newNamespace(t).startInstance(1, "as before")
+	expectNoRestart := gwi.watchRestarts()
 
-	withGatewayAPI(t, standard)
-	g.ns.edge("edge", `{gatewayClassName: gatehouse, infrastructure: {parametersRef: {group: gatehouse.dev, kind: GatewayInstance, name: gw}},
+	withGatewayAPI(t, defaultOperator)
+	gwi.ns.applyGateway("edge", `{gatewayClassName: gatehouse, infrastructure: {parametersRef: {group: gatehouse.dev, kind: GatewayInstance, name: gw}},
 		listeners: [{name: other, port: 8080, protocol: HTTP}]}`).await("Programmed", "True", "")
-	check(t, gives(g.pods()[0].Status.PodIP, "http://a.test:8080", "200 as before"))
+	check(t, checkGet(gwi.readyPods()[0].Status.PodIP, "http://a.test:8080", "200 as before"))
 
 	run(t, root+"/hack/gateway-api.sh", "remove")
-	g.awaitAnswer("as before")
-	undisturbed()
+	gwi.awaitMessage("as before")
+	expectNoRestart()
 	if now, _ := leaderAndStandby(t); now.UID != leader.UID || containerStatus(now, "gatehouse").RestartCount != containerStatus(leader, "gatehouse").RestartCount {
 		t.Error("the operator restarted")
 	}

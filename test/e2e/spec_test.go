@@ -10,28 +10,28 @@ import (
 )
 
 func TestSpec(t *testing.T) {
-	standard.deploy(t)
+	defaultOperator.deploy(t)
 
 	parallel(t, "the production example reaches the children, and leaves them again", func(t *testing.T, ns *namespace) {
 		ns.kubectl("apply", "-f", root+"/manifests/examples/production.yaml")
-		g := ns.gateway("production")
-		g.awaitReady()
+		gwi := ns.instance("production")
+		gwi.awaitReady()
 		const service = "{.spec.type} {.spec.externalTrafficPolicy} {.spec.loadBalancerSourceRanges} {.metadata.annotations.example\\.com/owner}"
-		g.awaitField("service/production", service, `LoadBalancer Local ["192.0.2.0/24"] storefront`)
+		gwi.awaitField("service/production", service, `LoadBalancer Local ["192.0.2.0/24"] storefront`)
 		const pod = "{.spec.template.metadata.labels.team}|{.spec.template.spec.nodeSelector}|{.spec.template.spec.tolerations[0].key}|" +
 			"{.spec.template.spec.terminationGracePeriodSeconds}|{.spec.template.spec.containers[0].resources}"
-		g.awaitField("deployment/production", pod,
+		gwi.awaitField("deployment/production", pod,
 			`storefront|{"kubernetes.io/os":"linux"}|example.com/edge|65|{"limits":{"cpu":"1","memory":"256Mi"},"requests":{"cpu":"100m","memory":"128Mi"}}`)
-		contains(t, commandLine(t, g.pods()[0]), "--concurrency 1 ", `"maxHeapSizeBytes":"268435456"`)
-		if selector := asJSON(t, g.service().Spec.Selector) + asJSON(t, g.deployment().Spec.Selector); strings.Contains(selector, "team") {
+		contains(t, commandLine(t, gwi.readyPods()[0]), "--concurrency 1 ", `"maxHeapSizeBytes":"268435456"`)
+		if selector := asJSON(t, gwi.service().Spec.Selector) + asJSON(t, gwi.deployment().Spec.Selector); strings.Contains(selector, "team") {
 			t.Errorf("a selector holds the user's label: %s", selector)
 		}
 
-		g.patch(`{"spec":{"replicas":0,"service":null,"pod":null}}`)
-		g.await("Reconciled", "True", "")
-		g.awaitField("service/production", service+"{.spec.ports[0].nodePort}{.metadata.annotations}", "ClusterIP   ")
-		g.awaitField("deployment/production", pod, `|||35|{"limits":{"memory":"512Mi"},"requests":{"cpu":"50m","memory":"64Mi"}}`)
-		g.awaitField("deployment/production",
+		gwi.patch(`{"spec":{"replicas":0,"service":null,"pod":null}}`)
+		gwi.await("Reconciled", "True", "")
+		gwi.awaitField("service/production", service+"{.spec.ports[0].nodePort}{.metadata.annotations}", "ClusterIP   ")
+		gwi.awaitField("deployment/production", pod, `|||35|{"limits":{"memory":"512Mi"},"requests":{"cpu":"50m","memory":"64Mi"}}`)
+		gwi.awaitField("deployment/production",
 			"{.spec.template.spec.topologySpreadConstraints[*].topologyKey} {.spec.template.spec.affinity.podAntiAffinity..topologyKey}",
 			"topology.kubernetes.io/zone kubernetes.io/hostname")
 	})
@@ -46,38 +46,38 @@ func TestSpec(t *testing.T) {
     imagePullSecrets: [{name: registry}]
     affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: edge, operator: Exists}]}]}}}
     topologySpreadConstraints: [{topologyKey: rack, maxSkew: 2, whenUnsatisfiable: DoNotSchedule}]`))
-		g := ns.gateway("gw")
-		g.await("Reconciled", "True", "")
-		g.awaitField("service/gw", "{.spec.loadBalancerClass} {.spec.ipFamilyPolicy} {.spec.ipFamilies} {.metadata.labels.a}", `example.com/edge PreferDualStack ["IPv4"] b`)
-		g.awaitField("deployment/gw", "{.spec.template.metadata.annotations.c} {..priorityClassName} {..imagePullSecrets[0].name} {..nodeAffinity..key} "+
+		gwi := ns.instance("gw")
+		gwi.await("Reconciled", "True", "")
+		gwi.awaitField("service/gw", "{.spec.loadBalancerClass} {.spec.ipFamilyPolicy} {.spec.ipFamilies} {.metadata.labels.a}", `example.com/edge PreferDualStack ["IPv4"] b`)
+		gwi.awaitField("deployment/gw", "{.spec.template.metadata.annotations.c} {..priorityClassName} {..imagePullSecrets[0].name} {..nodeAffinity..key} "+
 			"{..topologySpreadConstraints[*].topologyKey} {..topologySpreadConstraints[0].labelSelector.matchLabels.gatehouse\\.dev/instance}", "d edge registry edge rack gw")
 		writes := ns.watchWrites()
-		g.settle()
-		noWrites(t, toChildren(writes()))
+		gwi.forceSync()
+		expectNoWrites(t, childWrites(writes()))
 
-		g.patch(`{"spec":{"service":{"labels":null},"pod":{"annotations":null}}}`)
-		g.awaitField("service/gw", "{.metadata.labels.a}", "")
-		g.awaitField("deployment/gw", "{.spec.template.metadata.annotations.c}", "")
+		gwi.patch(`{"spec":{"service":{"labels":null},"pod":{"annotations":null}}}`)
+		gwi.awaitField("service/gw", "{.metadata.labels.a}", "")
+		gwi.awaitField("deployment/gw", "{.spec.template.metadata.annotations.c}", "")
 
-		g.patch(`{"spec":{"service":{"loadBalancerClass":"example.com/other"}}}`)
-		contains(t, g.await("Reconciled", "False", "Invalid").Message, "loadBalancerClass", "may not change")
+		gwi.patch(`{"spec":{"service":{"loadBalancerClass":"example.com/other"}}}`)
+		contains(t, gwi.await("Reconciled", "False", "Invalid").Message, "loadBalancerClass", "may not change")
 	})
 
 	parallel(t, "an image needs a listed repository", func(t *testing.T, ns *namespace) {
-		g := ns.idle("gw")
+		gwi := ns.createIdleInstance("gw")
 		for _, image := range []string{"example.com/mine:1", "localhost/gatehouse-envoy-mine:1", "localhost/gatehouse-envoy/mine:1", "localhost/gatehouse-envoy:5000/mine"} {
-			g.patch(`{"spec":{"pod":{"envoyImage":%q}}}`, image)
-			contains(t, g.await("Reconciled", "False", "ImageNotAllowed").Message, "--allowed-envoy-repositories")
-			g.awaitField("deployment/gw", "{.spec.template.spec.containers[0].image}", envoyImage)
+			gwi.patch(`{"spec":{"pod":{"envoyImage":%q}}}`, image)
+			contains(t, gwi.await("Reconciled", "False", "ImageNotAllowed").Message, "--allowed-envoy-repositories")
+			gwi.awaitField("deployment/gw", "{.spec.template.spec.containers[0].image}", envoyImage)
 		}
 		ns.kubectl("delete", "deployment/gw")
-		g.await("Available", "False", "Pending")
-		g.patch(`{"spec":{"pod":{"envoyImage":%q}}}`, otherEnvoy)
-		g.awaitField("deployment/gw", "{.spec.template.spec.containers[0].image}", otherEnvoy)
+		gwi.await("Available", "False", "Pending")
+		gwi.patch(`{"spec":{"pod":{"envoyImage":%q}}}`, otherEnvoy)
+		gwi.awaitField("deployment/gw", "{.spec.template.spec.containers[0].image}", otherEnvoy)
 	})
 
 	parallel(t, "with no CPU limit the workers do not follow the node", func(t *testing.T, ns *namespace) {
-		pod := ns.start(1, "sized").pods()[0]
+		pod := ns.startInstance(1, "sized").readyPods()[0]
 		contains(t, commandLine(t, pod), "--concurrency 2 ", `"maxHeapSizeBytes":"536870912"`)
 		wait.For(t, func() error {
 			_, stats, err := fetch("http://" + pod.Status.PodIP + ":19001/stats/prometheus")

@@ -22,12 +22,12 @@ func Quantiles(b *testing.B, name string, samples []time.Duration) {
 	}
 }
 
-// Clients has 8 of them share n pieces of work, and returns how long that took.
-func Clients(t testing.TB, n int, work func(i int) error) time.Duration {
+// InParallel has 8 of them share n pieces of work, and returns how long that took.
+func InParallel(t testing.TB, n int, work func(i int) error) time.Duration {
 	t.Helper()
 	var next atomic.Int64
 	var all sync.WaitGroup
-	began := time.Now()
+	start := time.Now()
 	for range 8 {
 		all.Go(func() {
 			for i := int(next.Add(1)) - 1; i < n && !t.Failed(); i = int(next.Add(1)) - 1 {
@@ -40,7 +40,7 @@ func Clients(t testing.TB, n int, work func(i int) error) time.Duration {
 	if all.Wait(); t.Failed() {
 		t.FailNow()
 	}
-	return time.Since(began)
+	return time.Since(start)
 }
 
 func procFile(t testing.TB, pid int, name string) string {

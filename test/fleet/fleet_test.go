@@ -21,8 +21,8 @@ import (
 
 var size = flag.Int("instances", 1000, "how many instances BenchmarkProvision creates")
 
-// children returns a Deployment and a Service as large as an instance's, and of no concern to the operator.
-func children(name string) (*appsv1.Deployment, *corev1.Service) {
+// unownedChildren returns a Deployment and a Service as large as an instance's, and of no concern to the operator.
+func unownedChildren(name string) (*appsv1.Deployment, *corev1.Service) {
 	instance := &v1alpha1.GatewayInstance{ObjectMeta: metav1.ObjectMeta{Name: name, UID: "none"}}
 	deployment := must(resources.Deployment(instance, nil, resources.Images{Envoy: "envoy", Agent: "agent"}))
 	service := resources.Service(instance, resources.Front{Ports: []corev1.ServicePort{resources.Port(80, "http")}}, nil)
@@ -33,8 +33,8 @@ func children(name string) (*appsv1.Deployment, *corev1.Service) {
 // BenchmarkProvisionBaseline needs an API server of its own, since each Service costs that a look at all the others.
 func BenchmarkProvisionBaseline(b *testing.B) {
 	c := connect(b)
-	deployment, service := children("baseline")
-	baseline := figures.Clients(b, *size, func(i int) error {
+	deployment, service := unownedChildren("baseline")
+	baseline := figures.InParallel(b, *size, func(i int) error {
 		deployment, service := deployment.DeepCopy(), service.DeepCopy()
 		deployment.Name, service.Name = fmt.Sprint("baseline-", i), fmt.Sprint("baseline-", i)
 		_, deploymentErr := c.kube.AppsV1().Deployments("kube-public").Create(ctx, deployment, metav1.CreateOptions{})
@@ -49,10 +49,10 @@ func BenchmarkProvision(b *testing.B) {
 	c := connect(b)
 	o := c.start()
 	c.provision("first-", 1) // by when it leads and has its CA
-	o.settle(1)
+	o.awaitIdle(1)
 	writes, cpu := c.writes(), figures.CPUSeconds(b, o.pid)
 	took := c.provision("gw-", *size)
-	o.settle(*size)
+	o.awaitIdle(*size)
 	b.ReportMetric(float64(*size), "instances")
 	b.ReportMetric(took.Seconds(), "s")
 	b.ReportMetric(float64(c.writes()-writes)/float64(*size), "writes/instance")
@@ -67,54 +67,54 @@ func BenchmarkSettled(b *testing.B) {
 	c := connect(b)
 	leader := c.start()
 	c.provision("gw-", n)
-	leader.settle(n)
+	leader.awaitIdle(n)
 
 	writes, standby := c.writes(), c.start()
 	leader.stop()
-	standby.settle(n)
+	standby.awaitIdle(n)
 	standby.stop()
 	resyncing := c.start("--resync-period=2s")
-	resyncing.settle(4 * n)
+	resyncing.awaitIdle(4 * n)
 	resyncing.stop()
-	c.start().settle(n)
+	c.start().awaitIdle(n)
 	b.ReportMetric(float64(c.writes()-writes), "writes")
 
-	created := c.additions(services)
+	created := c.watchCreations(services)
 	repair := func(i int) time.Duration {
 		name := fmt.Sprint("gw-", i)
 		if err := c.kube.CoreV1().Services(namespace).Delete(ctx, name, metav1.DeleteOptions{}); err != nil {
 			b.Fatal(err)
 		}
-		began := time.Now()
+		start := time.Now()
 		for c.next(created) != name {
 		}
-		return time.Since(began)
+		return time.Since(start)
 	}
-	var quiet, baseline, busy []time.Duration
+	var idleRepairs, baseline, busyRepairs []time.Duration
 	for i := range 300 {
-		quiet = append(quiet, repair(i))
-		_, service := children(fmt.Sprint("baseline-", i))
-		began := time.Now()
+		idleRepairs = append(idleRepairs, repair(i))
+		_, service := unownedChildren(fmt.Sprint("baseline-", i))
+		start := time.Now()
 		must(c.kube.CoreV1().Services("kube-public").Create(ctx, service, metav1.CreateOptions{}))
-		baseline = append(baseline, time.Since(began))
+		baseline = append(baseline, time.Since(start))
 	}
-	figures.Quantiles(b, "repair", quiet)
+	figures.Quantiles(b, "repair", idleRepairs)
 	figures.Quantiles(b, "baseline-create", baseline)
 
-	flood := make(chan struct{})
+	burstDone := make(chan struct{})
 	go func() {
-		defer close(flood)
-		figures.Clients(b, n, func(i int) error { return c.createInstance(fmt.Sprint("other-", i)) })
+		defer close(burstDone)
+		figures.InParallel(b, n, func(i int) error { return c.createInstance(fmt.Sprint("other-", i)) })
 	}()
-	last := func() bool {
+	lastServiceExists := func() bool {
 		_, err := c.kube.CoreV1().Services(namespace).Get(ctx, fmt.Sprint("other-", n-1), metav1.GetOptions{})
 		return err == nil
 	}
-	for i := 0; i < n && !last(); i++ {
-		busy = append(busy, repair(i))
+	for i := 0; i < n && !lastServiceExists(); i++ {
+		busyRepairs = append(busyRepairs, repair(i))
 	}
-	<-flood
-	b.ReportMetric(slices.Max(busy).Seconds()*1000, "repair-in-flood-max-ms")
+	<-burstDone
+	b.ReportMetric(slices.Max(busyRepairs).Seconds()*1000, "repair-in-flood-max-ms")
 }
 
 // BenchmarkUnrelated compares two operators, with Gateway API installed: without it no stranger's object is watched at all.
@@ -123,13 +123,13 @@ func BenchmarkUnrelated(b *testing.B) {
 	peak := func() float64 {
 		o := c.start()
 		defer o.stop()
-		o.settle(0)
+		o.awaitIdle(0)
 		return figures.MiB(b, o.pid, "VmHWM")
 	}
 	b.ReportMetric(peak(), "baseline-peak-MiB")
 	data := map[string][]byte{"data": make([]byte, 20<<10)}
-	deployment, _ := children("unrelated")
-	figures.Clients(b, 20_000, func(i int) error {
+	deployment, _ := unownedChildren("unrelated")
+	figures.InParallel(b, 20_000, func(i int) error {
 		meta := metav1.ObjectMeta{Name: fmt.Sprint("unrelated-", i)}
 		_, err := c.kube.CoreV1().Secrets(namespace).Create(ctx, &corev1.Secret{ObjectMeta: meta, Data: data}, metav1.CreateOptions{})
 		if i < 5000 && err == nil {

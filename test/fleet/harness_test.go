@@ -111,8 +111,8 @@ func (o *operator) metric(series string) float64 {
 	return must(strconv.ParseFloat(string(match[1]), 64))
 }
 
-// settle waits until it leads, has made at least that many syncs, and has no more to make.
-func (o *operator) settle(syncs int) {
+// awaitIdle waits until it leads, has made at least that many syncs, and has no more to make.
+func (o *operator) awaitIdle(syncs int) {
 	wait.Within(o.b, 5*time.Minute, func() error {
 		done, waiting := o.metric(`gatehouse_syncs_total{controller="instance",result="success"}`), o.metric(`workqueue_depth{name="instance"}`)
 		return wait.That(o.metric("gatehouse_leader") == 1 && done >= float64(syncs) && waiting <= 0, "%v syncs are done and %v wait", done, waiting)
@@ -127,8 +127,8 @@ func (c *cluster) writes() (n int) {
 	return n
 }
 
-// additions tells the name of each object that is created from now on.
-func (c *cluster) additions(resource schema.GroupVersionResource) <-chan string {
+// watchCreations tells the name of each object that is created from now on.
+func (c *cluster) watchCreations(resource schema.GroupVersionResource) <-chan string {
 	client := c.metadata.Resource(resource).Namespace(namespace)
 	now := must(client.List(ctx, metav1.ListOptions{Limit: 1})).ResourceVersion
 	events, names := must(client.Watch(c.b.Context(), metav1.ListOptions{ResourceVersion: now})), make(chan string, 100_000)
@@ -164,12 +164,12 @@ func (c *cluster) createInstance(name string) error {
 
 // provision returns how long it is until each of n new instances has its Deployment and Service.
 func (c *cluster) provision(prefix string, n int) time.Duration {
-	watches, began := []<-chan string{c.additions(services), c.additions(deployments)}, time.Now()
-	figures.Clients(c.b, n, func(i int) error { return c.createInstance(fmt.Sprint(prefix, i)) })
+	watches, start := []<-chan string{c.watchCreations(services), c.watchCreations(deployments)}, time.Now()
+	figures.InParallel(c.b, n, func(i int) error { return c.createInstance(fmt.Sprint(prefix, i)) })
 	for _, names := range watches {
 		for range n {
 			c.next(names)
 		}
 	}
-	return time.Since(began)
+	return time.Since(start)
 }

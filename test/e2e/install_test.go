@@ -1,0 +1,95 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"gatehouse.dev/gatehouse/test/wait"
+)
+
+const stagedVersion = "v0.0.1-staged"
+
+// stagedFile is a file that hack/stage-release.sh has made from a clone.
+func stagedFile(name string) string {
+	return filepath.Join(os.Getenv("GATEHOUSE_CACHE"), "release", name)
+}
+
+// runDocPage runs a page's commands in one shell. What a text block shows must be in the output of the block before it, where ... is anything.
+func runDocPage(t *testing.T, page string) {
+	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```(?:\n\n```text\n(.*?)\n```)?").FindAllStringSubmatch(string(must(os.ReadFile(root+"/docs/"+page))(t)), -1)
+	script := ""
+	for _, block := range blocks {
+		script += block[1] + "echo @@@\n"
+	}
+	command := exec.CommandContext(ctx, "bash", "-ec", strings.ReplaceAll(script, "/tmp/", t.TempDir()+"/"))
+	command.Dir = root
+	out, err := command.CombinedOutput()
+	outputs := strings.Split(string(out), "@@@\n")
+	if err != nil || len(blocks) < 5 {
+		t.Fatalf("%v in block %d of %d:\n%s", err, len(outputs), len(blocks), outputs[len(outputs)-1])
+	}
+	for i, block := range blocks {
+		if !regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(block[2]), `\.\.\.`, ".*")).MatchString(outputs[i]) {
+			t.Errorf("%s shows\n%s\nand it gives\n%s", page, block[2], outputs[i])
+		}
+	}
+}
+
+// TestInstallUpgradeAndUninstall goes from an empty cluster through the tutorial, an upgrade to a release's chart and an uninstall, to that release's single file.
+func TestInstallUpgradeAndUninstall(t *testing.T) {
+	check(t, removeInstances(""))
+	kubectl(t, "delete", "-k", root+"/manifests")
+	deployedOperator = ""
+	t.Cleanup(func() {
+		_, _ = exec.CommandContext(ctx, "helm", "uninstall", "gatehouse", "-n", operatorNamespace).Output()
+		_, _ = tryKubectl("", "delete", "httproute/shop", "secret/shop-cert", "deployment/shop", "service/shop")
+		check(t, setUp())
+	})
+	runDocPage(t, "tutorial.md")
+
+	ns := &namespace{t, "default"}
+	hello, gateway := ns.instance("hello"), ns.gateway("edge")
+	ip, old := gateway.address(), hello.readyPods()
+	stop := hello.startTraffic(append(quickSenders(), sender{"HTTPS", func(string) error { return checkGet(ip, "https://shop.example.com", "200 shop") }})...)
+	run(t, "helm", "upgrade", "gatehouse", stagedFile("gatehouse-"+stagedVersion[1:]+".tgz"), "-n", operatorNamespace, "--values", root+"/hack/local/values.yaml", "--set", "proxyUpdateInterval=1s", "--wait")
+	for _, gwi := range []*testInstance{hello, gateway.instance} {
+		gwi.awaitField("gwi/"+gwi.name, "{.status.proxy.agentImage}", "localhost/gatehouse:"+stagedVersion)
+		contains(t, ns.runPlugin("status", gwi.name, "--watch", "--timeout=2m"), gwi.name+" is Ready")
+	}
+	hello.awaitReplaced(1, old...)
+	stop()
+
+	// An uninstall takes the operator, and leaves the gateways serving.
+	run(t, "helm", "uninstall", "gatehouse", "-n", operatorNamespace)
+	// Helm's own --wait can return while the pods are still there.
+	wait.For(t, func() error {
+		all := kubectl(t, "get", "-n", operatorNamespace, "-o", "name", "deployments,pods,services,serviceaccounts,pdb,roles,rolebindings,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings")
+		left := regexp.MustCompile(`.*gatehouse.*`).FindAllString(all, -1)
+		return wait.That(len(left) == 0, "left behind: %v", left)
+	})
+	check(t, checkMessage(hello.address(), "hello\n"))
+	ns.kubectl("delete", "gateway/edge", "gwi/hello", "trafficpolicy/basket")
+	kubectl(t, "delete", "-f", root+"/manifests/crds")
+
+	kubectl(t, "apply", "-f", stagedFile("gatehouse-"+stagedVersion+".yaml"))
+	kubectl(t, "patch", "-n", operatorNamespace, "deployment/gatehouse", "--type=json", "-p", `[{"op":"add","path":"/spec/template/spec/containers/0/args/-","value":"--envoy-image=`+envoyImage+`"}]`)
+	kubectl(t, "wait", "--for=condition=Established", "-f", root+"/manifests/crds")
+	url := strings.TrimSpace(run(t, stagedFile("example")))
+	wait.For(t, func() error {
+		out, _ := tryKubectl("", "exec", "client", "--", "curl", "-s", url)
+		return wait.That(out == "hello from Go\n", "%s gives %q", url, out)
+	})
+	contains(t, run(t, stagedFile("kubectl-gatehouse"), "status", "from-go"), "from-go is Ready")
+	for _, program := range []string{"gatehouse", "gatehouse-agent", "kubectl-gatehouse"} {
+		if output := run(t, stagedFile(program), "--version"); output != fmt.Sprintln(program, stagedVersion) {
+			t.Errorf("%s says %q", program, output)
+		}
+	}
+}
