@@ -1,0 +1,42 @@
+package manifest
+
+import (
+	"crypto/tls"
+	"maps"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"gatehouse.dev/gatehouse/pkg/translate"
+)
+
+func TestAssumeSecretsAddsOnlyMissingOnes(t *testing.T) {
+	set := readText(t, document(gatewayAPI, "Gateway", "edge", `spec:
+  gatewayClassName: gatehouse
+  listeners:
+  - {name: a, port: 443, protocol: HTTPS, tls: {certificateRefs: [{name: cert}]}}
+  - {name: b, port: 444, protocol: HTTPS, tls: {certificateRefs: [{name: present}]}}`)+
+		document(gatehouseAPI, "TrafficPolicy", "auth",
+			"spec: {targetRefs: [{kind: Gateway, name: edge}], apiKey: {secretRef: {name: keys}}, basicAuth: {secretRef: {name: users}}}")+
+		document("v1", "Secret", "present", ""))
+	if err := set.AssumeSecrets(); err != nil || len(set.Refusals) > 0 {
+		t.Fatal(err, set.Refusals)
+	}
+
+	got := map[string]string{}
+	for _, secret := range translate.OfType[*corev1.Secret](set.Objects) {
+		_, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
+		switch {
+		case err == nil && secret.Type == corev1.SecretTypeTLS:
+			got[secret.Name] += "certificate"
+		case len(secret.Data["auth"]) > 0:
+			got[secret.Name] += "credentials"
+		default:
+			got[secret.Name] += "empty"
+		}
+	}
+	want := map[string]string{"cert": "certificate", "present": "empty", "keys": "credentials", "users": "credentials"}
+	if !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
