@@ -23,14 +23,18 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// Stands for a cluster IP, which only a cluster gives. It is from a range for documentation.
+// placeholderIP replaces the cluster IP that the API server would allocate. It is from a range reserved for documentation.
 const placeholderIP = "192.0.2.1"
 
 var (
 	coreKinds = []string{"Service", "Secret", "ConfigMap", "Namespace"}
-	// The versions in which the operator reads each group. All versions of a kind have the same fields.
-	groupVersions = map[string]string{"": "v1", gatewayv1.GroupName: "v1", v1alpha1.SchemeGroupVersion.Group: v1alpha1.SchemeGroupVersion.Version}
-	scheme        = runtime.NewScheme()
+	// groupVersions maps each API group to the version that the operator reads. All versions of a kind have the same fields.
+	groupVersions = map[string]string{
+		corev1.GroupName:                  "v1",
+		gatewayv1.GroupName:               "v1",
+		v1alpha1.SchemeGroupVersion.Group: v1alpha1.SchemeGroupVersion.Version,
+	}
+	scheme = runtime.NewScheme()
 )
 
 func init() {
@@ -38,7 +42,8 @@ func init() {
 	utilruntime.Must(builder.AddToScheme(scheme))
 }
 
-// admit returns neither for a kind that is of no concern.
+// admit validates and defaults an object as the API server would, and converts it to its Go type.
+// It returns no object and no problems for a kind that Gatehouse does not read.
 func admit(ctx context.Context, u *unstructured.Unstructured, namespace string) (object metav1.Object, problems []string) {
 	kind := u.GroupVersionKind()
 	d := crdVersions()[metav1.TypeMeta{APIVersion: u.GetAPIVersion(), Kind: kind.Kind}]
@@ -49,7 +54,7 @@ func admit(ctx context.Context, u *unstructured.Unstructured, namespace string) 
 		u.SetNamespace(namespace)
 	}
 	if _, encrypted := u.Object["sops"]; encrypted && kind.Kind == "Secret" {
-		return nil, nil // as good as absent
+		return nil, nil // A Secret that SOPS encrypted cannot be checked, so it counts as missing.
 	}
 	if d == nil && (u.GetAPIVersion() != "v1" || !slices.Contains(coreKinds, kind.Kind)) {
 		return nil, checkUnknownKind(kind)
@@ -59,14 +64,15 @@ func admit(ctx context.Context, u *unstructured.Unstructured, namespace string) 
 	}
 	delete(u.Object, "status")
 	if d != nil {
-		if problems = d.admit(ctx, u); len(problems) > 0 {
+		problems = d.admit(ctx, u)
+		if len(problems) > 0 {
 			return nil, problems
 		}
 	}
 
 	typed, err := scheme.New(schema.GroupVersionKind{Group: kind.Group, Version: groupVersions[kind.Group], Kind: kind.Kind})
 	if err != nil {
-		return nil, []string{"Gatehouse does not serve this kind"}
+		return nil, []string{"Gatehouse does not support this kind"}
 	}
 	text, err := u.MarshalJSON()
 	var unknown []error
@@ -87,21 +93,24 @@ func admit(ctx context.Context, u *unstructured.Unstructured, namespace string) 
 	return object, problems
 }
 
-// checkUnknownKind passes other projects' kinds, and catches a slip in one of ours, which must not have it go unchecked.
+// checkUnknownKind accepts other projects' kinds. It reports a likely typo in a kind or apiVersion of Gatehouse or Gateway API,
+// because the object would otherwise be skipped without any check.
 func checkUnknownKind(kind schema.GroupVersionKind) []string {
 	var kinds, versions []string
 	for known := range crdVersions() {
-		if kinds = append(kinds, known.Kind); known.Kind == kind.Kind {
+		kinds = append(kinds, known.Kind)
+		if known.Kind == kind.Kind {
 			versions = append(versions, known.APIVersion)
 		}
 	}
 	slices.Sort(kinds)
 	slices.Sort(versions)
 	groups := slices.DeleteFunc(slices.Sorted(maps.Keys(groupVersions)), func(group string) bool { return group == "" })
-	likelyTypo := slices.Contains([]string{"", "networking.k8s.io"}, kind.Group) || strings.HasPrefix(kind.Group, "gatehouse") || didYouMean(kind.Group, groups) != ""
+	likelyTypo := slices.Contains([]string{"", "networking.k8s.io"}, kind.Group) || strings.HasPrefix(kind.Group, "gatehouse") ||
+		didYouMean(kind.Group, groups) != ""
 	switch {
 	case kind.Version == "":
-		return []string{"it has no apiVersion"}
+		return []string{"the object has no apiVersion"}
 	case len(versions) > 0 && likelyTypo:
 		return []string{fmt.Sprintf("apiVersion %q has no such kind: use %s", kind.GroupVersion(), strings.Join(versions, " or "))}
 	case slices.Contains(groups, kind.Group):
@@ -110,7 +119,7 @@ func checkUnknownKind(kind schema.GroupVersionKind) []string {
 	return nil
 }
 
-// setDefaults has those of Kubernetes' own kinds that translation reads.
+// setDefaults applies those defaults of Kubernetes' built-in kinds that translation depends on.
 func setDefaults(object metav1.Object) {
 	switch o := object.(type) {
 	case *corev1.Secret:

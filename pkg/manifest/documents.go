@@ -20,11 +20,13 @@ import (
 
 var (
 	separator = regexp.MustCompile(`(?m)^---[ \t]*(#.*)?\r?$`)
-	// The decoder quotes the whole of a document with no kind, which may be a Secret.
+	// decoderContext matches the parts of a decoder's error that are not shown. One of them quotes a whole document that has no
+	// kind, which could be a Secret.
 	decoderContext = regexp.MustCompile(`(?s) in '.*|^unable to decode "[^"]*": |^error parsing [^:]*: (error converting YAML to JSON: )?`)
 )
 
-// A reader gathers documents with kubectl's own decoder. It splits files itself, so that one bad document hides no other and has a line.
+// A reader collects objects with kubectl's decoder. It splits files into documents itself, so that an invalid document is
+// reported with its line number and does not hide the others.
 type reader struct {
 	stdin    io.Reader
 	infos    []*resource.Info
@@ -33,7 +35,7 @@ type reader struct {
 
 func (r *reader) addError(file, place string, err error) {
 	for _, err := range utilerrors.Flatten(utilerrors.NewAggregate([]error{err})).Errors() {
-		r.problems = append(r.problems, Finding{file, place, decoderContext.ReplaceAllString(err.Error(), "")})
+		r.problems = append(r.problems, Finding{File: file, Object: place, Message: decoderContext.ReplaceAllString(err.Error(), "")})
 	}
 }
 
@@ -41,10 +43,11 @@ func decode(from func(*resource.Builder) *resource.Builder) ([]*resource.Info, e
 	return from(resource.NewLocalBuilder().Unstructured().ContinueOnError()).Flatten().Do().Infos()
 }
 
-// fetch is for what is no file: a URL or a kustomization.
+// fetch reads a URL or a kustomization.
 func (r *reader) fetch(name string, options resource.FilenameOptions) {
 	infos, err := decode(func(b *resource.Builder) *resource.Builder { return b.FilenameParam(false, &options) })
-	if r.infos = append(r.infos, infos...); err != nil {
+	r.infos = append(r.infos, infos...)
+	if err != nil {
 		r.addError(name, "", err)
 	}
 }
@@ -66,7 +69,7 @@ func (r *reader) readPath(name string, recursive bool) {
 		file := visitor.(*resource.FileVisitor).Path
 		text, err := os.ReadFile(file)
 		if slices.Contains([]string{"kustomization.yaml", "kustomization.yml"}, filepath.Base(file)) {
-			err = errors.New("this is a kustomization: give its directory with -k")
+			err = errors.New("this is a kustomization: pass its directory with -k")
 		}
 		if err != nil {
 			r.addError(file, "", err)
@@ -86,17 +89,18 @@ func (r *reader) readStream(file string, from io.Reader) {
 	for _, document := range separator.Split(string(text), -1) {
 		infos, err := decodeDocument(file, document)
 		if err != nil {
-			// Once more in its place, so that the error has the file's line.
+			// Decode the document again with padding, so that the error's line number refers to the file.
 			_, err = decodeDocument(file, strings.Repeat("\n", linesBefore)+document)
 			r.addError(file, fmt.Sprint("the document from line ", linesBefore+1), err)
 		}
-		r.infos, linesBefore = append(r.infos, infos...), linesBefore+strings.Count(document, "\n")
+		r.infos = append(r.infos, infos...)
+		linesBefore += strings.Count(document, "\n")
 	}
 }
 
 func decodeDocument(file, document string) ([]*resource.Info, error) {
 	var root yaml.Node
-	// What is no YAML may yet be a stream of JSON.
+	// Ignore a YAML error here, because the document may be a stream of JSON objects.
 	if yaml.Unmarshal([]byte(document), &root) == nil {
 		if err := checkDuplicateKeys(&root); err != nil {
 			return nil, err
@@ -105,13 +109,13 @@ func decodeDocument(file, document string) ([]*resource.Info, error) {
 	return decode(func(b *resource.Builder) *resource.Builder { return b.Stream(strings.NewReader(document), file) })
 }
 
-// checkDuplicateKeys is stricter than kubectl, which would drop the first value in silence.
+// checkDuplicateKeys is stricter than kubectl, which silently drops the first value.
 func checkDuplicateKeys(node *yaml.Node) error {
 	lines := map[string]int{}
 	for i, child := range node.Content {
 		if node.Kind == yaml.MappingNode && i%2 == 0 && child.Value != "<<" {
 			if first, found := lines[child.Value]; found {
-				return fmt.Errorf("lines %d and %d both have the key %q; between two objects there must be a line ---", first, child.Line, child.Value)
+				return fmt.Errorf("lines %d and %d both have the key %q; separate objects with a --- line", first, child.Line, child.Value)
 			}
 			lines[child.Value] = child.Line
 		}

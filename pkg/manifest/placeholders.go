@@ -19,19 +19,21 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// StandIns are valid Secrets, for those that cannot be had.
+// StandIns provides valid placeholders for Secrets that are missing or cannot be read.
 type StandIns struct {
 	credentials map[types.NamespacedName]map[string][]byte
 	certificate map[string][]byte
 }
 
-// NewStandIns learns from the policies among the objects which Secrets hold credentials. Any other holds a certificate.
+// NewStandIns returns placeholders. A Secret that a TrafficPolicy among the objects uses for authentication gets credentials.
+// Any other Secret gets a certificate.
 func NewStandIns(objects []metav1.Object) (s StandIns, err error) {
 	s.credentials = map[types.NamespacedName]map[string][]byte{}
 	for _, policy := range translate.OfType[*v1alpha1.TrafficPolicy](objects) {
 		assume := func(ref v1alpha1.SecretReference) {
-			// This passes for an API key and for a password file.
-			s.credentials[types.NamespacedName{Namespace: policy.Namespace, Name: string(ref.Name)}] = map[string][]byte{"auth": []byte("assumed:{SHA}AAAAAAAAAAAAAAAAAAAAAAAAAAA=")}
+			// This value is valid both as an API key and as an htpasswd file.
+			name := types.NamespacedName{Namespace: policy.Namespace, Name: string(ref.Name)}
+			s.credentials[name] = map[string][]byte{"auth": []byte("assumed:{SHA}AAAAAAAAAAAAAAAAAAAAAAAAAAA=")}
 		}
 		if policy.Spec.APIKey != nil {
 			assume(policy.Spec.APIKey.SecretRef)
@@ -44,28 +46,31 @@ func NewStandIns(objects []metav1.Object) (s StandIns, err error) {
 	return s, err
 }
 
-// For returns the one of that name.
+// For returns the placeholder for the named Secret.
 func (s StandIns) For(name types.NamespacedName) *corev1.Secret {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}, Data: s.credentials[name]}
 	if secret.Data == nil {
-		secret.Type, secret.Data = corev1.SecretTypeTLS, s.certificate
+		secret.Type = corev1.SecretTypeTLS
+		secret.Data = s.certificate
 	}
 	return secret
 }
 
-// AssumeSecrets adds a stand-in for each Secret that translation would ask for and that the files lack.
+// AssumeSecrets adds a placeholder for each Secret that a Gateway needs and that is not in the files.
 func (s *Set) AssumeSecrets() error {
 	placeholders, err := NewStandIns(s.Objects)
 	if err != nil {
 		return err
 	}
-	inventory := placeholderInventory{translate.NewInventory(s.Objects), placeholders, s}
+	inventory := placeholderInventory{Inventory: translate.NewInventory(s.Objects), placeholders: placeholders, set: s}
 	for _, gateway := range translate.OfType[*gatewayv1.Gateway](s.Objects) {
-		new(translate.Translator).Gateway(gateway, inventory, time.Now())
+		// Load asks the inventory for every Secret that the Gateway needs.
+		translate.Load(gateway, inventory)
 	}
 	return nil
 }
 
+// A placeholderInventory adds a placeholder to the set whenever it is asked for a missing Secret.
 type placeholderInventory struct {
 	*translate.Inventory
 	placeholders StandIns
@@ -87,12 +92,18 @@ func placeholderCertificate() (map[string][]byte, error) {
 		return nil, err
 	}
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "assumed"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(1, 0, 0), IsCA: true, BasicConstraintsValid: true,
+		Subject:               pkix.Name{CommonName: "assumed"},
+		NotBefore:             time.Now().Add(-time.Hour),
+		NotAfter:              time.Now().AddDate(1, 0, 0),
+		IsCA:                  true,
+		BasicConstraintsValid: true,
 	}
 	certificate, certificateErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	private, keyErr := x509.MarshalPKCS8PrivateKey(key)
 	chain := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
 	return map[string][]byte{
-		corev1.TLSCertKey: chain, "ca.crt": chain, corev1.TLSPrivateKeyKey: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}),
+		corev1.TLSCertKey:       chain,
+		"ca.crt":                chain,
+		corev1.TLSPrivateKeyKey: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}),
 	}, errors.Join(certificateErr, keyErr)
 }

@@ -1,4 +1,5 @@
-// Package manifest reads files as kubectl does, and makes of them what an API server would, with no cluster.
+// Package manifest reads manifests as kubectl does, and validates and defaults them as the API server does.
+// It needs no Kubernetes cluster.
 package manifest
 
 import (
@@ -16,28 +17,29 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// A Finding is something that would be refused or warned of.
+// A Finding is an error or a warning about a manifest.
 type Finding struct {
-	// File and Object are empty where the message alone tells.
+	// File and Object are empty if the finding is not about one file or object.
 	File    string `json:"file,omitempty"`
 	Object  string `json:"object,omitempty"`
 	Message string `json:"message"`
 }
 
-// A Set is the objects of some files, as far as they concern Gatehouse.
+// A Set holds the objects from some files that are relevant to Gatehouse.
 type Set struct {
-	// Objects are typed, and have their defaults.
+	// Objects are the valid objects, converted to their Go types and defaulted.
 	Objects []metav1.Object
-	// Files tells where each is from, the refused ones too.
+	// Files maps each object, valid or not, to the file that it came from.
 	Files map[translate.Ref]string
-	// Refusals are about what is not among the objects.
+	// Refusals explain why files or objects were left out of Objects.
 	Refusals []Finding
 }
 
-// What one apply creates is as a rule of one second, and so goes by name. It is newer than all that came from a cluster.
+// newObjectTimestamp is the creation time of objects that have none. It is later than that of any object exported from a
+// Kubernetes cluster. All new objects share it, as they usually do after one kubectl apply, so their names break ties.
 var newObjectTimestamp = metav1.NewTime(time.Date(3000, 1, 1, 0, 0, 0, 0, time.UTC))
 
-// Read goes on past whatever it cannot read. Objects that name no namespace are in the given one.
+// Read reads the files. It records errors in Refusals and continues. Objects without a namespace get the given one.
 func Read(ctx context.Context, files resource.FilenameOptions, stdin io.Reader, namespace string) *Set {
 	r := &reader{stdin: stdin}
 	for _, name := range files.Filenames {
@@ -51,7 +53,7 @@ func Read(ctx context.Context, files resource.FilenameOptions, stdin io.Reader, 
 		s.add(ctx, info.Source, info.Object.(*unstructured.Unstructured), namespace)
 	}
 	if len(r.infos)+len(r.problems) == 0 {
-		s.Refusals = []Finding{{Message: "the files hold no object"}}
+		s.Refusals = []Finding{{Message: "the files contain no objects"}}
 	}
 	return s
 }
@@ -60,20 +62,21 @@ func (s *Set) add(ctx context.Context, file string, u *unstructured.Unstructured
 	object, problems := admit(ctx, u, namespace)
 	ref := translate.NewRef(translate.Kind(u.GetKind()), u)
 	for _, message := range problems {
-		s.Refusals = append(s.Refusals, Finding{file, ref.String(), message})
+		s.Refusals = append(s.Refusals, Finding{File: file, Object: ref.String(), Message: message})
 	}
 	if object == nil && len(problems) == 0 {
 		return
 	}
 	if earlier, found := s.Files[ref]; found {
-		s.Refusals = append(s.Refusals, Finding{earlier, ref.String(), "it is replaced by another of its name in " + file})
+		message := "an object with the same name in " + file + " replaces this one"
+		s.Refusals = append(s.Refusals, Finding{File: earlier, Object: ref.String(), Message: message})
 		s.Objects = slices.DeleteFunc(s.Objects, func(o metav1.Object) bool { return translate.RefTo(o) == ref })
 	}
 	s.Files[ref] = file
 	if len(problems) > 0 {
 		return
 	}
-	// What the files have of these came from a cluster, and holds.
+	// Keep the UID and creation time of an object that was exported from a Kubernetes cluster.
 	if object.GetUID() == "" {
 		object.SetUID(types.UID(fmt.Sprintf("00000000-0000-0000-0000-%012d", len(s.Files))))
 	}

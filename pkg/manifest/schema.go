@@ -27,7 +27,8 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 )
 
-// hack/update-codegen.sh makes this of our CRDs and of Gateway API's experimental channel, which is Apache-2.0 and the Kubernetes Authors'.
+// hack/update-codegen.sh generates this file from Gatehouse's CRDs and from Gateway API's experimental channel.
+// The latter is copyright The Kubernetes Authors and licensed under Apache-2.0.
 //
 //go:embed zz_generated.schemas.jsonl
 var schemaLines []byte
@@ -38,7 +39,7 @@ type crdVersion struct {
 	Namespaced bool
 	Schema     json.RawMessage
 
-	// Compiling the rules of all would take a second.
+	// Schemas are compiled on first use, because compiling all of their CEL rules takes about a second.
 	compile      sync.Once
 	structure    *structural.Structural
 	validator    validation.SchemaValidator
@@ -60,24 +61,27 @@ func (d *crdVersion) mustCompile() {
 	var schema apiextensions.JSONSchemaProps
 	runtime.Must(json.Unmarshal(d.Schema, &external))
 	runtime.Must(apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&external, &schema, nil))
-	var shapeErr, valuesErr error
-	d.structure, shapeErr = structural.NewStructural(&schema)
-	d.validator, _, valuesErr = validation.NewSchemaValidator(&schema)
-	runtime.Must(errors.Join(shapeErr, valuesErr))
+	var structureErr, validatorErr error
+	d.structure, structureErr = structural.NewStructural(&schema)
+	d.validator, _, validatorErr = validation.NewSchemaValidator(&schema)
+	runtime.Must(errors.Join(structureErr, validatorErr))
 	d.celValidator = cel.NewValidator(d.structure, true, celconfig.PerCallLimit)
 }
 
-// admit fills in the defaults, and returns why the API server would refuse the object. It runs that server's own code.
+// admit applies the schema's defaults, and returns the reasons why the API server would reject the object.
+// It uses the API server's own code.
 func (d *crdVersion) admit(ctx context.Context, u *unstructured.Unstructured) (problems []string) {
 	d.compile.Do(d.mustCompile)
-	for _, path := range pruning.PruneWithOptions(u.Object, d.structure, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}) {
+	options := structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}
+	for _, path := range pruning.PruneWithOptions(u.Object, d.structure, true, options) {
 		problems = append(problems, fmt.Sprintf("unknown field %q%s", path, d.suggest(path)))
 	}
 	defaulting.PruneNonNullableNullsWithoutDefaults(u.Object, d.structure)
 	defaulting.Default(u.Object, d.structure)
 
-	errs := append(validation.ValidateCustomResource(nil, u.Object, d.validator), listtype.ValidateListSetsAndMaps(nil, d.structure, u.Object)...)
-	// The rules take for granted that the rest holds.
+	errs := validation.ValidateCustomResource(nil, u.Object, d.validator)
+	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, d.structure, u.Object)...)
+	// CEL rules assume that the object matches the schema.
 	if len(errs)+len(problems) == 0 && d.celValidator != nil {
 		errs, _ = d.celValidator.Validate(ctx, nil, d.structure, u.Object, nil, celconfig.RuntimeCELCostBudget)
 	}
@@ -90,11 +94,13 @@ func (d *crdVersion) admit(ctx context.Context, u *unstructured.Unstructured) (p
 
 var indices = regexp.MustCompile(`\[\d+\]`)
 
+// suggest returns a hint with the known field that is most similar to the unknown field at the path.
 func (d *crdVersion) suggest(path string) string {
 	names := strings.Split(indices.ReplaceAllString(path, ""), ".")
 	parent := *d.structure
 	for _, name := range names[:len(names)-1] {
-		if parent = parent.Properties[name]; parent.Items != nil {
+		parent = parent.Properties[name]
+		if parent.Items != nil {
 			parent = *parent.Items
 		}
 	}

@@ -5,12 +5,14 @@ import (
 	"strings"
 )
 
-// didYouMean is empty where no name is within two slips of the keyboard.
+// didYouMean returns a hint with the most similar name, or "" if no name is within two edits.
 func didYouMean(typed string, names []string) string {
-	best, bestDistance := "", 3
+	best := ""
+	bestDistance := 3
 	for _, name := range names {
 		if d := editDistance(strings.ToLower(typed), strings.ToLower(name)); d < bestDistance {
-			best, bestDistance = name, d
+			best = name
+			bestDistance = d
 		}
 	}
 	if best == "" {
@@ -19,7 +21,7 @@ func didYouMean(typed string, names []string) string {
 	return fmt.Sprintf(": did you mean %q?", best)
 }
 
-// editDistance counts the insertions, deletions and replacements between two texts.
+// editDistance returns the Levenshtein distance between two strings.
 func editDistance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {
@@ -32,7 +34,9 @@ func editDistance(a, b string) int {
 			if a[i] != b[j] {
 				diagonal++
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			above := row[j+1]
+			row[j+1] = min(diagonal, row[j]+1, above+1)
+			diagonal = above
 		}
 	}
 	return row[len(b)]
