@@ -58,45 +58,45 @@ func Explain(gateway model.Gateway, outline translate.Outline, given Request) (A
 		return Answer{}, err
 	}
 	e := &explanation{request: r, outline: outline}
-	e.connect(gateway)
+	e.explainConnection(gateway)
 	return e.Answer, nil
 }
 
-func (e *explanation) conclude(status int, format string, args ...any) {
+func (e *explanation) setOutcome(status int, format string, args ...any) {
 	e.Status, e.Outcome = status, fmt.Sprintf(format, args...)
 }
 
-func (e *explanation) connect(gateway model.Gateway) {
+func (e *explanation) explainConnection(gateway model.Gateway) {
 	var numbers []uint32
 	for _, port := range gateway.Ports {
 		numbers = append(numbers, port.Number)
 	}
 	i := slices.Index(numbers, e.port)
 	if i < 0 {
-		e.conclude(0, "Nothing listens on port %d; the ports are %v", e.port, numbers)
+		e.setOutcome(0, "Nothing listens on port %d; the ports are %v", e.port, numbers)
 		return
 	}
 	port, name := gateway.Ports[i], e.host
 	if port.Protocol == model.TLS {
 		name = e.serverName
 	}
-	e.listener = fittest(name, e.listenersOnPort(), func(l translate.OutlinedListener) []string { return []string{l.Host} })
+	e.listener = mostSpecific(name, e.listenersOnPort(), func(l translate.OutlinedListener) []string { return []string{l.Host} })
 	if l := e.listener; l != nil {
 		e.Listener, e.Policies = fmt.Sprintf("%s of %s", l.Name, l.Parent), policiesOf(l.Policies)
 	}
 
-	server := fittest(e.serverName, port.Servers, func(s model.Server) []string { return []string{cmp.Or(s.Name, model.AnyHost)} })
+	server := mostSpecific(e.serverName, port.Servers, func(s model.Server) []string { return []string{cmp.Or(s.Name, model.AnyHost)} })
 	switch {
 	case port.Protocol == model.HTTP && e.tls:
-		e.conclude(0, "The handshake fails: port %d speaks plain HTTP", e.port)
+		e.setOutcome(0, "The handshake fails: port %d speaks plain HTTP", e.port)
 	case port.Protocol == model.TLS && !e.tls:
-		e.conclude(0, "The connection is closed: port %d speaks TLS", e.port)
+		e.setOutcome(0, "The connection is closed: port %d speaks TLS", e.port)
 	case server == nil:
-		e.conclude(0, "The connection is closed: no listener on port %d has the server name %q", e.port, e.serverName)
+		e.setOutcome(0, "The connection is closed: no listener on port %d has the server name %q", e.port, e.serverName)
 	case len(server.Hosts) > 0:
-		e.route(*fittest(e.host, server.Hosts, func(h model.Host) []string { return h.Names }), gateway.Message)
+		e.explainRequest(*mostSpecific(e.host, server.Hosts, func(h model.Host) []string { return h.Names }), gateway.Message)
 	default:
-		e.pass(*server)
+		e.explainStream(*server)
 	}
 }
 
@@ -105,51 +105,51 @@ func (e *explanation) listenersOnPort() []translate.OutlinedListener {
 }
 
 // pass is for a server that speaks no HTTP.
-func (e *explanation) pass(server model.Server) {
-	route := fittest(e.serverName, e.listener.Routes, func(r translate.OutlinedRoute) []string { return r.Hosts })
+func (e *explanation) explainStream(server model.Server) {
+	route := mostSpecific(e.serverName, e.listener.Routes, func(r translate.OutlinedRoute) []string { return r.Hosts })
 	if route == nil || e.listener.Problem != "" {
-		e.conclude(0, "The connection is closed. %s", cmp.Or(e.listener.Problem, "No route takes it"))
+		e.setOutcome(0, "The connection is closed. %s", cmp.Or(e.listener.Problem, "No route takes it"))
 		return
 	}
 	e.Rule, e.Policies = fmt.Sprintf("%s/%s", route.Ref.Kind, route.Ref.NamespacedName), policiesOf(route.Policies)
 	if len(server.Forward) == 0 {
-		e.conclude(0, "The connection is closed. %s", cmp.Or(route.Problem, "The route has no backend"))
+		e.setOutcome(0, "The connection is closed. %s", cmp.Or(route.Problem, "The route has no backend"))
 		return
 	}
 	e.Backends = backendsOf(server.Forward)
-	e.conclude(0, "The connection is passed on to %s", namesOf(e.Backends))
+	e.setOutcome(0, "The connection is passed on to %s", namesOf(e.Backends))
 }
 
-func (e *explanation) route(host model.Host, message *string) {
+func (e *explanation) explainRequest(host model.Host, message *string) {
 	for name := range e.header {
 		if strings.Contains(name, "_") {
 			e.Policies = nil
-			e.conclude(http.StatusBadRequest, "400: the header %s has an underscore", strings.ToLower(name))
+			e.setOutcome(http.StatusBadRequest, "400: the header %s has an underscore", strings.ToLower(name))
 			return
 		}
 	}
 	if e.escapedSlash {
 		if e.Policies = nil; e.isGRPC() {
-			e.conclude(http.StatusBadRequest, "400: the path has an escaped slash")
+			e.setOutcome(http.StatusBadRequest, "400: the path has an escaped slash")
 		} else {
-			e.conclude(http.StatusTemporaryRedirect, "307 to the same path with its slashes unescaped")
+			e.setOutcome(http.StatusTemporaryRedirect, "307 to the same path with its slashes unescaped")
 		}
 		return
 	}
 
 	e.Path = e.path
-	i := slices.IndexFunc(host.Routes, func(route model.Route) bool { return len(e.unmet(route)) == 0 })
+	i := slices.IndexFunc(host.Routes, func(route model.Route) bool { return len(e.unmetConditions(route)) == 0 })
 	var winner *candidate
 	switch {
 	case i >= 0:
 		winner = e.find(host.Routes[i])
-		e.apply(host.Routes[i], winner)
+		e.explainRule(host.Routes[i], winner)
 	case host.Misdirected:
-		e.conclude(http.StatusMisdirectedRequest, "421: the host %s is not of the listener that the server name %q chose", e.host, e.serverName)
+		e.setOutcome(http.StatusMisdirectedRequest, "421: the host %s is not of the listener that the server name %q chose", e.host, e.serverName)
 	case message != nil:
-		e.conclude(http.StatusOK, "200 with the instance's message: no route takes it")
+		e.setOutcome(http.StatusOK, "200 with the instance's message: no route takes it")
 	default:
-		e.conclude(http.StatusNotFound, "404: no route takes it")
+		e.setOutcome(http.StatusNotFound, "404: no route takes it")
 	}
 	if i < 0 || winner != nil {
 		e.findNearMisses(winner)
@@ -157,9 +157,9 @@ func (e *explanation) route(host model.Host, message *string) {
 }
 
 // apply takes a nil candidate for the route that closes a whole host.
-func (e *explanation) apply(route model.Route, from *candidate) {
+func (e *explanation) explainRule(route model.Route, from *candidate) {
 	if from == nil {
-		e.conclude(http.StatusInternalServerError, "500: a security policy of the Gateway or the listener cannot be applied")
+		e.setOutcome(http.StatusInternalServerError, "500: a security policy of the Gateway or the listener cannot be applied")
 		return
 	}
 	rule := route.Rule
@@ -168,29 +168,29 @@ func (e *explanation) apply(route model.Route, from *candidate) {
 	switch why := cmp.Or(from.route.Problem, "The rule has no backend"); {
 	case rule.CORS != nil && e.method == http.MethodOptions && e.header.Get("Origin") != "" && e.header.Get("Access-Control-Request-Method") != "":
 		e.Policies = nil
-		e.conclude(http.StatusOK, "200: the proxy answers the CORS preflight")
+		e.setOutcome(http.StatusOK, "200: the proxy answers the CORS preflight")
 	case rule.Redirect != nil:
-		e.conclude(rule.Redirect.Status, "%d: the rule redirects", rule.Redirect.Status)
+		e.setOutcome(rule.Redirect.Status, "%d: the rule redirects", rule.Redirect.Status)
 	case forwards:
 		e.Backends = backendsOf(rule.Destinations)
-		e.conclude(0, "Forwarded to %s", namesOf(e.Backends))
+		e.setOutcome(0, "Forwarded to %s", namesOf(e.Backends))
 	case rule.GRPC:
-		e.conclude(http.StatusOK, "gRPC status UNAVAILABLE. %s", why)
+		e.setOutcome(http.StatusOK, "gRPC status UNAVAILABLE. %s", why)
 	default:
-		e.conclude(http.StatusInternalServerError, "500. %s", why)
+		e.setOutcome(http.StatusInternalServerError, "500. %s", why)
 	}
 }
 
 func describeMatch(match *model.Match) string {
-	parts := []string{"path " + describe(match.Path)}
+	parts := []string{"path " + describeText(match.Path)}
 	if match.Method != "" {
 		parts = append(parts, "method "+match.Method)
 	}
 	for _, field := range match.Headers {
-		parts = append(parts, "header "+field.Name+" "+describe(field.Text))
+		parts = append(parts, "header "+field.Name+" "+describeText(field.Text))
 	}
 	for _, field := range match.Queries {
-		parts = append(parts, "query parameter "+field.Name+" "+describe(field.Text))
+		parts = append(parts, "query parameter "+field.Name+" "+describeText(field.Text))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -10,31 +10,31 @@ import (
 )
 
 // unmet returns what the request lacks for the route, its path first.
-func (r *request) unmet(route model.Route) (lacks []string) {
+func (r *request) unmetConditions(route model.Route) (unmet []string) {
 	match := route.Match
-	if !holds(match.Path, r.path) {
-		lacks = append(lacks, "a path "+describe(match.Path))
+	if !textMatches(match.Path, r.path) {
+		unmet = append(unmet, "a path "+describeText(match.Path))
 	}
 	if route.Rule.GRPC && !r.isGRPC() {
-		lacks = append(lacks, "the content type application/grpc")
+		unmet = append(unmet, "the content type application/grpc")
 	}
 	if match.Method != "" && match.Method != r.method {
-		lacks = append(lacks, "the method "+match.Method)
+		unmet = append(unmet, "the method "+match.Method)
 	}
 	for _, field := range match.Headers {
-		if !slices.ContainsFunc(r.header.Values(field.Name), func(value string) bool { return holds(field.Text, value) }) {
-			lacks = append(lacks, "the header "+field.Name+" "+describe(field.Text))
+		if !slices.ContainsFunc(r.header.Values(field.Name), func(value string) bool { return textMatches(field.Text, value) }) {
+			unmet = append(unmet, "the header "+field.Name+" "+describeText(field.Text))
 		}
 	}
 	for _, field := range match.Queries {
-		if value, found := r.parameter(field.Name); !found || !holds(field.Text, value) {
-			lacks = append(lacks, "the query parameter "+field.Name+" "+describe(field.Text))
+		if value, found := r.parameter(field.Name); !found || !textMatches(field.Text, value) {
+			unmet = append(unmet, "the query parameter "+field.Name+" "+describeText(field.Text))
 		}
 	}
-	return lacks
+	return unmet
 }
 
-func holds(text model.Text, value string) bool {
+func textMatches(text model.Text, value string) bool {
 	switch text.Kind {
 	case model.Regex:
 		// Envoy matches bytes, so each becomes a character. Translation has checked the expression.
@@ -52,7 +52,7 @@ func holds(text model.Text, value string) bool {
 	return value == text.Value
 }
 
-func describe(text model.Text) string {
+func describeText(text model.Text) string {
 	switch text.Kind {
 	case model.Regex:
 		return "matching " + text.Value
@@ -63,7 +63,7 @@ func describe(text model.Text) string {
 }
 
 // fit is greater the more specific a pattern is, and 0 where it does not match the name.
-func fit(name string, patterns ...string) (best int) {
+func specificity(name string, patterns ...string) (best int) {
 	for _, pattern := range patterns {
 		switch suffix, wild := strings.CutPrefix(pattern, "*"); {
 		case pattern == model.AnyHost:
@@ -78,10 +78,10 @@ func fit(name string, patterns ...string) (best int) {
 }
 
 // fittest returns nil where none matches.
-func fittest[T any](name string, candidates []T, patterns func(T) []string) (found *T) {
+func mostSpecific[T any](name string, candidates []T, patterns func(T) []string) (found *T) {
 	best := 0
 	for i, candidate := range candidates {
-		if f := fit(name, patterns(candidate)...); f > best {
+		if f := specificity(name, patterns(candidate)...); f > best {
 			best, found = f, &candidates[i]
 		}
 	}

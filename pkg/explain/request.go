@@ -47,7 +47,7 @@ func parse(given Request) (*request, error) {
 		return nil, fmt.Errorf("no route takes %s", given.Method)
 	}
 	r := &request{
-		method: cmp.Or(given.Method, http.MethodGet), path: normalise(u.EscapedPath()), query: u.RawQuery, tls: u.Scheme == "https", port: uint32(port),
+		method: cmp.Or(given.Method, http.MethodGet), path: normalizePath(u.EscapedPath()), query: u.RawQuery, tls: u.Scheme == "https", port: uint32(port),
 		header: http.Header{}, escapedSlash: escapedSlashes.MatchString(u.EscapedPath()),
 	}
 	if _, err := netip.ParseAddr(u.Hostname()); err != nil {
@@ -63,7 +63,7 @@ func parse(given Request) (*request, error) {
 }
 
 // normalise resolves dot segments and then merges slashes, in Envoy's order.
-func normalise(path string) string {
+func normalizePath(path string) string {
 	var kept []string
 	segments := strings.Split(strings.TrimPrefix(path, "/"), "/")
 	for i, segment := range segments {

@@ -18,7 +18,7 @@ type attachment struct {
 	// names are the host names that both have.
 	names []string
 	// served are the route's entries with the policies of this listener.
-	served []entry
+	served []routeMatch
 	// These are for TLS and TCP.
 	forward   []model.Destination
 	addresses []*model.AddressRules
@@ -34,24 +34,24 @@ func (t *translation) attachRoutes() {
 		parents[p.ref] = p
 	}
 	for _, r := range t.routes {
-		verdict := ObjectStatus{UID: r.GetUID(), Generation: r.GetGeneration()}
+		status := ObjectStatus{UID: r.GetUID(), Generation: r.GetGeneration()}
 		for _, ref := range r.parents {
 			if p := parents[Parent(r.ref.Namespace, ref)]; p != nil {
-				refused := t.attach(r, ref, p)
-				verdict.Parents = append(verdict.Parents, ParentStatus{ref, r.conditions(refused, p)})
+				rejected := t.attach(r, ref, p)
+				status.Parents = append(status.Parents, ParentStatus{ref, r.conditions(rejected, p)})
 			}
 		}
-		t.Verdicts[r.ref] = verdict
+		t.Verdicts[r.ref] = status
 	}
 }
 
-func (r *route) conditions(refused *problem, p *parent) []metav1.Condition {
+func (r *route) conditions(rejected *problem, p *parent) []metav1.Condition {
 	conditions := []metav1.Condition{
-		unless(gatewayv1.RouteConditionAccepted, refused, "The route is attached"),
-		unless(gatewayv1.RouteConditionResolvedRefs, r.unresolved, allResolved),
+		newCondition(gatewayv1.RouteConditionAccepted, rejected, "The route is attached"),
+		newCondition(gatewayv1.RouteConditionResolvedRefs, r.unresolved, messageResolvedRefs),
 	}
-	if refused == nil {
-		conditions = append(conditions, warning(gatewayv1.RouteConditionPartiallyInvalid, r.partlyInvalid())...)
+	if rejected == nil {
+		conditions = append(conditions, warningCondition(gatewayv1.RouteConditionPartiallyInvalid, r.partlyInvalid())...)
 	}
 	var closed *problem
 	for _, l := range p.listeners {
@@ -59,13 +59,13 @@ func (r *route) conditions(refused *problem, p *parent) []metav1.Condition {
 			closed = cmp.Or(closed, a.closed)
 		}
 	}
-	return at(r.GetGeneration(), append(conditions, warning(v1alpha1.ConditionClosed, closed)...))
+	return withObservedGeneration(r.GetGeneration(), append(conditions, warningCondition(v1alpha1.ConditionClosed, closed)...))
 }
 
 // attach puts the route on each listener that will have it. Where none does, it tells of the one that came closest.
 func (t *translation) attach(r *route, ref gatewayv1.ParentReference, p *parent) *problem {
 	var attached, named, allowed bool
-	var refused *problem
+	var rejected *problem
 	for _, l := range p.listeners {
 		if ptr.Deref(ref.SectionName, l.Name) != l.Name || ptr.Deref(ref.Port, l.Port) != l.Port {
 			continue
@@ -74,9 +74,9 @@ func (t *translation) attach(r *route, ref gatewayv1.ParentReference, p *parent)
 			continue
 		}
 		allowed = true
-		if names := intersect(l.host, r.hosts); len(names) > 0 {
+		if names := intersectHostnames(l.host, r.hosts); len(names) > 0 {
 			if why := l.otherKind(r, names); why != nil {
-				refused = why
+				rejected = why
 			} else {
 				t.place(r, l, names)
 				attached = true
@@ -86,8 +86,8 @@ func (t *translation) attach(r *route, ref gatewayv1.ParentReference, p *parent)
 	switch {
 	case attached:
 		return r.invalid()
-	case refused != nil:
-		return refused
+	case rejected != nil:
+		return rejected
 	case allowed:
 		return problemf(gatewayv1.RouteReasonNoMatchingListenerHostname, "No listener of %s has one of the route's host names", p.ref)
 	case named:
@@ -127,11 +127,11 @@ func (t *translation) place(r *route, l *listener, names []string) {
 		return // by another of its parent references
 	}
 	a := attachment{route: r, names: names, closed: l.closed}
-	if l.speaksHTTP() {
-		t.coverEntries(&a, l)
+	if l.isHTTP() {
+		t.applyHTTPRoutePolicies(&a, l)
 	} else {
 		a.forward, a.grants = t.forward(r, l.Protocol == gatewayv1.TLSProtocolType && l.tls == nil)
-		t.coverStream(&a, l)
+		t.applyStreamPolicies(&a, l)
 	}
 	l.routes = append(l.routes, a)
 	if r.invalid() != nil {
@@ -146,7 +146,7 @@ func (t *translation) place(r *route, l *listener, names []string) {
 	}
 	for _, e := range a.served {
 		if e.Rule.GRPC {
-			speakGRPC(e.Rule)
+			allowHTTP2(e.Rule)
 		}
 	}
 }

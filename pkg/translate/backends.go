@@ -111,7 +111,7 @@ func ServicePort(service *corev1.Service, number int32) (corev1.ServicePort, boo
 }
 
 // speakGRPC lets HTTP/2 through to the rule's backends. HTTPRoutes to the same port keep HTTP/1.1 for clients that speak it.
-func speakGRPC(rule *model.Rule) {
+func allowHTTP2(rule *model.Rule) {
 	upgrade := func(backend *model.Backend) {
 		if backend != nil && backend.Version == model.HTTP1 {
 			backend.Version = model.AsClient

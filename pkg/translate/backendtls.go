@@ -20,14 +20,14 @@ func (t *translation) tlsPolicyFor(service Ref, port string) *gatewayv1.BackendT
 			if target != service {
 				continue
 			}
-			var refused *problem
+			var rejected *problem
 			winners[section] = cmp.Or(winners[section], policy)
 			if winner := winners[section]; winner != policy {
-				refused = problemf(gatewayv1.PolicyReasonConflicted, "%s has the same target and takes precedence", NewRef(KindBackendTLSPolicy, winner))
+				rejected = problemf(gatewayv1.PolicyReasonConflicted, "%s has the same target and takes precedence", NewRef(KindBackendTLSPolicy, winner))
 			} else if section != "" && !t.hasPort(service, string(section)) {
-				refused = problemf(gatewayv1.PolicyReasonTargetNotFound, "%s has no port named %s", service, section)
+				rejected = problemf(gatewayv1.PolicyReasonTargetNotFound, "%s has no port named %s", service, section)
 			}
-			t.judgeTLSPolicy(policy, refused)
+			t.addTLSPolicyStatus(policy, rejected)
 		}
 	}
 	return cmp.Or(winners[gatewayv1.SectionName(port)], winners[""])
@@ -43,15 +43,15 @@ func (t *translation) hasPort(service Ref, name string) bool {
 }
 
 // judgeTLSPolicy lets a refusal for one target stand over the acceptance for another.
-func (t *translation) judgeTLSPolicy(policy *gatewayv1.BackendTLSPolicy, refused *problem) {
+func (t *translation) addTLSPolicyStatus(policy *gatewayv1.BackendTLSPolicy, rejected *problem) {
 	ref := NewRef(KindBackendTLSPolicy, policy)
-	if _, judged := t.Verdicts[ref]; judged && refused == nil {
+	if _, judged := t.Verdicts[ref]; judged && rejected == nil {
 		return
 	}
 	roots, invalid := t.rootsOf(policy)
-	t.Verdicts[ref] = ObjectStatus{policy.UID, policy.Generation, []ParentStatus{{t.ancestor(), at(policy.Generation, []metav1.Condition{
-		unless(gatewayv1.PolicyConditionAccepted, cmp.Or(refused, invalid), "The policy applies"),
-		unless(gatewayv1.BackendTLSPolicyConditionResolvedRefs, roots.problem, allResolved),
+	t.Verdicts[ref] = ObjectStatus{policy.UID, policy.Generation, []ParentStatus{{t.ancestor(), withObservedGeneration(policy.Generation, []metav1.Condition{
+		newCondition(gatewayv1.PolicyConditionAccepted, cmp.Or(rejected, invalid), "The policy applies"),
+		newCondition(gatewayv1.BackendTLSPolicyConditionResolvedRefs, roots.problem, messageResolvedRefs),
 	})}}}
 }
 

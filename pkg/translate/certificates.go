@@ -73,17 +73,17 @@ func (t *translation) certificate(from Ref, ref gatewayv1.SecretObjectReference,
 
 	c := certificate{grants: grants}
 	chosen := t.keyPairs.get(secret, func() parsedKeyPair { return keyPairOf(secret) })
-	fault := chosen.err
-	if fault == nil {
-		fault = t.outOfDate(chosen.leaf)
+	invalidErr := chosen.err
+	if invalidErr == nil {
+		invalidErr = t.outOfDate(chosen.leaf)
 	}
-	if fault != nil {
+	if invalidErr != nil {
 		// A pair that is out of date is still better than none, or than another such.
 		if last := t.lastServed(to); last.pair != nil && (chosen.pair == nil || t.outOfDate(last.leaf) == nil) {
 			chosen = last
-			c.problem = problemf(invalid, "%s: %v. The last good pair is served; it is valid until %s", to, fault, stamp(last.leaf.NotAfter))
+			c.problem = problemf(invalid, "%s: %v. The last good pair is served; it is valid until %s", to, invalidErr, formatTime(last.leaf.NotAfter))
 		} else if chosen.pair == nil {
-			return certificate{problem: problemf(invalid, "%s: %v", to, fault)}
+			return certificate{problem: problemf(invalid, "%s: %v", to, invalidErr)}
 		}
 	}
 	t.served.current[to] = chosen
@@ -118,9 +118,9 @@ func (t *translation) lastServed(secret Ref) parsedKeyPair {
 func (t *translation) outOfDate(leaf *x509.Certificate) error {
 	switch {
 	case !t.reached(leaf.NotBefore):
-		return fmt.Errorf("the certificate is not valid before %s", stamp(leaf.NotBefore))
+		return fmt.Errorf("the certificate is not valid before %s", formatTime(leaf.NotBefore))
 	case t.reached(leaf.NotAfter):
-		return fmt.Errorf("the certificate expired at %s", stamp(leaf.NotAfter))
+		return fmt.Errorf("the certificate expired at %s", formatTime(leaf.NotAfter))
 	}
 	return nil
 }
@@ -130,7 +130,7 @@ func (t *translation) notice(secret Ref, leaf *x509.Certificate) *problem {
 		return problemf(v1alpha1.ReasonCertificateOutOfDate, "%s is served, though %v", secret, err)
 	}
 	if t.reached(leaf.NotAfter.Add(-min(expiryNotice, leaf.NotAfter.Sub(leaf.NotBefore)/6))) {
-		return problemf(v1alpha1.ReasonCertificateExpiresSoon, "The certificate of %s expires at %s", secret, stamp(leaf.NotAfter))
+		return problemf(v1alpha1.ReasonCertificateExpiresSoon, "The certificate of %s expires at %s", secret, formatTime(leaf.NotAfter))
 	}
 	return nil
 }
@@ -143,4 +143,4 @@ func (t *translation) reached(moment time.Time) bool {
 	return !moment.After(t.now)
 }
 
-func stamp(moment time.Time) string { return moment.UTC().Format(time.RFC3339) }
+func formatTime(moment time.Time) string { return moment.UTC().Format(time.RFC3339) }

@@ -7,11 +7,11 @@ import (
 )
 
 // A socket is the listeners that hold one port, by host name. They have one protocol.
-type socket map[string]*listener
+type portListeners map[string]*listener
 
 // owner returns the listener that takes the name's traffic, or nil.
-func (s socket) owner(name string) *listener {
-	for pattern := range covering(name) {
+func (s portListeners) owner(name string) *listener {
+	for pattern := range matchingPatterns(name) {
 		if l := s[pattern]; l != nil {
 			return l
 		}
@@ -19,7 +19,7 @@ func (s socket) owner(name string) *listener {
 	return nil
 }
 
-func (s socket) rivalOf(l *listener) *listener {
+func (s portListeners) conflictingListener(l *listener) *listener {
 	for _, other := range s {
 		if other.protocol != l.protocol {
 			return other
@@ -31,21 +31,21 @@ func (s socket) rivalOf(l *listener) *listener {
 
 // settleConflicts gives each port and host name to one listener. An earlier parent's
 // wins over a later one's; of two in one parent, as Gateway API has it, neither does.
-func settleConflicts(parents []*parent) {
-	sockets := map[int32]socket{}
+func resolveConflicts(parents []*parent) {
+	sockets := map[int32]portListeners{}
 	for _, p := range parents {
 		for _, l := range p.listeners {
-			if l.refused == nil {
+			if l.rejected == nil {
 				l.conflict = conflictOf(l, sockets[l.Port])
 			}
 		}
 		for _, l := range p.listeners {
 			if l.conflict != nil {
-				l.refused = l.conflict
+				l.rejected = l.conflict
 			}
-			if l.holds = l.refused == nil; l.holds {
+			if l.ownsHost = l.rejected == nil; l.ownsHost {
 				if sockets[l.Port] == nil {
-					sockets[l.Port] = socket{}
+					sockets[l.Port] = portListeners{}
 				}
 				sockets[l.Port][l.host] = l
 			}
@@ -56,26 +56,26 @@ func settleConflicts(parents []*parent) {
 	}
 }
 
-func conflictOf(l *listener, held socket) *problem {
-	rival := held.rivalOf(l)
+func conflictOf(l *listener, held portListeners) *problem {
+	conflicting := held.conflictingListener(l)
 	for _, sibling := range l.parent.listeners {
 		clash := sibling.Port == l.Port && (sibling.protocol != l.protocol || sibling.host == l.host)
-		if rival == nil && clash && sibling != l && sibling.refused == nil && held.rivalOf(sibling) == nil {
-			rival = sibling
+		if conflicting == nil && clash && sibling != l && sibling.rejected == nil && held.conflictingListener(sibling) == nil {
+			conflicting = sibling
 		}
 	}
 	switch {
-	case rival == nil:
+	case conflicting == nil:
 		return nil
-	case rival.protocol != l.protocol:
+	case conflicting.protocol != l.protocol:
 		return problemf(gatewayv1.ListenerReasonProtocolConflict, "Another listener has port %d for a protocol that cannot share it with %s", l.Port, l.Protocol)
 	}
-	return problemf(gatewayv1.ListenerReasonHostnameConflict, "Listener %s of %s has the same port and host name", rival.Name, rival.parent.ref)
+	return problemf(gatewayv1.ListenerReasonHostnameConflict, "Listener %s of %s has the same port and host name", conflicting.Name, conflicting.parent.ref)
 }
 
-func markOverlaps(s socket) {
+func markOverlaps(s portListeners) {
 	for name, l := range s {
-		for pattern := range covering(name) {
+		for pattern := range matchingPatterns(name) {
 			if wider := s[pattern]; wider != nil && wider != l && l.protocol == model.TLS {
 				l.overlap = problemf(gatewayv1.ListenerReasonOverlappingHostnames,
 					"The host names of another listener on port %d overlap; a request on the wrong one's connection gets 421", l.Port)

@@ -26,7 +26,7 @@ func parseAPIKeys(data map[string][]byte) (clients []model.Client, err error) {
 	owners := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(data)) {
 		// As a header would carry it: echo and editors add a newline.
-		key := strings.TrimSpace(string(withoutMark(data[name])))
+		key := strings.TrimSpace(string(stripBOM(data[name])))
 		switch {
 		case key == "" || !httpguts.ValidHeaderFieldValue(key) || !utf8.ValidString(key):
 			return nil, fmt.Errorf("the key of %s is empty, or is not one line of text", name)
@@ -45,7 +45,7 @@ func parseAPIKeys(data map[string][]byte) (clients []model.Client, err error) {
 func parseHtpasswd(file string) (model.Secret, error) {
 	var users strings.Builder
 	seen := map[string]int{}
-	for i, line := range strings.Split(string(withoutMark([]byte(file))), "\n") {
+	for i, line := range strings.Split(string(stripBOM([]byte(file))), "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
@@ -75,14 +75,14 @@ func parseHtpasswd(file string) (model.Secret, error) {
 // parseKeySet returns the keys for signatures, with nothing beside them that Envoy could trip over.
 func parseKeySet(text string) (string, error) {
 	var given, kept jose.JSONWebKeySet
-	if err := json.Unmarshal(withoutMark([]byte(text)), &given); err != nil {
+	if err := json.Unmarshal(stripBOM([]byte(text)), &given); err != nil {
 		return "", fmt.Errorf("the key set cannot be read: %w", err)
 	}
 	for i, key := range given.Keys {
 		if key.Use == "enc" {
 			continue
 		}
-		algorithms := signsWith(key)
+		algorithms := signatureAlgorithms(key)
 		if len(algorithms) == 0 {
 			return "", fmt.Errorf("key %d is not a public key of RSA with 2,048 to 8,192 bits, of ECDSA or of Ed25519", i+1)
 		}
@@ -98,7 +98,7 @@ func parseKeySet(text string) (string, error) {
 	return string(plain), err
 }
 
-func signsWith(key jose.JSONWebKey) []string {
+func signatureAlgorithms(key jose.JSONWebKey) []string {
 	switch k := key.Key.(type) {
 	case *rsa.PublicKey:
 		if k.N.BitLen() >= 2048 && k.N.BitLen() <= 8192 && k.N.Bit(0) == 1 && (k.E == 3 || k.E == 65537) {

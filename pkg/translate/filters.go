@@ -82,8 +82,8 @@ func (t *translation) mirror(r *route, rule *model.Rule, spec *gatewayv1.HTTPReq
 
 func cors(spec *gatewayv1.HTTPCORSFilter) (*model.CORS, error) {
 	c := &model.CORS{
-		Methods:       wildcardAlone(asStrings(spec.AllowMethods)),
-		Headers:       wildcardAlone(asStrings(spec.AllowHeaders)),
+		Methods:       collapseWildcard(asStrings(spec.AllowMethods)),
+		Headers:       collapseWildcard(asStrings(spec.AllowHeaders)),
 		Exposed:       asStrings(spec.ExposeHeaders),
 		Credentials:   ptr.Deref(spec.AllowCredentials, false),
 		MaxAgeSeconds: cmp.Or(spec.MaxAge, 5),
@@ -105,7 +105,7 @@ func cors(spec *gatewayv1.HTTPCORSFilter) (*model.CORS, error) {
 	return c, nil
 }
 
-func wildcardAlone(list []string) []string {
+func collapseWildcard(list []string) []string {
 	if slices.Contains(list, "*") {
 		return []string{"*"}
 	}

@@ -9,13 +9,13 @@ import (
 )
 
 // covers reports whether the pattern matches every host that the name does. Either may be a wildcard.
-func covers(pattern, name string) bool {
+func hostMatches(pattern, name string) bool {
 	suffix, wild := strings.CutPrefix(pattern, "*")
 	return pattern == name || wild && strings.HasSuffix(name, suffix)
 }
 
 // covering yields every pattern that covers the name, the most specific first.
-func covering(name string) iter.Seq[string] {
+func matchingPatterns(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for more := yield(name); more && name != model.AnyHost; more = yield(name) {
 			_, rest, found := strings.Cut(strings.TrimPrefix(name, "*."), ".")
@@ -27,12 +27,12 @@ func covering(name string) iter.Seq[string] {
 }
 
 // intersect returns what the names and the pattern have in common.
-func intersect(pattern string, names []string) (common []string) {
+func intersectHostnames(pattern string, names []string) (common []string) {
 	for _, name := range names {
-		if covers(name, pattern) {
+		if hostMatches(name, pattern) {
 			name = pattern
 		}
-		if covers(pattern, name) && !slices.Contains(common, name) {
+		if hostMatches(pattern, name) && !slices.Contains(common, name) {
 			common = append(common, name)
 		}
 	}

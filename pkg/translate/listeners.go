@@ -18,7 +18,7 @@ type parent struct {
 	ref        Ref
 	generation int64
 	listeners  []*listener
-	refused    *problem
+	rejected   *problem
 }
 
 type listener struct {
@@ -31,27 +31,27 @@ type listener struct {
 	kinds    []Kind
 
 	// holds says that its port and host name are its own, whether or not it can serve them.
-	holds  bool
-	tls    *model.Termination
-	grants []model.Grant
-	routes []attachment
+	ownsHost bool
+	tls      *model.Termination
+	grants   []model.Grant
+	routes   []attachment
 	// attached counts those of them that are accepted.
 	attached int32
 	// policies are those of the Gateway and of the listener. closed is why its security policy cannot be applied.
-	policies tier
+	policies effectivePolicies
 	guards   *model.Guards
 	closed   *problem
 	// named has, for each host name, the oldest route that names it.
 	named map[string]*route
 
-	refused, conflict, unresolved, overlap, expiring *problem
+	rejected, conflict, unresolved, overlap, expiring *problem
 	// unusable is why an accepted listener is not served.
 	unusable *problem
 }
 
-func (l *listener) served() bool { return l.refused == nil && l.unusable == nil }
+func (l *listener) served() bool { return l.rejected == nil && l.unusable == nil }
 
-func (l *listener) speaksHTTP() bool {
+func (l *listener) isHTTP() bool {
 	return l.Protocol == gatewayv1.HTTPProtocolType || l.Protocol == gatewayv1.HTTPSProtocolType
 }
 
@@ -75,7 +75,7 @@ func (t *translation) gatherListeners(gateway *gatewayv1.Gateway) {
 		p := &parent{ref: NewRef(KindListenerSet, set), generation: set.Generation}
 		t.sets = append(t.sets, p)
 		if !t.input.namespaces.allows(ptr.Deref(allowed.From, gatewayv1.NamespacesFromNone), allowed.Selector, gateway.Namespace, set.Namespace) {
-			p.refused = problemf(gatewayv1.ListenerSetReasonNotAllowed, "The allowedListeners of %s do not admit namespace %s", t.gateway.ref, set.Namespace)
+			p.rejected = problemf(gatewayv1.ListenerSetReasonNotAllowed, "The allowedListeners of %s do not admit namespace %s", t.gateway.ref, set.Namespace)
 			continue
 		}
 		for _, spec := range set.Spec.Listeners {
@@ -83,7 +83,7 @@ func (t *translation) gatherListeners(gateway *gatewayv1.Gateway) {
 		}
 	}
 
-	settleConflicts(t.parents())
+	resolveConflicts(t.parents())
 	for _, l := range t.listeners() {
 		if l.protocol == model.TLS {
 			t.terminate(l)
@@ -104,10 +104,10 @@ func (p *parent) add(spec gatewayv1.Listener) {
 	case gatewayv1.TCPProtocolType:
 		l.protocol, l.kinds, l.host = model.TCP, []Kind{KindTCPRoute}, model.AnyHost
 	default:
-		l.refused = problemf(gatewayv1.ListenerReasonUnsupportedProtocol, "Protocol %s is not supported: use HTTP, HTTPS, TLS or TCP", spec.Protocol)
+		l.rejected = problemf(gatewayv1.ListenerReasonUnsupportedProtocol, "Protocol %s is not supported: use HTTP, HTTPS, TLS or TCP", spec.Protocol)
 	}
 	if slices.Contains(reservedPorts, spec.Port) || spec.Port < 1 || spec.Port > 65535 {
-		l.refused = problemf(gatewayv1.ListenerReasonPortUnavailable, "Port %d is not available: the proxies keep %v for themselves", spec.Port, reservedPorts)
+		l.rejected = problemf(gatewayv1.ListenerReasonPortUnavailable, "Port %d is not available: the proxies keep %v for themselves", spec.Port, reservedPorts)
 	}
 	l.narrowKinds()
 }

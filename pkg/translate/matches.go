@@ -16,7 +16,7 @@ import (
 var pathPattern = regexp.MustCompile(`^/([-A-Za-z0-9/._~!$&'()*+,;=:@]|%[0-9a-fA-F]{2})*$`)
 
 // httpMatches returns those that are valid, and an error of one that is not.
-func httpMatches(specs []gatewayv1.HTTPRouteMatch) (entries []entry, failed error) {
+func httpMatches(specs []gatewayv1.HTTPRouteMatch) (entries []routeMatch, failed error) {
 	if len(specs) == 0 {
 		specs = make([]gatewayv1.HTTPRouteMatch, 1)
 	}
@@ -32,7 +32,7 @@ func httpMatches(specs []gatewayv1.HTTPRouteMatch) (entries []entry, failed erro
 		}
 		if failed = cmp.Or(failed, err); err == nil {
 			rank := [6]int{0, -int(m.Path.Kind), len(m.Path.Value), min(len(m.Method), 1), len(m.Headers), len(m.Queries)}
-			entries = append(entries, entry{Route: model.Route{Match: m}, rank: rank})
+			entries = append(entries, routeMatch{Route: model.Route{Match: m}, rank: rank})
 		}
 	}
 	return entries, failed
@@ -70,7 +70,7 @@ func text[T ~string](kind *T, value string) (model.Text, error) {
 	return model.Text{}, fmt.Errorf("match type %s is not supported", *kind)
 }
 
-func grpcMatches(specs []gatewayv1.GRPCRouteMatch) (entries []entry, failed error) {
+func grpcMatches(specs []gatewayv1.GRPCRouteMatch) (entries []routeMatch, failed error) {
 	if len(specs) == 0 {
 		specs = make([]gatewayv1.GRPCRouteMatch, 1)
 	}
@@ -85,7 +85,7 @@ func grpcMatches(specs []gatewayv1.GRPCRouteMatch) (entries []entry, failed erro
 		}
 		if failed = cmp.Or(failed, err); err == nil {
 			// Ahead of HTTP's, which would take gRPC requests too.
-			entries = append(entries, entry{Route: model.Route{Match: m}, rank: [6]int{1, len(service), len(name), len(m.Headers)}})
+			entries = append(entries, routeMatch{Route: model.Route{Match: m}, rank: [6]int{1, len(service), len(name), len(m.Headers)}})
 		}
 	}
 	return entries, failed

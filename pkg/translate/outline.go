@@ -72,7 +72,7 @@ func (r *Result) Outline() (outline Outline) {
 	attached := map[*route]bool{}
 	for _, p := range append([]*parent{r.gateway}, r.sets...) {
 		for _, l := range p.listeners {
-			if l.holds {
+			if l.ownsHost {
 				outline.Listeners = append(outline.Listeners, l.outline())
 				for _, a := range l.routes {
 					attached[a.route] = true
@@ -99,11 +99,11 @@ func (l *listener) outline() OutlinedListener {
 	none := &problem{}
 	o := OutlinedListener{
 		Parent: l.parent.ref, Name: string(l.Name), Host: l.host, Port: uint32(l.Port),
-		Problem: cmp.Or(l.unusable, l.closed, none).message, Policies: applied(l.policies, tier{}, false),
+		Problem: cmp.Or(l.unusable, l.closed, none).message, Policies: applied(l.policies, effectivePolicies{}, false),
 	}
 	for _, a := range l.routes {
 		route := OutlinedRoute{Ref: a.ref, Hosts: a.names, Problem: cmp.Or(a.closed, a.partlyInvalid(), a.unresolved, none).message}
-		if !l.speaksHTTP() {
+		if !l.isHTTP() {
 			route.Policies = applied(l.policies, a.policies, false)
 		}
 		for i, e := range a.served {
@@ -115,8 +115,8 @@ func (l *listener) outline() OutlinedListener {
 }
 
 // applied has the listener's guards and then the route's, as a request meets them.
-func applied(wide, narrow tier, ownRetry bool) (all []AppliedSection) {
-	add := func(s section, c *claim) {
+func applied(wide, narrow effectivePolicies, ownRetry bool) (all []AppliedSection) {
+	add := func(s section, c *policyAttachment) {
 		if c != nil && (s != retry || !ownRetry) {
 			all = append(all, AppliedSection{c.ref, sectionNames[s]})
 		}

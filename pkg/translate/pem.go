@@ -36,12 +36,12 @@ func parseKeyPair(name string, chain, key []byte) parsedKeyPair {
 	if strings.Contains(string(key), "ENCRYPTED") {
 		return parsedKeyPair{err: errors.New("tls.key is encrypted")}
 	}
-	pair, err := tls.X509KeyPair([]byte(bundle.pem), withoutMark(key))
+	pair, err := tls.X509KeyPair([]byte(bundle.pem), stripBOM(key))
 	if err != nil {
 		return parsedKeyPair{err: fmt.Errorf("tls.key is not the key of the first certificate in tls.crt: %w", err)}
 	}
 	der, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
-	if err := errors.Join(err, suitsEnvoy(pair)); err != nil {
+	if err := errors.Join(err, checkEnvoySupport(pair)); err != nil {
 		return parsedKeyPair{err: err}
 	}
 	return parsedKeyPair{leaf: pair.Leaf, pair: &model.KeyPair{
@@ -51,7 +51,7 @@ func parseKeyPair(name string, chain, key []byte) parsedKeyPair {
 	}}
 }
 
-func suitsEnvoy(pair tls.Certificate) error {
+func checkEnvoySupport(pair tls.Certificate) error {
 	var strong bool
 	switch key := pair.PrivateKey.(type) {
 	case *rsa.PrivateKey:
@@ -81,7 +81,7 @@ type parsedBundle struct {
 func parseBundle(text []byte) parsedBundle {
 	var bundle []byte
 	count := 0
-	for block, rest := pem.Decode(withoutMark(text)); block != nil; block, rest = pem.Decode(rest) {
+	for block, rest := pem.Decode(stripBOM(text)); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type != "CERTIFICATE" {
 			continue
 		}
@@ -101,4 +101,4 @@ func parseBundle(text []byte) parsedBundle {
 }
 
 // withoutMark drops the byte-order marks that editors on Windows write, and that joining files leaves in the middle.
-func withoutMark(text []byte) []byte { return []byte(strings.ReplaceAll(string(text), "\uFEFF", "")) }
+func stripBOM(text []byte) []byte { return []byte(strings.ReplaceAll(string(text), "\uFEFF", "")) }

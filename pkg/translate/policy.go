@@ -116,17 +116,17 @@ type policy struct {
 }
 
 // A claim is a policy's on one of its targets.
-type claim struct {
+type policyAttachment struct {
 	*policy
 	target string
 	limits []*model.RateLimit
 }
 
 // A tier has the winner of each section, or nil.
-type tier [sections]*claim
+type effectivePolicies [sections]*policyAttachment
 
 // policiesAt settles the policies whose target is exactly the object's section, or with "" the whole of it.
-func (t *translation) policiesAt(target Ref, name string) (winners tier) {
+func (t *translation) policiesAt(target Ref, name string) (winners effectivePolicies) {
 	objects := t.targeting[target]
 	if len(objects) == 0 {
 		return winners
@@ -136,7 +136,7 @@ func (t *translation) policiesAt(target Ref, name string) (winners tier) {
 		if !slices.Contains(p.sectionsOf(target), name) {
 			continue
 		}
-		c, has := &claim{policy: p, target: strings.TrimSuffix(target.String()+"/"+name, "/")}, sectionsOf(&p.Spec)
+		c, has := &policyAttachment{policy: p, target: strings.TrimSuffix(target.String()+"/"+name, "/")}, sectionsOf(&p.Spec)
 		p.won = p.won || !slices.Contains(has[:], true)
 		for s := range sections {
 			if has[s] && winners[s] == nil {
@@ -167,14 +167,14 @@ func (p *policy) sectionsOf(target Ref) (names []string) {
 	return names
 }
 
-func (p *policy) lose(s section, to *claim) {
+func (p *policy) lose(s section, to *policyAttachment) {
 	if to.policy != p {
 		p.losses.Insert(sectionNames[s] + " to " + to.ref.String() + " on " + to.target)
 	}
 }
 
 // refine lays the policies of a listener or a rule over those of the whole object. A rule may have no name.
-func (t *translation) refine(wide tier, target Ref, name string) tier {
+func (t *translation) refine(wide effectivePolicies, target Ref, name string) effectivePolicies {
 	if name == "" {
 		return wide
 	}
@@ -182,7 +182,7 @@ func (t *translation) refine(wide tier, target Ref, name string) tier {
 }
 
 // overlay lets the narrower tier win each section from the given one on.
-func overlay(wide, narrow tier, from section) tier {
+func overlay(wide, narrow effectivePolicies, from section) effectivePolicies {
 	for s := from; s < sections; s++ {
 		if wide[s] != nil && narrow[s] != nil {
 			wide[s].lose(s, narrow[s])
@@ -203,7 +203,7 @@ func (t *translation) checkSections(target Ref, existing []string) {
 	}
 }
 
-func (t *translation) judgePolicies() {
+func (t *translation) addPolicyStatuses() {
 	const listed = 5
 	for ref, p := range t.policies {
 		var overridden, conflicted, invalid *problem
@@ -220,9 +220,9 @@ func (t *translation) judgePolicies() {
 		if broken := cmp.Or(p.broken[:]...); broken != nil {
 			invalid = problemf(gatewayv1.PolicyReasonInvalid, "%s. What it covers is closed", broken.message)
 		}
-		t.Verdicts[ref] = ObjectStatus{p.UID, p.Generation, []ParentStatus{{t.ancestor(), at(p.Generation, append([]metav1.Condition{
-			unless(gatewayv1.PolicyConditionAccepted, cmp.Or(conflicted, invalid, p.misplaced), "The policy applies"),
-			unless(gatewayv1.RouteConditionResolvedRefs, p.unresolved, allResolved),
-		}, warning(v1alpha1.ConditionOverridden, overridden)...))}}}
+		t.Verdicts[ref] = ObjectStatus{p.UID, p.Generation, []ParentStatus{{t.ancestor(), withObservedGeneration(p.Generation, append([]metav1.Condition{
+			newCondition(gatewayv1.PolicyConditionAccepted, cmp.Or(conflicted, invalid, p.misplaced), "The policy applies"),
+			newCondition(gatewayv1.RouteConditionResolvedRefs, p.unresolved, messageResolvedRefs),
+		}, warningCondition(v1alpha1.ConditionOverridden, overridden)...))}}}
 	}
 }

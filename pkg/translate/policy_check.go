@@ -27,21 +27,21 @@ func checkGuardsSize(a *attachment) *problem {
 
 // sizeOf estimates the part of a guard that its owner can make large.
 func sizeOf(s section, guards *model.Guards) (size int) {
-	const entry = 32
+	const entryBytes = 32
 	switch s {
 	case addressRules:
-		return entry * (len(guards.Addresses.Allow) + len(guards.Addresses.Deny))
+		return entryBytes * (len(guards.Addresses.Allow) + len(guards.Addresses.Deny))
 	case basicAuth:
 		return len(guards.BasicAuth.Users)
 	case apiKey:
 		for _, client := range guards.APIKey.Clients {
-			size += entry + len(client.Name) + len(client.Key)
+			size += entryBytes + len(client.Name) + len(client.Key)
 		}
 	case jwt:
 		size = len(guards.JWT.Keys.Inline)
 		for _, claim := range guards.JWT.Required {
 			for _, value := range claim.Values {
-				size += 2 * (4*entry + len(value))
+				size += 2 * (4*entryBytes + len(value))
 			}
 		}
 	}
@@ -51,14 +51,14 @@ func sizeOf(s section, guards *model.Guards) (size int) {
 // checkMatch refuses a match on a header that a guard vouches for. The rule is chosen before any guard has run, so by the client's own word.
 func checkMatch(match *model.Match, tiers ...*model.Guards) *problem {
 	for _, header := range match.Headers {
-		if slices.ContainsFunc(tiers, func(guards *model.Guards) bool { return guards != nil && vouchesFor(guards, header.Name) }) {
+		if slices.ContainsFunc(tiers, func(guards *model.Guards) bool { return guards != nil && setsHeader(guards, header.Name) }) {
 			return problemf(v1alpha1.ReasonPolicyInvalid, "A rule matches on %s, which a policy sets only after the rule is chosen", header.Name)
 		}
 	}
 	return nil
 }
 
-func vouchesFor(guards *model.Guards, header string) bool {
+func setsHeader(guards *model.Guards, header string) bool {
 	return guards.JWT != nil && slices.ContainsFunc(guards.JWT.Headers, func(h model.ClaimHeader) bool { return h.Header == header }) ||
 		guards.APIKey != nil && guards.APIKey.ClientHeader == header ||
 		guards.BasicAuth != nil && guards.BasicAuth.UserHeader == header ||

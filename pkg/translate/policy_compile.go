@@ -130,7 +130,7 @@ func (c *compilation) basicAuth(spec *v1alpha1.BasicAuth) (*model.BasicAuth, err
 }
 
 func (c *compilation) externalAuth(spec *v1alpha1.ExternalAuth) (*model.ExternalAuth, error) {
-	auth := &model.ExternalAuth{GRPC: spec.Protocol == "GRPC", PathPrefix: strings.TrimRight(string(spec.PathPrefix), "/"), Timeout: length(spec.Timeout)}
+	auth := &model.ExternalAuth{GRPC: spec.Protocol == "GRPC", PathPrefix: strings.TrimRight(string(spec.PathPrefix), "/"), Timeout: policyDuration(spec.Timeout)}
 	for _, name := range spec.RequestHeaders {
 		auth.RequestHeaders = append(auth.RequestHeaders, lower(name))
 	}
@@ -217,11 +217,11 @@ func tuningOf(spec *v1alpha1.TrafficPolicySpec) (tuning model.Tuning) {
 		tuning.RetryBudget = &model.RetryBudget{Percent: uint32(ptr.Deref(s.Budget.Percent, 0)), Minimum: uint32(ptr.Deref(s.Budget.Minimum, 0))}
 	}
 	if s := spec.OutlierDetection; s != nil {
-		tuning.Outliers = &model.Outliers{ConsecutiveErrors: uint32(s.ConsecutiveErrors), MaxPercent: uint32(s.MaxEjectionPercent), EjectionTime: length(s.EjectionTime)}
+		tuning.Outliers = &model.Outliers{ConsecutiveErrors: uint32(s.ConsecutiveErrors), MaxPercent: uint32(s.MaxEjectionPercent), EjectionTime: policyDuration(s.EjectionTime)}
 	}
 	if s := spec.HealthCheck; s != nil {
 		tuning.HealthCheck = &model.HealthCheck{
-			Path: string(s.Path), Interval: length(s.Interval), Timeout: length(s.Timeout), Unhealthy: uint32(s.UnhealthyThreshold), Healthy: uint32(s.HealthyThreshold),
+			Path: string(s.Path), Interval: policyDuration(s.Interval), Timeout: policyDuration(s.Timeout), Unhealthy: uint32(s.UnhealthyThreshold), Healthy: uint32(s.HealthyThreshold),
 		}
 	}
 	if s := spec.LoadBalancer; s != nil {
@@ -231,7 +231,7 @@ func tuningOf(spec *v1alpha1.TrafficPolicySpec) (tuning model.Tuning) {
 }
 
 // length gives 0 for none. The schema admits nothing else that Go cannot read.
-func length(text v1alpha1.Duration) time.Duration {
+func policyDuration(text v1alpha1.Duration) time.Duration {
 	parsed, _ := time.ParseDuration(string(text))
 	return parsed
 }

@@ -11,14 +11,14 @@ import (
 const maxRegexSize = 10_000
 
 // Envoy matches bytes where Go matches characters, and rejects what names one above 255.
-var beyondASCII = regexp.MustCompile(`[^\x00-\x7f]|(^|[^\\])(\\\\)*\\([pP]|x\{|[4-7][0-7]{2})`)
+var nonASCII = regexp.MustCompile(`[^\x00-\x7f]|(^|[^\\])(\\\\)*\\([pP]|x\{|[4-7][0-7]{2})`)
 
 // checkRegex passes only what Envoy will take. Go's syntax is RE2's.
 func checkRegex(pattern string) error {
 	if pattern == "" {
 		return errors.New("the regular expression is empty")
 	}
-	if beyondASCII.MatchString(pattern) {
+	if nonASCII.MatchString(pattern) {
 		return fmt.Errorf(`regular expression %q is matched against bytes, so it must be ASCII, with no \p and no \x{}`, pattern)
 	}
 	parsed, err := syntax.Parse(pattern, syntax.Perl)

@@ -22,7 +22,7 @@ type route struct {
 	hosts []string
 
 	// entries are for HTTP and gRPC.
-	entries []entry
+	entries []routeMatch
 	// streams are for TLS and TCP. What they come to depends on the listener.
 	streams []gatewayv1.BackendRef
 
@@ -31,7 +31,7 @@ type route struct {
 	unresolved *problem
 	// sections are the names of its rules, and policies those that target the whole of it.
 	sections []string
-	policies tier
+	policies effectivePolicies
 
 	backendInputs []backendInput
 	backends      []*model.Backend
@@ -39,10 +39,10 @@ type route struct {
 }
 
 // An entry is one match of one rule.
-type entry struct {
+type routeMatch struct {
 	model.Route
 	// policies are those of its route and its rule.
-	policies *tier
+	policies *effectivePolicies
 	// rank orders entries: the greater is tried first.
 	rank [6]int
 }
@@ -97,7 +97,7 @@ func (t *translation) translateRules(r *route) {
 }
 
 // addRule keeps the good matches of a bad rule, and fails them: its requests must not fall to some other rule.
-func (t *translation) addRule(r *route, spec gatewayv1.HTTPRouteRule, matches []entry, matchErr error) {
+func (t *translation) addRule(r *route, spec gatewayv1.HTTPRouteRule, matches []routeMatch, matchErr error) {
 	name := string(ptr.Deref(spec.Name, ""))
 	label, policies := cmp.Or(name, strconv.Itoa(r.rules)), t.refine(r.policies, r.ref, name)
 	r.rules, r.sections = r.rules+1, append(r.sections, name)

@@ -16,7 +16,7 @@ import (
 const maxRetries = 100
 
 // fillRule goes on past an error, so that every reference is looked at for the route's status.
-func (t *translation) fillRule(r *route, rule *model.Rule, spec gatewayv1.HTTPRouteRule, matches []entry) (err error) {
+func (t *translation) fillRule(r *route, rule *model.Rule, spec gatewayv1.HTTPRouteRule, matches []routeMatch) (err error) {
 	for _, filter := range spec.Filters {
 		err = cmp.Or(err, t.applyFilter(r, rule, filter))
 	}
@@ -36,7 +36,7 @@ func (t *translation) fillRule(r *route, rule *model.Rule, spec gatewayv1.HTTPRo
 		return err
 	case spec.SessionPersistence != nil:
 		return errors.New("sessionPersistence is not supported")
-	case replacesPrefix && slices.ContainsFunc(matches, func(e entry) bool { return e.Match.Path.Kind != model.Prefix }):
+	case replacesPrefix && slices.ContainsFunc(matches, func(e routeMatch) bool { return e.Match.Path.Kind != model.Prefix }):
 		return errors.New("ReplacePrefixMatch needs a match of type PathPrefix")
 	}
 	return cmp.Or(setTimeouts(rule, ptr.Deref(spec.Timeouts, gatewayv1.HTTPRouteTimeouts{})), setRetry(rule, spec.Retry))

@@ -27,8 +27,8 @@ func allowedRouteNamespaces(listener *gatewayv1.Listener) (gatewayv1.FromNamespa
 
 func listenersOfSet(set *gatewayv1.ListenerSet) []gatewayv1.Listener {
 	listeners := make([]gatewayv1.Listener, len(set.Spec.Listeners))
-	for i, entry := range set.Spec.Listeners {
-		listeners[i] = gatewayv1.Listener(entry)
+	for i, routeMatch := range set.Spec.Listeners {
+		listeners[i] = gatewayv1.Listener(routeMatch)
 	}
 	return listeners
 }

@@ -12,7 +12,7 @@ import (
 
 // RefuseParameters has the Gateway not accepted, for a fault in how it names its instance.
 func (r *Result) RefuseParameters(message string) {
-	r.gateway.refused = problemf(gatewayv1.GatewayReasonInvalidParameters, "%s", message)
+	r.gateway.rejected = problemf(gatewayv1.GatewayReasonInvalidParameters, "%s", message)
 }
 
 // Accepted reports whether the Gateway is worth starting proxies for.
@@ -30,7 +30,7 @@ func (r *Result) ListenerSets() (refs []Ref) {
 }
 
 func (r *Result) accepted() metav1.Condition {
-	return r.gateway.accepted(func(l *listener) bool { return l.refused == nil })
+	return r.gateway.accepted(func(l *listener) bool { return l.rejected == nil })
 }
 
 // accepted holds while one listener is valid, and its reason tells where not all are.
@@ -41,10 +41,10 @@ func (p *parent) accepted(valid func(*listener) bool) metav1.Condition {
 			invalid = append(invalid, l.Name)
 		}
 	}
-	if p.refused != nil || len(invalid) == 0 {
-		return unless(gatewayv1.GatewayConditionAccepted, p.refused, "It is valid")
+	if p.rejected != nil || len(invalid) == 0 {
+		return newCondition(gatewayv1.GatewayConditionAccepted, p.rejected, "It is valid")
 	}
-	c := unless(gatewayv1.GatewayConditionAccepted, problemf(gatewayv1.GatewayReasonListenersNotValid, "The listeners %v are not valid", invalid), "")
+	c := newCondition(gatewayv1.GatewayConditionAccepted, problemf(gatewayv1.GatewayReasonListenersNotValid, "The listeners %v are not valid", invalid), "")
 	if len(invalid) < len(p.listeners) {
 		c.Status = metav1.ConditionTrue
 	}
@@ -62,9 +62,9 @@ func (r *Result) GatewayStatus(proxies metav1.Condition) gatewayv1.GatewayStatus
 
 	accepted, programmed := r.accepted(), proxies
 	if accepted.Status != metav1.ConditionTrue {
-		programmed = unless(proxies.Type, problemf(gatewayv1.GatewayReasonInvalid, "%s", accepted.Message), "")
+		programmed = newCondition(proxies.Type, problemf(gatewayv1.GatewayReasonInvalid, "%s", accepted.Message), "")
 	} else if *status.AttachedListenerSets == 0 && !slices.ContainsFunc(r.gateway.listeners, (*listener).served) {
-		programmed = unless(proxies.Type, problemf(gatewayv1.GatewayReasonInvalid, "No listener can be served"), "")
+		programmed = newCondition(proxies.Type, problemf(gatewayv1.GatewayReasonInvalid, "No listener can be served"), "")
 	}
 	unresolved := r.unresolved
 	for _, l := range r.gateway.listeners {
@@ -76,10 +76,10 @@ func (r *Result) GatewayStatus(proxies metav1.Condition) gatewayv1.GatewayStatus
 	if r.insecure {
 		insecure = problemf(gatewayv1.GatewayReasonConfigurationChanged, "Clients with no valid certificate are let in")
 	}
-	status.Conditions = at(r.gateway.generation, slices.Concat(
-		[]metav1.Condition{accepted, programmed, unless(gatewayv1.GatewayConditionResolvedRefs, unresolved, allResolved)},
-		warning(gatewayv1.GatewayConditionInsecureFrontendValidationMode, insecure),
-		warning(v1alpha1.ConditionCertificateExpiring, r.expiring),
+	status.Conditions = withObservedGeneration(r.gateway.generation, slices.Concat(
+		[]metav1.Condition{accepted, programmed, newCondition(gatewayv1.GatewayConditionResolvedRefs, unresolved, messageResolvedRefs)},
+		warningCondition(gatewayv1.GatewayConditionInsecureFrontendValidationMode, insecure),
+		warningCondition(v1alpha1.ConditionCertificateExpiring, r.expiring),
 	))
 	return status
 }
@@ -92,14 +92,14 @@ func (r *Result) ListenerSetStatus(ref Ref, proxies metav1.Condition) (status ga
 	}
 	set := r.sets[i]
 	accepted, programmed := set.accepted((*listener).served), proxies
-	if set.refused == nil && !r.Accepted() {
-		accepted = unless(accepted.Type, problemf(gatewayv1.ListenerSetReasonParentNotAccepted, "%s is not accepted", r.gateway.ref), "")
+	if set.rejected == nil && !r.Accepted() {
+		accepted = newCondition(accepted.Type, problemf(gatewayv1.ListenerSetReasonParentNotAccepted, "%s is not accepted", r.gateway.ref), "")
 	}
 	if accepted.Status != metav1.ConditionTrue {
 		programmed = accepted
 		programmed.Type = proxies.Type
 	}
-	status.Conditions = at(set.generation, []metav1.Condition{accepted, programmed})
+	status.Conditions = withObservedGeneration(set.generation, []metav1.Condition{accepted, programmed})
 	for _, listener := range set.listenerStatuses(proxies) {
 		status.Listeners = append(status.Listeners, gatewayv1.ListenerEntryStatus(listener))
 	}
@@ -113,23 +113,23 @@ func (p *parent) listenerStatuses(proxies metav1.Condition) (statuses []gatewayv
 	for _, l := range p.listeners {
 		programmed := proxies
 		if l.conflict != nil {
-			programmed = unless(proxies.Type, l.conflict, "")
-		} else if why := cmp.Or(l.refused, l.unusable); why != nil {
-			programmed = unless(proxies.Type, problemf(gatewayv1.ListenerReasonInvalid, "%s", why.message), "")
+			programmed = newCondition(proxies.Type, l.conflict, "")
+		} else if why := cmp.Or(l.rejected, l.unusable); why != nil {
+			programmed = newCondition(proxies.Type, problemf(gatewayv1.ListenerReasonInvalid, "%s", why.message), "")
 		}
 		status := gatewayv1.ListenerStatus{Name: l.Name, SupportedKinds: []gatewayv1.RouteGroupKind{}, AttachedRoutes: l.attached}
 		for _, kind := range l.kinds {
 			status.SupportedKinds = append(status.SupportedKinds, gatewayv1.RouteGroupKind{Group: new(gatewayv1.Group(gatewayv1.GroupName)), Kind: gatewayv1.Kind(kind)})
 		}
-		status.Conditions = at(p.generation, slices.Concat(
+		status.Conditions = withObservedGeneration(p.generation, slices.Concat(
 			[]metav1.Condition{
-				unless(gatewayv1.ListenerConditionAccepted, l.refused, "It is valid"),
+				newCondition(gatewayv1.ListenerConditionAccepted, l.rejected, "It is valid"),
 				programmed,
-				unless(gatewayv1.ListenerConditionResolvedRefs, l.unresolved, allResolved),
+				newCondition(gatewayv1.ListenerConditionResolvedRefs, l.unresolved, messageResolvedRefs),
 			},
-			warning(gatewayv1.ListenerConditionConflicted, l.conflict),
-			warning(gatewayv1.ListenerConditionOverlappingTLSConfig, l.overlap),
-			warning(v1alpha1.ConditionCertificateExpiring, l.expiring),
+			warningCondition(gatewayv1.ListenerConditionConflicted, l.conflict),
+			warningCondition(gatewayv1.ListenerConditionOverlappingTLSConfig, l.overlap),
+			warningCondition(v1alpha1.ConditionCertificateExpiring, l.expiring),
 		))
 		statuses = append(statuses, status)
 	}

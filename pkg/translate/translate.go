@@ -38,7 +38,7 @@ type Result struct {
 	// These are about the Gateway's references outside its listeners.
 	unresolved, expiring *problem
 	// policiesOfGateway are those that target the whole of it.
-	policiesOfGateway tier
+	policiesOfGateway effectivePolicies
 	insecure          bool
 
 	routeCache routeCache
@@ -79,7 +79,7 @@ type translation struct {
 
 	backends map[model.BackendName]*model.Backend
 	policies map[Ref]*policy
-	guardsOf map[tier]*model.Guards
+	guardsOf map[effectivePolicies]*model.Guards
 	// client is what the proxies show to backends.
 	client       *model.KeyPair
 	clientGrants []model.Grant
@@ -107,7 +107,7 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 		spec:      &gateway.Spec,
 		backends:  make(map[model.BackendName]*model.Backend, len(input.services)),
 		policies:  map[Ref]*policy{},
-		guardsOf:  map[tier]*model.Guards{},
+		guardsOf:  map[effectivePolicies]*model.Guards{},
 	}
 	if !hasGRPCRoute(input.routes) {
 		t.last = previous.routeCache
@@ -116,13 +116,13 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 	t.bundles.age()
 	t.served.age()
 	t.gatherListeners(gateway)
-	t.gateway.refused = cmp.Or(t.addresses(), t.infrastructure())
+	t.gateway.rejected = cmp.Or(t.addresses(), t.infrastructure())
 	t.clientCertificate()
-	t.coverListeners()
+	t.applyListenerPolicies()
 	t.translateRoutes()
 	t.attachRoutes()
 	t.assemble()
-	t.judgePolicies()
+	t.addPolicyStatuses()
 	t.keyPairs.previous = nil
 	t.bundles.previous = nil
 	t.served.previous = nil

@@ -73,7 +73,7 @@ func (t *translation) validateClients(l *listener) {
 	a := t.authorities(t.gateway.ref, validation.CACertificateRefs, string(gatewayv1.ListenerReasonInvalidCACertificateKind))
 	l.unresolved = cmp.Or(l.unresolved, a.problem)
 	if a.pem == "" {
-		l.refused = cmp.Or(l.refused, problemf(gatewayv1.ListenerReasonNoValidCACertificate, "There is no valid CA certificate to check clients against"))
+		l.rejected = cmp.Or(l.rejected, problemf(gatewayv1.ListenerReasonNoValidCACertificate, "There is no valid CA certificate to check clients against"))
 		return
 	}
 	l.tls.ClientCA = &model.ClientCA{PEM: a.pem, Optional: validation.Mode == gatewayv1.AllowInsecureFallback}

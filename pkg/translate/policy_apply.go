@@ -16,7 +16,7 @@ import (
 
 var periods = map[string]time.Duration{"Second": time.Second, "Minute": time.Minute, "Hour": time.Hour}
 
-func (t *translation) coverListeners() {
+func (t *translation) applyListenerPolicies() {
 	gateway := t.gateway.ref
 	t.policiesOfGateway = t.policiesAt(gateway, "")
 	var names []string
@@ -25,7 +25,7 @@ func (t *translation) coverListeners() {
 		if l.parent == t.gateway {
 			l.policies, names = t.refine(l.policies, gateway, string(l.Name)), append(names, string(l.Name))
 		}
-		if !l.speaksHTTP() {
+		if !l.isHTTP() {
 			t.dropHTTPSections(l)
 		}
 		var broken *problem
@@ -50,7 +50,7 @@ func (t *translation) dropHTTPSections(l *listener) {
 }
 
 // guards returns the same pointer for the same winners, nil for none, and a problem where one cannot be applied.
-func (t *translation) guards(winners tier) (*model.Guards, *problem) {
+func (t *translation) guards(winners effectivePolicies) (*model.Guards, *problem) {
 	clear(winners[guardSections:])
 	var from [guardSections]model.Guards
 	for s, c := range winners[:guardSections] {
@@ -60,7 +60,7 @@ func (t *translation) guards(winners tier) (*model.Guards, *problem) {
 			from[s] = c.guards
 		}
 	}
-	if winners != (tier{}) && t.guardsOf[winners] == nil {
+	if winners != (effectivePolicies{}) && t.guardsOf[winners] == nil {
 		t.guardsOf[winners] = &model.Guards{
 			Addresses: from[addressRules].Addresses, JWT: from[jwt].JWT, APIKey: from[apiKey].APIKey, BasicAuth: from[basicAuth].BasicAuth, External: from[externalAuth].External,
 		}
@@ -69,7 +69,7 @@ func (t *translation) guards(winners tier) (*model.Guards, *problem) {
 }
 
 // guardedHost has no routes, or where it is closed one that fails everything.
-func guardedHost(name string, winners tier, guards *model.Guards, closed *problem) model.Host {
+func newHost(name string, winners effectivePolicies, guards *model.Guards, closed *problem) model.Host {
 	host := model.Host{Names: []string{name}, Guards: guards, Limits: winners[rateLimits].rateLimits()}
 	if closed != nil {
 		host.Routes = []model.Route{{Match: &model.Match{Path: model.Text{Kind: model.Prefix}}, Rule: &model.Rule{Name: "closed"}}}
@@ -80,11 +80,11 @@ func guardedHost(name string, winners tier, guards *model.Guards, closed *proble
 // unlisted is for the names that no listener has, where the instance's message answers.
 func (t *translation) unlisted() model.Host {
 	guards, closed := t.guards(t.policiesOfGateway)
-	return guardedHost(model.AnyHost, t.policiesOfGateway, guards, closed)
+	return newHost(model.AnyHost, t.policiesOfGateway, guards, closed)
 }
 
-func (t *translation) coverEntries(a *attachment, l *listener) {
-	if a.served = a.entries; l.policies == (tier{}) && a.reusable {
+func (t *translation) applyHTTPRoutePolicies(a *attachment, l *listener) {
+	if a.served = a.entries; l.policies == (effectivePolicies{}) && a.reusable {
 		return
 	}
 	a.served = slices.Clone(a.entries)
@@ -93,11 +93,11 @@ func (t *translation) coverEntries(a *attachment, l *listener) {
 	var closed *problem
 	for i, e := range a.entries {
 		winners := overlay(l.policies, *e.policies, guardSections)
-		if winners == (tier{}) && l.guards == nil {
+		if winners == (effectivePolicies{}) && l.guards == nil {
 			continue
 		}
 		if i == 0 || e.Rule != a.entries[i-1].Rule {
-			covered, closed = t.coverRule(*e.Rule, winners, l.guards)
+			covered, closed = t.applyRulePolicies(*e.Rule, winners, l.guards)
 		}
 		why := cmp.Or(closed, checkMatch(e.Match, l.guards, covered.Guards))
 		if covered.Guards != nil {
@@ -110,7 +110,7 @@ func (t *translation) coverEntries(a *attachment, l *listener) {
 	}
 }
 
-func (t *translation) coverRule(rule model.Rule, winners tier, outer *model.Guards) (_ *model.Rule, closed *problem) {
+func (t *translation) applyRulePolicies(rule model.Rule, winners effectivePolicies, outer *model.Guards) (_ *model.Rule, closed *problem) {
 	rule.Limits = winners[rateLimits].rateLimits()
 	if rule.Guards, closed = t.guards(winners); closed != nil {
 		return &rule, closed
@@ -127,11 +127,11 @@ func (t *translation) coverRule(rule model.Rule, winners tier, outer *model.Guar
 	rule.Destinations = t.tuned(rule.Destinations, winners)
 	if c := winners[retry]; c != nil {
 		spec := c.Spec.Retry
-		rule.Retry = &model.Retry{Attempts: uint32(ptr.Deref(spec.Attempts, 0)), Backoff: length(spec.Backoff), MaxBackoff: length(spec.MaxBackoff)}
+		rule.Retry = &model.Retry{Attempts: uint32(ptr.Deref(spec.Attempts, 0)), Backoff: policyDuration(spec.Backoff), MaxBackoff: policyDuration(spec.MaxBackoff)}
 		for _, status := range spec.Statuses {
 			rule.Retry.Statuses = append(rule.Retry.Statuses, uint32(status))
 		}
-		rule.TryTimeout = cmp.Or(rule.TryTimeout, length(spec.TryTimeout))
+		rule.TryTimeout = cmp.Or(rule.TryTimeout, policyDuration(spec.TryTimeout))
 	}
 	if c := winners[loadBalancer]; c != nil && c.tuning.Balancing == model.ConsistentHash {
 		rule.Hash = &model.Hash{Header: lower(c.Spec.LoadBalancer.Header), Cookie: c.Spec.LoadBalancer.Cookie}
@@ -146,7 +146,7 @@ func (t *translation) coverRule(rule model.Rule, winners tier, outer *model.Guar
 }
 
 // rateLimits gives all that the claim covers the same ones. A nil claim has none.
-func (c *claim) rateLimits() []*model.RateLimit {
+func (c *policyAttachment) rateLimits() []*model.RateLimit {
 	if c == nil {
 		return nil
 	}
@@ -159,7 +159,7 @@ func (c *claim) rateLimits() []*model.RateLimit {
 	return c.limits
 }
 
-func (t *translation) coverStream(a *attachment, l *listener) {
+func (t *translation) applyStreamPolicies(a *attachment, l *listener) {
 	winners := overlay(l.policies, a.policies, guardSections)
 	own, closed := t.guards(winners)
 	if a.closed = cmp.Or(a.closed, closed); a.closed != nil {
@@ -174,7 +174,7 @@ func (t *translation) coverStream(a *attachment, l *listener) {
 }
 
 // tuned gives the backends a variant for each set of policies, so that one route's settings never touch another's traffic.
-func (t *translation) tuned(destinations []model.Destination, winners tier) []model.Destination {
+func (t *translation) tuned(destinations []model.Destination, winners effectivePolicies) []model.Destination {
 	var from [loadBalancer + 1]model.Tuning
 	var names []byte
 	for s := retry; s <= loadBalancer; s++ {
@@ -196,22 +196,22 @@ func (t *translation) tuned(destinations []model.Destination, winners tier) []mo
 }
 
 // coverPort settles what a port's listeners cannot have apart: a listener's own policy goes before the Gateway's, and then the oldest.
-func (t *translation) coverPort(port *model.Port, listeners []*listener) {
-	var winners tier
+func (t *translation) applyPortPolicies(port *model.Port, listeners []*listener) {
+	var winners effectivePolicies
 	for _, s := range []section{clientAddress, tracing} {
-		var own []*claim
+		var own []*policyAttachment
 		for _, l := range listeners {
 			if c := l.policies[s]; c != nil && c != t.policiesOfGateway[s] {
 				own = append(own, c)
 			}
 		}
-		slices.SortStableFunc(own, func(a, b *claim) int { return OldestFirst(a.TrafficPolicy, b.TrafficPolicy) })
+		slices.SortStableFunc(own, func(a, b *policyAttachment) int { return OldestFirst(a.TrafficPolicy, b.TrafficPolicy) })
 		winners[s] = append(own, t.policiesOfGateway[s])[0]
 		for _, c := range own {
 			c.lose(s, winners[s])
 		}
 		for _, l := range listeners {
-			if l.speaksHTTP() || s != tracing {
+			if l.isHTTP() || s != tracing {
 				l.policies[s] = winners[s]
 			}
 		}

@@ -21,7 +21,7 @@ func problemf[R ~string](reason R, format string, args ...any) *problem {
 }
 
 // unless returns a condition that is False for the problem. With none it is True, and its reason is its type.
-func unless[T ~string](conditionType T, p *problem, otherwise string) metav1.Condition {
+func newCondition[T ~string](conditionType T, p *problem, otherwise string) metav1.Condition {
 	if p != nil {
 		return metav1.Condition{Type: string(conditionType), Status: metav1.ConditionFalse, Reason: p.reason, Message: p.message}
 	}
@@ -29,18 +29,18 @@ func unless[T ~string](conditionType T, p *problem, otherwise string) metav1.Con
 }
 
 // warning returns a condition that is True for the problem, and absent with none.
-func warning[T ~string](conditionType T, p *problem) []metav1.Condition {
+func warningCondition[T ~string](conditionType T, p *problem) []metav1.Condition {
 	if p == nil {
 		return nil
 	}
 	return []metav1.Condition{{Type: string(conditionType), Status: metav1.ConditionTrue, Reason: p.reason, Message: p.message}}
 }
 
-func at(generation int64, conditions []metav1.Condition) []metav1.Condition {
+func withObservedGeneration(generation int64, conditions []metav1.Condition) []metav1.Condition {
 	for i := range conditions {
 		conditions[i].ObservedGeneration = generation
 	}
 	return conditions
 }
 
-const allResolved = "All references are resolved"
+const messageResolvedRefs = "All references are resolved"

@@ -67,16 +67,16 @@ func (e *explanation) findNearMisses(winner *candidate) {
 	var full, partial []NearMiss
 	onOwnListener := map[translate.Ref]bool{}
 	for c := range e.candidates() {
-		lacks, own := e.unmet(c.Route), c.listener != nil && c.listener == e.listener
+		unmet, own := e.unmetConditions(c.Route), c.listener != nil && c.listener == e.listener
 		if own {
 			onOwnListener[c.route.Ref] = true
 		} else if onOwnListener[c.route.Ref] {
 			continue
 		}
-		switch hasHost := fit(e.host, c.route.Hosts...) > 0; {
-		case len(lacks) == 1 && own && hasHost && resembles(c.Match.Path, e.path):
-			partial = append(partial, NearMiss{c.Rule.Name, "It needs " + lacks[0]})
-		case len(lacks) > 0:
+		switch hasHost := specificity(e.host, c.route.Hosts...) > 0; {
+		case len(unmet) == 1 && own && hasHost && isSimilarPath(c.Match.Path, e.path):
+			partial = append(partial, NearMiss{c.Rule.Name, "It needs " + unmet[0]})
+		case len(unmet) > 0:
 		case !hasHost && own:
 			partial = append(partial, NearMiss{c.Rule.Name, "It needs the host " + strings.Join(c.route.Hosts, " or ")})
 		case !hasHost:
@@ -97,7 +97,7 @@ func (e *explanation) findNearMisses(winner *candidate) {
 }
 
 func (e *explanation) advantage(winner, loser candidate) string {
-	if fit(e.host, winner.route.Hosts...) > fit(e.host, loser.route.Hosts...) {
+	if specificity(e.host, winner.route.Hosts...) > specificity(e.host, loser.route.Hosts...) {
 		return "a more specific host name"
 	}
 	tie := "the older route, or of two as old the first by name"
@@ -108,11 +108,11 @@ func (e *explanation) advantage(winner, loser candidate) string {
 }
 
 // resembles reports whether the path matches, or is near enough that it may have been meant to. Otherwise every rule would be a near miss.
-func resembles(wanted model.Text, path string) bool {
+func isSimilarPath(wanted model.Text, path string) bool {
 	first := func(path string) string {
 		segment, _, _ := strings.Cut(strings.TrimLeft(strings.ToLower(path), "^/"), "/")
 		return segment
 	}
 	a, b := first(wanted.Value), first(path)
-	return holds(wanted, path) || a != "" && b != "" && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
+	return textMatches(wanted, path) || a != "" && b != "" && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
 }
