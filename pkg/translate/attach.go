@@ -12,141 +12,170 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// An attachment is a route on one listener.
-type attachment struct {
-	*route
-	// names are the host names that both have.
-	names []string
-	// served are the route's entries with the policies of this listener.
-	served []routeMatch
-	// These are for TLS and TCP.
-	forward   []model.Destination
-	addresses []*model.AddressRules
-	grants    []model.Grant
-	// closed is why some of it fails its requests.
+// attachedRoute is a route on one listener, with the policies of both applied.
+type attachedRoute struct {
+	route *route
+	// hosts is the intersection of the route's host names and the listener's.
+	hosts []string
+	// matches is for an HTTPRoute or a GRPCRoute. It has the same order as route.matches.
+	matches []routeMatch
+	// stream is set for a TLSRoute or a TCPRoute.
+	stream *attachedStream
+	// closed is why an access policy cannot be applied, so that some or all of the route's traffic fails.
 	closed *problem
 }
 
-// attachRoutes goes from old to new, so each listener has its routes in that order.
-func (t *translation) attachRoutes() {
-	parents := map[Ref]*parent{}
-	for _, p := range t.parents() {
-		parents[p.ref] = p
+type attachedStream struct {
+	streamBackends
+	addressRules []*model.AddressRules
+}
+
+// attachRoutes adds each route to the listeners that accept it, and returns the routes' statuses. routes is sorted oldest first.
+// backends receives the variants that policies need.
+func attachRoutes(routes []*route, parents []*parent, namespaces namespaceLabels, backends backendSet) map[Ref]ObjectStatus {
+	parentsByRef := make(map[Ref]*parent, len(parents))
+	for _, p := range parents {
+		parentsByRef[p.ref] = p
 	}
-	for _, r := range t.routes {
-		status := ObjectStatus{UID: r.GetUID(), Generation: r.GetGeneration()}
-		for _, ref := range r.parents {
-			if p := parents[Parent(r.ref.Namespace, ref)]; p != nil {
-				rejected := t.attach(r, ref, p)
-				status.Parents = append(status.Parents, ParentStatus{ref, r.conditions(rejected, p)})
+	statuses := make(map[Ref]ObjectStatus, len(routes))
+	for _, r := range routes {
+		status := ObjectStatus{UID: r.object.GetUID(), Generation: r.object.GetGeneration()}
+		for _, ref := range r.parentRefs {
+			p := parentsByRef[Parent(r.ref.Namespace, ref)]
+			if p == nil {
+				continue
 			}
+			rejected := attachToParent(r, ref, p, namespaces, backends)
+			status.Parents = append(status.Parents, ParentStatus{Ref: ref, Conditions: routeConditions(r, p, rejected)})
 		}
-		t.Verdicts[r.ref] = status
+		statuses[r.ref] = status
 	}
+	return statuses
 }
 
-func (r *route) conditions(rejected *problem, p *parent) []metav1.Condition {
-	conditions := []metav1.Condition{
-		newCondition(gatewayv1.RouteConditionAccepted, rejected, "The route is attached"),
-		newCondition(gatewayv1.RouteConditionResolvedRefs, r.unresolved, messageResolvedRefs),
-	}
-	if rejected == nil {
-		conditions = append(conditions, warningCondition(gatewayv1.RouteConditionPartiallyInvalid, r.partlyInvalid())...)
-	}
-	var closed *problem
-	for _, l := range p.listeners {
-		if a := l.latest(); a.route == r {
-			closed = cmp.Or(closed, a.closed)
-		}
-	}
-	return withObservedGeneration(r.GetGeneration(), append(conditions, warningCondition(v1alpha1.ConditionClosed, closed)...))
-}
-
-// attach puts the route on each listener that will have it. Where none does, it tells of the one that came closest.
-func (t *translation) attach(r *route, ref gatewayv1.ParentReference, p *parent) *problem {
-	var attached, named, allowed bool
-	var rejected *problem
+// attachToParent adds the route to each listener that the parentRef selects and that accepts the route.
+// If there is none, the problem is that of the listener that passed the most checks.
+func attachToParent(r *route, ref gatewayv1.ParentReference, p *parent, namespaces namespaceLabels, backends backendSet) *problem {
+	var selected, allowed, attached bool
+	var kindConflict *problem
 	for _, l := range p.listeners {
 		if ptr.Deref(ref.SectionName, l.Name) != l.Name || ptr.Deref(ref.Port, l.Port) != l.Port {
 			continue
 		}
-		if named = true; !t.allows(l, r) {
+		selected = true
+		if !l.allowsRoute(r, namespaces) {
 			continue
 		}
 		allowed = true
-		if names := intersectHostnames(l.host, r.hosts); len(names) > 0 {
-			if why := l.otherKind(r, names); why != nil {
-				rejected = why
-			} else {
-				t.place(r, l, names)
-				attached = true
-			}
+		hosts := intersectHostnames(l.host, r.hosts)
+		if len(hosts) == 0 {
+			continue
 		}
+		if conflict := l.checkKindConflict(r, hosts); conflict != nil {
+			kindConflict = conflict
+			continue
+		}
+		l.attach(r, hosts, backends)
+		attached = true
 	}
 	switch {
 	case attached:
 		return r.invalid()
-	case rejected != nil:
-		return rejected
+	case kindConflict != nil:
+		return kindConflict
 	case allowed:
 		return problemf(gatewayv1.RouteReasonNoMatchingListenerHostname, "No listener of %s has one of the route's host names", p.ref)
-	case named:
-		return problemf(gatewayv1.RouteReasonNotAllowedByListeners, "No listener of %s allows %ss from namespace %s", p.ref, r.ref.Kind, r.ref.Namespace)
+	case selected:
+		return problemf(gatewayv1.RouteReasonNotAllowedByListeners,
+			"No listener of %s allows %ss from namespace %s", p.ref, r.ref.Kind, r.ref.Namespace)
 	case len(p.listeners) == 0:
 		return problemf(gatewayv1.RouteReasonNoMatchingParent, "%s is not attached to its Gateway", p.ref)
 	}
 	return problemf(gatewayv1.RouteReasonNoMatchingParent, "%s has no listener of that section name and port", p.ref)
 }
 
-func (t *translation) allows(l *listener, r *route) bool {
-	namespaces := ptr.Deref(ptr.Deref(l.AllowedRoutes, gatewayv1.AllowedRoutes{}).Namespaces, gatewayv1.RouteNamespaces{})
-	return slices.Contains(l.kinds, r.ref.Kind) &&
-		t.input.namespaces.allows(ptr.Deref(namespaces.From, gatewayv1.NamespacesFromSame), namespaces.Selector, l.parent.ref.Namespace, r.ref.Namespace)
+func (l *listener) allowsRoute(r *route, namespaces namespaceLabels) bool {
+	from, selector := allowedRouteNamespaces(&l.Listener)
+	return slices.Contains(l.kinds, r.ref.Kind) && namespaces.allows(from, selector, l.parent.ref.Namespace, r.ref.Namespace)
 }
 
-// otherKind keeps an HTTPRoute and a GRPCRoute from both naming one host, as Gateway API demands.
-func (l *listener) otherKind(r *route, names []string) *problem {
-	for _, name := range names {
-		if other := l.named[name]; other != nil && other.ref.Kind != r.ref.Kind && r.hosts[0] != model.AnyHost {
-			return problemf(gatewayv1.ListenerReasonHostnameConflict, "%s is older and has the host name %s on listener %s", other.ref, name, l.Name)
+// checkKindConflict keeps an HTTPRoute and a GRPCRoute from listing the same host name, as Gateway API requires.
+func (l *listener) checkKindConflict(r *route, hosts []string) *problem {
+	if !r.hasHostnames() {
+		return nil
+	}
+	for _, host := range hosts {
+		if older := l.oldestByHost[host]; older != nil && older.ref.Kind != r.ref.Kind {
+			return problemf(gatewayv1.ListenerReasonHostnameConflict,
+				"%s is older and has the host name %s on listener %s", older.ref, host, l.Name)
 		}
 	}
 	return nil
 }
 
-func (l *listener) latest() attachment {
-	if len(l.routes) == 0 {
-		return attachment{}
+// lastAttached returns the listener's newest attachment if it is of the route, and otherwise nil.
+func (l *listener) lastAttached(r *route) *attachedRoute {
+	if len(l.routes) == 0 || l.routes[len(l.routes)-1].route != r {
+		return nil
 	}
-	return l.routes[len(l.routes)-1]
+	return &l.routes[len(l.routes)-1]
 }
 
-// place takes a route with no good rule too: what it matches must fail, and not fall to some other route.
-func (t *translation) place(r *route, l *listener, names []string) {
-	if l.latest().route == r {
-		return // by another of its parent references
+// attach also takes a route that has no valid rule. The requests that it matches must fail, not fall through to another route.
+func (l *listener) attach(r *route, hosts []string, backends backendSet) {
+	if l.lastAttached(r) != nil {
+		return // Another of the route's parentRefs selected this listener too.
 	}
-	a := attachment{route: r, names: names, closed: l.closed}
+	attached := attachedRoute{route: r, hosts: hosts}
 	if l.isHTTP() {
-		t.applyHTTPRoutePolicies(&a, l)
+		attached.matches, attached.closed = applyHTTPRoutePolicies(r, l, len(hosts), backends)
 	} else {
-		a.forward, a.grants = t.forward(r, l.Protocol == gatewayv1.TLSProtocolType && l.tls == nil)
-		t.applyStreamPolicies(&a, l)
+		attached.stream, attached.closed = applyStreamPolicies(r.stream, l, backends)
 	}
-	l.routes = append(l.routes, a)
+	attached.closed = cmp.Or(l.closed, attached.closed)
+	l.routes = append(l.routes, attached)
 	if r.invalid() != nil {
 		return
 	}
 
-	l.attached++
-	for _, name := range names {
-		if r.hosts[0] != model.AnyHost && l.named[name] == nil {
-			l.named[name] = r
+	l.acceptedRoutes++
+	for _, host := range hosts {
+		if r.hasHostnames() && l.oldestByHost[host] == nil {
+			l.oldestByHost[host] = r
 		}
 	}
-	for _, e := range a.served {
-		if e.Rule.GRPC {
-			allowHTTP2(e.Rule)
+	for _, match := range attached.matches {
+		if match.Rule.GRPC {
+			allowHTTP2(match.Rule)
 		}
 	}
+}
+
+// unresolved includes the problems that a TLSRoute or a TCPRoute has only on this listener.
+func (a *attachedRoute) unresolved() *problem {
+	if a.stream != nil {
+		return cmp.Or(a.route.unresolved, a.stream.unresolved)
+	}
+	return a.route.unresolved
+}
+
+// routeConditions returns the conditions for one parentRef. It must be called before the next route is attached.
+func routeConditions(r *route, p *parent, rejected *problem) []metav1.Condition {
+	unresolved := r.unresolved
+	var closed *problem
+	for _, l := range p.listeners {
+		if attached := l.lastAttached(r); attached != nil {
+			unresolved = cmp.Or(unresolved, attached.unresolved())
+			closed = cmp.Or(closed, attached.closed)
+		}
+	}
+	conditions := []metav1.Condition{
+		newCondition(gatewayv1.RouteConditionAccepted, rejected, "The route is attached"),
+		newCondition(gatewayv1.RouteConditionResolvedRefs, unresolved, messageResolvedRefs),
+	}
+	if rejected == nil {
+		conditions = append(conditions, warningCondition(gatewayv1.RouteConditionPartiallyInvalid, r.partiallyInvalid())...)
+	}
+	conditions = append(conditions, warningCondition(v1alpha1.ConditionClosed, closed)...)
+	return withObservedGeneration(r.object.GetGeneration(), conditions)
 }

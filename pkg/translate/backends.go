@@ -7,97 +7,106 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// The appProtocol values of a Service's port that mean HTTP/2 with no upgrade.
+// http2Protocols are the appProtocol values of a Service port that mean HTTP/2 with prior knowledge.
 var http2Protocols = []string{"kubernetes.io/h2c", "h2c", "grpc"}
 
-// forward returns the destinations of a TLS or TCP route.
-func (t *translation) forward(r *route, passthrough bool) (destinations []model.Destination, all []model.Grant) {
-	for _, ref := range r.streams {
-		if destination, grants := t.destination(r, ref, passthrough); destination.Weight > 0 {
-			destinations, all = append(destinations, destination), append(all, grants...)
-		}
-	}
-	return destinations, all
+// tlsMode says who opens the TLS connection to a backend that has a BackendTLSPolicy.
+type tlsMode int
+
+const (
+	// originateTLS means that the proxy does.
+	originateTLS tlsMode = iota
+	// passthroughTLS means that the client does, and the proxy only forwards bytes.
+	passthroughTLS
+)
+
+// backendResolver turns references to Services into backends.
+type backendResolver struct {
+	services    map[types.NamespacedName]serviceInput
+	grants      referenceGrants
+	tlsPolicies *tlsPolicyResolver
+	built       backendSet
 }
 
-// destination notes on the route why it has no backend, if so.
-func (t *translation) destination(r *route, ref gatewayv1.BackendRef, passthrough bool) (model.Destination, []model.Grant) {
-	destination := model.Destination{Weight: uint32(max(0, ptr.Deref(ref.Weight, 1)))}
-	to := resolve(r.ref.Namespace, ptr.Deref(ref.Group, ""), "", ptr.Deref(ref.Kind, "Service"), ref.Namespace, ref.Name)
-	grants, p := t.permit(r.ref, to)
-	if to.Kind != KindService {
-		p = problemf(gatewayv1.RouteReasonInvalidKind, "%s is not a Service", to)
-	}
-	if p == nil {
-		destination.Backend, p = t.backend(to, ptr.Deref(ref.Port, 0), passthrough)
-	}
-	if r.unresolved = cmp.Or(r.unresolved, p); p != nil {
-		return destination, nil
-	}
-	r.backends = append(r.backends, destination.Backend)
-	if tls := destination.Backend.TLS; tls != nil {
-		grants = append(grants, tls.Grants...)
-	}
-	return destination, grants
+func newBackendResolver(services map[types.NamespacedName]serviceInput, grants referenceGrants, tls *tlsPolicyResolver) *backendResolver {
+	return &backendResolver{services: services, grants: grants, tlsPolicies: tls, built: backendSet{}}
 }
 
-func (t *translation) backend(ref Ref, number int32, passthrough bool) (*model.Backend, *problem) {
-	service := t.input.services[ref.NamespacedName].service
+// resolveRef resolves a route's backendRef. It also returns the grants that the backend depends on.
+func (r *backendResolver) resolveRef(route Ref, ref *gatewayv1.BackendObjectReference, mode tlsMode) (*model.Backend, []model.Grant, *problem) {
+	target := backendTarget(route.Namespace, ref)
+	if target.Kind != KindService {
+		return nil, nil, problemf(gatewayv1.RouteReasonInvalidKind, "%s is not a Service", target)
+	}
+	grants, denied := r.grants.check(route, target)
+	if denied != nil {
+		return nil, nil, denied
+	}
+	backend, unresolved := r.resolveService(target, ptr.Deref(ref.Port, 0), mode)
+	if unresolved != nil {
+		return nil, nil, unresolved
+	}
+	if backend.TLS != nil {
+		grants = append(grants, backend.TLS.Grants...)
+	}
+	return backend, grants, nil
+}
+
+// resolveService returns the backend for a port of a Service. The caller has checked that it may refer to the Service.
+func (r *backendResolver) resolveService(ref Ref, number int32, mode tlsMode) (*model.Backend, *problem) {
+	found := r.services[ref.NamespacedName]
+	service := found.service
 	if service == nil {
 		return nil, problemf(gatewayv1.RouteReasonBackendNotFound, "%s does not exist", ref)
 	}
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
-		return nil, problemf(gatewayv1.RouteReasonInvalidKind, "%s has type ExternalName, which could lead anywhere that the proxies reach and is not supported", ref)
+		return nil, problemf(gatewayv1.RouteReasonInvalidKind,
+			"%s has type ExternalName, which could lead anywhere that the proxies reach and is not supported", ref)
 	}
-	port, found := ServicePort(service, number)
-	if !found {
+	port, hasPort := ServicePort(service, number)
+	if !hasPort {
 		return nil, problemf(gatewayv1.RouteReasonBackendNotFound, "%s has no TCP port %d", ref, number)
 	}
 
 	name := model.BackendName{ServicePort: model.ServicePort{Namespace: ref.Namespace, Name: ref.Name, Port: uint32(number)}}
-	policy := t.tlsPolicyFor(ref, port.Name)
-	if passthrough && policy != nil {
-		name.Variant = "passthrough" // its clients speak that TLS themselves
+	policy := r.tlsPolicies.forPort(service, found.tlsPolicies, port.Name)
+	if policy != nil && mode == passthroughTLS {
+		name.Variant = "passthrough"
 	}
-	if known := t.backends[name]; known != nil {
-		return known, nil
+	if backend := r.built[name]; backend != nil {
+		return backend, nil
 	}
-	backend := &model.Backend{Name: name}
-	if policy != nil && !passthrough {
-		// Never in the clear to a backend that asks for TLS.
-		if backend.TLS = t.origination(policy); backend.TLS == nil {
-			return nil, problemf(gatewayv1.RouteReasonUnsupportedProtocol, "%s needs TLS, and %s is not valid", ref, NewRef(KindBackendTLSPolicy, policy))
+	backend := newBackend(name, service, port)
+	if policy != nil && mode == originateTLS {
+		// An invalid policy fails the requests. It must never fall back to cleartext.
+		if policy.invalid != nil {
+			return nil, problemf(gatewayv1.RouteReasonUnsupportedProtocol, "%s needs TLS, and %s is not valid", ref, policy.ref)
 		}
+		backend.TLS = policy.origination
 	}
+	r.built[name] = backend
+	return backend, nil
+}
+
+func newBackend(name model.BackendName, service *corev1.Service, port corev1.ServicePort) *model.Backend {
+	backend := &model.Backend{Name: name}
 	if address, err := netip.ParseAddr(service.Spec.ClusterIP); err == nil {
-		backend.Address = netip.AddrPortFrom(address, uint16(number))
+		backend.Address = netip.AddrPortFrom(address, uint16(port.Port))
 	} else {
-		backend.HeadlessPort = uint32(port.TargetPort.IntVal) // 0 for a named one, which DNS does not give
+		// This is 0 for a named target port, which DNS cannot resolve.
+		backend.HeadlessPort = uint32(port.TargetPort.IntVal)
 	}
 	if slices.Contains(http2Protocols, ptr.Deref(port.AppProtocol, "")) {
 		backend.Version = model.HTTP2
 	}
-	return t.register(backend), nil
-}
-
-// variant returns a backend for the same port that is treated otherwise.
-func (t *translation) variant(backend *model.Backend, name string, change func(*model.Backend)) *model.Backend {
-	if backend == nil {
-		return nil
-	}
-	changed := *backend
-	changed.Name.Variant = strings.TrimPrefix(backend.Name.Variant+"-"+name, "-")
-	if t.backends[changed.Name] == nil {
-		change(&changed)
-		t.register(&changed)
-	}
-	return t.backends[changed.Name]
+	return backend
 }
 
 // ServicePort finds a Service's TCP port by its number.
@@ -110,17 +119,52 @@ func ServicePort(service *corev1.Service, number int32) (corev1.ServicePort, boo
 	return corev1.ServicePort{}, false
 }
 
-// speakGRPC lets HTTP/2 through to the rule's backends. HTTPRoutes to the same port keep HTTP/1.1 for clients that speak it.
+// backendSet holds the backends that one translation has built. Each becomes one Envoy cluster.
+type backendSet map[model.BackendName]*model.Backend
+
+// variant returns a copy of a backend with other settings, under a name with the suffix. It returns nil for a nil backend.
+func (s backendSet) variant(backend *model.Backend, suffix string, change func(*model.Backend)) *model.Backend {
+	if backend == nil {
+		return nil
+	}
+	name := backend.Name
+	name.Variant = strings.TrimPrefix(name.Variant+"-"+suffix, "-")
+	if s[name] == nil {
+		variant := *backend
+		variant.Name = name
+		change(&variant)
+		s[name] = &variant
+	}
+	return s[name]
+}
+
+// allowHTTP2 makes the backends of a gRPC rule use the client's HTTP version. It changes them in place, so it affects
+// HTTPRoutes to the same Service port too. Their HTTP/1.1 clients still reach the backend over HTTP/1.1.
 func allowHTTP2(rule *model.Rule) {
-	upgrade := func(backend *model.Backend) {
+	allow := func(backend *model.Backend) {
 		if backend != nil && backend.Version == model.HTTP1 {
 			backend.Version = model.AsClient
 		}
 	}
 	for _, destination := range rule.Destinations {
-		upgrade(destination.Backend)
+		allow(destination.Backend)
 	}
 	for _, mirror := range rule.Mirrors {
-		upgrade(mirror.Backend)
+		allow(mirror.Backend)
 	}
+}
+
+// routeBackends resolves the backendRefs of one route, and keeps the first problem for its ResolvedRefs condition.
+type routeBackends struct {
+	resolver   *backendResolver
+	route      Ref
+	mode       tlsMode
+	unresolved *problem
+}
+
+// destination returns a destination with a nil Backend if the reference cannot be resolved.
+func (b *routeBackends) destination(ref gatewayv1.BackendRef) (model.Destination, []model.Grant) {
+	backend, grants, unresolved := b.resolver.resolveRef(b.route, &ref.BackendObjectReference, b.mode)
+	b.unresolved = cmp.Or(b.unresolved, unresolved)
+	return model.Destination{Backend: backend, Weight: uint32(max(0, ptr.Deref(ref.Weight, 1)))}, grants
 }

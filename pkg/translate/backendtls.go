@@ -2,7 +2,9 @@ package translate
 
 import (
 	"cmp"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -10,96 +12,99 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// tlsPolicyFor returns the BackendTLSPolicy of a Service's port, or nil: one that names the port, else one
-// for the whole Service, and of several the oldest. It passes a verdict on each that it comes across.
-func (t *translation) tlsPolicyFor(service Ref, port string) *gatewayv1.BackendTLSPolicy {
-	winners := map[gatewayv1.SectionName]*gatewayv1.BackendTLSPolicy{}
-	for _, policy := range t.input.services[service.NamespacedName].tlsPolicies {
-		for i, target := range TargetsOfTLSPolicy(policy) {
-			section := ptr.Deref(policy.Spec.TargetRefs[i].SectionName, "")
-			if target != service {
+// tlsPolicyResolver chooses the BackendTLSPolicy for a Service port, and tracks the status of each policy that it sees.
+type tlsPolicyResolver struct {
+	certificates *certificateResolver
+	client       certificate
+	seen         map[*gatewayv1.BackendTLSPolicy]*tlsPolicy
+}
+
+// tlsPolicy is a BackendTLSPolicy with its references resolved.
+type tlsPolicy struct {
+	ref Ref
+	// origination is nil if the policy is invalid.
+	origination         *model.Origination
+	invalid, unresolved *problem
+	// rejected is why the policy does not apply to one of its targets. It is reported even if the policy applies to others.
+	rejected *problem
+}
+
+func newTLSPolicyResolver(certificates *certificateResolver, client certificate) *tlsPolicyResolver {
+	return &tlsPolicyResolver{certificates: certificates, client: client, seen: map[*gatewayv1.BackendTLSPolicy]*tlsPolicy{}}
+}
+
+// forPort returns the policy for the named port of a Service, or nil. policies are sorted oldest first.
+// A policy for the port wins over one for the whole Service, and otherwise the oldest wins.
+func (r *tlsPolicyResolver) forPort(service *corev1.Service, policies []*gatewayv1.BackendTLSPolicy, portName string) *tlsPolicy {
+	serviceRef := NewRef(KindService, service)
+	bySection := map[string]*tlsPolicy{}
+	for _, object := range policies {
+		for i, target := range TargetsOfTLSPolicy(object) {
+			if target != serviceRef {
 				continue
 			}
-			var rejected *problem
-			winners[section] = cmp.Or(winners[section], policy)
-			if winner := winners[section]; winner != policy {
-				rejected = problemf(gatewayv1.PolicyReasonConflicted, "%s has the same target and takes precedence", NewRef(KindBackendTLSPolicy, winner))
-			} else if section != "" && !t.hasPort(service, string(section)) {
-				rejected = problemf(gatewayv1.PolicyReasonTargetNotFound, "%s has no port named %s", service, section)
+			policy := r.resolve(object)
+			section := string(ptr.Deref(object.Spec.TargetRefs[i].SectionName, ""))
+			winner := cmp.Or(bySection[section], policy)
+			bySection[section] = winner
+			if winner != policy {
+				policy.rejected = problemf(gatewayv1.PolicyReasonConflicted, "%s has the same target and takes precedence", winner.ref)
+			} else if section != "" && !hasNamedPort(service, section) {
+				policy.rejected = problemf(gatewayv1.PolicyReasonTargetNotFound, "%s has no port named %s", serviceRef, section)
 			}
-			t.addTLSPolicyStatus(policy, rejected)
 		}
 	}
-	return cmp.Or(winners[gatewayv1.SectionName(port)], winners[""])
+	return cmp.Or(bySection[portName], bySection[""])
 }
 
-func (t *translation) hasPort(service Ref, name string) bool {
-	for _, port := range t.input.services[service.NamespacedName].service.Spec.Ports {
-		if port.Name == name {
-			return true
-		}
-	}
-	return false
+func hasNamedPort(service *corev1.Service, name string) bool {
+	return slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return port.Name == name })
 }
 
-// judgeTLSPolicy lets a refusal for one target stand over the acceptance for another.
-func (t *translation) addTLSPolicyStatus(policy *gatewayv1.BackendTLSPolicy, rejected *problem) {
-	ref := NewRef(KindBackendTLSPolicy, policy)
-	if _, judged := t.Verdicts[ref]; judged && rejected == nil {
-		return
+func (r *tlsPolicyResolver) resolve(object *gatewayv1.BackendTLSPolicy) *tlsPolicy {
+	if policy := r.seen[object]; policy != nil {
+		return policy
 	}
-	roots, invalid := t.rootsOf(policy)
-	t.Verdicts[ref] = ObjectStatus{policy.UID, policy.Generation, []ParentStatus{{t.ancestor(), withObservedGeneration(policy.Generation, []metav1.Condition{
-		newCondition(gatewayv1.PolicyConditionAccepted, cmp.Or(rejected, invalid), "The policy applies"),
-		newCondition(gatewayv1.BackendTLSPolicyConditionResolvedRefs, roots.problem, messageResolvedRefs),
-	})}}}
+	policy := &tlsPolicy{ref: NewRef(KindBackendTLSPolicy, object)}
+	r.seen[object] = policy
+
+	bundle := r.certificates.caBundle(policy.ref, caCertificateRefs(object), string(gatewayv1.BackendTLSPolicyReasonInvalidKind))
+	policy.unresolved = bundle.unresolved
+	wellKnown := ptr.Deref(object.Spec.Validation.WellKnownCACertificates, "")
+	switch {
+	case wellKnown != "" && wellKnown != gatewayv1.WellKnownCACertificatesSystem:
+		policy.invalid = problemf(gatewayv1.PolicyReasonInvalid, "wellKnownCACertificates %s is not supported: use System", wellKnown)
+	case wellKnown == "" && bundle.pem == "":
+		policy.invalid = problemf(gatewayv1.BackendTLSPolicyReasonNoValidCACertificate,
+			"There is no valid CA certificate, so requests to the backend fail")
+	default:
+		policy.origination = newOrigination(&object.Spec.Validation, bundle.pem, r.client)
+	}
+	return policy
 }
 
-func (t *translation) ancestor() gatewayv1.ParentReference {
-	return gatewayv1.ParentReference{
-		Group:     new(gatewayv1.Group(gatewayv1.GroupName)),
-		Kind:      new(gatewayv1.Kind(KindGateway)),
-		Namespace: new(gatewayv1.Namespace(t.gateway.ref.Namespace)),
-		Name:      gatewayv1.ObjectName(t.gateway.ref.Name),
-	}
-}
-
-// rootsOf gives no PEM and no problem for the system's roots.
-func (t *translation) rootsOf(policy *gatewayv1.BackendTLSPolicy) (authorities, *problem) {
-	spec := policy.Spec.Validation
-	if known := ptr.Deref(spec.WellKnownCACertificates, ""); known == gatewayv1.WellKnownCACertificatesSystem {
-		return authorities{}, nil
-	} else if known != "" {
-		return authorities{}, problemf(gatewayv1.PolicyReasonInvalid, "wellKnownCACertificates %s is not supported: use System", known)
-	}
-	var refs []gatewayv1.ObjectReference
-	for _, ref := range spec.CACertificateRefs {
-		refs = append(refs, gatewayv1.ObjectReference{Group: ref.Group, Kind: ref.Kind, Name: ref.Name})
-	}
-	roots := t.authorities(NewRef(KindBackendTLSPolicy, policy), refs, string(gatewayv1.BackendTLSPolicyReasonInvalidKind))
-	if roots.pem == "" {
-		return roots, problemf(gatewayv1.BackendTLSPolicyReasonNoValidCACertificate, "There is no valid CA certificate, so requests to the backend fail")
-	}
-	return roots, nil
-}
-
-// origination returns nil for a policy that is not valid.
-func (t *translation) origination(policy *gatewayv1.BackendTLSPolicy) *model.Origination {
-	roots, invalid := t.rootsOf(policy)
-	if invalid != nil {
-		return nil
-	}
-	spec := policy.Spec.Validation
-	o := &model.Origination{ServerName: string(spec.Hostname), CA: roots.pem, Client: t.client, Grants: t.clientGrants}
+// newOrigination uses the system's CA certificates if caPEM is empty.
+func newOrigination(spec *gatewayv1.BackendTLSPolicyValidation, caPEM string, client certificate) *model.Origination {
+	origination := &model.Origination{ServerName: string(spec.Hostname), CA: caPEM, Client: client.pair, Grants: client.grants}
 	for _, name := range spec.SubjectAltNames {
 		if name.Type == gatewayv1.URISubjectAltNameType {
-			o.URIs = append(o.URIs, string(name.URI))
+			origination.URIs = append(origination.URIs, string(name.URI))
 		} else {
-			o.DNSNames = append(o.DNSNames, string(name.Hostname))
+			origination.DNSNames = append(origination.DNSNames, string(name.Hostname))
 		}
 	}
 	if len(spec.SubjectAltNames) == 0 {
-		o.DNSNames = []string{o.ServerName}
+		origination.DNSNames = []string{origination.ServerName}
 	}
-	return o
+	return origination
+}
+
+// addStatuses adds the status of every BackendTLSPolicy that targets a Service in use.
+func (r *tlsPolicyResolver) addStatuses(statuses map[Ref]ObjectStatus, gateway Ref) {
+	for object, policy := range r.seen {
+		statuses[policy.ref] = policyStatus(object, gateway, []metav1.Condition{
+			newCondition(gatewayv1.PolicyConditionAccepted, cmp.Or(policy.rejected, policy.invalid), messagePolicyApplies),
+			newCondition(gatewayv1.BackendTLSPolicyConditionResolvedRefs, policy.unresolved, messageResolvedRefs),
+		})
+	}
 }

@@ -2,7 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -10,72 +9,57 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
+// caKey is the key of the CA bundle in a Secret or a ConfigMap.
 const caKey = "ca.crt"
 
-// authorities is what references to CA certificates come to: the good ones, and the first problem.
-type authorities struct {
-	pem     string
-	grants  []model.Grant
-	problem *problem
+// caBundle is a resolved list of caCertificateRefs: the certificates of the valid references, and the first problem.
+type caBundle struct {
+	pem        string
+	grants     []model.Grant
+	unresolved *problem
 }
 
-func (t *translation) authorities(from Ref, refs []gatewayv1.ObjectReference, wrongKind string) (a authorities) {
+func (r *certificateResolver) caBundle(from Ref, refs []gatewayv1.ObjectReference, wrongKindReason string) caBundle {
+	var bundle caBundle
 	for _, ref := range refs {
-		to := resolve(from.Namespace, ref.Group, "", ref.Kind, ref.Namespace, ref.Name)
-		grants, p := t.permit(from, to)
-		if to.Kind != KindConfigMap && to.Kind != KindSecret {
-			p = problemf(wrongKind, "%s is neither a ConfigMap nor a Secret", to)
+		target := resolve(from.Namespace, ref.Group, "", ref.Kind, ref.Namespace, ref.Name)
+		grants, unresolved := r.grants.check(from, target)
+		if target.Kind != KindConfigMap && target.Kind != KindSecret {
+			unresolved = problemf(wrongKindReason, "%s is neither a ConfigMap nor a Secret", target)
 		}
 		var pem string
-		if p == nil {
-			pem, p = t.bundle(to)
+		if unresolved == nil {
+			pem, unresolved = r.caCertificates(target)
 		}
-		if a.problem = cmp.Or(a.problem, p); p == nil {
-			a.pem, a.grants = a.pem+pem, append(a.grants, grants...)
+		if unresolved != nil {
+			bundle.unresolved = cmp.Or(bundle.unresolved, unresolved)
+			continue
 		}
+		bundle.pem += pem
+		bundle.grants = append(bundle.grants, grants...)
 	}
-	return a
+	return bundle
 }
 
-func (t *translation) bundle(ref Ref) (string, *problem) {
-	var holder metav1.Object
-	var text func() []byte
-	if ref.Kind == KindSecret {
-		if secret := t.input.Secrets[ref.NamespacedName]; secret != nil {
-			holder, text = secret, func() []byte { return secret.Data[caKey] }
-		}
-	} else if configMap := t.input.ConfigMaps[ref.NamespacedName]; configMap != nil {
-		holder, text = configMap, func() []byte { return append([]byte(configMap.Data[caKey]), configMap.BinaryData[caKey]...) }
-	}
-	if holder == nil {
+// caCertificates returns the PEM certificates of one Secret or ConfigMap.
+func (r *certificateResolver) caCertificates(ref Ref) (string, *problem) {
+	secret := r.secrets[ref.NamespacedName]
+	configMap := r.configMaps[ref.NamespacedName]
+	var parsed parsedBundle
+	switch {
+	case ref.Kind == KindSecret && secret != nil:
+		parsed = r.parseBundleOnce(secret, func() []byte { return secret.Data[caKey] })
+	case ref.Kind == KindConfigMap && configMap != nil:
+		parsed = r.parseBundleOnce(configMap, func() []byte { return append([]byte(configMap.Data[caKey]), configMap.BinaryData[caKey]...) })
+	default:
 		return "", problemf(gatewayv1.ListenerReasonInvalidCACertificateRef, "%s does not exist", ref)
 	}
-	bundle := t.bundles.get(holder, func() parsedBundle { return parseBundle(text()) })
-	if bundle.err != nil {
-		return "", problemf(gatewayv1.ListenerReasonInvalidCACertificateRef, "%s: %s %v", ref, caKey, bundle.err)
+	if parsed.err != nil {
+		return "", problemf(gatewayv1.ListenerReasonInvalidCACertificateRef, "%s: %s %v", ref, caKey, parsed.err)
 	}
-	return bundle.pem, nil
+	return parsed.pem, nil
 }
 
-// validateClients fails closed: with no CA to check them against, the listener takes no client.
-func (t *translation) validateClients(l *listener) {
-	if t.spec.TLS == nil || t.spec.TLS.Frontend == nil {
-		return
-	}
-	frontend := t.spec.TLS.Frontend
-	validation := frontend.Default.Validation
-	if i := slices.IndexFunc(frontend.PerPort, func(c gatewayv1.TLSPortConfig) bool { return c.Port == l.Port }); i >= 0 {
-		validation = frontend.PerPort[i].TLS.Validation
-	}
-	if validation == nil {
-		return
-	}
-	a := t.authorities(t.gateway.ref, validation.CACertificateRefs, string(gatewayv1.ListenerReasonInvalidCACertificateKind))
-	l.unresolved = cmp.Or(l.unresolved, a.problem)
-	if a.pem == "" {
-		l.rejected = cmp.Or(l.rejected, problemf(gatewayv1.ListenerReasonNoValidCACertificate, "There is no valid CA certificate to check clients against"))
-		return
-	}
-	l.tls.ClientCA = &model.ClientCA{PEM: a.pem, Optional: validation.Mode == gatewayv1.AllowInsecureFallback}
-	l.grants, t.insecure = append(l.grants, a.grants...), t.insecure || l.tls.ClientCA.Optional
+func (r *certificateResolver) parseBundleOnce(object metav1.Object, data func() []byte) parsedBundle {
+	return cached(r.current.bundles, r.previous.bundles, object, func() parsedBundle { return parseBundle(data()) })
 }

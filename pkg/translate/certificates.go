@@ -1,97 +1,172 @@
 package translate
 
 import (
-	"cmp"
 	"crypto/x509"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// A certificate is reported once this and a sixth of its life are not left. cert-manager renews with a third left.
+// A certificate is reported as expiring when less than expiryNotice, and less than a sixth of its lifetime, is left.
+// cert-manager renews with a third left, so a healthy renewal is never reported.
 const expiryNotice = 14 * 24 * time.Hour
 
-// A certificate is what a reference to a Secret comes to. It can have both a pair and a problem.
+// certificateResolver resolves references to key pairs and CA bundles.
+type certificateResolver struct {
+	secrets       map[types.NamespacedName]*corev1.Secret
+	configMaps    map[types.NamespacedName]*corev1.ConfigMap
+	grants        referenceGrants
+	servedKeyPair func(types.NamespacedName) *model.KeyPair
+	clock         clock
+	// previous is only read. current gets the entries that this translation uses, so unused ones are dropped.
+	previous, current certificateCache
+}
+
+// certificateCache is what one translation passes to the next about certificates.
+type certificateCache struct {
+	// keyPairs and bundles avoid parsing an unchanged object again. Their keys are the objects' addresses.
+	keyPairs map[*corev1.Secret]parsedKeyPair
+	bundles  map[metav1.Object]parsedBundle
+	// lastGood has the key pair that was chosen for each Secret. The proxies may never have had it, as for a listener with no route.
+	lastGood map[types.NamespacedName]parsedKeyPair
+}
+
+func newCertificateResolver(input *Input, previous certificateCache, now time.Time) *certificateResolver {
+	return &certificateResolver{
+		secrets:       input.Secrets,
+		configMaps:    input.ConfigMaps,
+		grants:        input.grants,
+		servedKeyPair: input.ServedKeyPair,
+		clock:         clock{now: now},
+		previous:      previous,
+		current: certificateCache{
+			keyPairs: map[*corev1.Secret]parsedKeyPair{},
+			bundles:  map[metav1.Object]parsedBundle{},
+			lastGood: map[types.NamespacedName]parsedKeyPair{},
+		},
+	}
+}
+
+// cached returns the value for a key from current, or else from previous, or else from compute. It stores the value in current.
+func cached[K comparable, V any](current, previous map[K]V, key K, compute func() V) V {
+	value, found := current[key]
+	if !found {
+		value, found = previous[key]
+	}
+	if !found {
+		value = compute()
+	}
+	current[key] = value
+	return value
+}
+
+// certificate is a resolved reference to a TLS Secret. If the last good key pair is in use, both pair and unresolved are set.
 type certificate struct {
-	pair              *model.KeyPair
-	grants            []model.Grant
-	problem, expiring *problem
+	pair                 *model.KeyPair
+	grants               []model.Grant
+	unresolved, expiring *problem
 }
 
-func (t *translation) terminate(l *listener) {
-	config := ptr.Deref(l.TLS, gatewayv1.ListenerTLSConfig{})
-	if l.Protocol == gatewayv1.TLSProtocolType && ptr.Deref(config.Mode, "") == gatewayv1.TLSModePassthrough {
-		return
+// clientCertificate resolves the certificate that the proxies present to backends. It returns the zero value if there is none.
+func (r *certificateResolver) clientCertificate(gateway *gatewayv1.Gateway) certificate {
+	ref := clientCertificateRef(gateway)
+	if ref == nil {
+		return certificate{}
 	}
-	l.tls = &model.Termination{}
-	var bad *problem
-	for _, ref := range config.CertificateRefs {
-		c := t.certificate(l.parent.ref, ref, string(gatewayv1.ListenerReasonInvalidCertificateRef))
-		bad, l.expiring = cmp.Or(bad, c.problem), cmp.Or(l.expiring, c.expiring)
-		if c.pair != nil && !slices.ContainsFunc(l.tls.KeyPairs, func(other *model.KeyPair) bool { return other.Name == c.pair.Name }) {
-			l.tls.KeyPairs, l.grants = append(l.tls.KeyPairs, c.pair), append(l.grants, c.grants...)
-		}
-	}
-	if len(l.tls.KeyPairs) == 0 {
-		bad = cmp.Or(bad, problemf(gatewayv1.ListenerReasonInvalidCertificateRef, "The listener needs tls.certificateRefs"))
-		l.unusable = bad
-	}
-	l.unresolved = cmp.Or(bad, l.unresolved)
-	t.validateClients(l)
+	return r.certificate(NewRef(KindGateway, gateway), *ref, string(gatewayv1.GatewayReasonInvalidClientCertificateRef))
 }
 
-func (t *translation) clientCertificate() {
-	if t.spec.TLS != nil && t.spec.TLS.Backend != nil && t.spec.TLS.Backend.ClientCertificateRef != nil {
-		c := t.certificate(t.gateway.ref, *t.spec.TLS.Backend.ClientCertificateRef, string(gatewayv1.GatewayReasonInvalidClientCertificateRef))
-		t.client, t.clientGrants, t.unresolved, t.expiring = c.pair, c.grants, c.problem, c.expiring
+func (r *certificateResolver) certificate(from Ref, ref gatewayv1.SecretObjectReference, invalidReason string) certificate {
+	target := secretTarget(from.Namespace, ref)
+	if target.Kind != KindSecret {
+		return certificate{unresolved: problemf(invalidReason, "%s is not a Secret", target)}
 	}
-}
-
-func (t *translation) certificate(from Ref, ref gatewayv1.SecretObjectReference, invalid string) certificate {
-	to := resolve(from.Namespace, ptr.Deref(ref.Group, ""), "", ptr.Deref(ref.Kind, "Secret"), ref.Namespace, ref.Name)
-	if to.Kind != KindSecret {
-		return certificate{problem: problemf(invalid, "%s is not a Secret", to)}
-	}
-	grants, denied := t.permit(from, to)
+	grants, denied := r.grants.check(from, target)
 	if denied != nil {
-		return certificate{problem: denied}
+		return certificate{unresolved: denied}
 	}
-	secret := t.input.Secrets[to.NamespacedName]
+	secret := r.secrets[target.NamespacedName]
 	if secret == nil {
-		return certificate{problem: problemf(invalid, "%s does not exist", to)}
+		return certificate{unresolved: problemf(invalidReason, "%s does not exist", target)}
 	}
 	if secret.Type != corev1.SecretTypeTLS {
-		return certificate{problem: problemf(invalid, "%s has type %s, and must have %s", to, secret.Type, corev1.SecretTypeTLS)}
+		return certificate{unresolved: problemf(invalidReason, "%s has type %s, and must have %s", target, secret.Type, corev1.SecretTypeTLS)}
 	}
 
-	c := certificate{grants: grants}
-	chosen := t.keyPairs.get(secret, func() parsedKeyPair { return keyPairOf(secret) })
-	invalidErr := chosen.err
-	if invalidErr == nil {
-		invalidErr = t.outOfDate(chosen.leaf)
+	chosen, unresolved := r.chooseKeyPair(target, secret, invalidReason)
+	if chosen.pair == nil {
+		return certificate{unresolved: unresolved}
 	}
-	if invalidErr != nil {
-		// A pair that is out of date is still better than none, or than another such.
-		if last := t.lastServed(to); last.pair != nil && (chosen.pair == nil || t.outOfDate(last.leaf) == nil) {
-			chosen = last
-			c.problem = problemf(invalid, "%s: %v. The last good pair is served; it is valid until %s", to, invalidErr, formatTime(last.leaf.NotAfter))
-		} else if chosen.pair == nil {
-			return certificate{problem: problemf(invalid, "%s: %v", to, invalidErr)}
-		}
-	}
-	t.served.current[to] = chosen
-	c.pair, c.expiring = chosen.pair, t.notice(to, chosen.leaf)
-	return c
+	r.current.lastGood[target.NamespacedName] = chosen
+	return certificate{pair: chosen.pair, grants: grants, unresolved: unresolved, expiring: r.expiryWarning(target, chosen.leaf)}
 }
 
-// Leaf returns the Secret's certificate, where it has its key.
+// chooseKeyPair returns the Secret's key pair, or the last good one if that is better.
+// A pair outside its validity period is still better than none, and no worse than another such pair.
+func (r *certificateResolver) chooseKeyPair(ref Ref, secret *corev1.Secret, invalidReason string) (parsedKeyPair, *problem) {
+	stored := cached(r.current.keyPairs, r.previous.keyPairs, secret, func() parsedKeyPair { return keyPairOf(secret) })
+	err := stored.err
+	if err == nil {
+		err = r.checkValidity(stored.leaf)
+	}
+	if err == nil {
+		return stored, nil
+	}
+	last := r.lastGoodKeyPair(ref.NamespacedName)
+	switch {
+	case last.pair != nil && (stored.pair == nil || r.checkValidity(last.leaf) == nil):
+		return last, problemf(invalidReason,
+			"%s: %v. The last good pair is served; it is valid until %s", ref, err, formatTime(last.leaf.NotAfter))
+	case stored.pair == nil:
+		return stored, problemf(invalidReason, "%s: %v", ref, err)
+	}
+	return stored, nil
+}
+
+// lastGoodKeyPair falls back on what the proxies have, because a new leader has no previous Result.
+func (r *certificateResolver) lastGoodKeyPair(secret types.NamespacedName) parsedKeyPair {
+	if last, found := r.previous.lastGood[secret]; found {
+		return last
+	}
+	if r.servedKeyPair == nil {
+		return parsedKeyPair{}
+	}
+	served := r.servedKeyPair(secret)
+	if served == nil {
+		return parsedKeyPair{}
+	}
+	return parseKeyPair(served.Name, []byte(served.Chain), []byte(served.Key))
+}
+
+func (r *certificateResolver) checkValidity(leaf *x509.Certificate) error {
+	switch {
+	case !r.clock.reached(leaf.NotBefore):
+		return fmt.Errorf("the certificate is not valid before %s", formatTime(leaf.NotBefore))
+	case r.clock.reached(leaf.NotAfter):
+		return fmt.Errorf("the certificate expired at %s", formatTime(leaf.NotAfter))
+	}
+	return nil
+}
+
+func (r *certificateResolver) expiryWarning(secret Ref, leaf *x509.Certificate) *problem {
+	if err := r.checkValidity(leaf); err != nil {
+		return problemf(v1alpha1.ReasonCertificateOutOfDate, "%s is served, though %v", secret, err)
+	}
+	notice := min(expiryNotice, leaf.NotAfter.Sub(leaf.NotBefore)/6)
+	if r.clock.reached(leaf.NotAfter.Add(-notice)) {
+		return problemf(v1alpha1.ReasonCertificateExpiresSoon, "The certificate of %s expires at %s", secret, formatTime(leaf.NotAfter))
+	}
+	return nil
+}
+
+// Leaf returns the first certificate of a TLS Secret. It fails if the Secret does not hold a key pair that Envoy can use.
 func Leaf(secret *corev1.Secret) (*x509.Certificate, error) {
 	parsed := keyPairOf(secret)
 	return parsed.leaf, parsed.err
@@ -101,46 +176,19 @@ func keyPairOf(secret *corev1.Secret) parsedKeyPair {
 	return parseKeyPair(secret.Namespace+"/"+secret.Name, secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
 }
 
-func (t *translation) lastServed(secret Ref) parsedKeyPair {
-	if last, found := t.served.previous[secret]; found {
-		return last
-	}
-	if t.input.ServedKeyPair == nil {
-		return parsedKeyPair{}
-	}
-	served := t.input.ServedKeyPair(secret.NamespacedName)
-	if served == nil {
-		return parsedKeyPair{}
-	}
-	return parseKeyPair(served.Name, []byte(served.Chain), []byte(served.Key))
+// clock compares times with now, and records the earliest future time that it was asked about.
+type clock struct {
+	now, recheckAt time.Time
 }
 
-func (t *translation) outOfDate(leaf *x509.Certificate) error {
-	switch {
-	case !t.reached(leaf.NotBefore):
-		return fmt.Errorf("the certificate is not valid before %s", formatTime(leaf.NotBefore))
-	case t.reached(leaf.NotAfter):
-		return fmt.Errorf("the certificate expired at %s", formatTime(leaf.NotAfter))
+func (c *clock) reached(t time.Time) bool {
+	if !t.After(c.now) {
+		return true
 	}
-	return nil
+	if c.recheckAt.IsZero() || t.Before(c.recheckAt) {
+		c.recheckAt = t
+	}
+	return false
 }
 
-func (t *translation) notice(secret Ref, leaf *x509.Certificate) *problem {
-	if err := t.outOfDate(leaf); err != nil {
-		return problemf(v1alpha1.ReasonCertificateOutOfDate, "%s is served, though %v", secret, err)
-	}
-	if t.reached(leaf.NotAfter.Add(-min(expiryNotice, leaf.NotAfter.Sub(leaf.NotBefore)/6))) {
-		return problemf(v1alpha1.ReasonCertificateExpiresSoon, "The certificate of %s expires at %s", secret, formatTime(leaf.NotAfter))
-	}
-	return nil
-}
-
-// reached reports whether the time has come, and otherwise has the Gateway looked at again then.
-func (t *translation) reached(moment time.Time) bool {
-	if moment.After(t.now) && (t.RecheckAt.IsZero() || moment.Before(t.RecheckAt)) {
-		t.RecheckAt = moment
-	}
-	return !moment.After(t.now)
-}
-
-func formatTime(moment time.Time) string { return moment.UTC().Format(time.RFC3339) }
+func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -5,30 +5,51 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// Messages quote users' text. One that was too long would have the whole status refused.
+const (
+	messageResolvedRefs  = "All references are resolved"
+	messagePolicyApplies = "The policy applies"
+)
+
+// maxMessageBytes truncates messages, which quote users' text. The API server rejects a whole status if one message is too long.
 const maxMessageBytes = 2048
 
-// A problem is why a condition does not hold. Nil is none.
+// problem is the reason and the message of a condition that reports something wrong. A nil *problem means that all is well.
 type problem struct {
 	reason, message string
 }
 
 func problemf[R ~string](reason R, format string, args ...any) *problem {
 	message := fmt.Sprintf(format, args...)
-	return &problem{string(reason), strings.ToValidUTF8(message[:min(len(message), maxMessageBytes)], "")}
+	message = strings.ToValidUTF8(message[:min(len(message), maxMessageBytes)], "")
+	return &problem{reason: string(reason), message: message}
 }
 
-// unless returns a condition that is False for the problem. With none it is True, and its reason is its type.
-func newCondition[T ~string](conditionType T, p *problem, otherwise string) metav1.Condition {
-	if p != nil {
-		return metav1.Condition{Type: string(conditionType), Status: metav1.ConditionFalse, Reason: p.reason, Message: p.message}
+// messageOf returns the message of the first problem that is not nil, or the empty string.
+func messageOf(problems ...*problem) string {
+	for _, p := range problems {
+		if p != nil {
+			return p.message
+		}
 	}
-	return metav1.Condition{Type: string(conditionType), Status: metav1.ConditionTrue, Reason: string(conditionType), Message: otherwise}
+	return ""
 }
 
-// warning returns a condition that is True for the problem, and absent with none.
+// newCondition returns a False condition for a problem. Without one it returns a True condition whose reason is its type.
+func newCondition[T ~string](conditionType T, p *problem, trueMessage string) metav1.Condition {
+	if p != nil {
+		return falseCondition(conditionType, p)
+	}
+	return metav1.Condition{Type: string(conditionType), Status: metav1.ConditionTrue, Reason: string(conditionType), Message: trueMessage}
+}
+
+func falseCondition[T ~string](conditionType T, p *problem) metav1.Condition {
+	return metav1.Condition{Type: string(conditionType), Status: metav1.ConditionFalse, Reason: p.reason, Message: p.message}
+}
+
+// warningCondition returns one True condition for a problem, and no condition without one.
 func warningCondition[T ~string](conditionType T, p *problem) []metav1.Condition {
 	if p == nil {
 		return nil
@@ -43,4 +64,17 @@ func withObservedGeneration(generation int64, conditions []metav1.Condition) []m
 	return conditions
 }
 
-const messageResolvedRefs = "All references are resolved"
+// policyStatus returns the status of a policy whose ancestor is the Gateway.
+func policyStatus(policy metav1.Object, gateway Ref, conditions []metav1.Condition) ObjectStatus {
+	ancestor := gatewayv1.ParentReference{
+		Group:     new(gatewayv1.Group(gatewayv1.GroupName)),
+		Kind:      new(gatewayv1.Kind(KindGateway)),
+		Namespace: new(gatewayv1.Namespace(gateway.Namespace)),
+		Name:      gatewayv1.ObjectName(gateway.Name),
+	}
+	return ObjectStatus{
+		UID:        policy.GetUID(),
+		Generation: policy.GetGeneration(),
+		Parents:    []ParentStatus{{Ref: ancestor, Conditions: withObservedGeneration(policy.GetGeneration(), conditions)}},
+	}
+}

@@ -6,61 +6,65 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// A socket is the listeners that hold one port, by host name. They have one protocol.
+// portListeners holds the listeners that share one port, by host name. They all have the same protocol.
 type portListeners map[string]*listener
 
-// owner returns the listener that takes the name's traffic, or nil.
-func (s portListeners) owner(name string) *listener {
+// owner returns the listener that receives the traffic for a host name, or nil.
+func (p portListeners) owner(name string) *listener {
 	for pattern := range matchingPatterns(name) {
-		if l := s[pattern]; l != nil {
+		if l := p[pattern]; l != nil {
 			return l
 		}
 	}
 	return nil
 }
 
-func (s portListeners) conflictingListener(l *listener) *listener {
-	for _, other := range s {
+// conflictingListener returns a listener that keeps l from joining the port, or nil.
+func (p portListeners) conflictingListener(l *listener) *listener {
+	for _, other := range p {
 		if other.protocol != l.protocol {
 			return other
 		}
-		break
+		break // The rest have the same protocol as this one.
 	}
-	return s[l.host]
+	return p[l.host]
 }
 
-// settleConflicts gives each port and host name to one listener. An earlier parent's
-// wins over a later one's; of two in one parent, as Gateway API has it, neither does.
+// resolveConflicts gives each port and host name to at most one listener. A listener of an earlier parent wins over
+// one of a later parent. If two listeners of the same parent conflict, Gateway API rejects both.
 func resolveConflicts(parents []*parent) {
-	sockets := map[int32]portListeners{}
+	ports := map[int32]portListeners{}
 	for _, p := range parents {
 		for _, l := range p.listeners {
 			if l.rejected == nil {
-				l.conflict = conflictOf(l, sockets[l.Port])
+				l.conflict = findConflict(l, ports[l.Port])
 			}
 		}
 		for _, l := range p.listeners {
 			if l.conflict != nil {
 				l.rejected = l.conflict
 			}
-			if l.ownsHost = l.rejected == nil; l.ownsHost {
-				if sockets[l.Port] == nil {
-					sockets[l.Port] = portListeners{}
-				}
-				sockets[l.Port][l.host] = l
+			if l.rejected != nil {
+				continue
 			}
+			l.ownsHost = true
+			if ports[l.Port] == nil {
+				ports[l.Port] = portListeners{}
+			}
+			ports[l.Port][l.host] = l
 		}
 	}
-	for _, s := range sockets {
-		markOverlaps(s)
+	for _, port := range ports {
+		markOverlaps(port)
 	}
 }
 
-func conflictOf(l *listener, held portListeners) *problem {
-	conflicting := held.conflictingListener(l)
+// findConflict checks a listener against those of earlier parents, and then against the others of its own parent.
+func findConflict(l *listener, earlier portListeners) *problem {
+	conflicting := earlier.conflictingListener(l)
 	for _, sibling := range l.parent.listeners {
-		clash := sibling.Port == l.Port && (sibling.protocol != l.protocol || sibling.host == l.host)
-		if conflicting == nil && clash && sibling != l && sibling.rejected == nil && held.conflictingListener(sibling) == nil {
+		conflicts := sibling != l && sibling.Port == l.Port && (sibling.protocol != l.protocol || sibling.host == l.host)
+		if conflicting == nil && conflicts && sibling.rejected == nil && earlier.conflictingListener(sibling) == nil {
 			conflicting = sibling
 		}
 	}
@@ -68,15 +72,18 @@ func conflictOf(l *listener, held portListeners) *problem {
 	case conflicting == nil:
 		return nil
 	case conflicting.protocol != l.protocol:
-		return problemf(gatewayv1.ListenerReasonProtocolConflict, "Another listener has port %d for a protocol that cannot share it with %s", l.Port, l.Protocol)
+		return problemf(gatewayv1.ListenerReasonProtocolConflict,
+			"Another listener has port %d for a protocol that cannot share it with %s", l.Port, l.Protocol)
 	}
-	return problemf(gatewayv1.ListenerReasonHostnameConflict, "Listener %s of %s has the same port and host name", conflicting.Name, conflicting.parent.ref)
+	return problemf(gatewayv1.ListenerReasonHostnameConflict,
+		"Listener %s of %s has the same port and host name", conflicting.Name, conflicting.parent.ref)
 }
 
-func markOverlaps(s portListeners) {
-	for name, l := range s {
+// markOverlaps finds the TLS listeners whose host names overlap, for the OverlappingTLSConfig condition.
+func markOverlaps(port portListeners) {
+	for name, l := range port {
 		for pattern := range matchingPatterns(name) {
-			if wider := s[pattern]; wider != nil && wider != l && l.protocol == model.TLS {
+			if wider := port[pattern]; wider != nil && wider != l && l.protocol == model.TLS {
 				l.overlap = problemf(gatewayv1.ListenerReasonOverlappingHostnames,
 					"The host names of another listener on port %d overlap; a request on the wrong one's connection gets 421", l.Port)
 				wider.overlap = l.overlap

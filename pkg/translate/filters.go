@@ -20,14 +20,14 @@ var redirectStatuses = []int{
 	http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect,
 }
 
-func (t *translation) applyFilter(r *route, rule *model.Rule, f gatewayv1.HTTPRouteFilter) (err error) {
+func applyFilter(rule *model.Rule, f gatewayv1.HTTPRouteFilter, backends *routeBackends) (err error) {
 	switch {
 	case f.RequestRedirect != nil:
 		rule.Redirect, err = redirect(f.RequestRedirect)
 	case f.URLRewrite != nil:
 		rule.Rewrite, err = rewrite(f.URLRewrite.Hostname, f.URLRewrite.Path)
 	case f.RequestMirror != nil:
-		err = t.mirror(r, rule, f.RequestMirror)
+		err = addMirror(rule, f.RequestMirror, backends)
 	case f.CORS != nil:
 		rule.CORS, err = cors(f.CORS)
 	default:
@@ -64,8 +64,8 @@ func rewrite(host *gatewayv1.PreciseHostname, path *gatewayv1.HTTPPathModifier) 
 	return r, nil
 }
 
-// mirror leaves out one whose backend is not valid, and the rule goes on.
-func (t *translation) mirror(r *route, rule *model.Rule, spec *gatewayv1.HTTPRequestMirrorFilter) error {
+// addMirror skips a mirror whose backend cannot be resolved. The rule stays valid.
+func addMirror(rule *model.Rule, spec *gatewayv1.HTTPRequestMirrorFilter, backends *routeBackends) error {
 	part, whole := int64(ptr.Deref(spec.Percent, 100)), int64(100)
 	if spec.Fraction != nil {
 		part, whole = int64(spec.Fraction.Numerator), int64(ptr.Deref(spec.Fraction.Denominator, 100))
@@ -73,7 +73,8 @@ func (t *translation) mirror(r *route, rule *model.Rule, spec *gatewayv1.HTTPReq
 	if part < 0 || part > whole || whole == 0 {
 		return errors.New("a mirror's share must be between none and all")
 	}
-	if to, grants := t.destination(r, gatewayv1.BackendRef{BackendObjectReference: spec.BackendRef}, false); to.Backend != nil {
+	to, grants := backends.destination(gatewayv1.BackendRef{BackendObjectReference: spec.BackendRef})
+	if to.Backend != nil {
 		rule.Mirrors = append(rule.Mirrors, model.Mirror{Backend: to.Backend, PerMillion: uint32(part * million / whole)})
 		rule.Grants = append(rule.Grants, grants...)
 	}

@@ -137,3 +137,5 @@ func describeDestinations(destinations []model.Destination) (text string) {
 	}
 	return text
 }
+
+const httpGateway = `{kind: Gateway, metadata: {name: gw}, spec: {listeners: [{name: http, port: 80, protocol: HTTP}]}}`

@@ -12,41 +12,58 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// What a GatewayInstance's own labels and annotations may not have either.
+// reservedKeys matches the label and annotation keys that a GatewayInstance may not set either.
 var reservedKeys = regexp.MustCompile(`^gatehouse\.dev/|^app\.kubernetes\.io/managed-by$|\.security\.(alpha|beta)\.kubernetes\.io/`)
 
-func (t *translation) infrastructure() (rejected *problem) {
-	wanted := ptr.Deref(t.spec.Infrastructure, gatewayv1.GatewayInfrastructure{})
-	var badLabel, badAnnotation *problem
-	t.Labels, badLabel = usableEntries(wanted.Labels)
-	t.Annotations, badAnnotation = usableEntries(wanted.Annotations)
-	return cmp.Or(badLabel, badAnnotation)
+// infrastructure holds the valid parts of a Gateway's spec.addresses and spec.infrastructure.
+type infrastructure struct {
+	addresses           []netip.Addr
+	labels, annotations map[string]string
+
+	invalidAddress, invalidMetadata *problem
 }
 
-func usableEntries[K, V ~string](entries map[K]V) (usable map[string]string, rejected *problem) {
-	usable = map[string]string{}
+func translateInfrastructure(spec *gatewayv1.GatewaySpec) infrastructure {
+	requested := ptr.Deref(spec.Infrastructure, gatewayv1.GatewayInfrastructure{})
+	labels, invalidLabel := validMetadata(requested.Labels)
+	annotations, invalidAnnotation := validMetadata(requested.Annotations)
+	addresses, invalidAddress := validAddresses(spec.Addresses)
+	return infrastructure{
+		addresses:       addresses,
+		labels:          labels,
+		annotations:     annotations,
+		invalidAddress:  invalidAddress,
+		invalidMetadata: cmp.Or(invalidLabel, invalidAnnotation),
+	}
+}
+
+func validMetadata[K, V ~string](entries map[K]V) (valid map[string]string, invalid *problem) {
+	valid = map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		if reservedKeys.MatchString(string(key)) || len(validation.IsQualifiedName(string(key))) > 0 {
-			rejected = problemf(gatewayv1.GatewayReasonInvalidParameters, "The key %q in spec.infrastructure is reserved or not valid, and is left out", key)
+			invalid = problemf(gatewayv1.GatewayReasonInvalidParameters,
+				"The key %q in spec.infrastructure is reserved or not valid, and is left out", key)
 		} else {
-			usable[string(key)] = string(entries[key])
+			valid[string(key)] = string(entries[key])
 		}
 	}
-	return usable, rejected
+	return valid, invalid
 }
 
-func (t *translation) addresses() (rejected *problem) {
-	for _, wanted := range t.spec.Addresses {
-		address, err := netip.ParseAddr(wanted.Value)
-		switch kind := ptr.Deref(wanted.Type, gatewayv1.IPAddressType); {
-		case kind != gatewayv1.IPAddressType:
-			rejected = problemf(gatewayv1.GatewayReasonUnsupportedAddress, "Addresses of type %s are not supported: use IPAddress", kind)
-		case wanted.Value == "": // any will do
+func validAddresses(specs []gatewayv1.GatewaySpecAddress) (valid []netip.Addr, invalid *problem) {
+	for _, spec := range specs {
+		addressType := ptr.Deref(spec.Type, gatewayv1.IPAddressType)
+		address, err := netip.ParseAddr(spec.Value)
+		switch {
+		case addressType != gatewayv1.IPAddressType:
+			invalid = problemf(gatewayv1.GatewayReasonUnsupportedAddress, "Addresses of type %s are not supported: use IPAddress", addressType)
+		case spec.Value == "":
+			// An empty value asks for any address.
 		case err != nil || address.Zone() != "":
-			rejected = problemf(gatewayv1.GatewayReasonUnsupportedAddress, "%q is not an IP address", wanted.Value)
-		case !slices.Contains(t.Addresses, address.Unmap()):
-			t.Addresses = append(t.Addresses, address.Unmap())
+			invalid = problemf(gatewayv1.GatewayReasonUnsupportedAddress, "%q is not an IP address", spec.Value)
+		case !slices.Contains(valid, address.Unmap()):
+			valid = append(valid, address.Unmap())
 		}
 	}
-	return rejected
+	return valid, invalid
 }

@@ -93,9 +93,6 @@ type servicePort struct {
 	port    int32
 }
 
-// referenceGrants holds ReferenceGrants by their namespace.
-type referenceGrants map[string][]*gatewayv1.ReferenceGrant
-
 // namespaceLabels holds the labels of namespaces by name.
 type namespaceLabels map[string]labels.Set
 

@@ -7,123 +7,142 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// Envoy's readiness and metrics, and the agent.
-var reservedPorts = []int32{19001, 19002}
+// reservedPorts are taken in every proxy pod, by Envoy's readiness and metrics listener and by the agent.
+var reservedPorts = []int32{proxypod.ProbePort, proxypod.AgentPort}
 
-// A parent is the Gateway or one of its ListenerSets.
+// parent is the Gateway or one of its ListenerSets: an object that has listeners, and that a route can name in a parentRef.
 type parent struct {
 	ref        Ref
 	generation int64
 	listeners  []*listener
-	rejected   *problem
+	// rejected is why the object is not accepted, whatever the state of its listeners.
+	rejected *problem
 }
 
+// listener is a listener of a parent. Its fields are grouped by the phase that sets them.
 type listener struct {
 	gatewayv1.Listener
 	parent *parent
-	// host is its host name, or model.AnyHost.
+	// host is the listener's host name, or model.AnyHost.
 	host string
-	// protocol is empty where it is not supported.
+	// protocol is empty if the listener's protocol is not supported.
 	protocol model.Protocol
-	kinds    []Kind
+	// kinds are the kinds of route that may attach.
+	kinds []Kind
+	// rejected and unresolved are for the Accepted and ResolvedRefs conditions. Later phases may set them too.
+	rejected, unresolved *problem
 
-	// holds says that its port and host name are its own, whether or not it can serve them.
-	ownsHost bool
-	tls      *model.Termination
-	grants   []model.Grant
-	routes   []attachment
-	// attached counts those of them that are accepted.
-	attached int32
-	// policies are those of the Gateway and of the listener. closed is why its security policy cannot be applied.
-	policies effectivePolicies
-	guards   *model.Guards
-	closed   *problem
-	// named has, for each host name, the oldest route that names it.
-	named map[string]*route
+	// Set by resolveConflicts. ownsHost means that no other listener gets the traffic for this port and host name,
+	// even if this one turns out to be unusable.
+	ownsHost          bool
+	conflict, overlap *problem
 
-	rejected, conflict, unresolved, overlap, expiring *problem
-	// unusable is why an accepted listener is not served.
-	unusable *problem
+	// Set by resolveListenerTLS. unusable is why an accepted listener cannot be served.
+	tls                *model.Termination
+	grants             []model.Grant
+	unusable, expiring *problem
+
+	// Set by applyListenerPolicies.
+	hostPolicies
+
+	// Set by attachRoutes. routes is sorted oldest first, and includes routes that have no valid rule.
+	routes         []attachedRoute
+	acceptedRoutes int32
+	// oldestByHost has the oldest accepted route that lists each host name.
+	oldestByHost map[string]*route
 }
 
-func (l *listener) served() bool { return l.rejected == nil && l.unusable == nil }
+func (l *listener) isServed() bool { return l.rejected == nil && l.unusable == nil }
 
 func (l *listener) isHTTP() bool {
 	return l.Protocol == gatewayv1.HTTPProtocolType || l.Protocol == gatewayv1.HTTPSProtocolType
 }
 
-func (t *translation) parents() []*parent { return append([]*parent{t.gateway}, t.sets...) }
+// buildParents returns the Gateway followed by its ListenerSets, which is their order of precedence.
+// A ListenerSet that the Gateway does not allow has no listeners.
+func buildParents(gateway *gatewayv1.Gateway, sets []*gatewayv1.ListenerSet, namespaces namespaceLabels) []*parent {
+	gatewayRef := NewRef(KindGateway, gateway)
+	parents := []*parent{newParent(gatewayRef, gateway.Generation, gateway.Spec.Listeners)}
+	from, selector := allowedListenerNamespaces(gateway)
+	for _, set := range sets {
+		ref := NewRef(KindListenerSet, set)
+		if namespaces.allows(from, selector, gateway.Namespace, set.Namespace) {
+			parents = append(parents, newParent(ref, set.Generation, listenersOfSet(set)))
+			continue
+		}
+		notAllowed := problemf(gatewayv1.ListenerSetReasonNotAllowed,
+			"The allowedListeners of %s do not admit namespace %s", gatewayRef, set.Namespace)
+		parents = append(parents, &parent{ref: ref, generation: set.Generation, rejected: notAllowed})
+	}
+	return parents
+}
 
-// listeners returns all, in order of precedence.
-func (t *translation) listeners() (all []*listener) {
-	for _, p := range t.parents() {
+func newParent(ref Ref, generation int64, listeners []gatewayv1.Listener) *parent {
+	p := &parent{ref: ref, generation: generation}
+	for _, spec := range listeners {
+		p.listeners = append(p.listeners, newListener(p, spec))
+	}
+	return p
+}
+
+// listenersOf returns the listeners of all the parents, in order of precedence.
+func listenersOf(parents []*parent) []*listener {
+	var all []*listener
+	for _, p := range parents {
 		all = append(all, p.listeners...)
 	}
 	return all
 }
 
-func (t *translation) gatherListeners(gateway *gatewayv1.Gateway) {
-	t.gateway = &parent{ref: NewRef(KindGateway, gateway), generation: gateway.Generation}
-	for _, spec := range gateway.Spec.Listeners {
-		t.gateway.add(spec)
+func newListener(p *parent, spec gatewayv1.Listener) *listener {
+	l := &listener{
+		Listener:     spec,
+		parent:       p,
+		host:         cmp.Or(string(ptr.Deref(spec.Hostname, "")), model.AnyHost),
+		oldestByHost: map[string]*route{},
 	}
-	allowed := ptr.Deref(ptr.Deref(t.spec.AllowedListeners, gatewayv1.AllowedListeners{}).Namespaces, gatewayv1.ListenerNamespaces{})
-	for _, set := range t.input.listenerSets {
-		p := &parent{ref: NewRef(KindListenerSet, set), generation: set.Generation}
-		t.sets = append(t.sets, p)
-		if !t.input.namespaces.allows(ptr.Deref(allowed.From, gatewayv1.NamespacesFromNone), allowed.Selector, gateway.Namespace, set.Namespace) {
-			p.rejected = problemf(gatewayv1.ListenerSetReasonNotAllowed, "The allowedListeners of %s do not admit namespace %s", t.gateway.ref, set.Namespace)
-			continue
-		}
-		for _, spec := range set.Spec.Listeners {
-			p.add(gatewayv1.Listener(spec))
-		}
-	}
-
-	resolveConflicts(t.parents())
-	for _, l := range t.listeners() {
-		if l.protocol == model.TLS {
-			t.terminate(l)
-		}
-	}
-}
-
-func (p *parent) add(spec gatewayv1.Listener) {
-	l := &listener{Listener: spec, parent: p, named: map[string]*route{}, host: cmp.Or(string(ptr.Deref(spec.Hostname, "")), model.AnyHost)}
-	p.listeners = append(p.listeners, l)
 	switch spec.Protocol {
 	case gatewayv1.HTTPProtocolType:
-		l.protocol, l.kinds = model.HTTP, []Kind{KindHTTPRoute, KindGRPCRoute}
+		l.protocol = model.HTTP
+		l.kinds = []Kind{KindHTTPRoute, KindGRPCRoute}
 	case gatewayv1.HTTPSProtocolType:
-		l.protocol, l.kinds = model.TLS, []Kind{KindHTTPRoute, KindGRPCRoute}
+		l.protocol = model.TLS
+		l.kinds = []Kind{KindHTTPRoute, KindGRPCRoute}
 	case gatewayv1.TLSProtocolType:
-		l.protocol, l.kinds = model.TLS, []Kind{KindTLSRoute}
+		l.protocol = model.TLS
+		l.kinds = []Kind{KindTLSRoute}
 	case gatewayv1.TCPProtocolType:
-		l.protocol, l.kinds, l.host = model.TCP, []Kind{KindTCPRoute}, model.AnyHost
+		l.protocol = model.TCP
+		l.kinds = []Kind{KindTCPRoute}
+		l.host = model.AnyHost
 	default:
-		l.rejected = problemf(gatewayv1.ListenerReasonUnsupportedProtocol, "Protocol %s is not supported: use HTTP, HTTPS, TLS or TCP", spec.Protocol)
+		l.rejected = problemf(gatewayv1.ListenerReasonUnsupportedProtocol,
+			"Protocol %s is not supported: use HTTP, HTTPS, TLS or TCP", spec.Protocol)
 	}
 	if slices.Contains(reservedPorts, spec.Port) || spec.Port < 1 || spec.Port > 65535 {
-		l.rejected = problemf(gatewayv1.ListenerReasonPortUnavailable, "Port %d is not available: the proxies keep %v for themselves", spec.Port, reservedPorts)
+		l.rejected = problemf(gatewayv1.ListenerReasonPortUnavailable,
+			"Port %d is not available: the proxies keep %v for themselves", spec.Port, reservedPorts)
 	}
-	l.narrowKinds()
+	if spec.AllowedRoutes != nil && len(spec.AllowedRoutes.Kinds) > 0 {
+		l.kinds, l.unresolved = allowedKinds(spec, l.kinds)
+	}
+	return l
 }
 
-func (l *listener) narrowKinds() {
-	if l.AllowedRoutes == nil || len(l.AllowedRoutes.Kinds) == 0 {
-		return
-	}
-	possible := l.kinds
-	l.kinds = nil
-	for _, wanted := range l.AllowedRoutes.Kinds {
-		kind := Parent("", gatewayv1.ParentReference{Group: wanted.Group, Kind: &wanted.Kind}).Kind
-		if !slices.Contains(possible, kind) {
-			l.unresolved = problemf(gatewayv1.ListenerReasonInvalidRouteKinds, "A listener of protocol %s takes %v, and no %s", l.Protocol, possible, kind)
-		} else if !slices.Contains(l.kinds, kind) {
-			l.kinds = append(l.kinds, kind)
+// allowedKinds returns the kinds in allowedRoutes.kinds that the listener's protocol supports.
+func allowedKinds(spec gatewayv1.Listener, supported []Kind) (kinds []Kind, invalid *problem) {
+	for _, requested := range spec.AllowedRoutes.Kinds {
+		kind := Parent("", gatewayv1.ParentReference{Group: requested.Group, Kind: &requested.Kind}).Kind
+		if !slices.Contains(supported, kind) {
+			invalid = problemf(gatewayv1.ListenerReasonInvalidRouteKinds,
+				"A listener of protocol %s takes %v, and no %s", spec.Protocol, supported, kind)
+		} else if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
 		}
 	}
+	return kinds, invalid
 }

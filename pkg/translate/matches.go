@@ -15,6 +15,19 @@ import (
 
 var pathPattern = regexp.MustCompile(`^/([-A-Za-z0-9/._~!$&'()*+,;=:@]|%[0-9a-fA-F]{2})*$`)
 
+// matchRank orders matches by Gateway API's precedence. Ranks are compared element by element, and the greater is tried first.
+type matchRank [6]int
+
+// These describe what each element of a rank measures.
+var (
+	httpRankCriteria = [len(matchRank{})]string{
+		"", "a more exact kind of path match", "a longer path", "a method", "more header matches", "more query matches",
+	}
+	grpcRankCriteria = [len(matchRank{})]string{
+		"a GRPCRoute's precedence", "a longer service name", "a longer method name", "more header matches",
+	}
+)
+
 // httpMatches returns those that are valid, and an error of one that is not.
 func httpMatches(specs []gatewayv1.HTTPRouteMatch) (entries []routeMatch, failed error) {
 	if len(specs) == 0 {
@@ -31,7 +44,7 @@ func httpMatches(specs []gatewayv1.HTTPRouteMatch) (entries []routeMatch, failed
 			err = cmp.Or(err, addField(&m.Queries, string(query.Name), query.Type, query.Value))
 		}
 		if failed = cmp.Or(failed, err); err == nil {
-			rank := [6]int{0, -int(m.Path.Kind), len(m.Path.Value), min(len(m.Method), 1), len(m.Headers), len(m.Queries)}
+			rank := matchRank{0, -int(m.Path.Kind), len(m.Path.Value), min(len(m.Method), 1), len(m.Headers), len(m.Queries)}
 			entries = append(entries, routeMatch{Route: model.Route{Match: m}, rank: rank})
 		}
 	}
@@ -85,7 +98,7 @@ func grpcMatches(specs []gatewayv1.GRPCRouteMatch) (entries []routeMatch, failed
 		}
 		if failed = cmp.Or(failed, err); err == nil {
 			// Ahead of HTTP's, which would take gRPC requests too.
-			entries = append(entries, routeMatch{Route: model.Route{Match: m}, rank: [6]int{1, len(service), len(name), len(m.Headers)}})
+			entries = append(entries, routeMatch{Route: model.Route{Match: m}, rank: matchRank{1, len(service), len(name), len(m.Headers)}})
 		}
 	}
 	return entries, failed

@@ -4,132 +4,147 @@ import (
 	"cmp"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// An Outline says where the parts of a model come from, which the model itself does not know.
+// Outline maps the parts of a model back to the Kubernetes objects that they come from. The plugin shows it to users.
 type Outline struct {
-	// Listeners are those that hold their port and host name.
+	// Listeners leaves out those that lost a conflict or have an unsupported port or protocol.
 	Listeners []OutlinedListener
-	// Unattached are the HTTP and gRPC routes that name the Gateway or a ListenerSet, and that no listener takes.
+	// Unattached are the HTTPRoutes and GRPCRoutes that name the Gateway or a ListenerSet, but are on none of Listeners.
 	Unattached []OutlinedRoute
 }
 
-// An OutlinedListener is one of a Gateway or of a ListenerSet.
+// OutlinedListener is a listener of a Gateway or of a ListenerSet.
 type OutlinedListener struct {
 	Parent     Ref
 	Name, Host string
 	Port       uint32
-	// Problem is why it serves nothing, or empty.
+	// Problem is why the listener serves no traffic, or empty.
 	Problem  string
 	Policies []AppliedSection
-	// Routes are oldest first.
+	// Routes is sorted oldest first.
 	Routes []OutlinedRoute
 }
 
-// An OutlinedRoute is a route on one listener.
+// OutlinedRoute is a route on one listener.
 type OutlinedRoute struct {
 	Ref   Ref
 	Hosts []string
-	// Problem is why some or all of it fails, or empty.
+	// Problem is why some or all of the route's traffic fails, or empty.
 	Problem string
 	Matches []OutlinedMatch
-	// Policies are those of a TLS or TCP route, which has no matches.
+	// Policies is set only for a TLSRoute or a TCPRoute, which has no matches.
 	Policies []AppliedSection
 }
 
-// An OutlinedMatch is one match of one rule. Its Route equals that in the model.
+// OutlinedMatch is one match of one rule. Its Route compares equal to the one in the model.
 type OutlinedMatch struct {
 	model.Route
 	Policies []AppliedSection
-	rank     [6]int
+	rank     matchRank
 }
 
-// An AppliedSection is one of a TrafficPolicy that is in force.
+// AppliedSection is a section of a TrafficPolicy that is in effect.
 type AppliedSection struct {
 	Policy  Ref
 	Section string
 }
 
-// What each place of a rank counts, for HTTP and for gRPC.
-var rankNames = map[bool][6]string{
-	false: {"", "a more exact kind of path match", "a longer path", "a method", "more header matches", "more query matches"},
-	true:  {"a GRPCRoute's precedence", "a longer service name", "a longer method name", "more header matches"},
-}
-
-// Advantage names what has the match tried before the other, and is empty where their ranks are equal.
+// Advantage describes why m takes precedence over other. It returns the empty string if they have equal precedence.
 func (m OutlinedMatch) Advantage(other OutlinedMatch) string {
+	criteria := httpRankCriteria
+	if m.Rule.GRPC {
+		criteria = grpcRankCriteria
+	}
 	for i := range m.rank {
 		if m.rank[i] != other.rank[i] {
-			return rankNames[m.Rule.GRPC][i]
+			return criteria[i]
 		}
 	}
 	return ""
 }
 
-// Outline is for showing a result to people.
-func (r *Result) Outline() (outline Outline) {
+// Outline describes the result in terms of listeners, routes and policies.
+func (r *Result) Outline() Outline {
+	var outline Outline
 	attached := map[*route]bool{}
-	for _, p := range append([]*parent{r.gateway}, r.sets...) {
-		for _, l := range p.listeners {
-			if l.ownsHost {
-				outline.Listeners = append(outline.Listeners, l.outline())
-				for _, a := range l.routes {
-					attached[a.route] = true
-				}
-			}
+	for _, l := range listenersOf(r.parents()) {
+		if !l.ownsHost {
+			continue
+		}
+		outline.Listeners = append(outline.Listeners, outlineListener(l))
+		for _, a := range l.routes {
+			attached[a.route] = true
 		}
 	}
 	for _, route := range r.routes {
-		if !attached[route] && len(route.entries) > 0 {
-			o := OutlinedRoute{Ref: route.ref, Hosts: route.hosts, Problem: "Its listener is not valid"}
-			if c := r.Verdicts[route.ref].Parents[0].Conditions[0]; c.Reason != c.Type {
-				o.Problem = c.Message
-			}
-			for _, e := range route.entries {
-				o.Matches = append(o.Matches, OutlinedMatch{Route: e.Route})
-			}
-			outline.Unattached = append(outline.Unattached, o)
+		if !attached[route] && len(route.matches) > 0 {
+			outline.Unattached = append(outline.Unattached, outlineUnattached(route, r.Verdicts[route.ref]))
 		}
 	}
 	return outline
 }
 
-func (l *listener) outline() OutlinedListener {
-	none := &problem{}
-	o := OutlinedListener{
-		Parent: l.parent.ref, Name: string(l.Name), Host: l.host, Port: uint32(l.Port),
-		Problem: cmp.Or(l.unusable, l.closed, none).message, Policies: applied(l.policies, effectivePolicies{}, false),
+func outlineUnattached(r *route, status ObjectStatus) OutlinedRoute {
+	outlined := OutlinedRoute{Ref: r.ref, Hosts: r.hosts, Problem: "Its listener is not valid"}
+	if accepted := status.Parents[0].Conditions[0]; accepted.Status != metav1.ConditionTrue {
+		outlined.Problem = accepted.Message
 	}
-	for _, a := range l.routes {
-		route := OutlinedRoute{Ref: a.ref, Hosts: a.names, Problem: cmp.Or(a.closed, a.partlyInvalid(), a.unresolved, none).message}
-		if !l.isHTTP() {
-			route.Policies = applied(l.policies, a.policies, false)
-		}
-		for i, e := range a.served {
-			route.Matches = append(route.Matches, OutlinedMatch{e.Route, applied(l.policies, *e.policies, a.entries[i].Rule.Retry != nil), e.rank})
-		}
-		o.Routes = append(o.Routes, route)
+	for _, match := range r.matches {
+		outlined.Matches = append(outlined.Matches, OutlinedMatch{Route: match.Route})
 	}
-	return o
+	return outlined
 }
 
-// applied has the listener's guards and then the route's, as a request meets them.
-func applied(wide, narrow effectivePolicies, ownRetry bool) (all []AppliedSection) {
-	add := func(s section, c *policyAttachment) {
-		if c != nil && (s != retry || !ownRetry) {
-			all = append(all, AppliedSection{c.ref, sectionNames[s]})
+func outlineListener(l *listener) OutlinedListener {
+	outlined := OutlinedListener{
+		Parent:   l.parent.ref,
+		Name:     string(l.Name),
+		Host:     l.host,
+		Port:     uint32(l.Port),
+		Problem:  messageOf(l.unusable, l.closed),
+		Policies: appliedSections(l.policies, effectivePolicies{}),
+	}
+	for i := range l.routes {
+		outlined.Routes = append(outlined.Routes, outlineRoute(&l.routes[i], l))
+	}
+	return outlined
+}
+
+func outlineRoute(attached *attachedRoute, l *listener) OutlinedRoute {
+	r := attached.route
+	outlined := OutlinedRoute{
+		Ref:     r.ref,
+		Hosts:   attached.hosts,
+		Problem: messageOf(attached.closed, r.partiallyInvalid(), attached.unresolved()),
+	}
+	if r.stream != nil {
+		outlined.Policies = appliedSections(l.policies, r.stream.policies)
+	}
+	for i, match := range attached.matches {
+		original := r.matches[i].Rule
+		policies := appliedSections(l.policies.forRule(original), match.policies.forRule(original))
+		outlined.Matches = append(outlined.Matches, OutlinedMatch{Route: match.Route, Policies: policies, rank: match.rank})
+	}
+	return outlined
+}
+
+// appliedSections lists the listener's access rules first, because a request passes them before the route's.
+func appliedSections(listener, route effectivePolicies) []AppliedSection {
+	var applied []AppliedSection
+	add := func(attachment *policyAttachment) {
+		if attachment != nil {
+			applied = append(applied, AppliedSection{Policy: attachment.policy.ref, Section: attachment.section().name})
 		}
 	}
-	for s := range guardSections {
-		add(s, wide[s])
+	for _, attachment := range listener.onlyAccessRules() {
+		add(attachment)
 	}
-	for s := range sections {
-		if s < guardSections {
-			add(s, narrow[s])
-		} else {
-			add(s, cmp.Or(narrow[s], wide[s]))
-		}
+	for i, inherited := range listener.withoutAccessRules() {
+		add(cmp.Or(route[i], inherited))
 	}
-	return slices.Compact(all)
+	return slices.Compact(applied)
 }

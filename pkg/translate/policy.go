@@ -2,7 +2,7 @@ package translate
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,215 +14,251 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// A section is a part of a TrafficPolicy that one policy wins whole.
-type section int
+// This file decides which TrafficPolicy wins each section, and computes the policies' status.
 
-const (
-	// The guards come first. Those of a route add to those of its Gateway.
-	addressRules section = iota
-	jwt
-	apiKey
-	basicAuth
-	externalAuth
-	guardSections
-)
+// maxListedOverrides limits the length of the Overridden condition's message.
+const maxListedOverrides = 5
 
-const (
-	// These decide how a backend is treated.
-	retry = guardSections + iota
-	circuitBreaker
-	outlierDetection
-	healthCheck
-	loadBalancer
+// trafficPolicy is a compiled TrafficPolicy, with the facts that its status on this Gateway reports.
+type trafficPolicy struct {
+	object *v1alpha1.TrafficPolicy
+	ref    Ref
+	// sections has an entry for each section that the policy sets.
+	sections []sectionOfPolicy
 
-	rateLimits
-	maxRequestBytes
-	compression
-	clientAddress
-	tracing
-	sections
-)
-
-var sectionNames = [sections]string{
-	"addressRules", "jwt", "apiKey", "basicAuth", "externalAuth", "retry", "circuitBreaker", "outlierDetection", "healthCheck", "loadBalancer",
-	"rateLimits", "maxRequestBytes", "compression", "clientAddress", "tracing",
+	// invalid is the first access rule that could not be compiled.
+	invalid, unresolved *problem
+	// badTarget is about a sectionName that does not exist, or that selects a listener which cannot have the policy.
+	badTarget *problem
+	// wonSection is false if older policies on the same targets have taken every section.
+	wonSection bool
+	// overrides describes each section that an older or a more specific policy has taken.
+	overrides sets.Set[string]
 }
 
-func sectionsOf(s *v1alpha1.TrafficPolicySpec) [sections]bool {
-	return [sections]bool{
-		addressRules: s.AddressRules != nil, jwt: s.JWT != nil, apiKey: s.APIKey != nil, basicAuth: s.BasicAuth != nil, externalAuth: s.ExternalAuth != nil,
-		retry: s.Retry != nil, circuitBreaker: s.CircuitBreaker != nil, outlierDetection: s.OutlierDetection != nil,
-		healthCheck: s.HealthCheck != nil, loadBalancer: s.LoadBalancer != nil,
-		rateLimits: len(s.RateLimits) > 0, maxRequestBytes: s.MaxRequestBytes != nil, compression: s.Compression != nil,
-		clientAddress: s.ClientAddress != nil, tracing: s.Tracing != nil,
-	}
+type sectionOfPolicy struct {
+	// index is the section's position in policySections.
+	index    int
+	compiled compiledSection
+	// invalid marks an access rule that could not be compiled.
+	invalid bool
 }
 
-// SectionsOf names those that the policy has.
-func SectionsOf(policy *v1alpha1.TrafficPolicy) (names []string) {
-	for s, has := range sectionsOf(&policy.Spec) {
-		if has {
-			names = append(names, sectionNames[s])
-		}
-	}
-	return names
-}
-
-// HasAccessRules reports whether the policy restricts who may send requests: by address, or by any kind of authentication.
-func HasAccessRules(policy *v1alpha1.TrafficPolicy) bool {
-	has := sectionsOf(&policy.Spec)
-	return slices.Contains(has[:guardSections], true)
-}
-
-// policyReferences names the objects in a TrafficPolicy's namespace that the policy refers to.
-type policyReferences struct {
-	secrets    []v1alpha1.ObjectName
-	configMaps []v1alpha1.ObjectName
-	services   []v1alpha1.ServiceReference
-}
-
-func referencesOf(spec *v1alpha1.TrafficPolicySpec) (refs policyReferences) {
-	if spec.APIKey != nil {
-		refs.secrets = append(refs.secrets, spec.APIKey.SecretRef.Name)
-	}
-	if spec.BasicAuth != nil {
-		refs.secrets = append(refs.secrets, spec.BasicAuth.SecretRef.Name)
-	}
-	if spec.JWT != nil && spec.JWT.JWKS.BackendRef != nil {
-		refs.services = append(refs.services, *spec.JWT.JWKS.BackendRef)
-	}
-	if spec.JWT != nil && spec.JWT.JWKS.CAConfigMap != "" {
-		refs.configMaps = append(refs.configMaps, spec.JWT.JWKS.CAConfigMap)
-	}
-	if spec.ExternalAuth != nil {
-		refs.services = append(refs.services, spec.ExternalAuth.BackendRef)
-	}
-	if spec.Tracing != nil {
-		refs.services = append(refs.services, spec.Tracing.BackendRef)
-	}
-	return refs
-}
-
-// A policy is a TrafficPolicy, and what has become of it on this Gateway.
-type policy struct {
-	*v1alpha1.TrafficPolicy
-	ref Ref
-	compiled
-	// won says that no older policy has taken all of its sections. losses tell who has taken any, older or more specific.
-	won    bool
-	losses sets.Set[string]
-	// misplaced is about a section of a target that does not exist, or cannot have the policy.
-	misplaced *problem
-}
-
-// A claim is a policy's on one of its targets.
+// policyAttachment is one section of one policy on one target.
 type policyAttachment struct {
-	*policy
+	*sectionOfPolicy
+	policy *trafficPolicy
+	// target is the object, followed by "/" and the sectionName if there is one.
 	target string
-	limits []*model.RateLimit
+	// rateLimits are shared by all the rules under the target, so that they share counters.
+	rateLimits []*model.RateLimit
 }
 
-// A tier has the winner of each section, or nil.
-type effectivePolicies [sections]*policyAttachment
-
-// policiesAt settles the policies whose target is exactly the object's section, or with "" the whole of it.
-func (t *translation) policiesAt(target Ref, name string) (winners effectivePolicies) {
-	objects := t.targeting[target]
-	if len(objects) == 0 {
-		return winners
+func newPolicyAttachment(policy *trafficPolicy, section *sectionOfPolicy, target string) *policyAttachment {
+	attachment := &policyAttachment{sectionOfPolicy: section, policy: policy, target: target}
+	for _, limit := range section.compiled.rateLimits {
+		limit.Name = fmt.Sprintf("%s %d", target, limit.Index)
+		attachment.rateLimits = append(attachment.rateLimits, &limit)
 	}
-	for _, object := range objects {
-		p := t.policy(object)
-		if !slices.Contains(p.sectionsOf(target), name) {
+	return attachment
+}
+
+func (a *policyAttachment) section() *policySection { return &policySections[a.index] }
+
+// recordOverride notes, for the policy's status, that winner has taken one of its sections.
+func (p *trafficPolicy) recordOverride(winner *policyAttachment) {
+	if winner.policy != p {
+		p.overrides.Insert(fmt.Sprintf("%s to %s on %s", winner.section().name, winner.policy.ref, winner.target))
+	}
+}
+
+// effectivePolicies has the winning policy for each entry of policySections, or nil where no policy sets the section.
+type effectivePolicies [len(policySections)]*policyAttachment
+
+func (e *effectivePolicies) isEmpty() bool { return *e == effectivePolicies{} }
+
+// overriddenBy returns e with each section that specific sets replaced, and records the overrides.
+func (e effectivePolicies) overriddenBy(specific *effectivePolicies) effectivePolicies {
+	for i, winner := range specific {
+		if winner == nil {
 			continue
 		}
-		c, has := &policyAttachment{policy: p, target: strings.TrimSuffix(target.String()+"/"+name, "/")}, sectionsOf(&p.Spec)
-		p.won = p.won || !slices.Contains(has[:], true)
-		for s := range sections {
-			if has[s] && winners[s] == nil {
-				winners[s], p.won = c, true
-			} else if has[s] {
-				p.lose(s, winners[s])
+		if e[i] != nil {
+			e[i].policy.recordOverride(winner)
+		}
+		e[i] = winner
+	}
+	return e
+}
+
+// without returns e without the sections for which drop is true.
+func (e effectivePolicies) without(drop func(*policySection) bool) effectivePolicies {
+	for i, attachment := range &e {
+		if attachment != nil && drop(attachment.section()) {
+			e[i] = nil
+		}
+	}
+	return e
+}
+
+func (e *effectivePolicies) withoutAccessRules() effectivePolicies {
+	return e.without(func(s *policySection) bool { return s.accessRule })
+}
+
+func (e *effectivePolicies) onlyAccessRules() effectivePolicies {
+	return e.without(func(s *policySection) bool { return !s.accessRule })
+}
+
+// forRule returns e without the sections that the rule's own settings replace.
+func (e *effectivePolicies) forRule(rule *model.Rule) effectivePolicies {
+	return e.without(func(s *policySection) bool { return s.overriddenBy != nil && s.overriddenBy(rule) })
+}
+
+func (e *effectivePolicies) rateLimits() []*model.RateLimit {
+	var limits []*model.RateLimit
+	for _, attachment := range e {
+		if attachment != nil {
+			limits = append(limits, attachment.rateLimits...)
+		}
+	}
+	return limits
+}
+
+// policyResolver compiles each TrafficPolicy once, however many targets it has.
+type policyResolver struct {
+	deps     policyDependencies
+	compiled map[*v1alpha1.TrafficPolicy]*trafficPolicy
+}
+
+func newPolicyResolver(deps policyDependencies) *policyResolver {
+	return &policyResolver{deps: deps, compiled: map[*v1alpha1.TrafficPolicy]*trafficPolicy{}}
+}
+
+// forTarget compiles the policies of a Gateway or a route. objects is sorted oldest first.
+func (r *policyResolver) forTarget(target Ref, objects []*v1alpha1.TrafficPolicy) targetPolicies {
+	t := targetPolicies{target: target}
+	for _, object := range objects {
+		if r.compiled[object] == nil {
+			r.compiled[object] = compilePolicy(object, r.deps)
+		}
+		t.policies = append(t.policies, r.compiled[object])
+	}
+	t.whole = t.oldestWins("")
+	return t
+}
+
+func compilePolicy(object *v1alpha1.TrafficPolicy, deps policyDependencies) *trafficPolicy {
+	policy := &trafficPolicy{object: object, ref: NewRef(KindTrafficPolicy, object), overrides: sets.New[string]()}
+	compiler := &policyCompiler{deps: deps, namespace: object.Namespace}
+	for i := range policySections {
+		section := &policySections[i]
+		if !section.isSet(&object.Spec) {
+			continue
+		}
+		compiled, err := section.compile(compiler, &object.Spec)
+		entry := sectionOfPolicy{index: i}
+		switch {
+		case err == nil:
+			entry.compiled = compiled
+		case section.accessRule:
+			entry.invalid = true
+			policy.invalid = cmp.Or(policy.invalid, problemf(gatewayv1.PolicyReasonInvalid,
+				"%s: %v. What it covers is closed", section.name, err))
+		default:
+			// Any other section fails only on an unresolved reference, which the compiler has recorded. It then has no effect.
+		}
+		policy.sections = append(policy.sections, entry)
+	}
+	policy.unresolved = compiler.unresolved
+	return policy
+}
+
+// targetPolicies holds the policies that target one Gateway or route, or one of its listeners or rules.
+type targetPolicies struct {
+	target Ref
+	// policies is sorted oldest first.
+	policies []*trafficPolicy
+	// whole has the winners among the policies that have no sectionName.
+	whole effectivePolicies
+}
+
+// forSectionName returns the effective policies of a listener or a rule. The name is empty for an unnamed rule.
+func (t *targetPolicies) forSectionName(name string) effectivePolicies {
+	if name == "" {
+		return t.whole
+	}
+	specific := t.oldestWins(name)
+	return t.whole.overriddenBy(&specific)
+}
+
+// oldestWins gives each section to the oldest policy that has exactly this sectionName.
+func (t *targetPolicies) oldestWins(sectionName string) effectivePolicies {
+	var winners effectivePolicies
+	for _, policy := range t.policies {
+		if !slices.Contains(policy.sectionNamesFor(t.target), sectionName) {
+			continue
+		}
+		target := strings.TrimSuffix(t.target.String()+"/"+sectionName, "/")
+		if len(policy.sections) == 0 {
+			policy.wonSection = true
+		}
+		for i, section := range policy.sections {
+			if older := winners[section.index]; older != nil {
+				policy.recordOverride(older)
+				continue
 			}
+			winners[section.index] = newPolicyAttachment(policy, &policy.sections[i], target)
+			policy.wonSection = true
 		}
 	}
 	return winners
 }
 
-func (t *translation) policy(object *v1alpha1.TrafficPolicy) *policy {
-	ref := NewRef(KindTrafficPolicy, object)
-	if t.policies[ref] == nil {
-		t.policies[ref] = &policy{TrafficPolicy: object, ref: ref, compiled: t.compile(ref, &object.Spec), losses: sets.New[string]()}
+// checkSectionNames reports the policies whose sectionName is not one of the target's listeners or rules.
+func (t *targetPolicies) checkSectionNames(existing []string) {
+	for _, policy := range t.policies {
+		for _, name := range policy.sectionNamesFor(t.target) {
+			if name != "" && !slices.Contains(existing, name) {
+				policy.badTarget = cmp.Or(policy.badTarget, problemf(gatewayv1.PolicyReasonTargetNotFound,
+					"%s has no listener or rule named %s", t.target, name))
+			}
+		}
 	}
-	return t.policies[ref]
 }
 
-// sectionsOf returns the names of the target's sections that the policy is for.
-func (p *policy) sectionsOf(target Ref) (names []string) {
-	for i, ref := range TargetsOfPolicy(p.TrafficPolicy) {
-		if ref == target {
-			names = append(names, string(p.Spec.TargetRefs[i].SectionName))
+// sectionNamesFor returns the sectionName of each targetRef to the object. The empty string stands for the whole object.
+func (p *trafficPolicy) sectionNamesFor(target Ref) []string {
+	var names []string
+	for _, ref := range p.object.Spec.TargetRefs {
+		if localRef(Kind(ref.Kind), p.ref.Namespace, ref.Name) == target {
+			names = append(names, string(ref.SectionName))
 		}
 	}
 	return names
 }
 
-func (p *policy) lose(s section, to *policyAttachment) {
-	if to.policy != p {
-		p.losses.Insert(sectionNames[s] + " to " + to.ref.String() + " on " + to.target)
+// addStatuses adds the status of every TrafficPolicy that targets the Gateway or one of its routes.
+func (r *policyResolver) addStatuses(statuses map[Ref]ObjectStatus, gateway Ref) {
+	for object, policy := range r.compiled {
+		statuses[policy.ref] = policyStatus(object, gateway, policy.conditions())
 	}
 }
 
-// refine lays the policies of a listener or a rule over those of the whole object. A rule may have no name.
-func (t *translation) refine(wide effectivePolicies, target Ref, name string) effectivePolicies {
-	if name == "" {
-		return wide
-	}
-	return overlay(wide, t.policiesAt(target, name), 0)
-}
-
-// overlay lets the narrower tier win each section from the given one on.
-func overlay(wide, narrow effectivePolicies, from section) effectivePolicies {
-	for s := from; s < sections; s++ {
-		if wide[s] != nil && narrow[s] != nil {
-			wide[s].lose(s, narrow[s])
+func (p *trafficPolicy) conditions() []metav1.Condition {
+	var overridden, conflicted *problem
+	if overrides := sets.List(p.overrides); len(overrides) > 0 {
+		text := strings.Join(overrides[:min(len(overrides), maxListedOverrides)], "; ")
+		if len(overrides) > maxListedOverrides {
+			text += "; and more"
 		}
-		narrow[s] = cmp.Or(narrow[s], wide[s])
-	}
-	return narrow
-}
-
-func (t *translation) checkSections(target Ref, existing []string) {
-	for _, object := range t.targeting[target] {
-		p := t.policy(object)
-		for _, name := range p.sectionsOf(target) {
-			if name != "" && !slices.Contains(existing, name) {
-				p.misplaced = cmp.Or(p.misplaced, problemf(gatewayv1.PolicyReasonTargetNotFound, "%s has no listener or rule named %s", target, name))
-			}
+		overridden = problemf(v1alpha1.ReasonOverridden, "It loses %s", text)
+		if !p.wonSection {
+			conflicted = problemf(gatewayv1.PolicyReasonConflicted, "%s", overridden.message)
 		}
 	}
-}
-
-func (t *translation) addPolicyStatuses() {
-	const listed = 5
-	for ref, p := range t.policies {
-		var overridden, conflicted, invalid *problem
-		if losses := slices.Sorted(maps.Keys(p.losses)); len(losses) > 0 {
-			text := strings.Join(losses[:min(len(losses), listed)], "; ")
-			if len(losses) > listed {
-				text += "; and more"
-			}
-			overridden = problemf(v1alpha1.ReasonOverridden, "It loses %s", text)
-			if !p.won {
-				conflicted = problemf(gatewayv1.PolicyReasonConflicted, "%s", overridden.message)
-			}
-		}
-		if broken := cmp.Or(p.broken[:]...); broken != nil {
-			invalid = problemf(gatewayv1.PolicyReasonInvalid, "%s. What it covers is closed", broken.message)
-		}
-		t.Verdicts[ref] = ObjectStatus{p.UID, p.Generation, []ParentStatus{{t.ancestor(), withObservedGeneration(p.Generation, append([]metav1.Condition{
-			newCondition(gatewayv1.PolicyConditionAccepted, cmp.Or(conflicted, invalid, p.misplaced), "The policy applies"),
-			newCondition(gatewayv1.RouteConditionResolvedRefs, p.unresolved, messageResolvedRefs),
-		}, warningCondition(v1alpha1.ConditionOverridden, overridden)...))}}}
+	conditions := []metav1.Condition{
+		newCondition(gatewayv1.PolicyConditionAccepted, cmp.Or(conflicted, p.invalid, p.badTarget), messagePolicyApplies),
+		newCondition(gatewayv1.RouteConditionResolvedRefs, p.unresolved, messageResolvedRefs),
 	}
+	return append(conditions, warningCondition(v1alpha1.ConditionOverridden, overridden)...)
 }

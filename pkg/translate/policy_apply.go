@@ -5,221 +5,242 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"time"
 
-	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-var periods = map[string]time.Duration{"Second": time.Second, "Minute": time.Minute, "Hour": time.Hour}
+// hostPolicies are the policies that apply to all traffic of a listener, or of a whole Gateway.
+type hostPolicies struct {
+	policies    effectivePolicies
+	accessRules *model.Guards
+	// closed is why the access policy cannot be applied, in which case all traffic fails.
+	closed *problem
+}
 
-func (t *translation) applyListenerPolicies() {
-	gateway := t.gateway.ref
-	t.policiesOfGateway = t.policiesAt(gateway, "")
+// applyListenerPolicies sets the policies of each listener, and returns those of the whole Gateway.
+// A policy can target a listener of the Gateway by name, but not one of a ListenerSet.
+func applyListenerPolicies(listeners []*listener, gateway targetPolicies) hostPolicies {
+	// Hosts with the same access rules must have the same pointer. pkg/envoy then configures the rules once for all of them.
+	shared := map[effectivePolicies]*model.Guards{}
+	resolve := func(policies effectivePolicies) hostPolicies {
+		accessRules, closed := policies.accessRules()
+		key := policies.onlyAccessRules()
+		shared[key] = cmp.Or(shared[key], accessRules)
+		return hostPolicies{policies: policies, accessRules: shared[key], closed: closed}
+	}
+
 	var names []string
-	for _, l := range t.listeners() {
-		l.policies = t.policiesOfGateway
-		if l.parent == t.gateway {
-			l.policies, names = t.refine(l.policies, gateway, string(l.Name)), append(names, string(l.Name))
+	for _, l := range listeners {
+		policies := gateway.whole
+		if l.parent.ref == gateway.target {
+			policies = gateway.forSectionName(string(l.Name))
+			names = append(names, string(l.Name))
 		}
+		var needsHTTP *problem
 		if !l.isHTTP() {
-			t.dropHTTPSections(l)
+			needsHTTP = dropHTTPSections(&policies, &gateway.whole, l.Name)
 		}
-		var broken *problem
-		l.guards, broken = t.guards(l.policies)
-		l.closed = cmp.Or(l.closed, broken)
+		l.hostPolicies = resolve(policies)
+		l.closed = cmp.Or(needsHTTP, l.closed)
 	}
-	t.checkSections(gateway, names)
+	gateway.checkSectionNames(names)
+	return resolve(gateway.whole)
 }
 
-// dropHTTPSections is silent on the whole Gateway's, which are for its HTTP. Asked of this very listener, they must not pass for applied.
-func (t *translation) dropHTTPSections(l *listener) {
-	for _, s := range []section{retry, rateLimits, maxRequestBytes, compression, tracing, jwt, apiKey, basicAuth, externalAuth} {
-		if c := l.policies[s]; c != t.policiesOfGateway[s] {
-			c.misplaced = problemf(gatewayv1.PolicyReasonInvalid, "%s needs HTTP, which listener %s does not speak", sectionNames[s], l.Name)
-			if s < guardSections {
-				l.closed = problemf(v1alpha1.ReasonPolicyInvalid, "%s", c.misplaced.message)
-				c.misplaced.message += ". The listener is closed"
-			}
-		}
-		l.policies[s] = nil
-	}
-}
-
-// guards returns the same pointer for the same winners, nil for none, and a problem where one cannot be applied.
-func (t *translation) guards(winners effectivePolicies) (*model.Guards, *problem) {
-	clear(winners[guardSections:])
-	var from [guardSections]model.Guards
-	for s, c := range winners[:guardSections] {
-		if c != nil && c.broken[s] != nil {
-			return nil, problemf(v1alpha1.ReasonPolicyInvalid, "%s cannot be applied: its status says why", c.ref)
-		} else if c != nil {
-			from[s] = c.guards
-		}
-	}
-	if winners != (effectivePolicies{}) && t.guardsOf[winners] == nil {
-		t.guardsOf[winners] = &model.Guards{
-			Addresses: from[addressRules].Addresses, JWT: from[jwt].JWT, APIKey: from[apiKey].APIKey, BasicAuth: from[basicAuth].BasicAuth, External: from[externalAuth].External,
-		}
-	}
-	return t.guardsOf[winners], nil
-}
-
-// guardedHost has no routes, or where it is closed one that fails everything.
-func newHost(name string, winners effectivePolicies, guards *model.Guards, closed *problem) model.Host {
-	host := model.Host{Names: []string{name}, Guards: guards, Limits: winners[rateLimits].rateLimits()}
-	if closed != nil {
-		host.Routes = []model.Route{{Match: &model.Match{Path: model.Text{Kind: model.Prefix}}, Rule: &model.Rule{Name: "closed"}}}
-	}
-	return host
-}
-
-// unlisted is for the names that no listener has, where the instance's message answers.
-func (t *translation) unlisted() model.Host {
-	guards, closed := t.guards(t.policiesOfGateway)
-	return newHost(model.AnyHost, t.policiesOfGateway, guards, closed)
-}
-
-func (t *translation) applyHTTPRoutePolicies(a *attachment, l *listener) {
-	if a.served = a.entries; l.policies == (effectivePolicies{}) && a.reusable {
-		return
-	}
-	a.served = slices.Clone(a.entries)
-	tooLarge := checkGuardsSize(a)
-	var covered *model.Rule
-	var closed *problem
-	for i, e := range a.entries {
-		winners := overlay(l.policies, *e.policies, guardSections)
-		if winners == (effectivePolicies{}) && l.guards == nil {
+// dropHTTPSections removes the sections that a TLS or TCP listener cannot apply. That is no error for a policy on the whole
+// Gateway, which is meant for its HTTP listeners. A policy that names this listener is reported, and an access rule fails closed.
+func dropHTTPSections(policies, gateway *effectivePolicies, listenerName gatewayv1.SectionName) (closed *problem) {
+	for i, attachment := range policies {
+		if attachment == nil || !attachment.section().needsHTTP {
 			continue
 		}
-		if i == 0 || e.Rule != a.entries[i-1].Rule {
-			covered, closed = t.applyRulePolicies(*e.Rule, winners, l.guards)
+		policies[i] = nil
+		if attachment == gateway[i] {
+			continue
 		}
-		why := cmp.Or(closed, checkMatch(e.Match, l.guards, covered.Guards))
-		if covered.Guards != nil {
-			why = cmp.Or(why, tooLarge)
-		}
-		if a.served[i].Rule = covered; why != nil {
-			// With its limits, since the Gateway's guards still answer there.
-			a.served[i].Rule, a.closed = &model.Rule{Name: covered.Name, GRPC: covered.GRPC, Limits: covered.Limits}, cmp.Or(a.closed, why)
+		policy := attachment.policy
+		message := fmt.Sprintf("%s needs HTTP, which listener %s does not speak", attachment.section().name, listenerName)
+		if attachment.section().accessRule {
+			closed = problemf(v1alpha1.ReasonPolicyInvalid, "%s", message)
+			policy.badTarget = problemf(gatewayv1.PolicyReasonInvalid, "%s. The listener is closed", message)
+		} else {
+			policy.badTarget = cmp.Or(policy.badTarget, problemf(gatewayv1.PolicyReasonInvalid, "%s", message))
 		}
 	}
+	return closed
 }
 
-func (t *translation) applyRulePolicies(rule model.Rule, winners effectivePolicies, outer *model.Guards) (_ *model.Rule, closed *problem) {
-	rule.Limits = winners[rateLimits].rateLimits()
-	if rule.Guards, closed = t.guards(winners); closed != nil {
-		return &rule, closed
-	}
-	// A route's authoriser is its owner's program, and the Gateway's keys are good for other routes too.
-	if rule.Guards != nil && rule.Guards.External != nil && outer != nil && outer.APIKey != nil {
-		guards, external := *rule.Guards, *rule.Guards.External
-		external.Withheld, guards.External = outer.APIKey.Header, &external
-		rule.Guards = &guards
-	}
-	if rule.Retry != nil {
-		winners[retry] = nil
-	}
-	rule.Destinations = t.tuned(rule.Destinations, winners)
-	if c := winners[retry]; c != nil {
-		spec := c.Spec.Retry
-		rule.Retry = &model.Retry{Attempts: uint32(ptr.Deref(spec.Attempts, 0)), Backoff: policyDuration(spec.Backoff), MaxBackoff: policyDuration(spec.MaxBackoff)}
-		for _, status := range spec.Statuses {
-			rule.Retry.Statuses = append(rule.Retry.Statuses, uint32(status))
+// accessRules returns the access rules among the policies, or nil if there are none. It returns a problem if one is invalid.
+func (e *effectivePolicies) accessRules() (*model.Guards, *problem) {
+	var rules *model.Guards
+	for _, attachment := range e {
+		if attachment == nil || !attachment.section().accessRule {
+			continue
 		}
-		rule.TryTimeout = cmp.Or(rule.TryTimeout, policyDuration(spec.TryTimeout))
+		if attachment.invalid {
+			return nil, problemf(v1alpha1.ReasonPolicyInvalid, "%s cannot be applied: its status says why", attachment.policy.ref)
+		}
+		if rules == nil {
+			rules = &model.Guards{}
+		}
+		attachment.compiled.applyToAccessRules(rules)
 	}
-	if c := winners[loadBalancer]; c != nil && c.tuning.Balancing == model.ConsistentHash {
-		rule.Hash = &model.Hash{Header: lower(c.Spec.LoadBalancer.Header), Cookie: c.Spec.LoadBalancer.Cookie}
+	return rules, nil
+}
+
+// applyHTTPRoutePolicies returns the route's matches with its own policies and the listener's applied.
+// If an access policy cannot be applied to a match, that match fails its requests, and the problem says why.
+func applyHTTPRoutePolicies(r *route, l *listener, hostCount int, backends backendSet) (matches []routeMatch, closed *problem) {
+	if !r.hasPolicies && l.policies.isEmpty() {
+		return r.matches, nil
 	}
-	if c := winners[maxRequestBytes]; c != nil {
-		rule.MaxRequestBytes = uint64(*c.Spec.MaxRequestBytes)
+	// The listener's access rules are enforced by the virtual host, so rules do not inherit them.
+	inherited := l.policies.withoutAccessRules()
+	tooLarge := checkAccessRulesSize(r.matches, hostCount)
+	matches = slices.Clone(r.matches)
+	var rule *model.Rule
+	var invalid *problem
+	for i, match := range r.matches {
+		// The matches of one rule are adjacent, and share the result.
+		if i == 0 || match.Rule != r.matches[i-1].Rule {
+			rule, invalid = applyRulePolicies(match.Rule, inherited.overriddenBy(match.policies), l, backends)
+		}
+		cause := cmp.Or(invalid, checkMatchedHeaders(match.Match, l.accessRules, rule.Guards))
+		if rule.Guards != nil {
+			cause = cmp.Or(cause, tooLarge)
+		}
+		matches[i].Rule = rule
+		if cause != nil {
+			// The rate limits stay, because the listener's access rules still check credentials for these requests.
+			matches[i].Rule = &model.Rule{Name: rule.Name, GRPC: rule.GRPC, Limits: rule.Limits}
+			closed = cmp.Or(closed, cause)
+		}
 	}
-	if c := winners[compression]; c != nil {
-		rule.Encodings = c.Spec.Compression.Encodings
+	return matches, closed
+}
+
+// applyRulePolicies returns a copy of the rule with the policies applied, or the rule itself if there are none.
+func applyRulePolicies(original *model.Rule, policies effectivePolicies, l *listener, backends backendSet) (*model.Rule, *problem) {
+	if policies.isEmpty() {
+		return original, nil
+	}
+	policies = policies.forRule(original)
+	rule := *original
+	rule.Limits = policies.rateLimits()
+	accessRules, invalid := policies.accessRules()
+	if invalid != nil {
+		return &rule, invalid
+	}
+	rule.Guards = withholdAPIKey(accessRules, l.accessRules)
+	rule.Destinations = applyBackendPolicies(rule.Destinations, &policies, backends)
+	for _, attachment := range &policies {
+		if attachment != nil && attachment.compiled.applyToRule != nil {
+			attachment.compiled.applyToRule(&rule)
+		}
 	}
 	return &rule, nil
 }
 
-// rateLimits gives all that the claim covers the same ones. A nil claim has none.
-func (c *policyAttachment) rateLimits() []*model.RateLimit {
-	if c == nil {
-		return nil
+// withholdAPIKey keeps the listener's API key from a route's external authorization service.
+// That service belongs to the route's owner, and the key is valid for other owners' routes too.
+func withholdAPIKey(routeRules, listenerRules *model.Guards) *model.Guards {
+	if routeRules == nil || routeRules.External == nil || listenerRules == nil || listenerRules.APIKey == nil {
+		return routeRules
 	}
-	for i, spec := range c.Spec.RateLimits[len(c.limits):] {
-		c.limits = append(c.limits, &model.RateLimit{
-			Name: fmt.Sprintf("%s %d", c.target, i), Index: i,
-			Requests: uint32(spec.Requests), Period: periods[spec.Per], ByAddress: spec.By == "ClientAddress", Header: lower(spec.Header),
-		})
-	}
-	return c.limits
+	external := *routeRules.External
+	external.Withheld = listenerRules.APIKey.Header
+	changed := *routeRules
+	changed.External = &external
+	return &changed
 }
 
-func (t *translation) applyStreamPolicies(a *attachment, l *listener) {
-	winners := overlay(l.policies, a.policies, guardSections)
-	own, closed := t.guards(winners)
-	if a.closed = cmp.Or(a.closed, closed); a.closed != nil {
-		a.forward = nil
+// applyStreamPolicies returns the rule of a TLSRoute or a TCPRoute with its own policies and the listener's applied.
+// If an access policy cannot be applied, the result has no destinations.
+func applyStreamPolicies(rule *streamRule, l *listener, backends backendSet) (stream *attachedStream, closed *problem) {
+	stream = &attachedStream{streamBackends: rule.originate}
+	if l.Protocol == gatewayv1.TLSProtocolType && !terminatesTLS(&l.Listener) {
+		stream.streamBackends = rule.passthrough
 	}
-	a.forward = t.tuned(a.forward, winners)
-	for _, guards := range []*model.Guards{l.guards, own} {
-		if guards != nil && guards.Addresses != nil {
-			a.addresses = append(a.addresses, guards.Addresses)
+	policies := l.policies.withoutAccessRules().overriddenBy(&rule.policies)
+	routeRules, closed := policies.accessRules()
+	if closed != nil || l.closed != nil {
+		stream.destinations = nil
+	}
+	stream.destinations = applyBackendPolicies(stream.destinations, &policies, backends)
+	for _, rules := range []*model.Guards{l.accessRules, routeRules} {
+		if rules != nil && rules.Addresses != nil {
+			stream.addressRules = append(stream.addressRules, rules.Addresses)
 		}
 	}
+	return stream, closed
 }
 
-// tuned gives the backends a variant for each set of policies, so that one route's settings never touch another's traffic.
-func (t *translation) tuned(destinations []model.Destination, winners effectivePolicies) []model.Destination {
-	var from [loadBalancer + 1]model.Tuning
-	var names []byte
-	for s := retry; s <= loadBalancer; s++ {
-		if c := winners[s]; c != nil {
-			from[s], names = c.tuning, fmt.Appendln(names, s, c.ref)
+// applyBackendPolicies replaces each backend with a variant for this combination of policies.
+// The variant is a separate Envoy cluster, so one route's settings never affect another route's traffic.
+func applyBackendPolicies(destinations []model.Destination, policies *effectivePolicies, backends backendSet) []model.Destination {
+	var tuning model.Tuning
+	var applied []*policyAttachment
+	for _, attachment := range policies {
+		if attachment != nil && attachment.compiled.applyToBackend != nil {
+			attachment.compiled.applyToBackend(&tuning)
+			applied = append(applied, attachment)
 		}
 	}
-	if names == nil {
+	if len(applied) == 0 {
 		return destinations
 	}
-	tuning := from[circuitBreaker]
-	tuning.RetryBudget, tuning.Outliers = from[retry].RetryBudget, from[outlierDetection].Outliers
-	tuning.HealthCheck, tuning.Balancing = from[healthCheck].HealthCheck, from[loadBalancer].Balancing
+	suffix := clusterNameSuffix(applied)
 	destinations = slices.Clone(destinations)
-	for i, d := range destinations {
-		destinations[i].Backend = t.variant(d.Backend, fmt.Sprintf("%.6x", sha256.Sum256(names)), func(b *model.Backend) { b.Tuning = tuning })
+	for i, destination := range destinations {
+		destinations[i].Backend = backends.variant(destination.Backend, suffix, func(b *model.Backend) { b.Tuning = tuning })
 	}
 	return destinations
 }
 
-// coverPort settles what a port's listeners cannot have apart: a listener's own policy goes before the Gateway's, and then the oldest.
-func (t *translation) applyPortPolicies(port *model.Port, listeners []*listener) {
-	var winners effectivePolicies
-	for _, s := range []section{clientAddress, tracing} {
-		var own []*policyAttachment
+// clusterNameSuffix identifies a combination of policies in the name of an Envoy cluster. It sorts attachments.
+// The hashed text is a stored format: changing it would rename clusters and their statistics on an upgrade.
+func clusterNameSuffix(attachments []*policyAttachment) string {
+	slices.SortFunc(attachments, func(a, b *policyAttachment) int {
+		return cmp.Compare(a.section().clusterNameID, b.section().clusterNameID)
+	})
+	var text []byte
+	for _, a := range attachments {
+		text = fmt.Appendf(text, "%d TrafficPolicy %s/%s\n", a.section().clusterNameID, a.policy.ref.Namespace, a.policy.ref.Name)
+	}
+	return fmt.Sprintf("%.6x", sha256.Sum256(text))
+}
+
+// applyPortPolicies applies the sections that all listeners on a port share, and updates the listeners' effective policies.
+// A policy on a listener wins over one on the whole Gateway, and otherwise the oldest wins.
+func applyPortPolicies(port *model.Port, listeners []*listener, gateway *effectivePolicies) {
+	for i := range policySections {
+		section := &policySections[i]
+		if !section.portWide {
+			continue
+		}
+		var candidates []*policyAttachment
 		for _, l := range listeners {
-			if c := l.policies[s]; c != nil && c != t.policiesOfGateway[s] {
-				own = append(own, c)
+			if attachment := l.policies[i]; attachment != nil && attachment != gateway[i] {
+				candidates = append(candidates, attachment)
 			}
 		}
-		slices.SortStableFunc(own, func(a, b *policyAttachment) int { return OldestFirst(a.TrafficPolicy, b.TrafficPolicy) })
-		winners[s] = append(own, t.policiesOfGateway[s])[0]
-		for _, c := range own {
-			c.lose(s, winners[s])
+		winner := gateway[i]
+		if len(candidates) > 0 {
+			winner = slices.MinFunc(candidates, func(a, b *policyAttachment) int { return OldestFirst(a.policy.object, b.policy.object) })
+		}
+		for _, candidate := range candidates {
+			candidate.policy.recordOverride(winner)
 		}
 		for _, l := range listeners {
-			if l.isHTTP() || s != tracing {
-				l.policies[s] = winners[s]
+			if l.isHTTP() || !section.needsHTTP {
+				l.policies[i] = winner
 			}
 		}
-	}
-	if c := winners[clientAddress]; c != nil {
-		port.ProxyProtocol, port.TrustedHops = c.Spec.ClientAddress.ProxyProtocol, uint32(c.Spec.ClientAddress.TrustedHops)
-	}
-	if c := winners[tracing]; c != nil {
-		port.Tracing = c.tracing
+		if winner != nil && winner.compiled.applyToPort != nil {
+			winner.compiled.applyToPort(port)
+		}
 	}
 }

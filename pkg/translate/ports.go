@@ -9,94 +9,126 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// Up to this many listeners on a port, each knows the others' host names. Beyond, that would grow with their square.
+// maxListedNeighbors is the number of HTTPS listeners on a port up to which each one lists the others' host names.
+// Beyond it, the configuration would grow with the square of their number.
 const maxListedNeighbors = 64
 
-func (t *translation) assemble() {
-	byPort := map[int32][]*listener{}
-	for _, l := range t.listeners() {
+// buildPorts builds the model from listeners whose routes are attached. gateway holds the policies of the whole Gateway.
+func buildPorts(listeners []*listener, gateway hostPolicies) []model.Port {
+	byNumber := map[int32][]*listener{}
+	for _, l := range listeners {
 		if l.ownsHost {
-			byPort[l.Port] = append(byPort[l.Port], l)
+			byNumber[l.Port] = append(byNumber[l.Port], l)
 		}
 	}
-	for _, number := range slices.Sorted(maps.Keys(byPort)) {
-		s := portListeners{}
-		for _, l := range byPort[number] {
-			s[l.host] = l
+	var ports []model.Port
+	for _, number := range slices.Sorted(maps.Keys(byNumber)) {
+		byHost := portListeners{}
+		for _, l := range byNumber[number] {
+			byHost[l.host] = l
 		}
-		port := model.Port{Number: uint32(number), Protocol: byPort[number][0].protocol}
-		t.applyPortPolicies(&port, byPort[number])
+		port := model.Port{Number: uint32(number), Protocol: byNumber[number][0].protocol}
+		applyPortPolicies(&port, byNumber[number], &gateway.policies)
 		if port.Protocol == model.HTTP {
-			port.Servers = []model.Server{s.plainServer(t.unlisted())}
+			// A request for a host name that no listener has is still subject to the Gateway's policies.
+			port.Servers = []model.Server{byHost.httpServer(gateway.newHost(model.AnyHost))}
 		} else {
-			for _, name := range slices.Sorted(maps.Keys(s)) {
-				port.Servers = append(port.Servers, s.servers(s[name])...)
+			for _, name := range slices.Sorted(maps.Keys(byHost)) {
+				port.Servers = append(port.Servers, byHost.servers(byHost[name])...)
 			}
 		}
-		t.Ports = append(t.Ports, port)
+		ports = append(ports, port)
 	}
+	return ports
 }
 
-// plainServer serves all of a port's HTTP listeners, which only a request's host tells apart.
-func (s portListeners) plainServer(unlisted model.Host) (server model.Server) {
-	for _, name := range slices.Sorted(maps.Keys(s)) {
-		server.Hosts = append(server.Hosts, s.hosts(s[name])...)
+// newHost returns a virtual host without routes. If the access policy cannot be applied, one route fails every request.
+func (h *hostPolicies) newHost(name string) model.Host {
+	host := model.Host{Names: []string{name}, Guards: h.accessRules, Limits: h.policies.rateLimits()}
+	if h.closed != nil {
+		host.Routes = []model.Route{{Match: &model.Match{Path: model.Text{Kind: model.Prefix}}, Rule: &model.Rule{Name: "closed"}}}
 	}
-	if s[model.AnyHost] == nil {
-		server.Hosts = append(server.Hosts, unlisted)
+	return host
+}
+
+// httpServer returns one server for all the HTTP listeners of a port, since only the Host header tells them apart.
+func (p portListeners) httpServer(fallback model.Host) model.Server {
+	var server model.Server
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		server.Hosts = append(server.Hosts, p.hosts(p[name])...)
+	}
+	if p[model.AnyHost] == nil {
+		server.Hosts = append(server.Hosts, fallback)
 	}
 	return server
 }
 
-// servers always takes the listener's name, if only to close connections: they must not fall to a wider listener.
-func (s portListeners) servers(l *listener) (servers []model.Server) {
+// servers returns the servers of an HTTPS, TLS or TCP listener. There is always one for the listener's own host name,
+// even if it only closes connections, so that they do not fall through to a listener with a wildcard.
+func (p portListeners) servers(l *listener) []model.Server {
 	switch {
-	case !l.served():
+	case !l.isServed():
 		return []model.Server{{Name: l.host}}
 	case l.Protocol == gatewayv1.HTTPSProtocolType:
-		return []model.Server{{Name: l.host, TLS: l.tls, Grants: l.grants, Hosts: append(s.hosts(l), s.misdirectedHosts(l)...)}}
+		return []model.Server{{Name: l.host, TLS: l.tls, Grants: l.grants, Hosts: append(p.hosts(l), p.misdirectedHosts(l)...)}}
 	}
-	oldest := map[string]attachment{l.host: {}}
-	for _, a := range l.routes {
-		for _, name := range a.names {
-			if oldest[name].route == nil && s.owner(name) == l {
-				oldest[name] = a
+	return p.streamServers(l)
+}
+
+// streamServers gives each server name to the oldest TLSRoute or TCPRoute that has it.
+func (p portListeners) streamServers(l *listener) []model.Server {
+	oldest := map[string]*attachedStream{l.host: nil}
+	for _, attached := range l.routes {
+		for _, name := range attached.hosts {
+			if oldest[name] == nil && p.owner(name) == l {
+				oldest[name] = attached.stream
 			}
 		}
 	}
+	var servers []model.Server
 	for _, name := range slices.Sorted(maps.Keys(oldest)) {
-		server, a := model.Server{Name: name}, oldest[name]
-		if slices.ContainsFunc(a.forward, func(d model.Destination) bool { return d.Backend != nil }) {
-			server.TLS, server.Forward, server.Addresses, server.Grants = l.tls, a.forward, a.addresses, slices.Concat(l.grants, a.grants)
+		server := model.Server{Name: name}
+		stream := oldest[name]
+		if stream != nil && slices.ContainsFunc(stream.destinations, func(d model.Destination) bool { return d.Backend != nil }) {
+			server.TLS = l.tls
+			server.Forward = stream.destinations
+			server.Addresses = stream.addressRules
+			server.Grants = slices.Concat(l.grants, stream.grants)
 		}
 		servers = append(servers, server)
 	}
 	return servers
 }
 
-// hosts gives each of the listener's names its routes: those for that name, then those for ever wider ones.
-func (s portListeners) hosts(l *listener) (hosts []model.Host) {
+// hosts returns a virtual host for each host name of the listener and its routes.
+// Each has the routes for exactly that name first, followed by those for ever wider wildcards.
+func (p portListeners) hosts(l *listener) []model.Host {
 	if l.closed != nil {
-		return []model.Host{newHost(l.host, l.policies, nil, l.closed)}
+		return []model.Host{l.newHost(l.host)}
 	}
-	byName := map[string][]routeMatch{l.host: nil}
-	for _, a := range l.routes {
-		for _, name := range a.names {
-			byName[name] = append(byName[name], a.served...)
+	byName := map[string][]*routeMatch{l.host: nil}
+	for _, attached := range l.routes {
+		for _, name := range attached.hosts {
+			matches := byName[name]
+			for i := range attached.matches {
+				matches = append(matches, &attached.matches[i])
+			}
+			byName[name] = matches
 		}
 	}
-	for _, entries := range byName {
-		// Stable, so that a tie goes to the older route, and then to the earlier rule.
-		slices.SortStableFunc(entries, func(a, b routeMatch) int { return slices.Compare(b.rank[:], a.rank[:]) })
+	for _, matches := range byName {
+		// The sort is stable, so a tie goes to the older route, and then to the earlier rule.
+		slices.SortStableFunc(matches, func(a, b *routeMatch) int { return slices.Compare(b.rank[:], a.rank[:]) })
 	}
+	hosts := make([]model.Host, 0, len(byName))
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if s.owner(name) != l {
+		if p.owner(name) != l {
 			continue
 		}
-		host := newHost(name, l.policies, l.guards, nil)
+		host := l.newHost(name)
 		for pattern := range matchingPatterns(name) {
-			for _, e := range byName[pattern] {
-				host.Routes = append(host.Routes, e.Route)
+			for _, match := range byName[pattern] {
+				host.Routes = append(host.Routes, match.Route)
 			}
 		}
 		hosts = append(hosts, host)
@@ -104,22 +136,24 @@ func (s portListeners) hosts(l *listener) (hosts []model.Host) {
 	return hosts
 }
 
-// foreignHosts answers requests that come on the listener's connections and are not its own, as a browser's may.
-func (s portListeners) misdirectedHosts(l *listener) (hosts []model.Host) {
+// misdirectedHosts handles requests that arrive on an HTTPS listener's connections with another host name.
+// Browsers send those when they reuse a connection, and retry on a new one after a 421.
+func (p portListeners) misdirectedHosts(l *listener) []model.Host {
 	var others []string
-	for name := range s {
-		if name != l.host && (len(s) <= maxListedNeighbors || hostMatches(l.host, name)) {
+	for name := range p {
+		if name != l.host && (len(p) <= maxListedNeighbors || hostMatches(l.host, name)) {
 			others = append(others, name)
 		}
 	}
 	slices.Sort(others)
+	var hosts []model.Host
 	if len(others) > 0 {
-		hosts = append(hosts, model.Host{Names: others, Guards: l.guards, Limits: l.policies[rateLimits].rateLimits(), Misdirected: true})
+		hosts = append(hosts, model.Host{Names: others, Guards: l.accessRules, Limits: l.policies.rateLimits(), Misdirected: true})
 	}
 	if l.host != model.AnyHost && !slices.Contains(others, model.AnyHost) {
-		rest := newHost(model.AnyHost, l.policies, l.guards, l.closed)
-		rest.Misdirected = len(s) > maxListedNeighbors
-		hosts = append(hosts, rest)
+		fallback := l.newHost(model.AnyHost)
+		fallback.Misdirected = len(p) > maxListedNeighbors
+		hosts = append(hosts, fallback)
 	}
 	return hosts
 }

@@ -2,7 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,7 +10,6 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
-	"gatehouse.dev/gatehouse/pkg/model"
 )
 
 // A Kind is that of an object which translation reads.
@@ -73,7 +71,8 @@ func ParentOfSet(set *gatewayv1.ListenerSet) Ref {
 
 // ParentsOfRoute returns what a route of any kind attaches to.
 func ParentsOfRoute(object metav1.Object) (parents []Ref) {
-	for _, ref := range newRoute(object).parents {
+	refs, _ := parentRefsAndHostnames(object)
+	for _, ref := range refs {
 		parents = append(parents, Parent(object.GetNamespace(), ref))
 	}
 	return parents
@@ -112,40 +111,6 @@ func TargetsOf(object metav1.Object) []Ref {
 func OldestFirst[T metav1.Object](a, b T) int {
 	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time),
 		strings.Compare(a.GetNamespace(), b.GetNamespace()), strings.Compare(a.GetName(), b.GetName()))
-}
-
-// Permits reports whether one of the ReferenceGrants, which are those of its target's namespace, gives the grant.
-func Permits(grants []*gatewayv1.ReferenceGrant, g model.Grant) bool {
-	return slices.ContainsFunc(grants, func(grant *gatewayv1.ReferenceGrant) bool {
-		from := gatewayv1.ReferenceGrantFrom{Group: gatewayv1.GroupName, Kind: gatewayv1.Kind(g.FromKind), Namespace: gatewayv1.Namespace(g.FromNamespace)}
-		return slices.Contains(grant.Spec.From, from) && slices.ContainsFunc(grant.Spec.To, func(to gatewayv1.ReferenceGrantTo) bool {
-			return to.Group == "" && string(to.Kind) == g.ToKind && (to.Name == nil || string(*to.Name) == g.ToName)
-		})
-	})
-}
-
-// permit returns the grant that a reference rests on, if it needs one. It comes before any
-// look at the target, so that status does not tell what another namespace holds.
-func (t *translation) permit(from, to Ref) ([]model.Grant, *problem) {
-	if from.Namespace == to.Namespace {
-		return nil, nil
-	}
-	grant := grantFor(from, to)
-	if !Permits(t.input.grants[to.Namespace], grant) {
-		return nil, problemf(gatewayv1.RouteReasonRefNotPermitted, "No ReferenceGrant lets the %ss of namespace %s refer to %s", from.Kind, from.Namespace, to)
-	}
-	return []model.Grant{grant}, nil
-}
-
-// grantFor describes the permission that a reference across namespaces needs.
-func grantFor(from, to Ref) model.Grant {
-	return model.Grant{
-		FromKind:      string(from.Kind),
-		FromNamespace: from.Namespace,
-		ToKind:        string(to.Kind),
-		ToNamespace:   to.Namespace,
-		ToName:        to.Name,
-	}
 }
 
 func backendTarget(namespace string, ref *gatewayv1.BackendObjectReference) Ref {

@@ -13,123 +13,176 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// A route is one of any kind, and what its rules come to.
+// route is a translated route of any kind, before it is attached to listeners.
+// It is not modified after translateRoute returns, because later Results may share it.
 type route struct {
-	metav1.Object
-	ref     Ref
-	parents []gatewayv1.ParentReference
-	// hosts is model.AnyHost where it names none.
+	object     metav1.Object
+	ref        Ref
+	parentRefs []gatewayv1.ParentReference
+	// hosts has the single element model.AnyHost if the route lists no host names.
 	hosts []string
-
-	// entries are for HTTP and gRPC.
-	entries []routeMatch
-	// streams are for TLS and TCP. What they come to depends on the listener.
-	streams []gatewayv1.BackendRef
-
-	rules      int
-	dropped    []string
-	unresolved *problem
-	// sections are the names of its rules, and policies those that target the whole of it.
-	sections []string
-	policies effectivePolicies
-
+	// backendInputs is the state of the Services that the route was translated from.
 	backendInputs []backendInput
-	backends      []*model.Backend
-	reusable      bool
+	// hasPolicies reports whether a TrafficPolicy targets the route or one of its rules.
+	hasPolicies bool
+	unresolved  *problem
+
+	// These are for an HTTPRoute or a GRPCRoute. invalidRules describes each rule that is not valid.
+	matches      []routeMatch
+	ruleCount    int
+	invalidRules []string
+
+	// stream is set for a TLSRoute or a TCPRoute.
+	stream *streamRule
 }
 
-// An entry is one match of one rule.
+// routeMatch is one match of one rule of an HTTPRoute or a GRPCRoute.
 type routeMatch struct {
 	model.Route
-	// policies are those of its route and its rule.
+	// policies are those that target the rule or its route.
 	policies *effectivePolicies
-	// rank orders entries: the greater is tried first.
-	rank [6]int
+	rank     matchRank
 }
 
-func newRoute(object metav1.Object) *route {
-	r := &route{Object: object}
-	var kind Kind
-	var hostnames []gatewayv1.Hostname
-	switch o := object.(type) {
-	case *gatewayv1.HTTPRoute:
-		kind, r.parents, hostnames = KindHTTPRoute, o.Spec.ParentRefs, o.Spec.Hostnames
-	case *gatewayv1.GRPCRoute:
-		kind, r.parents, hostnames = KindGRPCRoute, o.Spec.ParentRefs, o.Spec.Hostnames
-	case *gatewayv1.TLSRoute:
-		kind, r.parents, hostnames = KindTLSRoute, o.Spec.ParentRefs, o.Spec.Hostnames
-		for _, rule := range o.Spec.Rules {
-			r.streams, r.sections = append(r.streams, rule.BackendRefs...), append(r.sections, string(ptr.Deref(rule.Name, "")))
+// streamRule is the rule of a TLSRoute or a TCPRoute. The listener decides which of its two sets of backends is used.
+type streamRule struct {
+	originate, passthrough streamBackends
+	policies               effectivePolicies
+}
+
+type streamBackends struct {
+	destinations []model.Destination
+	grants       []model.Grant
+	unresolved   *problem
+}
+
+// translateRoutes translates the routes that previous does not have, and returns all routes in the order of inputs.
+func translateRoutes(inputs []*routeInput, previous routeCache, backends *backendResolver, policies *policyResolver) ([]*route, routeCache) {
+	var next routeCache
+	if hasGRPCRoute(inputs) {
+		previous = nil
+	} else {
+		next = make(routeCache, len(inputs))
+	}
+	routes := make([]*route, len(inputs))
+	for i, in := range inputs {
+		routes[i] = previous.lookup(in)
+		if routes[i] == nil {
+			routes[i] = translateRoute(in, backends, policies.forTarget(in.ref, in.policies))
 		}
-	case *gatewayv1.TCPRoute:
-		kind, r.parents = KindTCPRoute, o.Spec.ParentRefs
-		for _, rule := range o.Spec.Rules {
-			r.streams, r.sections = append(r.streams, rule.BackendRefs...), append(r.sections, string(ptr.Deref(rule.Name, "")))
+		if next != nil && isReusable(in) {
+			next[in.ref.NamespacedName] = routes[i]
 		}
 	}
-	r.ref, r.hosts = NewRef(kind, object), asStrings(hostnames)
+	return routes, next
+}
+
+func translateRoute(in *routeInput, resolver *backendResolver, policies targetPolicies) *route {
+	parentRefs, hostnames := parentRefsAndHostnames(in.object)
+	r := &route{
+		object:        in.object,
+		ref:           in.ref,
+		parentRefs:    parentRefs,
+		hosts:         asStrings(hostnames),
+		backendInputs: in.backends,
+		hasPolicies:   len(in.policies) > 0,
+	}
 	if len(r.hosts) == 0 {
 		r.hosts = []string{model.AnyHost}
 	}
+
+	backends := &routeBackends{resolver: resolver, route: r.ref, mode: originateTLS}
+	var ruleNames []string
+	addRule := func(spec *gatewayv1.HTTPRouteRule, matches []routeMatch, matchErr error) {
+		name := string(ptr.Deref(spec.Name, ""))
+		ruleNames = append(ruleNames, name)
+		r.addRule(spec, matches, matchErr, backends, policies.forSectionName(name))
+	}
+	switch object := in.object.(type) {
+	case *gatewayv1.HTTPRoute:
+		for i := range object.Spec.Rules {
+			matches, err := httpMatches(object.Spec.Rules[i].Matches)
+			addRule(&object.Spec.Rules[i], matches, err)
+		}
+		r.unresolved = backends.unresolved
+	case *gatewayv1.GRPCRoute:
+		for _, rule := range object.Spec.Rules {
+			matches, err := grpcMatches(rule.Matches)
+			addRule(new(asHTTPRule(rule)), matches, err)
+		}
+		r.unresolved = backends.unresolved
+	default:
+		var refs []gatewayv1.BackendRef
+		refs, ruleNames = streamRules(object)
+		r.stream = &streamRule{
+			originate:   resolveStreamBackends(r.ref, refs, originateTLS, resolver),
+			passthrough: resolveStreamBackends(r.ref, refs, passthroughTLS, resolver),
+			// The CRDs allow only one rule.
+			policies: policies.forSectionName(cmp.Or(ruleNames...)),
+		}
+		// These problems do not depend on the listener, so they are reported even if the route attaches to none.
+		r.unresolved = r.stream.passthrough.unresolved
+	}
+	policies.checkSectionNames(ruleNames)
 	return r
 }
 
-func (t *translation) translateRules(r *route) {
-	r.policies = t.policiesAt(r.ref, "")
-	defer func() { t.checkSections(r.ref, r.sections) }()
-	switch o := r.Object.(type) {
-	case *gatewayv1.HTTPRoute:
-		for _, rule := range o.Spec.Rules {
-			matches, err := httpMatches(rule.Matches)
-			t.addRule(r, rule, matches, err)
-		}
-	case *gatewayv1.GRPCRoute:
-		for _, rule := range o.Spec.Rules {
-			matches, err := grpcMatches(rule.Matches)
-			t.addRule(r, asHTTPRule(rule), matches, err)
-		}
-	default:
-		for _, name := range r.sections { // the schemas allow one rule
-			r.policies = t.refine(r.policies, r.ref, name)
-		}
-		t.forward(r, true) // for its status, should it attach nowhere
+// addRule keeps the valid matches of an invalid rule and makes them fail. Their requests must not fall through to another rule.
+func (r *route) addRule(spec *gatewayv1.HTTPRouteRule, matches []routeMatch, matchErr error, backends *routeBackends, policies effectivePolicies) {
+	label := cmp.Or(string(ptr.Deref(spec.Name, "")), strconv.Itoa(r.ruleCount))
+	r.ruleCount++
+
+	rule, err := translateRule(spec, matches, backends)
+	err = cmp.Or(matchErr, err)
+	if err != nil {
+		r.invalidRules = append(r.invalidRules, fmt.Sprintf("%s: %v", label, err))
+		rule = &model.Rule{}
+	}
+	rule.Name = string(r.ref.Kind) + "/" + r.ref.Namespace + "/" + r.ref.Name + "/" + label
+	rule.GRPC = r.ref.Kind == KindGRPCRoute
+	for _, match := range matches {
+		match.Rule = rule
+		match.policies = &policies
+		r.matches = append(r.matches, match)
 	}
 }
 
-// addRule keeps the good matches of a bad rule, and fails them: its requests must not fall to some other rule.
-func (t *translation) addRule(r *route, spec gatewayv1.HTTPRouteRule, matches []routeMatch, matchErr error) {
-	name := string(ptr.Deref(spec.Name, ""))
-	label, policies := cmp.Or(name, strconv.Itoa(r.rules)), t.refine(r.policies, r.ref, name)
-	r.rules, r.sections = r.rules+1, append(r.sections, name)
-	rule := &model.Rule{Name: string(r.ref.Kind) + "/" + r.ref.Namespace + "/" + r.ref.Name + "/" + label, GRPC: r.ref.Kind == KindGRPCRoute}
-	if err := cmp.Or(matchErr, t.fillRule(r, rule, spec, matches)); err != nil {
-		r.dropped = append(r.dropped, fmt.Sprintf("%s: %v", label, err))
-		rule = &model.Rule{Name: rule.Name, GRPC: rule.GRPC}
+func resolveStreamBackends(route Ref, refs []gatewayv1.BackendRef, mode tlsMode, resolver *backendResolver) streamBackends {
+	backends := routeBackends{resolver: resolver, route: route, mode: mode}
+	var resolved streamBackends
+	for _, ref := range refs {
+		destination, grants := backends.destination(ref)
+		if destination.Weight > 0 {
+			resolved.destinations = append(resolved.destinations, destination)
+			resolved.grants = append(resolved.grants, grants...)
+		}
 	}
-	for _, e := range matches {
-		e.Rule, e.policies = rule, &policies
-		r.entries = append(r.entries, e)
-	}
+	resolved.unresolved = backends.unresolved
+	return resolved
 }
 
-// invalid says why no rule is left, and partlyInvalid which are not.
+func (r *route) hasHostnames() bool { return r.hosts[0] != model.AnyHost }
+
+// invalid returns a problem if none of the route's rules is valid.
 func (r *route) invalid() *problem {
-	if len(r.dropped) == 0 || len(r.dropped) < r.rules {
+	if len(r.invalidRules) == 0 || len(r.invalidRules) < r.ruleCount {
 		return nil
 	}
-	return problemf(gatewayv1.RouteReasonUnsupportedValue, "No rule is valid. Rule %s", strings.Join(r.dropped, "; rule "))
+	return problemf(gatewayv1.RouteReasonUnsupportedValue, "No rule is valid. Rule %s", strings.Join(r.invalidRules, "; rule "))
 }
 
-func (r *route) partlyInvalid() *problem {
-	if len(r.dropped) == 0 {
+// partiallyInvalid returns a problem if any rule is not valid. Gateway API requires the prefix "Dropped Rule".
+func (r *route) partiallyInvalid() *problem {
+	if len(r.invalidRules) == 0 {
 		return nil
 	}
-	return problemf(gatewayv1.RouteReasonUnsupportedValue, "Dropped Rule %s", strings.Join(r.dropped, "; rule "))
+	return problemf(gatewayv1.RouteReasonUnsupportedValue, "Dropped Rule %s", strings.Join(r.invalidRules, "; rule "))
 }
 
-func asStrings[S ~string](values []S) (plain []string) {
+func asStrings[S ~string](values []S) []string {
+	var converted []string
 	for _, value := range values {
-		plain = append(plain, string(value))
+		converted = append(converted, string(value))
 	}
-	return plain
+	return converted
 }

@@ -15,31 +15,35 @@ import (
 
 const maxRetries = 100
 
-// fillRule goes on past an error, so that every reference is looked at for the route's status.
-func (t *translation) fillRule(r *route, rule *model.Rule, spec gatewayv1.HTTPRouteRule, matches []routeMatch) (err error) {
+// translateRule translates all of an HTTP rule but its name and its matches.
+// It continues after an error, so that the route's ResolvedRefs condition takes every reference into account.
+func translateRule(spec *gatewayv1.HTTPRouteRule, matches []routeMatch, backends *routeBackends) (*model.Rule, error) {
+	rule := &model.Rule{}
+	var err error
 	for _, filter := range spec.Filters {
-		err = cmp.Or(err, t.applyFilter(r, rule, filter))
+		err = cmp.Or(err, applyFilter(rule, filter, backends))
 	}
 	for _, ref := range spec.BackendRefs {
-		destination, grants := t.destination(r, ref.BackendRef, false)
+		destination, grants := backends.destination(ref.BackendRef)
 		for _, filter := range ref.Filters {
 			err = cmp.Or(err, applyHeaderFilter(&destination.Headers, filter))
 		}
 		if destination.Weight > 0 {
-			rule.Destinations, rule.Grants = append(rule.Destinations, destination), append(rule.Grants, grants...)
+			rule.Destinations = append(rule.Destinations, destination)
+			rule.Grants = append(rule.Grants, grants...)
 		}
 	}
 
 	replacesPrefix := rule.Rewrite.Prefix != nil || rule.Redirect != nil && rule.Redirect.Prefix != nil
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case spec.SessionPersistence != nil:
-		return errors.New("sessionPersistence is not supported")
-	case replacesPrefix && slices.ContainsFunc(matches, func(e routeMatch) bool { return e.Match.Path.Kind != model.Prefix }):
-		return errors.New("ReplacePrefixMatch needs a match of type PathPrefix")
+		return nil, errors.New("sessionPersistence is not supported")
+	case replacesPrefix && slices.ContainsFunc(matches, func(m routeMatch) bool { return m.Match.Path.Kind != model.Prefix }):
+		return nil, errors.New("ReplacePrefixMatch needs a match of type PathPrefix")
 	}
-	return cmp.Or(setTimeouts(rule, ptr.Deref(spec.Timeouts, gatewayv1.HTTPRouteTimeouts{})), setRetry(rule, spec.Retry))
+	return rule, cmp.Or(setTimeouts(rule, ptr.Deref(spec.Timeouts, gatewayv1.HTTPRouteTimeouts{})), setRetry(rule, spec.Retry))
 }
 
 func setTimeouts(rule *model.Rule, spec gatewayv1.HTTPRouteTimeouts) error {

@@ -88,6 +88,21 @@ func routeKind(object metav1.Object) Kind {
 	return ""
 }
 
+// parentRefsAndHostnames returns nothing for an object that is not a route.
+func parentRefsAndHostnames(object metav1.Object) ([]gatewayv1.ParentReference, []gatewayv1.Hostname) {
+	switch route := object.(type) {
+	case *gatewayv1.HTTPRoute:
+		return route.Spec.ParentRefs, route.Spec.Hostnames
+	case *gatewayv1.GRPCRoute:
+		return route.Spec.ParentRefs, route.Spec.Hostnames
+	case *gatewayv1.TLSRoute:
+		return route.Spec.ParentRefs, route.Spec.Hostnames
+	case *gatewayv1.TCPRoute:
+		return route.Spec.ParentRefs, nil
+	}
+	return nil, nil
+}
+
 // forEachBackendRef visits the backendRefs of a route's rules and of their mirror filters.
 func forEachBackendRef(object metav1.Object, visit func(*gatewayv1.BackendObjectReference)) {
 	visitHTTPRule := func(rule *gatewayv1.HTTPRouteRule) {

@@ -10,91 +10,91 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// RefuseParameters has the Gateway not accepted, for a fault in how it names its instance.
+// RefuseParameters marks the Gateway as not accepted, because its parametersRef does not select a usable GatewayInstance.
 func (r *Result) RefuseParameters(message string) {
 	r.gateway.rejected = problemf(gatewayv1.GatewayReasonInvalidParameters, "%s", message)
 }
 
-// Accepted reports whether the Gateway is worth starting proxies for.
-func (r *Result) Accepted() bool { return r.accepted().Status == metav1.ConditionTrue }
+// Accepted reports whether the Gateway's Accepted condition is True.
+func (r *Result) Accepted() bool { return r.gateway.acceptedCondition().Status == metav1.ConditionTrue }
 
-// Generation is that of the Gateway which was translated.
+// Generation returns the generation of the Gateway that was translated.
 func (r *Result) Generation() int64 { return r.gateway.generation }
 
-// ListenerSets returns those that name the Gateway.
-func (r *Result) ListenerSets() (refs []Ref) {
-	for _, set := range r.sets {
+// ListenerSets returns the ListenerSets whose parent is the Gateway, including those that it does not allow.
+func (r *Result) ListenerSets() []Ref {
+	var refs []Ref
+	for _, set := range r.listenerSets {
 		refs = append(refs, set.ref)
 	}
 	return refs
 }
 
-func (r *Result) accepted() metav1.Condition {
-	return r.gateway.accepted(func(l *listener) bool { return l.rejected == nil })
-}
-
-// accepted holds while one listener is valid, and its reason tells where not all are.
-func (p *parent) accepted(valid func(*listener) bool) metav1.Condition {
-	var invalid []gatewayv1.SectionName
-	for _, l := range p.listeners {
-		if !valid(l) {
-			invalid = append(invalid, l.Name)
-		}
-	}
-	if p.rejected != nil || len(invalid) == 0 {
-		return newCondition(gatewayv1.GatewayConditionAccepted, p.rejected, "It is valid")
-	}
-	c := newCondition(gatewayv1.GatewayConditionAccepted, problemf(gatewayv1.GatewayReasonListenersNotValid, "The listeners %v are not valid", invalid), "")
-	if len(invalid) < len(p.listeners) {
-		c.Status = metav1.ConditionTrue
-	}
-	return c
-}
-
-// GatewayStatus returns all but the addresses and times. proxies is a Programmed condition that says whether they hold this result.
+// GatewayStatus returns the Gateway's status, without addresses and transition times.
+// proxies is a Programmed condition that says whether the proxies have applied this result.
 func (r *Result) GatewayStatus(proxies metav1.Condition) gatewayv1.GatewayStatus {
-	status := gatewayv1.GatewayStatus{Listeners: r.gateway.listenerStatuses(proxies), AttachedListenerSets: new(int32)}
-	for _, set := range r.sets {
-		if r.Accepted() && set.accepted((*listener).served).Status == metav1.ConditionTrue {
-			*status.AttachedListenerSets++
+	accepted := r.gateway.acceptedCondition()
+	var attachedSets int32
+	for _, set := range r.listenerSets {
+		if accepted.Status == metav1.ConditionTrue && set.acceptedCondition().Status == metav1.ConditionTrue {
+			attachedSets++
 		}
 	}
 
-	accepted, programmed := r.accepted(), proxies
+	programmed := proxies
 	if accepted.Status != metav1.ConditionTrue {
-		programmed = newCondition(proxies.Type, problemf(gatewayv1.GatewayReasonInvalid, "%s", accepted.Message), "")
-	} else if *status.AttachedListenerSets == 0 && !slices.ContainsFunc(r.gateway.listeners, (*listener).served) {
-		programmed = newCondition(proxies.Type, problemf(gatewayv1.GatewayReasonInvalid, "No listener can be served"), "")
+		programmed = falseCondition(proxies.Type, problemf(gatewayv1.GatewayReasonInvalid, "%s", accepted.Message))
+	} else if attachedSets == 0 && !slices.ContainsFunc(r.gateway.listeners, (*listener).isServed) {
+		programmed = falseCondition(proxies.Type, problemf(gatewayv1.GatewayReasonInvalid, "No listener can be served"))
 	}
-	unresolved := r.unresolved
-	for _, l := range r.gateway.listeners {
-		if unresolved == nil && l.unresolved != nil {
-			unresolved = problemf(gatewayv1.GatewayReasonListenersNotResolved, "Listener %s: %s", l.Name, l.unresolved.message)
-		}
+
+	conditions := slices.Concat(
+		[]metav1.Condition{accepted, programmed, newCondition(gatewayv1.GatewayConditionResolvedRefs, r.unresolvedRef(), messageResolvedRefs)},
+		warningCondition(gatewayv1.GatewayConditionInsecureFrontendValidationMode, r.insecureValidation()),
+		warningCondition(v1alpha1.ConditionCertificateExpiring, r.clientCertificate.expiring),
+	)
+	return gatewayv1.GatewayStatus{
+		Conditions:           withObservedGeneration(r.gateway.generation, conditions),
+		Listeners:            r.gateway.listenerStatuses(proxies),
+		AttachedListenerSets: &attachedSets,
 	}
-	var insecure *problem
-	if r.insecure {
-		insecure = problemf(gatewayv1.GatewayReasonConfigurationChanged, "Clients with no valid certificate are let in")
-	}
-	status.Conditions = withObservedGeneration(r.gateway.generation, slices.Concat(
-		[]metav1.Condition{accepted, programmed, newCondition(gatewayv1.GatewayConditionResolvedRefs, unresolved, messageResolvedRefs)},
-		warningCondition(gatewayv1.GatewayConditionInsecureFrontendValidationMode, insecure),
-		warningCondition(v1alpha1.ConditionCertificateExpiring, r.expiring),
-	))
-	return status
 }
 
-// ListenerSetStatus is like GatewayStatus. It has no conditions for a set that does not name the Gateway.
-func (r *Result) ListenerSetStatus(ref Ref, proxies metav1.Condition) (status gatewayv1.ListenerSetStatus) {
-	i := slices.IndexFunc(r.sets, func(set *parent) bool { return set.ref == ref })
+// unresolvedRef returns the first reference of the Gateway or of its own listeners that could not be resolved.
+func (r *Result) unresolvedRef() *problem {
+	if r.clientCertificate.unresolved != nil {
+		return r.clientCertificate.unresolved
+	}
+	for _, l := range r.gateway.listeners {
+		if l.unresolved != nil {
+			return problemf(gatewayv1.GatewayReasonListenersNotResolved, "Listener %s: %s", l.Name, l.unresolved.message)
+		}
+	}
+	return nil
+}
+
+func (r *Result) insecureValidation() *problem {
+	for _, l := range listenersOf(r.parents()) {
+		if l.tls != nil && l.tls.ClientCA != nil && l.tls.ClientCA.Optional {
+			return problemf(gatewayv1.GatewayReasonConfigurationChanged, "Clients with no valid certificate are let in")
+		}
+	}
+	return nil
+}
+
+// ListenerSetStatus is like GatewayStatus. It returns an empty status for a ListenerSet of another Gateway.
+func (r *Result) ListenerSetStatus(ref Ref, proxies metav1.Condition) gatewayv1.ListenerSetStatus {
+	var status gatewayv1.ListenerSetStatus
+	i := slices.IndexFunc(r.listenerSets, func(set *parent) bool { return set.ref == ref })
 	if i < 0 {
 		return status
 	}
-	set := r.sets[i]
-	accepted, programmed := set.accepted((*listener).served), proxies
+	set := r.listenerSets[i]
+	accepted := set.acceptedCondition()
 	if set.rejected == nil && !r.Accepted() {
-		accepted = newCondition(accepted.Type, problemf(gatewayv1.ListenerSetReasonParentNotAccepted, "%s is not accepted", r.gateway.ref), "")
+		accepted = falseCondition(accepted.Type, problemf(gatewayv1.ListenerSetReasonParentNotAccepted, "%s is not accepted", r.gateway.ref))
 	}
+	programmed := proxies
 	if accepted.Status != metav1.ConditionTrue {
 		programmed = accepted
 		programmed.Type = proxies.Type
@@ -106,32 +106,62 @@ func (r *Result) ListenerSetStatus(ref Ref, proxies metav1.Condition) (status ga
 	return status
 }
 
-func (p *parent) listenerStatuses(proxies metav1.Condition) (statuses []gatewayv1.ListenerStatus) {
+// acceptedCondition is True while at least one listener is valid. Its reason shows whether others are not.
+func (p *parent) acceptedCondition() metav1.Condition {
+	var invalid []gatewayv1.SectionName
+	for _, l := range p.listeners {
+		// A listener without a usable certificate counts as invalid for a ListenerSet, but not for a Gateway.
+		if l.rejected != nil || p.ref.Kind == KindListenerSet && !l.isServed() {
+			invalid = append(invalid, l.Name)
+		}
+	}
+	if p.rejected != nil || len(invalid) == 0 {
+		return newCondition(gatewayv1.GatewayConditionAccepted, p.rejected, "It is valid")
+	}
+	notValid := problemf(gatewayv1.GatewayReasonListenersNotValid, "The listeners %v are not valid", invalid)
+	condition := falseCondition(gatewayv1.GatewayConditionAccepted, notValid)
+	if len(invalid) < len(p.listeners) {
+		condition.Status = metav1.ConditionTrue
+	}
+	return condition
+}
+
+func (p *parent) listenerStatuses(proxies metav1.Condition) []gatewayv1.ListenerStatus {
 	if proxies.Status != metav1.ConditionTrue {
 		proxies.Reason = string(gatewayv1.ListenerReasonPending)
 	}
+	var statuses []gatewayv1.ListenerStatus
 	for _, l := range p.listeners {
-		programmed := proxies
-		if l.conflict != nil {
-			programmed = newCondition(proxies.Type, l.conflict, "")
-		} else if why := cmp.Or(l.rejected, l.unusable); why != nil {
-			programmed = newCondition(proxies.Type, problemf(gatewayv1.ListenerReasonInvalid, "%s", why.message), "")
-		}
-		status := gatewayv1.ListenerStatus{Name: l.Name, SupportedKinds: []gatewayv1.RouteGroupKind{}, AttachedRoutes: l.attached}
-		for _, kind := range l.kinds {
-			status.SupportedKinds = append(status.SupportedKinds, gatewayv1.RouteGroupKind{Group: new(gatewayv1.Group(gatewayv1.GroupName)), Kind: gatewayv1.Kind(kind)})
-		}
-		status.Conditions = withObservedGeneration(p.generation, slices.Concat(
-			[]metav1.Condition{
-				newCondition(gatewayv1.ListenerConditionAccepted, l.rejected, "It is valid"),
-				programmed,
-				newCondition(gatewayv1.ListenerConditionResolvedRefs, l.unresolved, messageResolvedRefs),
-			},
-			warningCondition(gatewayv1.ListenerConditionConflicted, l.conflict),
-			warningCondition(gatewayv1.ListenerConditionOverlappingTLSConfig, l.overlap),
-			warningCondition(v1alpha1.ConditionCertificateExpiring, l.expiring),
-		))
-		statuses = append(statuses, status)
+		statuses = append(statuses, l.status(proxies))
 	}
 	return statuses
+}
+
+func (l *listener) status(proxies metav1.Condition) gatewayv1.ListenerStatus {
+	programmed := proxies
+	if l.conflict != nil {
+		programmed = falseCondition(proxies.Type, l.conflict)
+	} else if cause := cmp.Or(l.rejected, l.unusable); cause != nil {
+		programmed = falseCondition(proxies.Type, problemf(gatewayv1.ListenerReasonInvalid, "%s", cause.message))
+	}
+	kinds := []gatewayv1.RouteGroupKind{}
+	for _, kind := range l.kinds {
+		kinds = append(kinds, gatewayv1.RouteGroupKind{Group: new(gatewayv1.Group(gatewayv1.GroupName)), Kind: gatewayv1.Kind(kind)})
+	}
+	conditions := slices.Concat(
+		[]metav1.Condition{
+			newCondition(gatewayv1.ListenerConditionAccepted, l.rejected, "It is valid"),
+			programmed,
+			newCondition(gatewayv1.ListenerConditionResolvedRefs, l.unresolved, messageResolvedRefs),
+		},
+		warningCondition(gatewayv1.ListenerConditionConflicted, l.conflict),
+		warningCondition(gatewayv1.ListenerConditionOverlappingTLSConfig, l.overlap),
+		warningCondition(v1alpha1.ConditionCertificateExpiring, l.expiring),
+	)
+	return gatewayv1.ListenerStatus{
+		Name:           l.Name,
+		SupportedKinds: kinds,
+		AttachedRoutes: l.acceptedRoutes,
+		Conditions:     withObservedGeneration(l.parent.generation, conditions),
+	}
 }

@@ -1,8 +1,9 @@
-// Package objects stands in for a cluster in tests of translation.
+// Package objects builds the input of a translation from YAML, for tests that have no Kubernetes cluster.
 package objects
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
@@ -20,57 +21,71 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// A Cluster is some objects, and the key pairs that proxies hold.
+// Cluster holds the objects of a Kubernetes cluster.
 type Cluster struct {
 	Objects []metav1.Object
-	Served  map[string]*model.KeyPair
+	// Served has the key pairs that the proxies are serving, by the namespace/name of their Secret.
+	Served map[string]*model.KeyPair
 }
 
-var scheme = func() *runtime.Scheme {
+var (
+	groupVersions = []schema.GroupVersion{corev1.SchemeGroupVersion, schema.GroupVersion(gatewayv1.GroupVersion), v1alpha1.SchemeGroupVersion}
+	scheme        = newScheme()
+)
+
+func newScheme() *runtime.Scheme {
 	s := runtime.NewScheme()
 	utilruntime.Must(corev1.AddToScheme(s))
 	utilruntime.Must(gatewayv1.Install(s))
 	utilruntime.Must(v1alpha1.AddToScheme(s))
 	return s
-}()
+}
 
-// Parse reads YAML documents strictly, and panics at a fault. They need no apiVersion, are in
-// the namespace "ns" unless they say otherwise, and were created in their order. No default is filled in.
+// Parse decodes YAML documents strictly, adds them in order, and panics on an error.
+// The documents need no apiVersion. The defaults of the CRDs are not applied.
 func Parse(text string) *Cluster {
 	c := &Cluster{}
 	for document := range strings.SplitSeq(text, "\n---\n") {
-		var head metav1.TypeMeta
-		utilruntime.Must(yaml.Unmarshal([]byte(document), &head))
-		var empty runtime.Object
-		for _, version := range []schema.GroupVersion{corev1.SchemeGroupVersion, schema.GroupVersion(gatewayv1.GroupVersion), v1alpha1.SchemeGroupVersion} {
-			if object, err := scheme.New(version.WithKind(head.Kind)); err == nil {
-				empty = object
-			}
-		}
-		utilruntime.Must(yaml.UnmarshalStrict([]byte(document), empty))
-		c.Add(empty.(metav1.Object))
+		var typeMeta metav1.TypeMeta
+		utilruntime.Must(yaml.Unmarshal([]byte(document), &typeMeta))
+		object := newObject(typeMeta.Kind)
+		utilruntime.Must(yaml.UnmarshalStrict([]byte(document), object))
+		c.Add(object)
 	}
 	return c
 }
 
-// Add makes the object the newest.
+func newObject(kind string) metav1.Object {
+	for _, groupVersion := range groupVersions {
+		if object, err := scheme.New(groupVersion.WithKind(kind)); err == nil {
+			return object.(metav1.Object)
+		}
+	}
+	panic(fmt.Sprintf("unknown kind %q", kind))
+}
+
+// Add adds an object as the newest one. A namespaced object without a namespace is put in "ns".
 func (c *Cluster) Add(object metav1.Object) {
-	object.SetNamespace(cmp.Or(object.GetNamespace(), "ns"))
+	if _, clusterScoped := object.(*corev1.Namespace); !clusterScoped {
+		object.SetNamespace(cmp.Or(object.GetNamespace(), "ns"))
+	}
 	object.SetCreationTimestamp(metav1.Unix(int64(len(c.Objects)), 0))
 	c.Objects = append(c.Objects, object)
 }
 
-// Translate translates the first Gateway.
+// Gateway returns the first Gateway.
+func (c *Cluster) Gateway() *gatewayv1.Gateway {
+	return translate.OfType[*gatewayv1.Gateway](c.Objects)[0]
+}
+
+// Load returns the input for translating the first Gateway.
+func (c *Cluster) Load() *translate.Input {
+	input := translate.Load(c.Gateway(), translate.NewInventory(c.Objects))
+	input.ServedKeyPair = func(secret types.NamespacedName) *model.KeyPair { return c.Served[secret.String()] }
+	return input
+}
+
+// Translate translates the first Gateway, without a previous result.
 func (c *Cluster) Translate(now time.Time) *translate.Result {
-	gateway := translate.OfType[*gatewayv1.Gateway](c.Objects)[0]
-	return translate.Translate(translate.Load(gateway, view{translate.NewInventory(c.Objects), c}), nil, now)
-}
-
-type view struct {
-	*translate.Inventory
-	cluster *Cluster
-}
-
-func (v view) ServedKeyPair(secret types.NamespacedName) *model.KeyPair {
-	return v.cluster.Served[secret.String()]
+	return translate.Translate(c.Load(), nil, now)
 }

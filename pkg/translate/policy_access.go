@@ -1,0 +1,180 @@
+package translate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/model"
+)
+
+// This file compiles the sections of a TrafficPolicy that are access rules.
+
+// entryBytes is the estimated overhead of one list entry in Envoy's configuration.
+const entryBytes = 32
+
+func compileAddressRules(_ *policyCompiler, spec *policySpec) (compiledSection, error) {
+	allow, allowErr := parseAddressRanges(spec.AddressRules.Allow)
+	deny, denyErr := parseAddressRanges(spec.AddressRules.Deny)
+	rules := &model.AddressRules{Allow: allow, Deny: deny}
+	return compiledSection{
+		applyToAccessRules: func(g *model.Guards) { g.Addresses = rules },
+		size:               entryBytes * (len(allow) + len(deny)),
+	}, cmp.Or(allowErr, denyErr)
+}
+
+// parseAddressRanges accepts CIDR ranges and single addresses.
+func parseAddressRanges(texts []v1alpha1.AddressRange) ([]netip.Prefix, error) {
+	var ranges []netip.Prefix
+	for _, text := range texts {
+		prefix, err := netip.ParsePrefix(string(text))
+		if address, addressErr := netip.ParseAddr(string(text)); addressErr == nil {
+			prefix, err = address.Prefix(address.BitLen())
+		}
+		if err != nil {
+			return nil, err
+		}
+		ranges = append(ranges, prefix.Masked())
+	}
+	return ranges, nil
+}
+
+func compileAPIKey(c *policyCompiler, spec *policySpec) (compiledSection, error) {
+	ref, data, err := c.secretData(spec.APIKey.SecretRef)
+	if err != nil {
+		return compiledSection{}, err
+	}
+	clients, err := parseAPIKeys(data)
+	if err != nil {
+		return compiledSection{}, fmt.Errorf("%s: %w", ref, err)
+	}
+	size := 0
+	for _, client := range clients {
+		size += entryBytes + len(client.Name) + len(client.Key)
+	}
+	apiKey := &model.APIKey{Clients: clients, Header: lower(spec.APIKey.Header), ClientHeader: lower(spec.APIKey.ClientHeader)}
+	return compiledSection{applyToAccessRules: func(g *model.Guards) { g.APIKey = apiKey }, size: size}, nil
+}
+
+func compileBasicAuth(c *policyCompiler, spec *policySpec) (compiledSection, error) {
+	ref, data, err := c.secretData(spec.BasicAuth.SecretRef)
+	if err != nil {
+		return compiledSection{}, err
+	}
+	users, err := parseHtpasswd(cmp.Or(string(data[".htpasswd"]), string(data["auth"])))
+	if err != nil {
+		return compiledSection{}, fmt.Errorf("%s: %w", ref, err)
+	}
+	basicAuth := &model.BasicAuth{Users: users, UserHeader: lower(spec.BasicAuth.UserHeader)}
+	return compiledSection{applyToAccessRules: func(g *model.Guards) { g.BasicAuth = basicAuth }, size: len(users)}, nil
+}
+
+func compileExternalAuth(c *policyCompiler, policy *policySpec) (compiledSection, error) {
+	spec := policy.ExternalAuth
+	auth := &model.ExternalAuth{
+		GRPC:       spec.Protocol == "GRPC",
+		PathPrefix: strings.TrimRight(string(spec.PathPrefix), "/"),
+		Timeout:    policyDuration(spec.Timeout),
+	}
+	for _, name := range spec.RequestHeaders {
+		auth.RequestHeaders = append(auth.RequestHeaders, lower(name))
+	}
+	for _, name := range spec.BackendHeaders {
+		auth.BackendHeaders = append(auth.BackendHeaders, lower(name))
+	}
+	var err error
+	if auth.GRPC {
+		auth.Backend, err = c.grpcBackend(spec.BackendRef)
+	} else {
+		auth.Backend, err = c.backend(spec.BackendRef)
+	}
+	return compiledSection{applyToAccessRules: func(g *model.Guards) { g.External = auth }}, err
+}
+
+func jwtReferences(spec *policySpec) policyReferences {
+	jwks := spec.JWT.JWKS
+	switch {
+	case jwks.Inline != "":
+		return policyReferences{}
+	case jwks.BackendRef != nil:
+		return serviceReference(*jwks.BackendRef)
+	case jwks.CAConfigMap != "":
+		return policyReferences{configMaps: []v1alpha1.ObjectName{jwks.CAConfigMap}}
+	}
+	return policyReferences{}
+}
+
+func compileJWT(c *policyCompiler, policy *policySpec) (compiledSection, error) {
+	spec := policy.JWT
+	keys, err := compileKeySet(c, spec.JWKS)
+	if err != nil {
+		return compiledSection{}, err
+	}
+	jwt := &model.JWT{Issuer: spec.Issuer, Audiences: spec.Audiences, Keys: keys}
+	size := len(keys.Inline)
+	for _, claim := range spec.RequiredClaims {
+		jwt.Required = append(jwt.Required, model.RequiredClaim{Path: claimPath(claim.Claim), Values: claim.Values})
+		for _, value := range claim.Values {
+			// Each value is matched twice: as the claim itself, and as an element of a list.
+			size += 2 * (4*entryBytes + len(value))
+		}
+	}
+	for _, claim := range spec.ClaimHeaders {
+		jwt.Headers = append(jwt.Headers, model.ClaimHeader{Path: claimPath(claim.Claim), Header: lower(claim.Header)})
+	}
+	return compiledSection{applyToAccessRules: func(g *model.Guards) { g.JWT = jwt }, size: size}, nil
+}
+
+func compileKeySet(c *policyCompiler, spec v1alpha1.JWKS) (keys model.KeySet, err error) {
+	if spec.Inline != "" {
+		keys.Inline, err = parseKeySet(spec.Inline)
+		return keys, err
+	}
+	keys.URL = spec.URL
+	parsed, err := url.Parse(spec.URL)
+	if err != nil || !hasValidRequestTarget(parsed) {
+		return keys, fmt.Errorf("%q is not a valid URL", spec.URL)
+	}
+	port, err := strconv.ParseUint(cmp.Or(parsed.Port(), "443"), 10, 16)
+	if err != nil {
+		return keys, fmt.Errorf("the port of %q is out of range", spec.URL)
+	}
+
+	if spec.BackendRef != nil {
+		keys.Backend, err = c.backend(*spec.BackendRef)
+		if err == nil && parsed.Scheme == "https" && keys.Backend.TLS == nil {
+			err = errors.New("an https url with a backendRef needs a BackendTLSPolicy on that Service")
+		}
+		return keys, err
+	}
+
+	if len(parsed.Hostname()) > validation.DNS1123SubdomainMaxLength {
+		return keys, fmt.Errorf("the host of %q is too long", spec.URL)
+	}
+	keys.Port = uint32(port)
+	keys.TLS = &model.Origination{ServerName: parsed.Hostname(), DNSNames: []string{parsed.Hostname()}}
+	if spec.CAConfigMap != "" {
+		keys.TLS.CA, err = c.caCertificates(spec.CAConfigMap)
+	}
+	return keys, err
+}
+
+// hasValidRequestTarget reports whether the URL's path and query contain only characters that need no escaping.
+func hasValidRequestTarget(u *url.URL) bool {
+	return pathPattern.MatchString(cmp.Or(u.RawPath, u.EscapedPath(), "/") + strings.ReplaceAll(u.RawQuery, "?", ""))
+}
+
+// claimPath splits the name of a nested JWT claim at its dots. A name with a slash is a URL, and stays whole.
+func claimPath(name v1alpha1.ClaimName) []string {
+	if strings.Contains(string(name), "/") {
+		return []string{string(name)}
+	}
+	return strings.Split(string(name), ".")
+}

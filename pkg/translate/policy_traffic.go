@@ -1,0 +1,129 @@
+package translate
+
+import (
+	"cmp"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"gatehouse.dev/gatehouse/pkg/model"
+)
+
+// This file compiles the sections of a TrafficPolicy that are not access rules.
+
+var (
+	balancingTypes = map[string]model.Balancing{
+		"LeastRequest":   model.LeastRequest,
+		"RoundRobin":     model.RoundRobin,
+		"ConsistentHash": model.ConsistentHash,
+	}
+	rateLimitPeriods = map[string]time.Duration{"Second": time.Second, "Minute": time.Minute, "Hour": time.Hour}
+)
+
+func compileRetry(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
+	spec := policy.Retry
+	retry := &model.Retry{
+		Attempts:   uint32(ptr.Deref(spec.Attempts, 0)),
+		Backoff:    policyDuration(spec.Backoff),
+		MaxBackoff: policyDuration(spec.MaxBackoff),
+	}
+	for _, status := range spec.Statuses {
+		retry.Statuses = append(retry.Statuses, uint32(status))
+	}
+	var budget *model.RetryBudget
+	if spec.Budget != nil {
+		budget = &model.RetryBudget{Percent: uint32(ptr.Deref(spec.Budget.Percent, 0)), Minimum: uint32(ptr.Deref(spec.Budget.Minimum, 0))}
+	}
+	tryTimeout := policyDuration(spec.TryTimeout)
+	return compiledSection{
+		applyToRule: func(rule *model.Rule) {
+			rule.Retry = retry
+			rule.TryTimeout = cmp.Or(rule.TryTimeout, tryTimeout)
+		},
+		applyToBackend: func(t *model.Tuning) { t.RetryBudget = budget },
+	}, nil
+}
+
+func compileCircuitBreaker(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
+	spec := policy.CircuitBreaker
+	return compiledSection{applyToBackend: func(t *model.Tuning) {
+		t.MaxConnections = uint32(spec.MaxConnections)
+		t.MaxPendingRequests = uint32(spec.MaxPendingRequests)
+		t.MaxRequests = uint32(spec.MaxRequests)
+	}}, nil
+}
+
+func compileOutlierDetection(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
+	spec := policy.OutlierDetection
+	outliers := &model.Outliers{
+		ConsecutiveErrors: uint32(spec.ConsecutiveErrors),
+		MaxPercent:        uint32(spec.MaxEjectionPercent),
+		EjectionTime:      policyDuration(spec.EjectionTime),
+	}
+	return compiledSection{applyToBackend: func(t *model.Tuning) { t.Outliers = outliers }}, nil
+}
+
+func compileHealthCheck(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
+	spec := policy.HealthCheck
+	check := &model.HealthCheck{
+		Path:      string(spec.Path),
+		Interval:  policyDuration(spec.Interval),
+		Timeout:   policyDuration(spec.Timeout),
+		Unhealthy: uint32(spec.UnhealthyThreshold),
+		Healthy:   uint32(spec.HealthyThreshold),
+	}
+	return compiledSection{applyToBackend: func(t *model.Tuning) { t.HealthCheck = check }}, nil
+}
+
+func compileLoadBalancer(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
+	spec := policy.LoadBalancer
+	balancing := balancingTypes[spec.Type]
+	compiled := compiledSection{applyToBackend: func(t *model.Tuning) { t.Balancing = balancing }}
+	if balancing == model.ConsistentHash {
+		hash := &model.Hash{Header: lower(spec.Header), Cookie: spec.Cookie}
+		compiled.applyToRule = func(rule *model.Rule) { rule.Hash = hash }
+	}
+	return compiled, nil
+}
+
+func compileRateLimits(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
+	var compiled compiledSection
+	for i, spec := range policy.RateLimits {
+		compiled.rateLimits = append(compiled.rateLimits, model.RateLimit{
+			Index:     i,
+			Requests:  uint32(spec.Requests),
+			Period:    rateLimitPeriods[spec.Per],
+			ByAddress: spec.By == "ClientAddress",
+			Header:    lower(spec.Header),
+		})
+	}
+	return compiled, nil
+}
+
+func compileMaxRequestBytes(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
+	return compiledSection{applyToRule: func(rule *model.Rule) { rule.MaxRequestBytes = uint64(*policy.MaxRequestBytes) }}, nil
+}
+
+func compileCompression(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
+	return compiledSection{applyToRule: func(rule *model.Rule) { rule.Encodings = policy.Compression.Encodings }}, nil
+}
+
+func compileClientAddress(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
+	return compiledSection{applyToPort: func(port *model.Port) {
+		port.ProxyProtocol = policy.ClientAddress.ProxyProtocol
+		port.TrustedHops = uint32(policy.ClientAddress.TrustedHops)
+	}}, nil
+}
+
+func compileTracing(c *policyCompiler, policy *policySpec) (compiledSection, error) {
+	collector, err := c.grpcBackend(policy.Tracing.BackendRef)
+	if err != nil {
+		return compiledSection{}, err
+	}
+	tracing := &model.Tracing{
+		Collector: collector,
+		Service:   c.deps.gateway.Name + "." + c.deps.gateway.Namespace,
+		Percent:   uint32(ptr.Deref(policy.Tracing.SamplePercent, 0)),
+	}
+	return compiledSection{applyToPort: func(port *model.Port) { port.Tracing = tracing }}, nil
+}
