@@ -40,7 +40,8 @@ func compare(beforeYAML, afterYAML []byte) ([]string, error) {
 		return nil, err
 	}
 	var c comparison
-	b, a := before.Spec, after.Spec
+	b := before.Spec
+	a := after.Spec
 	c.require(b.Group == a.Group && b.Scope == a.Scope && b.Names.Kind == a.Names.Kind && b.Names.Plural == a.Names.Plural &&
 		sets.New(a.Names.ShortNames...).HasAll(b.Names.ShortNames...), "its names or scope changed")
 	for _, old := range b.Versions {

@@ -15,7 +15,8 @@ func main() {
 	if len(os.Args) < 3 {
 		log.Fatal("usage: crdcheck RELEASED_DIRECTORY... CURRENT_DIRECTORY")
 	}
-	current, broken := os.Args[len(os.Args)-1], false
+	current := os.Args[len(os.Args)-1]
+	broken := false
 	for _, released := range os.Args[1 : len(os.Args)-1] {
 		files, err := os.ReadDir(released)
 		if err != nil || len(files) == 0 {

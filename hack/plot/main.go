@@ -20,7 +20,8 @@ type samples map[string]map[float64][]float64
 func read() samples {
 	all := samples{}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		fields, figures := strings.Fields(lines.Text()), map[string]float64{}
+		fields := strings.Fields(lines.Text())
+		figures := map[string]float64{}
 		for i := 2; i+1 < len(fields) && strings.HasPrefix(fields[0], "BenchmarkProvision"); i += 2 {
 			figures[fields[i+1]], _ = strconv.ParseFloat(fields[i], 64)
 		}
@@ -59,7 +60,8 @@ func main() {
 		for dashes, unit := range panel[1:] {
 			var points []string
 			for _, size := range sizes {
-				x, y := size/largest*plotWidth, (1-all.median(unit, size)/top)*plotHeight
+				x := size / largest * plotWidth
+				y := (1 - all.median(unit, size)/top) * plotHeight
 				points = append(points, fmt.Sprintf("%.1f,%.1f", x, y))
 				fmt.Printf(`<circle cx="%.1f" cy="%.1f" r="2.5" fill="#1660a8"/>`, x, y)
 			}

@@ -37,7 +37,13 @@ func main() {
 			schema := version.Schema.OpenAPIV3Schema
 			delete(schema.Properties, "status")
 			strip(schema)
-			if err := out.Encode(line{crd.Spec.Group + "/" + version.Name, crd.Spec.Names.Kind, crd.Spec.Scope == apiextensionsv1.NamespaceScoped, schema}); err != nil {
+			entry := line{
+				APIVersion: crd.Spec.Group + "/" + version.Name,
+				Kind:       crd.Spec.Names.Kind,
+				Namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped,
+				Schema:     schema,
+			}
+			if err := out.Encode(entry); err != nil {
 				log.Fatal(err)
 			}
 		}

@@ -47,10 +47,17 @@ func New(label string, o Options, names ...string) Pair {
 	if o.NotAfter.IsZero() {
 		o.NotAfter = o.NotBefore.Add(90 * 24 * time.Hour)
 	}
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: label, ExtraNames: o.Subject}, DNSNames: names, NotBefore: o.NotBefore, NotAfter: o.NotAfter, ExtraExtensions: o.Extensions}
+	template := &x509.Certificate{
+		Subject:         pkix.Name{CommonName: label, ExtraNames: o.Subject},
+		DNSNames:        names,
+		NotBefore:       o.NotBefore,
+		NotAfter:        o.NotAfter,
+		ExtraExtensions: o.Extensions,
+	}
+	der := must(x509.CreateCertificate(rand.Reader, template, template, o.Key.Public(), o.Key))
 	return Pair{
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, template, template, o.Key.Public(), o.Key))}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(o.Key))}),
+		Certificate: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}),
+		Key:         pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(o.Key))}),
 	}
 }
 

@@ -37,10 +37,14 @@ func TestConformance(t *testing.T) {
 		suite.GatewayTLSConformanceProfileName, suite.GatewayTCPConformanceProfileName,
 	}
 	// Inside and outside the range that hack/local/operator gives the operator.
-	options.UsableNetworkAddresses, options.UnusableNetworkAddresses = address("192.0.2.1"), address("198.51.100.1")
+	options.UsableNetworkAddresses = address("192.0.2.1")
+	options.UnusableNetworkAddresses = address("198.51.100.1")
 
 	about := &options.Implementation
-	about.Organization, about.Project, about.Version = "gatehouse", "gatehouse", "main"
-	about.URL, about.Contact = "https://gatehouse.dev", []string{"https://gatehouse.dev"}
+	about.Organization = "gatehouse"
+	about.Project = "gatehouse"
+	about.Version = "main"
+	about.URL = "https://gatehouse.dev"
+	about.Contact = []string{"https://gatehouse.dev"}
 	conformance.RunConformanceWithOptions(t, options)
 }

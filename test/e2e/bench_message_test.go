@@ -18,7 +18,8 @@ func BenchmarkMessageChange(b *testing.B) {
 	resetBenchmark(b)
 	benchmarkOperator.deploy(b)
 	gwi := newNamespace(b).startInstance(3, "first")
-	pods, client := gwi.readyPods(), newClient(false, true)
+	pods := gwi.readyPods()
+	client := newClient(false, true)
 	servedByAll := func(message string) time.Duration {
 		start := time.Now()
 		var all sync.WaitGroup
@@ -38,7 +39,8 @@ func BenchmarkMessageChange(b *testing.B) {
 
 	var served, written, polled []time.Duration
 	for i := range 500 {
-		message, start := fmt.Sprint("change ", i), time.Now()
+		message := fmt.Sprint("change ", i)
+		start := time.Now()
 		gwi.setMessage(message)
 		written = append(written, time.Since(start))
 		served = append(served, servedByAll(message))

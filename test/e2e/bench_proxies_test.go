@@ -37,7 +37,8 @@ import (
 func simulateProxy(ctx context.Context, address string, config *tls.Config, node string) {
 	dial := func(ctx context.Context, address string) (conn net.Conn, err error) {
 		for range 8 {
-			if conn, err = (&net.Dialer{Timeout: 2 * time.Second}).DialContext(ctx, "tcp", address); !errors.Is(err, syscall.ECONNREFUSED) {
+			conn, err = (&net.Dialer{Timeout: 2 * time.Second}).DialContext(ctx, "tcp", address)
+			if !errors.Is(err, syscall.ECONNREFUSED) {
 				break
 			}
 		}
@@ -57,7 +58,8 @@ func simulateProxy(ctx context.Context, address string, config *tls.Config, node
 		}
 		for err == nil {
 			var response *discoveryv3.DeltaDiscoveryResponse
-			if response, err = stream.Recv(); err == nil {
+			response, err = stream.Recv()
+			if err == nil {
 				err = stream.Send(&discoveryv3.DeltaDiscoveryRequest{TypeUrl: response.GetTypeUrl(), ResponseNonce: response.GetNonce()})
 			}
 		}

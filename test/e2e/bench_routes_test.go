@@ -51,7 +51,8 @@ func newRouteBenchmark(b *testing.B, namespaces int) *routeBenchmark {
 	}
 	ns.startBackends("shop")
 	bench.address()
-	bench.backend, bench.proxy = ns.kubectl("get", "pods", "-l", "app=shop", "-o", "jsonpath={.items[0].status.podIP}"), bench.instance.readyPods()[0]
+	bench.backend = ns.kubectl("get", "pods", "-l", "app=shop", "-o", "jsonpath={.items[0].status.podIP}")
+	bench.proxy = bench.instance.readyPods()[0]
 	return bench
 }
 
@@ -108,7 +109,8 @@ func BenchmarkNewRoute(b *testing.B) {
 	const samples = 100
 	for _, existing := range []int{100, 3000} {
 		b.Run(fmt.Sprint(existing), func(b *testing.B) {
-			bench, client := newRouteBenchmark(b, 1), newClient(false, true)
+			bench := newRouteBenchmark(b, 1)
+			client := newClient(false, true)
 			leader, _ := leaderAndStandby(b)
 			figures.InParallel(b, existing+samples, bench.addService)
 			figures.InParallel(b, existing, bench.addRoute)
@@ -172,7 +174,8 @@ func BenchmarkEndpointChurn(b *testing.B) {
 			pid := processOf(b, leader, "gatehouse")
 			cpu := figures.CPUSeconds(b, pid)
 			change := func(route int, address string) {
-				meta, patch := bench.meta(route), fmt.Appendf(nil, `{"endpoints":[{"addresses":[%q]}]}`, address)
+				meta := bench.meta(route)
+				patch := fmt.Appendf(nil, `{"endpoints":[{"addresses":[%q]}]}`, address)
 				must(kube.DiscoveryV1().EndpointSlices(meta.Namespace).Patch(ctx, meta.Name, types.MergePatchType, patch, metav1.PatchOptions{}))(b)
 			}
 			for i := range changes {

@@ -42,11 +42,13 @@ func TestCertificates(t *testing.T) {
 	kubectl(t, "delete", "-n", operatorNamespace, "secret/gatehouse-ca", "--ignore-not-found")
 	short.deploy(t)
 	firstRoot := firstCertificate(t, caBundle(t))
-	gwi, paused := newNamespace(t).createInstance("gw", spec{Replicas: new(int32(2)), Message: new("renewed")}), newNamespace(t).startInstance(1, "paused")
+	gwi := newNamespace(t).createInstance("gw", spec{Replicas: new(int32(2)), Message: new("renewed")})
+	paused := newNamespace(t).startInstance(1, "paused")
 	paused.patch(`{"spec":{"paused":true}}`)
 	gwi.awaitReady()
 	gwi.awaitMessage("renewed")
-	stop, expectNoRestart := gwi.startTraffic(quickSenders()...), gwi.watchRestarts()
+	stop := gwi.startTraffic(quickSenders()...)
+	expectNoRestart := gwi.watchRestarts()
 
 	// connectsAnew proves a fresh handshake of every proxy: only a connected one can acknowledge a change.
 	expectReconnect := func(message string) {

@@ -61,7 +61,8 @@ func newInvariantChecker(t *testing.T, ns *namespace) *invariantChecker {
 				// A pod that turned ready after a status was written is not of those that it speaks of.
 				var coveredPods []corev1.Pod
 				for _, pod := range podsOf(&instance, pods.Items) {
-					if stillReady[pod.UID] = cmp.Or(readySince[pod.UID], instance.Generation); stillReady[pod.UID] < instance.Generation {
+					stillReady[pod.UID] = cmp.Or(readySince[pod.UID], instance.Generation)
+					if stillReady[pod.UID] < instance.Generation {
 						coveredPods = append(coveredPods, pod)
 					}
 				}
@@ -100,7 +101,8 @@ func (c *invariantChecker) checkProgrammed(instance *v1alpha1.GatewayInstance, p
 	for _, pod := range pods {
 		// One that does not answer may have been deleted since.
 		status, body, err := fetch("http://" + pod.Status.PodIP)
-		if c.podsChecked++; err == nil && (status != 200 || stepOf(body) < stepOf(ptr.Deref(instance.Spec.Message, ""))) {
+		c.podsChecked++
+		if err == nil && (status != 200 || stepOf(body) < stepOf(ptr.Deref(instance.Spec.Message, ""))) {
 			return fmt.Errorf("%s is Programmed with %q, and pod %s serves %q", instance.Name, *instance.Spec.Message, pod.Name, body)
 		}
 	}
@@ -159,7 +161,8 @@ func (c *invariantChecker) checkRouting(instance *v1alpha1.GatewayInstance, pods
 }
 
 func (c *invariantChecker) checkInstance(instance *v1alpha1.GatewayInstance, pods []corev1.Pod) error {
-	ready, replicas := conditionOf(instance, "Ready"), int(*instance.Spec.Replicas)
+	ready := conditionOf(instance, "Ready")
+	replicas := int(*instance.Spec.Replicas)
 	switch {
 	case instance.DeletionTimestamp != nil:
 		return fmt.Errorf("%s is stuck on its finalizers %v", instance.Name, instance.Finalizers)
@@ -225,10 +228,12 @@ func (c *invariantChecker) checkOrphans(live map[string]*v1alpha1.GatewayInstanc
 
 // expectPlantedErrorsFound shows that the judge can fail.
 func (c *invariantChecker) expectPlantedErrorsFound() {
-	t, gwi := c.t, c.ns.instance("edge-gatehouse")
+	t := c.t
+	gwi := c.ns.instance("edge-gatehouse")
 	wronglyProgrammed := gwi.get()
 	wronglyProgrammed.Spec.Message = new("step 1000000")
-	if t.Logf("held %d claims of Programmed against a pod", c.podsChecked); c.podsChecked == 0 || c.checkProgrammed(wronglyProgrammed, gwi.readyPods()) == nil {
+	t.Logf("checked a Programmed condition against a pod %d times", c.podsChecked)
+	if c.podsChecked == 0 || c.checkProgrammed(wronglyProgrammed, gwi.readyPods()) == nil {
 		t.Error("no claim was checked, or a message that no pod serves passed for programmed")
 	}
 	// A pause stands in for an operator that has stopped following the route and the certificate.

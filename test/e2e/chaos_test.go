@@ -228,14 +228,17 @@ func (c *chaos) steps() []chaosStep {
 }
 
 func (c *chaos) run(n int) {
-	steps, total, taken := c.steps(), 0, map[string]int{}
+	steps := c.steps()
+	total := 0
+	taken := map[string]int{}
 	for _, step := range steps {
 		total += step.weight
 	}
 	// However short the run, each kind has one turn.
 	turns := c.Perm(max(n, len(steps)))
 	for c.step = 1; c.step <= len(turns); c.step++ {
-		draw, i := c.IntN(total), 0
+		draw := c.IntN(total)
+		i := 0
 		for ; draw >= steps[i].weight; i++ {
 			draw -= steps[i].weight
 		}
@@ -280,7 +283,7 @@ func TestChaos(t *testing.T) {
 	awaitGet(t, ip, "https://a.test/routed", "200 b0")
 
 	checker := newInvariantChecker(t, ns)
-	stop := c.gateway.instance.startTraffic(append(quickSenders()[:2], sender{"routed HTTPS", func(string) error { return checkGet(ip, "https://a.test/routed", "200 b") }})...)
+	stop := c.gateway.instance.startTraffic(append(quickSenders()[:2], sender{name: "routed HTTPS", send: func(string) error { return checkGet(ip, "https://a.test/routed", "200 b") }})...)
 	stopPlain := c.plain.startTraffic(quickSenders()[2:]...)
 	c.run(*chaosSteps)
 	for _, name := range append(slices.Clone(disruptedInstances), c.plain.name) {

@@ -13,7 +13,10 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-const jsonPatch, mergePatch = "--type=json", "--type=merge"
+const (
+	jsonPatch  = "--type=json"
+	mergePatch = "--type=merge"
+)
 
 func TestChildren(t *testing.T) {
 	defaultOperator.deploy(t)

@@ -86,7 +86,8 @@ func TestDNS(t *testing.T) {
 	})
 
 	parallel(t, "a stranger's name is neither overwritten nor removed", func(t *testing.T, ns *namespace) {
-		plain, marked := ns.instance("plain"), ns.instance("marked")
+		plain := ns.instance("plain")
+		marked := ns.instance("marked")
 		editZone(t, plain.dnsName()+". 60 A 192.0.2.1", marked.dnsName()+". 60 A 192.0.2.1", "_gatehouse."+marked.dnsName()+`. 60 TXT "gatehouse/v1 uid=other"`)
 		for _, gwi := range []*testInstance{plain, marked} {
 			ns.createIdleInstance(gwi.name)
@@ -143,7 +144,8 @@ func TestDNS(t *testing.T) {
 func TestDNSServerHangs(t *testing.T) {
 	dnsOperator.deploy(t)
 	ns := newNamespace(t)
-	waits, abandons := ns.createIdleInstance("waits"), ns.createIdleInstance("abandons")
+	waits := ns.createIdleInstance("waits")
+	abandons := ns.createIdleInstance("abandons")
 	waits.awaitRegistered()
 	abandons.awaitRegistered()
 	abandoned := "A " + abandons.service().Spec.ClusterIP
@@ -180,7 +182,8 @@ func TestDNSSurvivesAKillBetweenSteps(t *testing.T) {
 	dnsOperator.deploy(t)
 	ns := newNamespace(t)
 	zero := spec{Replicas: new(int32(0))}
-	removed, notRemoved := ns.createIdleInstance("removed"), ns.createIdleInstance("not-removed")
+	removed := ns.createIdleInstance("removed")
+	notRemoved := ns.createIdleInstance("not-removed")
 	removed.awaitRegistered()
 	notRemoved.awaitRegistered()
 	allow := ns.denyOperatorWrites("steps", "request.resource.resource == 'gatewayinstances' && "+
@@ -188,7 +191,8 @@ func TestDNSSurvivesAKillBetweenSteps(t *testing.T) {
 
 	noFinalizer := ns.createInstance("no-finalizer", zero)
 	noFinalizer.await("Registered", "False", "WriteFailed")
-	written, writtenThenDeleted := ns.createInstance("written", zero), ns.createInstance("written-then-deleted", zero)
+	written := ns.createInstance("written", zero)
+	writtenThenDeleted := ns.createInstance("written-then-deleted", zero)
 	for _, gwi := range []*testInstance{written, writtenThenDeleted} {
 		wait.For(t, func() error { return wait.That(len(lookUp(t, gwi.dnsName())) == 1, "%s has no record", gwi.name) })
 	}
@@ -197,7 +201,8 @@ func TestDNSSurvivesAKillBetweenSteps(t *testing.T) {
 	noFinalizer.expectNoRecords() // the finalizer comes before the first write
 
 	restore := refuseDNS(t)
-	finalizerOnly, finalizerThenDeleted := ns.createInstance("finalizer-only", zero), ns.createInstance("finalizer-then-deleted", zero)
+	finalizerOnly := ns.createInstance("finalizer-only", zero)
+	finalizerThenDeleted := ns.createInstance("finalizer-then-deleted", zero)
 	finalizerOnly.await("Registered", "False", "RegistryFailed")
 	finalizerThenDeleted.await("Registered", "False", "RegistryFailed")
 	notRemoved.delete()
@@ -224,7 +229,8 @@ func TestDNSSurvivesAKillBetweenSteps(t *testing.T) {
 func TestDNSWithoutItsOperator(t *testing.T) {
 	dnsOperator.deploy(t)
 	ns := newNamespace(t)
-	gwi, stuck := ns.createIdleInstance("gw"), ns.createIdleInstance("stuck")
+	gwi := ns.createIdleInstance("gw")
+	stuck := ns.createIdleInstance("stuck")
 	gwi.awaitRegistered()
 	stuck.awaitRegistered()
 

@@ -22,8 +22,11 @@ func TestNoWritesWhenNothingChanges(t *testing.T) {
 	ns.createIdleInstance("idle").await("Registered", "True", "")
 	gwi.awaitEvent("Ready")
 	gwi.forceSync()
-	pod, before := gwi.readyPods()[0], ns.kubectl("get", "gwi", "-o", "jsonpath={..status}")
-	writes, serial, updates := ns.watchWrites(), zoneSerial(t), updatesSeen(t, pod)
+	pod := gwi.readyPods()[0]
+	before := ns.kubectl("get", "gwi", "-o", "jsonpath={..status}")
+	writes := ns.watchWrites()
+	serial := zoneSerial(t)
+	updates := updatesSeen(t, pod)
 
 	resyncs := func() {
 		t.Helper()
@@ -38,10 +41,7 @@ func TestNoWritesWhenNothingChanges(t *testing.T) {
 	resyncs()
 	leader, _ := leaderAndStandby(t)
 	kubectl(t, "delete", "-n", operatorNamespace, "pod", leader.Name)
-	leader, _ = leaderAndStandby(t)
-	wait.For(t, func() error {
-		return wait.That(metric(leader, "gatehouse_xds_connected_proxies") >= 2, "the proxies are not back")
-	})
+	awaitConnectedProxies(t, 2)
 	resyncs()
 	stopOperator(t)
 	startOperator(t)
@@ -63,7 +63,8 @@ func TestFailover(t *testing.T) {
 	operator{image: plainImage, dns: true, args: []string{"--resync-period=1s"}}.deploy(t)
 	ns := newNamespace(t)
 	gwi := ns.startInstance(2, "through it all")
-	stop, expectNoRestart := gwi.startTraffic(quickSenders()...), gwi.watchRestarts()
+	stop := gwi.startTraffic(quickSenders()...)
+	expectNoRestart := gwi.watchRestarts()
 
 	leader, standby := leaderAndStandby(t)
 	if ports := listeningPorts(t, standby, "gatehouse"); !slices.Equal(ports, []uint64{8080}) {
@@ -102,7 +103,8 @@ func TestFailover(t *testing.T) {
 
 	t.Log("SIGTERM")
 	holder := leaseHolder(t)
-	pid, start := processOf(t, leader, "gatehouse"), time.Now()
+	pid := processOf(t, leader, "gatehouse")
+	start := time.Now()
 	check(t, syscall.Kill(pid, syscall.SIGTERM))
 	expectTakeover(start, 3*time.Second, holder)
 	if exit := containerStatus(awaitRestart(t, leader, "gatehouse"), "gatehouse").LastTerminationState.Terminated; exit.ExitCode != 0 {
@@ -125,7 +127,8 @@ func TestFailover(t *testing.T) {
 		t.Helper()
 		probe.await("Registered", "True", "")
 		awaitRecords(t, probe, "A "+probe.service().Spec.ClusterIP)
-		writes, serial := ns.watchWrites(), zoneSerial(t)
+		writes := ns.watchWrites()
+		serial := zoneSerial(t)
 		release()
 		awaitRestart(t, leader, "gatehouse")
 		// By its log: one that is still cut off when it starts again exits once more, for that.

@@ -170,7 +170,8 @@ func (gwi *testInstance) containerIDs() (ids []string) {
 // watchRestarts returns a check that no proxy has restarted or been replaced since now.
 func (gwi *testInstance) watchRestarts() func() {
 	gwi.t.Helper()
-	before, generation := gwi.containerIDs(), gwi.deployment().Generation
+	before := gwi.containerIDs()
+	generation := gwi.deployment().Generation
 	return func() {
 		gwi.t.Helper()
 		if after := gwi.containerIDs(); len(before) == 0 || !slices.Equal(before, after) || gwi.deployment().Generation != generation {

@@ -30,7 +30,7 @@ func newNamespace(t testing.TB) *namespace {
 func makeNamespace(t testing.TB, meta metav1.ObjectMeta) *namespace {
 	meta.Labels = map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}
 	created := must(kube.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: meta}, metav1.CreateOptions{}))(t)
-	ns := &namespace{t, created.Name}
+	ns := &namespace{t: t, name: created.Name}
 	t.Cleanup(func() {
 		if t.Failed() {
 			state, _ := tryKubectl("", "get", "-n", ns.name, "gwi,pods,events", "-o", "wide")

@@ -56,10 +56,12 @@ func (o operator) deploy(t testing.TB) {
 func (o operator) configure(t testing.TB) {
 	t.Helper()
 	args := append([]string{"-v=3", "--gateway-service-type=ClusterIP", "--envoy-image=" + envoyImage}, o.args...)
-	mounts, volumes := "[]", "[]"
+	mounts := "[]"
+	volumes := "[]"
 	if o.dns {
 		args = append(args, "--dns-server=knot.gatehouse-dns.svc", "--dns-zone="+zone, "--dns-key-file=/key/key")
-		mounts, volumes = `[{"name":"key","mountPath":"/key"}]`, `[{"name":"key","secret":{"secretName":"gatehouse-dns-key"}}]`
+		mounts = `[{"name":"key","mountPath":"/key"}]`
+		volumes = `[{"name":"key","secret":{"secretName":"gatehouse-dns-key"}}]`
 	}
 	kubectl(t, "patch", "-n", operatorNamespace, "deployment/gatehouse", "--type=json", "-p", fmt.Sprintf(`[
 		{"op":"add","path":"/spec/template/spec/containers/0/image","value":%q},
@@ -104,7 +106,8 @@ func leaderAndStandby(t testing.TB) (leader, standby corev1.Pod) {
 		if len(pods) != 2 || !isReady(pods[0]) || !isReady(pods[1]) {
 			return errors.New("the operator has not two ready pods")
 		}
-		if leader, standby = pods[0], pods[1]; !strings.HasPrefix(leaseHolder(t), leader.Name) {
+		leader, standby = pods[0], pods[1]
+		if !strings.HasPrefix(leaseHolder(t), leader.Name) {
 			leader, standby = standby, leader
 		}
 		return wait.That(metric(leader, "gatehouse_leader") == 1, "nobody leads")

@@ -108,7 +108,7 @@ func (ns *namespace) applyGateway(name, spec string) *testGateway {
 }
 
 func (ns *namespace) gateway(name string) *testGateway {
-	return &testGateway{ns.t, ns, name, ns.instance(name + "-gatehouse")}
+	return &testGateway{t: ns.t, ns: ns, name: name, instance: ns.instance(name + "-gatehouse")}
 }
 
 // applyEdgeGateway applies the Gateway named edge.

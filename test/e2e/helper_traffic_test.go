@@ -124,17 +124,17 @@ func postSender(host, path, want string, headers ...string) sender {
 
 func quickSenders() []sender {
 	return []sender{
-		{"HTTP/1.1 keep-alive", post(newClient(false, true), 0)},
-		{"HTTP/1.1 fresh", post(freshClient, 0)},
-		{"HTTP/2 keep-alive", post(newClient(true, true), 0)},
-		{"HTTP/2 fresh", post(newClient(true, false), 0)},
+		{name: "HTTP/1.1 keep-alive", send: post(newClient(false, true), 0)},
+		{name: "HTTP/1.1 fresh", send: post(freshClient, 0)},
+		{name: "HTTP/2 keep-alive", send: post(newClient(true, true), 0)},
+		{name: "HTTP/2 fresh", send: post(newClient(true, false), 0)},
 	}
 }
 
 // slowSenders make requests that take 5 s. Several of each, so that every pod has some.
 func slowSenders() (senders []sender) {
 	for range 4 {
-		senders = append(senders, sender{"HTTP/1.1 slow", slowHeaders}, sender{"HTTP/2 slow", post(newClient(true, false), slowRequest)})
+		senders = append(senders, sender{name: "HTTP/1.1 slow", send: slowHeaders}, sender{name: "HTTP/2 slow", send: post(newClient(true, false), slowRequest)})
 	}
 	return senders
 }

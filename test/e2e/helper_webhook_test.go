@@ -34,7 +34,8 @@ func (ns *namespace) mutateOperatorWrites(patches map[string]string) {
 		}
 		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true, Warnings: []string{"webhook called"}}
 		if strings.HasSuffix(review.Request.UserInfo.Username, ":gatehouse") {
-			review.Response.PatchType, review.Response.Patch = new(admissionv1.PatchTypeJSONPatch), []byte(patches[review.Request.Kind.Kind])
+			review.Response.PatchType = new(admissionv1.PatchTypeJSONPatch)
+			review.Response.Patch = []byte(patches[review.Request.Kind.Kind])
 		}
 		_ = json.NewEncoder(w).Encode(review)
 	}))

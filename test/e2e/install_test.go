@@ -54,10 +54,12 @@ func TestInstallUpgradeAndUninstall(t *testing.T) {
 	})
 	runDocPage(t, "tutorial.md")
 
-	ns := &namespace{t, "default"}
-	hello, gateway := ns.instance("hello"), ns.gateway("edge")
-	ip, old := gateway.address(), hello.readyPods()
-	stop := hello.startTraffic(append(quickSenders(), sender{"HTTPS", func(string) error { return checkGet(ip, "https://shop.example.com", "200 shop") }})...)
+	ns := &namespace{t: t, name: "default"}
+	hello := ns.instance("hello")
+	gateway := ns.gateway("edge")
+	ip := gateway.address()
+	old := hello.readyPods()
+	stop := hello.startTraffic(append(quickSenders(), sender{name: "HTTPS", send: func(string) error { return checkGet(ip, "https://shop.example.com", "200 shop") }})...)
 	run(t, "helm", "upgrade", "gatehouse", stagedFile("gatehouse-"+stagedVersion[1:]+".tgz"), "-n", operatorNamespace, "--values", root+"/hack/local/values.yaml", "--set", "proxyUpdateInterval=1s", "--wait")
 	for _, gwi := range []*testInstance{hello, gateway.instance} {
 		gwi.awaitField("gwi/"+gwi.name, "{.status.proxy.agentImage}", "localhost/gatehouse:"+stagedVersion)

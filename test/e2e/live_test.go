@@ -50,7 +50,9 @@ func TestLiveUpdates(t *testing.T) {
 		other.awaitReady()
 		other.forceSync()
 		otherSyncs := func() int { return operatorLog.count(`key="` + ns.name + `/bystander"`) }
-		syncs, updates, expectNoRestart := otherSyncs(), updatesSeen(t, other.readyPods()[0]), gwi.watchRestarts()
+		syncs := otherSyncs()
+		updates := updatesSeen(t, other.readyPods()[0])
+		expectNoRestart := gwi.watchRestarts()
 		held := must(new(net.Dialer).DialContext(ctx, "tcp", gwi.address()))(t)
 		defer held.Close()
 		responses := bufio.NewReader(held)
@@ -112,7 +114,8 @@ func TestLiveUpdates(t *testing.T) {
 
 	parallel(t, "the pod exposes traffic, readiness and metrics, and nothing else", func(t *testing.T, ns *namespace) {
 		gwi := ns.startInstance(1, "closed")
-		pod, expectNoRestart := gwi.readyPods()[0], gwi.watchRestarts()
+		pod := gwi.readyPods()[0]
+		expectNoRestart := gwi.watchRestarts()
 		if ports := listeningPorts(t, pod, "envoy"); !slices.Equal(ports, []uint64{80, 19001, 19002}) {
 			t.Errorf("the pod listens on %v", ports)
 		}

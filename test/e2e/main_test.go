@@ -60,7 +60,8 @@ func connect() error {
 		return err
 	}
 	config.QPS = -1
-	kube, gatehouse = kubernetes.NewForConfigOrDie(config), versioned.NewForConfigOrDie(config)
+	kube = kubernetes.NewForConfigOrDie(config)
+	gatehouse = versioned.NewForConfigOrDie(config)
 	gatewayAPI = gatewayclient.NewForConfigOrDie(config)
 	objectMetadata = metadata.NewForConfigOrDie(config)
 	go operatorLog.follow()

@@ -35,8 +35,11 @@ func awaitAgentLog(gwi *testInstance, pod corev1.Pod, text string) {
 
 func TestProxiesOutliveTheOperator(t *testing.T) {
 	defaultOperator.deploy(t)
-	replaced, envoyKilled, agentKilled, agentStopped, ahead := newNamespace(t).createInstance("gw", spec{Replicas: new(int32(2)), Message: new("first")}),
-		newNamespace(t).createInstance("gw", spec{}), newNamespace(t).createInstance("gw", spec{}), newNamespace(t).createInstance("gw", spec{}), newNamespace(t).createInstance("gw", spec{})
+	replaced := newNamespace(t).createInstance("gw", spec{Replicas: new(int32(2)), Message: new("first")})
+	envoyKilled := newNamespace(t).createInstance("gw", spec{})
+	agentKilled := newNamespace(t).createInstance("gw", spec{})
+	agentStopped := newNamespace(t).createInstance("gw", spec{})
+	ahead := newNamespace(t).createInstance("gw", spec{})
 	all := []*testInstance{replaced, envoyKilled, agentKilled, agentStopped, ahead}
 	for _, gwi := range all {
 		gwi.awaitReady()
@@ -154,7 +157,8 @@ func TestOperatorOutsideTheCluster(t *testing.T) {
 func TestRejection(t *testing.T) {
 	operator{image: faultyImage}.deploy(t)
 	bad := strings.Repeat("x", 5000)
-	gwi, neverGood := newNamespace(t).startInstance(2, "good"), newNamespace(t).createInstance("gw", spec{Message: &bad})
+	gwi := newNamespace(t).startInstance(2, "good")
+	neverGood := newNamespace(t).createInstance("gw", spec{Message: &bad})
 	stop := gwi.startTraffic(quickSenders()...)
 
 	gwi.setMessage(bad)
@@ -180,10 +184,7 @@ func TestRejection(t *testing.T) {
 	check(t, gwi.allPodsServe("good"))
 	stopOperator(t)
 	startOperator(t)
-	leader, _ = leaderAndStandby(t)
-	wait.For(t, func() error {
-		return wait.That(metric(leader, "gatehouse_xds_connected_proxies") >= 3, "the proxies are not back")
-	})
+	awaitConnectedProxies(t, 3)
 	gwi.forceSync()
 	contains(t, gwi.await("Programmed", "False", "Rejected").Message, envoyError)
 	for _, pod := range gwi.readyPods() {
@@ -264,11 +265,17 @@ func TestTooLargeToSave(t *testing.T) {
 func TestProxyImageUpdates(t *testing.T) {
 	operator{image: plainImage}.deploy(t)
 	const images = "{.spec.template.spec.containers[*].image}"
-	oldImages, newImages := envoyImage+" "+plainImage, otherEnvoy+" "+raceImage
+	oldImages := envoyImage + " " + plainImage
+	newImages := otherEnvoy + " " + raceImage
 	ns := newNamespace(t)
 	running := ns.startInstance(1, "upgraded")
-	restarted, changed, repaired, scaled, paused := ns.createIdleInstance("restarted"), ns.createIdleInstance("changed"), ns.createIdleInstance("repaired"), ns.createIdleInstance("scaled"), ns.createIdleInstance("paused")
-	expectNoRestart, stop := running.watchRestarts(), running.startTraffic(quickSenders()...)
+	restarted := ns.createIdleInstance("restarted")
+	changed := ns.createIdleInstance("changed")
+	repaired := ns.createIdleInstance("repaired")
+	scaled := ns.createIdleInstance("scaled")
+	paused := ns.createIdleInstance("paused")
+	expectNoRestart := running.watchRestarts()
+	stop := running.startTraffic(quickSenders()...)
 
 	// A rolling update of the operator, as a platform team would do it.
 	upgraded := operator{args: []string{"--envoy-image=" + otherEnvoy}}

@@ -71,7 +71,8 @@ func TestPause(t *testing.T) {
 	parallel(t, "steady", func(t *testing.T, ns *namespace) {
 		gwi := ns.startInstance(1, "applied")
 		gwi.await("Saved", "True", "")
-		applied, writes := gwi.pause(), ns.watchWrites()
+		applied := gwi.pause()
+		writes := ns.watchWrites()
 		gwi.awaitEvent("Paused")
 		gwi.awaitAtGeneration(applied, "Ready", "True", "")
 		pod := gwi.readyPods()[0]
@@ -106,7 +107,8 @@ func TestPause(t *testing.T) {
 		thaw := freeze(t, old[0], "agent")
 		gwi.patch(`{"spec":{"message":"under way","pod":{"labels":{"track":"new"}}}}`)
 		gwi.await("Programmed", "False", "Pending")
-		applied, writes := gwi.pause(), ns.watchWrites()
+		applied := gwi.pause()
+		writes := ns.watchWrites()
 		gwi.setMessage("held back")
 
 		thaw()

@@ -82,7 +82,8 @@ func testPluginOnAGateway(t *testing.T, ns *namespace) {
 
 	// What check finds in the cluster's own objects is what the operator has.
 	out, err := ns.tryPlugin(ns.kubectl("get", "gateways,httproutes,trafficpolicies,gwi,secrets", "-o", "yaml"), "check", "-f", "-")
-	if contains(t, out, ns.awaitRoute("broken", "ResolvedRefs", "False", "").Message, ns.awaitRoute("stray", "Accepted", "False", "").Message, "problems found: 2"); err == nil {
+	contains(t, out, ns.awaitRoute("broken", "ResolvedRefs", "False", "").Message, ns.awaitRoute("stray", "Accepted", "False", "").Message, "problems found: 2")
+	if err == nil {
 		t.Error("check passed")
 	}
 
@@ -106,7 +107,8 @@ func testPluginOnARollout(t *testing.T, ns *namespace) {
 	}
 	gwi.awaitHealth("kstatus=Current flux=Current argo=Healthy")
 
-	pods, before := gwi.readyPods(), gwi.get().Status.ConfigVersion
+	pods := gwi.readyPods()
+	before := gwi.get().Status.ConfigVersion
 	thaw := freeze(t, pods[0], "agent")
 	gwi.setMessage("new")
 	wait.For(t, func() error {
@@ -124,7 +126,8 @@ func testPluginOnARollout(t *testing.T, ns *namespace) {
 	contains(t, ns.runPlugin("pause", "gw"), "is paused already")
 	contains(t, ns.runPlugin("resume", "gw"), "gw resumed")
 	out, err := ns.tryPlugin("", "status", "gw", "--watch", "--timeout=2m")
-	if contains(t, out, "gw is not Ready (ImageNotAllowed): spec.pod.envoyImage is from", ". Remove spec.pod.envoyImage", "will not end by itself"); err == nil {
+	contains(t, out, "gw is not Ready (ImageNotAllowed): spec.pod.envoyImage is from", ". Remove spec.pod.envoyImage", "will not end by itself")
+	if err == nil {
 		t.Error("a stalled rollout passed")
 	}
 	gwi.awaitHealth("kstatus=Failed flux=Failed argo=Degraded")

@@ -193,7 +193,8 @@ func TestARouteIsNeverServedWithoutItsPolicy(t *testing.T) {
 	gateway := ns.applyEdgeGateway(httpListener)
 	ns.startBackends("shop")
 	ns.kubectl("create", "secret", "generic", "keys", "--from-literal=client=key")
-	ip, gwi := gateway.address(), gateway.instance
+	ip := gateway.address()
+	gwi := gateway.instance
 	var paths []string
 	addProtectedRoute := func(name string) {
 		ns.applyPolicy(name, name, `apiKey: {secretRef: {name: keys}}`)
@@ -208,7 +209,7 @@ func TestARouteIsNeverServedWithoutItsPolicy(t *testing.T) {
 	}
 	var watchers []sender
 	for _, path := range []string{"/live", "/start", "/failover"} {
-		watchers = append(watchers, sender{path, func(string) error {
+		watchers = append(watchers, sender{name: path, send: func(string) error {
 			got := sendPost(ip, path, "")
 			return wait.That(!strings.HasPrefix(got, "200"), "it is served with no key")
 		}})

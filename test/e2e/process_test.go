@@ -107,7 +107,10 @@ func TestObservability(t *testing.T) {
 }
 
 func TestOperatorsShareACluster(t *testing.T) {
-	a, b, mine, unwatched := makeNamespace(t, metav1.ObjectMeta{Name: "team-a"}), makeNamespace(t, metav1.ObjectMeta{Name: "team-b"}), newNamespace(t), newNamespace(t)
+	a := makeNamespace(t, metav1.ObjectMeta{Name: "team-a"})
+	b := makeNamespace(t, metav1.ObjectMeta{Name: "team-b"})
+	mine := newNamespace(t)
+	unwatched := newNamespace(t)
 	operator{args: []string{"--namespaces=" + mine.name}}.deploy(t)
 
 	install := kubectl(t, "kustomize", root+"/manifests/namespaced")

@@ -11,7 +11,8 @@ import (
 
 func TestRoutesOutliveTheOperator(t *testing.T) {
 	withGatewayAPI(t, defaultOperator)
-	ns, granting := newNamespace(t), newNamespace(t)
+	ns := newNamespace(t)
+	granting := newNamespace(t)
 	good := certs.New("good", certs.Options{})
 	ns.applyTLSSecret("cert", good)
 	granting.applyTLSSecret("cert", certs.New("lent", certs.Options{}))
@@ -24,7 +25,8 @@ func TestRoutesOutliveTheOperator(t *testing.T) {
 		{matches: [{path: {value: /lent}}], backendRefs: [{name: lent, namespace: `+granting.name+`, port: 80}]}`)
 	ns.startBackends("shop")
 	granting.startBackends("lent")
-	ip, gwi := gateway.address(), gateway.instance
+	ip := gateway.address()
+	gwi := gateway.instance
 	servesAll := func(ip, shop string) {
 		t.Helper()
 		awaitGet(t, ip, "https://a.test", "200 "+shop)
@@ -52,7 +54,7 @@ func TestRoutesOutliveTheOperator(t *testing.T) {
 
 	t.Log("a restart writes nothing, and keeps the last good pair")
 	writes := ns.watchWrites()
-	stop := gwi.startTraffic(sender{"HTTPS", func(string) error { return checkGet(ip, "https://a.test", "200") }})
+	stop := gwi.startTraffic(sender{name: "HTTPS", send: func(string) error { return checkGet(ip, "https://a.test", "200") }})
 	stopOperator(t)
 	startOperator(t)
 	connected()

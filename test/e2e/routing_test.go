@@ -79,8 +79,9 @@ func TestRouting(t *testing.T) {
 		others := func() float64 {
 			return updatesSeen(t, pod) + envoyStat(t, pod, "envoy_cluster_manager_cds_update_success{}")
 		}
-		before, writes := others(), ns.watchWrites()
-		slow := sender{"slow backend", func(string) error { return checkGet(pod.Status.PodIP, "http://a.test/?delay=2s", "200") }}
+		before := others()
+		writes := ns.watchWrites()
+		slow := sender{name: "slow backend", send: func(string) error { return checkGet(pod.Status.PodIP, "http://a.test/?delay=2s", "200") }}
 		stop := gateway.instance.startTraffic(append(quickSenders(), slow)...)
 
 		ns.kubectl("set", "env", "deployment/shop", "NAME=updated")
@@ -110,7 +111,8 @@ func TestRouting(t *testing.T) {
 		}
 
 		// Programmed follows the acknowledgements: once it is True, every pod has the new port.
-		expectNoRestart, pods := gwi.watchRestarts(), gwi.readyPods()
+		expectNoRestart := gwi.watchRestarts()
+		pods := gwi.readyPods()
 		thaw := freeze(t, pods[0], "agent")
 		ns.applyGateway("edge", fmt.Sprintf(spec, httpListener+`, {name: more, port: 8080, protocol: HTTP}, {name: agent, port: 19002, protocol: HTTP}`))
 		wait.For(t, func() error {
@@ -231,7 +233,8 @@ func TestRouting(t *testing.T) {
 		ns.applyTLSSecret("shop-cert", certs.New("shop", certs.Options{}))
 		ns.applyExamples("routing.md")
 		ns.startBackends("shop", "shop-v2")
-		public, internal := ns.gateway("edge").address(), ns.gateway("internal").address()
+		public := ns.gateway("edge").address()
+		internal := ns.gateway("internal").address()
 		awaitGet(t, public, "http://shop.example.com/a", "301")
 		awaitGet(t, public, "https://shop.example.com/a", "200 shop\nGET /a ")
 		awaitGet(t, public, "https://shop.example.com/beta/a", "200 shop-v2\nGET /a ")

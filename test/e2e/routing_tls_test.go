@@ -31,8 +31,10 @@ func (gwi *testInstance) awaitSavedKey(name string, want bool) {
 // testListenerCertificates goes through the table in docs/routing.md. Restarts and pauses are in TestRoutesOutliveTheOperator.
 func testListenerCertificates(t *testing.T, ns *namespace) {
 	const expiring = "gatehouse.dev/CertificateExpiring"
-	granting, writes := newNamespace(t), ns.watchWrites()
-	first, renewed := certs.New("first", certs.Options{}), certs.New("renewed", certs.Options{})
+	granting := newNamespace(t)
+	writes := ns.watchWrites()
+	first := certs.New("first", certs.Options{})
+	renewed := certs.New("renewed", certs.Options{})
 	mismatch := certs.Pair{Certificate: renewed.Certificate, Key: certs.New("stray", certs.Options{}).Key}
 	granting.applyTLSSecret("cert", certs.New("lent", certs.Options{}))
 	granting.applyGrant(ns, "Gateway", "Secret")
@@ -55,7 +57,7 @@ func testListenerCertificates(t *testing.T, ns *namespace) {
 	awaitCertificateState("first", "True", "True")
 	held := clientFor(ip, true)
 	servedCertificate(held, "a.test")
-	stop := gateway.instance.startTraffic(sender{"fresh TLS", func(string) error { return checkGet(ip, "https://a.test", "404") }})
+	stop := gateway.instance.startTraffic(sender{name: "fresh TLS", send: func(string) error { return checkGet(ip, "https://a.test", "404") }})
 	ns.applyTLSSecret("cert", renewed)
 	awaitCertificateState("renewed", "True", "True")
 

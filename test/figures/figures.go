@@ -37,7 +37,8 @@ func InParallel(t testing.TB, n int, work func(i int) error) time.Duration {
 			}
 		})
 	}
-	if all.Wait(); t.Failed() {
+	all.Wait()
+	if t.Failed() {
 		t.FailNow()
 	}
 	return time.Since(start)

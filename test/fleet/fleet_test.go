@@ -26,7 +26,8 @@ func unownedChildren(name string) (*appsv1.Deployment, *corev1.Service) {
 	instance := &v1alpha1.GatewayInstance{ObjectMeta: metav1.ObjectMeta{Name: name, UID: "none"}}
 	deployment := must(resources.Deployment(instance, nil, resources.Images{Envoy: "envoy", Agent: "agent"}))
 	service := resources.Service(instance, resources.Front{Ports: []corev1.ServicePort{resources.Port(80, "http")}}, nil)
-	deployment.ObjectMeta, service.ObjectMeta = metav1.ObjectMeta{Name: name}, metav1.ObjectMeta{Name: name}
+	deployment.ObjectMeta = metav1.ObjectMeta{Name: name}
+	service.ObjectMeta = metav1.ObjectMeta{Name: name}
 	return deployment, service
 }
 
@@ -35,8 +36,10 @@ func BenchmarkProvisionBaseline(b *testing.B) {
 	c := connect(b)
 	deployment, service := unownedChildren("baseline")
 	baseline := figures.InParallel(b, *size, func(i int) error {
-		deployment, service := deployment.DeepCopy(), service.DeepCopy()
-		deployment.Name, service.Name = fmt.Sprint("baseline-", i), fmt.Sprint("baseline-", i)
+		deployment := deployment.DeepCopy()
+		service := service.DeepCopy()
+		deployment.Name = fmt.Sprint("baseline-", i)
+		service.Name = fmt.Sprint("baseline-", i)
 		_, deploymentErr := c.kube.AppsV1().Deployments("kube-public").Create(ctx, deployment, metav1.CreateOptions{})
 		_, serviceErr := c.kube.CoreV1().Services("kube-public").Create(ctx, service, metav1.CreateOptions{})
 		return errors.Join(deploymentErr, serviceErr)
@@ -50,7 +53,8 @@ func BenchmarkProvision(b *testing.B) {
 	o := c.start()
 	c.provision("first-", 1) // by when it leads and has its CA
 	o.awaitIdle(1)
-	writes, cpu := c.writes(), figures.CPUSeconds(b, o.pid)
+	writes := c.writes()
+	cpu := figures.CPUSeconds(b, o.pid)
 	took := c.provision("gw-", *size)
 	o.awaitIdle(*size)
 	b.ReportMetric(float64(*size), "instances")
@@ -69,7 +73,8 @@ func BenchmarkSettled(b *testing.B) {
 	c.provision("gw-", n)
 	leader.awaitIdle(n)
 
-	writes, standby := c.writes(), c.start()
+	writes := c.writes()
+	standby := c.start()
 	leader.stop()
 	standby.awaitIdle(n)
 	standby.stop()

@@ -82,7 +82,8 @@ func (c *cluster) start(flags ...string) *operator {
 	if err := command.Start(); err != nil {
 		c.b.Fatal(err)
 	}
-	o.pid, o.stop = command.Process.Pid, sync.OnceFunc(func() {
+	o.pid = command.Process.Pid
+	o.stop = sync.OnceFunc(func() {
 		_ = command.Process.Signal(syscall.SIGTERM)
 		_ = command.Wait()
 	})
@@ -114,7 +115,8 @@ func (o *operator) metric(series string) float64 {
 // awaitIdle waits until it leads, has made at least that many syncs, and has no more to make.
 func (o *operator) awaitIdle(syncs int) {
 	wait.Within(o.b, 5*time.Minute, func() error {
-		done, waiting := o.metric(`gatehouse_syncs_total{controller="instance",result="success"}`), o.metric(`workqueue_depth{name="instance"}`)
+		done := o.metric(`gatehouse_syncs_total{controller="instance",result="success"}`)
+		waiting := o.metric(`workqueue_depth{name="instance"}`)
 		return wait.That(o.metric("gatehouse_leader") == 1 && done >= float64(syncs) && waiting <= 0, "%v syncs are done and %v wait", done, waiting)
 	})
 }
@@ -131,7 +133,8 @@ func (c *cluster) writes() (n int) {
 func (c *cluster) watchCreations(resource schema.GroupVersionResource) <-chan string {
 	client := c.metadata.Resource(resource).Namespace(namespace)
 	now := must(client.List(ctx, metav1.ListOptions{Limit: 1})).ResourceVersion
-	events, names := must(client.Watch(c.b.Context(), metav1.ListOptions{ResourceVersion: now})), make(chan string, 100_000)
+	events := must(client.Watch(c.b.Context(), metav1.ListOptions{ResourceVersion: now}))
+	names := make(chan string, 100_000)
 	go func() {
 		defer close(names)
 		for event := range events.ResultChan() {
@@ -164,7 +167,8 @@ func (c *cluster) createInstance(name string) error {
 
 // provision returns how long it is until each of n new instances has its Deployment and Service.
 func (c *cluster) provision(prefix string, n int) time.Duration {
-	watches, start := []<-chan string{c.watchCreations(services), c.watchCreations(deployments)}, time.Now()
+	watches := []<-chan string{c.watchCreations(services), c.watchCreations(deployments)}
+	start := time.Now()
 	figures.InParallel(c.b, n, func(i int) error { return c.createInstance(fmt.Sprint(prefix, i)) })
 	for _, names := range watches {
 		for range n {
