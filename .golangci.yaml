@@ -20,7 +20,7 @@ linters:
     - usestdlibvars
   settings:
     errcheck:
-      # Nothing is left to do about these failing.
+      # The caller can do nothing about an error from these.
       exclude-functions:
         - (io.Closer).Close
         - (io.ReadCloser).Close
@@ -36,7 +36,7 @@ linters:
         small-agent:
           files: ["**/pkg/agent/*.go", "**/pkg/xds/*.go", "**/pkg/pki/*.go", "**/cmd/gatehouse-agent/*.go"]
           deny:
-            - {pkg: k8s.io, desc: the agent runs in every proxy pod and links nothing of Kubernetes}
+            - {pkg: k8s.io, desc: the agent runs in every proxy pod and must not link Kubernetes libraries}
     revive:
       enable-default-rules: true
       rules:

@@ -8,7 +8,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 .PHONY: demo
-demo: ## Start a local cluster, deploy the operator and show it at work
+demo: ## Start a local cluster, deploy the operator and run a demo
 	@hack/demo.sh
 
 .PHONY: cluster
@@ -32,7 +32,7 @@ image: ## Build the image $(IMG)
 	$(CONTAINER_TOOL) build $(BUILD_FLAGS) --build-arg VERSION=$$(hack/version.sh) --tag $(IMG) .
 
 .PHONY: install
-install: ## Put the CRDs, the policy and the operator's namespace into the current cluster
+install: ## Install the CRDs, the admission policy and the operator's namespace in the current cluster
 	$(KUBECTL) apply -f manifests/crds -f manifests/operator/namespace.yaml
 	$(KUBECTL) apply -k manifests/cluster
 
@@ -49,7 +49,7 @@ generate: ## Generate the clients, the CRDs and the API reference from the types
 	./hack/update-codegen.sh
 
 .PHONY: verify
-verify: ## Run the linters, go vet, and the checks of generated files and API compatibility
+verify: ## Run the linters and go vet, and check imports, generated files and API compatibility
 	@hack/verify.sh
 
 .PHONY: test
@@ -65,7 +65,7 @@ conformance: ## Run Gateway API's whole conformance suite on the local cluster, 
 	@hack/test.sh conformance -report-output docs/conformance-report.yaml
 
 .PHONY: chaos
-chaos: ## Take 1,000 random steps under traffic on the local cluster; SEED=n replays a run
+chaos: ## Run 1,000 random disruptions under traffic on the local cluster; SEED=n replays a run
 	@hack/test.sh e2e -run '^TestChaos$$' -timeout 2h -steps 1000 -seed $(or $(SEED),0)
 
 .PHONY: fuzz

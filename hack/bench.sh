@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Measures what docs/performance.md reports; with no argument, all of it. It replaces the local cluster, and leaves none.
+# Runs the benchmarks of docs/performance.md, by default all of them. It replaces the local cluster, and removes it at the end.
 #
 #   [BENCH=PATTERN] hack/bench.sh [fleet|cluster]
 # shellcheck source=hack/lib.sh
@@ -7,7 +7,7 @@ source "$(dirname "$0")/lib.sh"
 cd "$root"
 trap 'hack/cluster.sh down' EXIT
 
-# on_bare_server BENCHMARK [FLAG...] gives it an API server of its own, since nothing there collects garbage.
+# on_bare_server BENCHMARK [FLAG...] runs a benchmark on a fresh API server, because a bare one has no garbage collector.
 on_bare_server() {
   [[ $1 =~ ${BENCH:-.} ]] || return 0
   hack/cluster.sh down
@@ -20,7 +20,7 @@ on_bare_server() {
 fleet() {
   go build -ldflags "$(linker_flags)" -o "$cache/bin" ./cmd/gatehouse
   go test -tags grpcnotrace,e2e -c -o "$cache/bin/fleet" ./test/fleet
-  # One run in three is far off on a shared machine, and the size of 1,000 is what the others are held against.
+  # The size 1,000 runs three times: it is the reference for the others, and on a shared machine one run in three is an outlier.
   for instances in 100 1000 1000 1000 3000 10000; do
     on_bare_server ProvisionBaseline -instances $instances
     on_bare_server Provision -instances $instances

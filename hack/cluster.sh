@@ -6,8 +6,8 @@
 #   hack/cluster.sh load TAR...   import image archives
 #   hack/cluster.sh down          remove it
 #
-# It is kind where a Docker engine answers, else plain processes in namespaces of their own.
-# GATEHOUSE_CLUSTER=kind or native chooses. With native, GATEHOUSE_BARE=true starts the API server alone.
+# It uses kind if Docker is running. Otherwise it runs the components as plain processes in separate Linux namespaces.
+# GATEHOUSE_CLUSTER=kind or native selects the driver. With native, GATEHOUSE_BARE=true starts only the API server.
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -29,7 +29,7 @@ choose_driver() {
 }
 
 [ $# -gt 0 ] || usage
-[ "$(uname -sm)" = "Linux x86_64" ] || die "the local cluster needs x86-64 Linux; 'make deploy IMG=...' serves any other cluster"
+[ "$(uname -sm)" = "Linux x86_64" ] || die "the local cluster needs x86-64 Linux; 'make deploy IMG=...' installs into any other cluster"
 [ "$(id -u)" = 0 ] || die "the local cluster needs root, to make and enter a network namespace"
 export KUBECONFIG=$state/kubeconfig GATEHOUSE_AUDIT_LOG=$state/audit/audit.log
 

@@ -15,7 +15,7 @@ show() {
 
 answers() { [ "$(in_client curl -sf --max-time 2 http://hello.default.svc)" = "$1" ]; }
 
-# fetch MESSAGE. Just after its pods turn ready, a Service may not answer yet.
+# fetch MESSAGE waits for the message first, because a Service may not answer just after its pods become ready.
 fetch() {
   await 60 "hello to answer '$1'" answers "$1"
   show exec client -- curl -sS http://hello.default.svc
@@ -36,7 +36,7 @@ hack/cluster.sh load "$cache"/images/{operator,envoy,client,dns,backend}.tar
 step "Deploying the operator from manifests/, with a DNS server to register names in"
 kube apply -k hack/local/demo
 kube apply -f hack/local/client.yaml
-# On a second run, pods of the last build would stay.
+# On a second run, the pods of the previous build would otherwise keep running.
 kube delete pods --namespace gatehouse-system --selector app.kubernetes.io/name=gatehouse >/dev/null
 show rollout status --namespace gatehouse-system deployment/gatehouse --timeout 2m
 kube wait --for condition=Ready pod/client --timeout 2m >/dev/null
@@ -60,7 +60,7 @@ show delete service/hello
 show wait --for create service/hello --timeout 1m
 fetch "hello again"
 
-step "A name appears in DNS with its instance, and goes with it"
+step "An instance's name is added to DNS, and removed when the instance is deleted"
 sed s/hello/brief/ manifests/examples/hello.yaml | show apply -f -
 show wait --for condition=Registered gwi/brief --timeout 1m
 show exec client -- kdig +noall +answer @knot.gatehouse-dns.svc brief.default.gateways.test

@@ -11,7 +11,7 @@ kube() { hack/cluster.sh run kubectl "$@"; }
 go mod download sigs.k8s.io/gateway-api
 crds=$(go list -m -f '{{.Dir}}' sigs.k8s.io/gateway-api)/config/crd
 
-# files CHANNEL leaves out the policy against changing channels, and the kinds that are not of Gateway API's main group.
+# files CHANNEL lists the CRDs. It omits the admission policy that forbids changing channels, and the kinds outside the main API group.
 files() { find "$crds/$1" -name 'gateway.networking.k8s.io_*' ! -name '*_vap_*' | paste -sd,; }
 
 case ${1:-} in

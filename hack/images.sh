@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Packs images for the local cluster from this machine's files, with no engine and no registry.
+# Packs images for the local cluster from this machine's files, without a container engine or a registry.
 # Each NAME is written to $GATEHOUSE_CACHE/images/NAME.tar.
 #
 #   hack/images.sh operator|operator-race|operator-faulty|released|released-cmd|staged|envoy|client|dns|backend|echo|coredns|pause ...
@@ -90,7 +90,7 @@ for name; do
     (cd "$work/$name" && add_operator)
     pack "$name" '["localhost/gatehouse:released-cmd"]' '["gatehouse"]'
     ;;
-  staged) # as the Dockerfile in the archive does
+  staged) # the output of hack/stage-release.sh, laid out as by the Dockerfile in its archive
     install "$cache"/release/gatehouse{,-agent} "$files/usr/local/bin"
     pack "$name" '["localhost/gatehouse:v0.0.1-staged"]' '["gatehouse"]'
     ;;

@@ -4,11 +4,11 @@
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-# Outside the checkout, so that clones share downloads and `go build ./...` never sees them.
+# The cache is outside the checkout, so that clones share downloads and `go build ./...` never sees them.
 cache=${GATEHOUSE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/gatehouse}
 export GATEHOUSE_CACHE=$cache
-# One set of build flags, so that the linters, the images and the Dockerfile share one build cache.
-# gRPC's tracing page uses html/template, which would keep the linker from dropping unused methods: 30 MB of them.
+# Every script uses these build flags, so that the linters, the images and the Dockerfile share one build cache.
+# grpcnotrace removes gRPC's tracing page. Its html/template would keep the linker from dropping 30 MB of unused methods.
 export CGO_ENABLED=0 GOFLAGS="-trimpath -buildvcs=false -gcflags=all=-dwarf=false -tags=grpcnotrace"
 
 kubernetes_version=1.34.3
@@ -30,7 +30,7 @@ export PATH=$cache/bin:$kubernetes_dir/bin:$linters_dir/bin:$helm_dir/bin:$prome
 # The local cluster keeps its kubeconfig and logs here.
 state=$cache/cluster
 
-# linker_flags prints those of a program that is shipped.
+# linker_flags prints the linker flags for the programs that a release ships.
 linker_flags() { echo "-s -w -X gatehouse.dev/gatehouse/pkg/version.stamp=$("$root/hack/version.sh")"; }
 
 step() { printf '\n==> %s\n' "$*" >&2; }
@@ -40,7 +40,7 @@ die() {
   exit 1
 }
 
-# need PROGRAM WHY
+# need PROGRAM WHY exits if the program is not installed.
 need() { command -v "$1" >/dev/null || die "$1 is missing: $2"; }
 
 # tested_packages prints the packages that have unit tests.

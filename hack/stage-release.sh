@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Makes, for the e2e suite, what a stranger would have: it tags the checkout's files in a repository of their own, clones that,
-# and leaves in $GATEHOUSE_CACHE/release the clone's dist/ unpacked, and the example built as a module of its own.
+# Builds a release for the e2e suite, as a user would get it. It tags the checkout's files in a temporary repository and clones that.
+# $GATEHOUSE_CACHE/release then holds the clone's dist/, unpacked, and docs/example built as a separate module.
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 cd "$root"
@@ -20,6 +20,6 @@ rm -rf "$release" && mv "$work/clone/dist" "$release"
 (cd "$release" && shasum --quiet --check SHA256SUMS && tar -xf gatehouse-*-linux-amd64.tar.gz)
 
 cp -r docs/example "$work/example" && cd "$work/example"
-go mod init example.com/stranger 2>/dev/null
+go mod init example.com/consumer 2>/dev/null
 go mod edit -replace "gatehouse.dev/gatehouse=$work/clone" -require gatehouse.dev/gatehouse@v0.0.0
 go build -mod mod -o "$release/example"

@@ -1,21 +1,21 @@
 #!/usr/bin/env bash
-# Runs test suites; with no argument, those of `make test`. None is ever skipped: one that cannot run fails.
+# Runs one test suite, or with no argument all the suites of `make test`. A suite that cannot run fails, and is never skipped.
 #
 #   hack/test.sh [unit|envoy|image|e2e|conformance-core|conformance [GO TEST FLAG...]]
 #
-# A cluster that was up before stays up, though the suites that use it clear it of gateways.
+# A cluster that is already running stays up, but the e2e suite deletes its Gateways and instances.
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 cd "$root"
 need go "see https://go.dev/dl"
 need gcc "the race detector needs a C compiler"
 
-# make verify runs go vet, which here would analyse every library again for each set of build flags.
+# go vet is off because `make verify` runs it. Here it would analyse every library again for each set of build flags.
 go_test() { go test -vet off -count 1 "$@"; }
 race_test() { CGO_ENABLED=1 go_test -race "$@"; }
 kube() { hack/cluster.sh run kubectl "$@"; }
 
-# The plugin starts no goroutine, and its libraries would take minutes to compile a second time for the race detector.
+# The plugin's packages run without the race detector. They start no goroutine, and recompiling their libraries would take minutes.
 unit() {
   local sequential='/(plugin|manifest|kubectl-gatehouse|schemas)$' plain raced profiles
   mapfile -t plain < <(tested_packages | grep -E "$sequential")
@@ -23,15 +23,15 @@ unit() {
   profiles=$(mktemp -d)
   go_test -coverprofile "$profiles/plain" "${plain[@]}" "$@"
   race_test -coverprofile "$profiles/raced" "${raced[@]}" "$@"
-  # Flags may select only some of the tests, whose coverage says nothing.
+  # Flags can select a subset of the tests, so coverage is checked only when there are none.
   [ $# -gt 0 ] || go run ./hack/coverage "$profiles"/{plain,raced}
   rm -r "$profiles"
 }
 
-# cluster_with IMAGE...
+# cluster_with IMAGE... starts the cluster if necessary, and builds and loads the images.
 cluster_with() {
   if ! hack/cluster.sh run true 2>/dev/null; then
-    trap '[ $? = 0 ] && hack/cluster.sh down || echo "The cluster stays up for a look: hack/cluster.sh down removes it." >&2' EXIT
+    trap '[ $? = 0 ] && hack/cluster.sh down || echo "The cluster stays up for debugging: hack/cluster.sh down removes it." >&2' EXIT
     hack/cluster.sh up
   fi
   step "Building and loading the images"
@@ -46,9 +46,9 @@ e2e() {
   cluster_with operator operator-race operator-faulty released released-cmd staged envoy client dns backend
   install "$cache"/release/{gatehouse,kubectl-gatehouse} "$cache/bin"
   go -C test/health build -o "$cache/bin"
-  # Here, since the cluster's network reaches no module proxy.
+  # Download now, because the cluster's network cannot reach a module proxy.
   go mod download
-  # Without the race detector: the operator has it, and the tests would only take CPU from the cluster.
+  # The operator has the race detector. The tests run without it, to leave CPU for the cluster.
   hack/cluster.sh run go test -vet off -tags grpcnotrace,e2e -count 1 -timeout 25m -parallel 5 -v ./test/e2e "$@"
 }
 
@@ -60,7 +60,7 @@ conformance() {
   kube apply -k hack/local/operator
   kube wait --for create gatewayclass/gatehouse --timeout 2m
   kube wait --for condition=Accepted gatewayclass/gatehouse
-  # Its log tells of every poll, so only the verdicts are shown.
+  # The suite logs every poll, so the log goes to a file and only the results are shown.
   local log=$cache/conformance.log
   hack/cluster.sh run "$cache/bin/conformance" -test.v -test.timeout 40m "$@" >"$log" ||
     { grep -E '^ *--- FAIL|^panic' "$log" && die "the suite failed: see $log"; } || die "the suite did not run: see $log"
@@ -74,7 +74,7 @@ suite() {
   envoy) hack/install.sh envoy && race_test -tags grpcnotrace,envoy -parallel 5 ./test/envoy "${@:2}" ;;
   image) hack/test-image.sh ;;
   e2e) e2e "${@:2}" ;;
-  # The suite wants a TLS mode refused unless it is listed.
+  # The suite expects a TLS mode to be refused unless it is listed as supported.
   conformance-core) conformance -supported-features Gateway,ReferenceGrant,HTTPRoute,GRPCRoute,TLSRoute,TCPRoute,TLSRouteModeTerminate,TLSRouteModeMixed "${@:2}" ;;
   conformance) conformance "${@:2}" ;;
   *) die "unknown suite $1" ;;

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Generates everything that follows from the types in pkg/apis.
+# Generates everything that is derived from the types in pkg/apis.
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 cd "$root"
@@ -11,7 +11,7 @@ go mod download k8s.io/code-generator
 # shellcheck source=/dev/null
 source "$(go list -m -f '{{.Dir}}' k8s.io/code-generator)/kube_codegen.sh"
 
-# Inside the module, so that it compiles against go.mod; the underscore hides it from ./...
+# This directory is inside the module, so that it compiles against go.mod. The underscore hides it from ./...
 scratch=$(mktemp -d "$root/_codegen.XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
 
@@ -39,7 +39,7 @@ go mod download sigs.k8s.io/gateway-api
 gateway_api=$(go list -m -f '{{.Dir}}' sigs.k8s.io/gateway-api)/config/crd/experimental
 go run ./hack/schemas manifests/crds/*.yaml "$gateway_api"/gateway.networking.k8s.io_[!v]*.yaml >pkg/manifest/zz_generated.schemas.jsonl
 
-# A chart reads no file outside its own directory.
+# A chart cannot read files outside its own directory, so it gets copies.
 rm -rf manifests/helm/files && mkdir -p manifests/helm/files/{cluster,operator}
 cp manifests/operator/{account,deployment,services}.yaml manifests/helm/files/operator
 cp manifests/classes/role.yaml manifests/helm/files/classes.yaml

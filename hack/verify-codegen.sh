@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fails where hack/update-codegen.sh would change a file. It works on a copy and leaves the checkout alone.
+# Fails if hack/update-codegen.sh would change a file. It works on a copy and leaves the checkout alone.
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Prints this checkout's version, which is also good for a chart and an image's tag:
-# v1.2.3 on that tag, v1.2.4-dev.5.gabcdef0 five commits later, and either with -dirty where a file differs from the commit.
+# Prints this checkout's version, which is also valid as a chart version and an image tag:
+# v1.2.3 on that tag, v1.2.4-dev.5.gabcdef0 five commits later, and the suffix -dirty if a file differs from the commit.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -6,7 +6,7 @@ source "$(dirname "$0")/../lib.sh"
 config=$root/hack/cluster
 node_ip=10.200.0.1
 
-# daemon PROGRAM ARGUMENT... starts it again whenever it ends, as the chaos test needs.
+# daemon PROGRAM ARGUMENT... restarts the program whenever it exits. The chaos test relies on that.
 daemon() { while true; do "$@" &>>"$1.log" || sleep .5; done & }
 
 mount_private_filesystems() {
@@ -22,7 +22,7 @@ mount_private_filesystems() {
   done </proc/self/cgroup
   for directory in /run /var/log /var/lib; do mount -t tmpfs tmpfs $directory; done
 
-  # The kubelet sets these for the whole machine unless it reads its own values: show it copies.
+  # The kubelet would change these sysctls for the whole machine. It sees copies that already have the values it wants.
   for tunable in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/panic_on_oops=1 \
     kernel/keys/root_maxkeys=1000000 kernel/keys/root_maxbytes=25000000; do
     directory=$(mktemp -d -p /run)
@@ -36,7 +36,7 @@ make_network() {
   ip link set lo up
   ip link add node0 up type bridge
   ip address add $node_ip/24 dev node0
-  # It leads nowhere, but a packet to a Service needs a route before it is rewritten.
+  # This route leads nowhere, but a packet to a Service needs a route before kube-proxy's rules rewrite it.
   ip route add default dev node0
   echo 1 >/proc/sys/net/ipv4/ip_forward
 }

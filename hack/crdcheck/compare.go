@@ -30,7 +30,7 @@ type version struct {
 	Schema       struct{ OpenAPIV3Schema schema }
 }
 
-// A schema is kept by keyword, so that a change of one which this program does not know is refused too.
+// A schema maps each keyword to its raw value, so that a change to a keyword that this program does not know is refused too.
 type schema map[string]json.RawMessage
 
 // compare lists the changes that are not known to be safe.
@@ -84,7 +84,7 @@ func (c *comparison) schemas(path string, before, after schema) {
 	}
 }
 
-// loosens reports whether everything that the old keyword admitted keeps its meaning under the new one.
+// loosens reports whether every value that the old keyword accepted is still accepted, with the same meaning.
 func (c *comparison) loosens(path, keyword string, before, after json.RawMessage) bool {
 	type rule struct{ Rule string }
 	switch keyword {

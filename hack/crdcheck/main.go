@@ -1,4 +1,4 @@
-// Command crdcheck fails where the current CRDs could break a client or a stored object of a release.
+// Command crdcheck fails if the current CRDs could break a client or a stored object of a release.
 //
 //	crdcheck RELEASED_DIRECTORY... CURRENT_DIRECTORY
 package main

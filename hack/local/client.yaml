@@ -1,4 +1,4 @@
-# A pod with curl and kdig, from which the demo and the tests look at gateways as a client in the cluster does.
+# A pod with curl and kdig, which the demo and the tests use as a client inside the cluster.
 apiVersion: v1
 kind: Pod
 metadata: {name: client, namespace: default}

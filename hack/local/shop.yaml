@@ -1,4 +1,4 @@
-# A backend for the demo and the tests, which give it other names too.
+# A backend for the demo and the tests, which also apply it under other names.
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: shop}

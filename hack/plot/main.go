@@ -14,7 +14,7 @@ import (
 
 const panelWidth, plotWidth, plotHeight = 290, 210, 150
 
-// samples are by unit, then by the number of instances.
+// samples holds the measured values by unit, and then by the number of instances.
 type samples map[string]map[float64][]float64
 
 func read() samples {

@@ -1,6 +1,6 @@
-// Command backend is what the demo and the tests route to. It answers with $NAME, and then the request as it arrived.
-// The query may ask for a delay and a status, and $POST_STATUS sets that of every POST.
-// On SIGTERM it stops listening at once, and finishes what it has begun.
+// Command backend is the server that the demo and the tests route to. It responds with $NAME, followed by the request that it received.
+// The query parameters delay and status control the response. $POST_STATUS sets the status of every POST.
+// On SIGTERM it stops listening at once, and finishes the requests in flight.
 package main
 
 import (
@@ -41,12 +41,12 @@ func main() {
 	}
 	stopping, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
-	// It refuses new connections at once, before any proxy has heard that it is going.
+	// New connections are refused at once, before any proxy has learned that the pod is terminating.
 	context.AfterFunc(stopping, func() { listener.Close() })
 	if err := server.Serve(listener); stopping.Err() == nil {
 		log.Print(err)
 	}
-	// Not so the open ones: a POST that crosses the close on the wire is lost behind any proxy.
+	// Open connections stay for a while. A POST that is sent just as its connection closes is lost, whatever the proxy does.
 	time.Sleep(3 * time.Second)
 	if err := server.Shutdown(context.Background()); err != nil {
 		log.Print(err)

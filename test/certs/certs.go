@@ -21,7 +21,7 @@ type Pair struct {
 	Certificate, Key []byte
 }
 
-// Options differ from a P-256 pair that is valid from an hour ago for 90 days.
+// Options override the defaults, which are a P-256 key and a validity of 90 days that began an hour ago.
 type Options struct {
 	Key                 crypto.Signer
 	NotBefore, NotAfter time.Time

@@ -1,4 +1,4 @@
-// Package conformance_test runs Gateway API's own suite. It is a module of its own, since that needs controller-runtime.
+// Package conformance_test runs Gateway API's own suite. It is a separate module, because the suite needs controller-runtime.
 // hack/test.sh sets the cluster up and runs it.
 package conformance_test
 
@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/gateway-api/conformance/utils/suite"
 )
 
-// withoutUplink is the suite's manifests, with its CoreDNS answering by itself where it would ask public resolvers.
+// withoutUplink serves the suite's manifests with one change: their CoreDNS answers by itself, and asks no public resolver.
 type withoutUplink struct{ fs.ReadFileFS }
 
 func (w withoutUplink) ReadFile(name string) ([]byte, error) {
@@ -36,7 +36,7 @@ func TestConformance(t *testing.T) {
 		suite.GatewayHTTPConformanceProfileName, suite.GatewayGRPCConformanceProfileName,
 		suite.GatewayTLSConformanceProfileName, suite.GatewayTCPConformanceProfileName,
 	}
-	// Inside and outside the range that hack/local/operator gives the operator.
+	// One address is inside and one is outside the range that hack/local/operator gives the operator.
 	options.UsableNetworkAddresses = address("192.0.2.1")
 	options.UnusableNetworkAddresses = address("198.51.100.1")
 

@@ -21,7 +21,7 @@ func manifest(name, spec string) string {
 func TestAPI(t *testing.T) {
 	defaultOperator.deploy(t)
 
-	parallel(t, "five lines answer at the Service's name", func(t *testing.T, ns *namespace) {
+	parallel(t, "the minimal example answers at its Service's name", func(t *testing.T, ns *namespace) {
 		ns.kubectl("apply", "-f", root+"/manifests/examples/hello.yaml")
 		ns.kubectl("wait", "--for=condition=Ready", "--timeout=90s", "gwi/hello")
 		url := "http://hello." + ns.name + ".svc"
@@ -58,7 +58,7 @@ func TestAPI(t *testing.T) {
 		}
 	})
 
-	parallel(t, "bad input is refused by name and changes nothing", func(t *testing.T, ns *namespace) {
+	parallel(t, "invalid input is refused with the field's name and changes nothing", func(t *testing.T, ns *namespace) {
 		gwi := ns.startInstance(1, "as it was")
 		expectNoRestart := gwi.watchRestarts()
 		for _, name := range []string{"a.b", "1gw", "gw-", strings.Repeat("a", 64)} {
@@ -70,14 +70,14 @@ func TestAPI(t *testing.T) {
 			{`{"replicas":-1}`, "greater than or equal to 0"},
 			{`{"message":"` + strings.Repeat("x", 65537) + `"}`, "65536 bytes"},
 			{`{"message":"` + strings.Repeat("é", 32769) + `"}`, "65536 bytes"},
-			// What Go could not decode, or would take for ever to.
+			// Values that Go cannot decode, or would take too long to decode.
 			{`{"replicas":2147483648}`, "2147483647"},
 			{`{"pod":{"resources":{"limits":{"cpu":"1e1.5"}}}}`, "number of cores"},
 			{`{"pod":{"resources":{"requests":{"memory":"1e999999999"}}}}`, "number of bytes"},
 			{`{"pod":{"resources":{"requests":{"memory":"-1Gi"}}}}`, "number of bytes"},
 			{`{"pod":{"topologySpreadConstraints":[{"topologyKey":"a","whenUnsatisfiable":"ScheduleAnyway","maxSkew":4294967296}]}}`, "2147483647"},
 			{`{"pod":{"tolerations":[{"tolerationSeconds":1e19}]}}`, "tolerationSeconds"},
-			// Ways to privileges.
+			// Attempts to gain privileges.
 			{`{"pod":{"priorityClassName":"system-node-critical"}}`, "cluster's own"},
 			{`{"pod":{"annotations":{"container.apparmor.security.beta.kubernetes.io/envoy":"unconfined"}}}`, "AppArmor"},
 			{`{"pod":{"labels":{"gatehouse.dev/instance":"other"}}}`, "reserved"},
@@ -139,7 +139,7 @@ func TestAPI(t *testing.T) {
 		gwi.awaitGone()
 	})
 
-	parallel(t, "view and edit cover the kind", func(t *testing.T, ns *namespace) {
+	parallel(t, "the view and edit roles cover GatewayInstance", func(t *testing.T, ns *namespace) {
 		ns.kubectl("create", "rolebinding", "view", "--clusterrole=view", "--user=viewer")
 		ns.kubectl("create", "rolebinding", "edit", "--clusterrole=edit", "--user=editor")
 		wait.For(t, func() error {

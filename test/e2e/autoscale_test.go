@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// The autoscaler is the real one. The cluster has no metrics-server, so the test says what CPU the pods use.
+// The autoscaler is the real one. The cluster has no metrics-server, so the test serves the pods' CPU usage.
 func TestAutoscaler(t *testing.T) {
 	defaultOperator.deploy(t)
 	ns := newNamespace(t)

@@ -41,7 +41,7 @@ func TestAvailableReasons(t *testing.T) {
 		gwi.awaitReady()
 	})
 
-	parallel(t, "a bad image takes nothing down", func(t *testing.T, ns *namespace) {
+	parallel(t, "a bad image leaves the running pods serving", func(t *testing.T, ns *namespace) {
 		gwi := ns.startInstance(1, "still here")
 		gwi.patch(`{"spec":{"pod":{"envoyImage":"localhost/gatehouse-envoy:missing"}}}`)
 		gwi.await("Ready", "False", "ImagePullFailed")

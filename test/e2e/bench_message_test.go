@@ -12,7 +12,7 @@ import (
 	"gatehouse.dev/gatehouse/test/figures"
 )
 
-// BenchmarkMessageChange times a change from the API server's reply until all of three proxies serve it. Beside it stand
+// BenchmarkMessageChange times a change from the API server's reply until all of three proxies serve it. It also reports
 // two baselines: the write itself, and the same polling for a message that is served already.
 func BenchmarkMessageChange(b *testing.B) {
 	resetBenchmark(b)

@@ -32,8 +32,8 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-// simulateProxy plays one proxy until the context ends. It takes clusters and listeners, and dials as an agent
-// does that has been without an operator for a while: up to 8 times past the standby, every 1 to 2 s.
+// simulateProxy acts as one proxy until the context ends, and subscribes to Envoy clusters and listeners. It dials like an agent
+// that has had no operator for a while: every 1 to 2 s, with up to 8 attempts, since the standby refuses connections.
 func simulateProxy(ctx context.Context, address string, config *tls.Config, node string) {
 	dial := func(ctx context.Context, address string) (conn net.Conn, err error) {
 		for range 8 {
@@ -109,7 +109,7 @@ func BenchmarkReconnect(b *testing.B) {
 				return nil
 			}
 		}
-		return errors.New("nobody leads")
+		return errors.New("no replica is the leader")
 	})
 	start = time.Now()
 	connected(leader)
@@ -117,7 +117,7 @@ func BenchmarkReconnect(b *testing.B) {
 	b.ReportMetric(figures.MiB(b, processOf(b, *must(kube.CoreV1().Pods(operatorNamespace).Get(ctx, leader.Name, metav1.GetOptions{}))(b), "gatehouse"), "VmHWM"), "peak-MiB")
 }
 
-// BenchmarkThroughput takes turns between a proxy pod and the same Envoy on a hand-written configuration, with one backend.
+// BenchmarkThroughput alternates between a proxy pod and the same Envoy on a hand-written configuration, with one backend.
 func BenchmarkThroughput(b *testing.B) {
 	bench := newRouteBenchmark(b, 1)
 	check(b, errors.Join(bench.addService(0), bench.addRoute(0)))
@@ -125,7 +125,7 @@ func BenchmarkThroughput(b *testing.B) {
 	bench.ns.kubectl("wait", "--for=condition=Ready", "pod/minimal")
 	ips := map[string]string{"gatehouse": bench.proxy.Status.PodIP + ":80", "baseline": bench.ns.kubectl("get", "pod/minimal", "-o", "jsonpath={.status.podIP}") + ":8080"}
 	rates := map[string][]float64{}
-	// Short turns in alternating order, since the machine's own speed drifts by more than the difference.
+	// The runs are short and alternate in order, because the machine's own speed drifts by more than the difference.
 	const turns = 121
 	for turn := range turns {
 		for _, name := range [][]string{{"gatehouse", "baseline"}, {"baseline", "gatehouse"}}[turn%2] {
@@ -142,7 +142,7 @@ func BenchmarkThroughput(b *testing.B) {
 		slices.Sort(samples)
 		b.ReportMetric(samples[len(samples)/2], name+"-of-requests/s")
 	}
-	// The ranks between which the true median lies, 19 times in 20.
+	// These ranks bound a 95% confidence interval for the median.
 	margin := int(math.Sqrt(turns))
 	b.ReportMetric(rates["ratio"][turns/2-margin], "ratio-at-least")
 	b.ReportMetric(rates["ratio"][turns/2+margin], "ratio-at-most")

@@ -19,10 +19,10 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-// The real build, with the install's own verbosity.
+// benchmarkOperator is the real build, with the install's default verbosity.
 var benchmarkOperator = operator{image: plainImage, args: []string{"-v=0", "--pprof-address=:6060"}}
 
-// A farm is a Gateway whose routes each have a path and a Service of their own, which all lead to one pod.
+// A routeBenchmark is a Gateway whose routes each have their own path and Service. All the Services select one pod.
 type routeBenchmark struct {
 	*testGateway
 	b          *testing.B
@@ -31,7 +31,8 @@ type routeBenchmark struct {
 	proxy      corev1.Pod
 }
 
-// resetBenchmark waits until the last benchmark's objects are gone, and stops the operator, so that the next peak of memory is this one's own.
+// resetBenchmark waits until the last benchmark's objects are gone.
+// It also stops the operator, so that the peak memory reflects only the next benchmark.
 func resetBenchmark(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	stopOperator(b)
@@ -60,7 +61,7 @@ func (bench *routeBenchmark) meta(i int) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: bench.namespaces[i%len(bench.namespaces)], Name: fmt.Sprint("r", i)}
 }
 
-// addService makes it headless, so that kube-proxy has no work with thousands.
+// addService creates a headless Service, so that thousands of them cause no work for kube-proxy.
 func (bench *routeBenchmark) addService(i int) error {
 	meta := bench.meta(i)
 	_, serviceErr := kube.CoreV1().Services(meta.Namespace).Create(ctx, &corev1.Service{
@@ -134,7 +135,7 @@ func BenchmarkNewRoute(b *testing.B) {
 					}
 				}
 				served = append(served, time.Since(start))
-				// Until then, status speaks of the configuration before.
+				// Until the version changes, status describes the previous configuration.
 				wait.For(b, func() error {
 					return wait.That(bench.instance.get().Status.ConfigVersion != version, "status has not moved")
 				})
@@ -159,7 +160,7 @@ func BenchmarkRoutesAtOnce(b *testing.B) {
 	b.ReportMetric(float64(len(filterWrites(writes(), "gateways"))), "gateway-writes")
 }
 
-// BenchmarkEndpointChurn has the small case for the large one's baseline.
+// BenchmarkEndpointChurn uses the small case as the baseline for the large one.
 func BenchmarkEndpointChurn(b *testing.B) {
 	const changes = 3000
 	for _, routes := range []int{50, 5000} {
@@ -181,7 +182,7 @@ func BenchmarkEndpointChurn(b *testing.B) {
 			for i := range changes {
 				change(i%routes, fmt.Sprintf("10.250.%d.%d", i>>8, i&255))
 			}
-			// All have arrived once the first route leads to the backend again.
+			// All changes have arrived once the first route leads to the backend again.
 			change(0, bench.backend)
 			awaitPost(b, "200", bench.proxy.Status.PodIP, "/r0")
 			b.ReportMetric((figures.CPUSeconds(b, pid)-cpu)/changes*1e6, "cpu-µs/change")

@@ -50,7 +50,7 @@ func TestCertificates(t *testing.T) {
 	stop := gwi.startTraffic(quickSenders()...)
 	expectNoRestart := gwi.watchRestarts()
 
-	// connectsAnew proves a fresh handshake of every proxy: only a connected one can acknowledge a change.
+	// expectReconnect shows that every proxy has completed a new handshake: only a connected proxy can acknowledge a change.
 	expectReconnect := func(message string) {
 		t.Helper()
 		gwi.setMessage(message)
@@ -70,7 +70,7 @@ func TestCertificates(t *testing.T) {
 	failOver()
 	expectReconnect("after a whole CA lifetime")
 	if expiry := firstCertificate(t, paused.secret().Data["tls.crt"]).NotAfter; expiry.Before(firstRoot.NotAfter) {
-		t.Errorf("the paused gateway's certificate ended at %s", expiry)
+		t.Errorf("the paused instance's certificate expired at %s", expiry)
 	}
 
 	t.Log("a deleted CA Secret comes back with the roots that the proxies trust")
@@ -89,7 +89,7 @@ func TestCertificates(t *testing.T) {
 	}
 	expectNoRestart()
 
-	t.Log("with the operator gone and the CA lost, an expired certificate keeps no pod from serving")
+	t.Log("with no operator and no CA, a pod with an expired certificate still serves")
 	stopOperator(t)
 	kubectl(t, "delete", "-n", operatorNamespace, "secret/gatehouse-ca")
 	expiry := firstCertificate(t, gwi.secret().Data["tls.crt"]).NotAfter

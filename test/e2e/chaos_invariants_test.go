@@ -27,11 +27,11 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-// A judge holds the cluster against the contract. It knows the API's types, and none of the operator's builders.
+// An invariantChecker checks the cluster against docs/contract.md. It uses the API types, but none of the operator's builders.
 type invariantChecker struct {
 	t  *testing.T
 	ns *namespace
-	// stranger is a Service that has the name of an instance, as it was made.
+	// foreign is a Service that has an instance's name but does not belong to it, as it was when the test created it.
 	foreign      *corev1.Service
 	stopWatching func() []error
 	podsChecked  int
@@ -40,9 +40,9 @@ type invariantChecker struct {
 func newInvariantChecker(t *testing.T, ns *namespace) *invariantChecker {
 	c := &invariantChecker{t: t, ns: ns}
 	c.foreign = must(kube.CoreV1().Services(ns.name).Create(ctx, &corev1.Service{
-		ObjectMeta: metav1.ObjectMeta{Name: "squatted"}, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 1}}},
+		ObjectMeta: metav1.ObjectMeta{Name: "name-taken"}, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 1}}},
 	}, metav1.CreateOptions{}))(t)
-	ns.createInstance("squatted", spec{})
+	ns.createInstance("name-taken", spec{})
 
 	watching, cancel := context.WithCancel(ctx)
 	var all sync.WaitGroup
@@ -58,7 +58,7 @@ func newInvariantChecker(t *testing.T, ns *namespace) *invariantChecker {
 			}
 			stillReady := map[types.UID]int64{}
 			for _, instance := range instances.Items {
-				// A pod that turned ready after a status was written is not of those that it speaks of.
+				// A status says nothing about a pod that became ready after it was written.
 				var coveredPods []corev1.Pod
 				for _, pod := range podsOf(&instance, pods.Items) {
 					stillReady[pod.UID] = cmp.Or(readySince[pod.UID], instance.Generation)
@@ -87,11 +87,11 @@ func stepOf(message string) (step int) {
 	return step
 }
 
-// checkProgrammed finds, among pods that were ready before a generation that is Programmed, one that serves an earlier message.
+// checkProgrammed fails if the instance is Programmed while one of the pods serves the message of an earlier generation.
 func (c *invariantChecker) checkProgrammed(instance *v1alpha1.GatewayInstance, pods []corev1.Pod) error {
 	for _, c := range instance.Status.Conditions {
 		if c.ObservedGeneration > instance.Generation {
-			return fmt.Errorf("%s: %s speaks of a generation to come", instance.Name, c.Type)
+			return fmt.Errorf("%s: %s has observed a generation that does not exist yet", instance.Name, c.Type)
 		}
 	}
 	programmed := conditionOf(instance, "Programmed")
@@ -99,7 +99,7 @@ func (c *invariantChecker) checkProgrammed(instance *v1alpha1.GatewayInstance, p
 		return nil
 	}
 	for _, pod := range pods {
-		// One that does not answer may have been deleted since.
+		// A pod that does not answer may have been deleted in the meantime.
 		status, body, err := fetch("http://" + pod.Status.PodIP)
 		c.podsChecked++
 		if err == nil && (status != 200 || stepOf(body) < stepOf(ptr.Deref(instance.Spec.Message, ""))) {
@@ -115,18 +115,18 @@ func podsOf(instance *v1alpha1.GatewayInstance, pods []corev1.Pod) []corev1.Pod 
 	})
 }
 
-// checkConverged says what is not yet as it must be once the faults have ended.
+// checkConverged returns everything that has not yet reached its desired state.
 func (c *invariantChecker) checkConverged() error {
 	instances, err := gatehouse.GatehouseV1alpha1().GatewayInstances(c.ns.name).List(ctx, metav1.ListOptions{})
 	pods, podsErr := kube.CoreV1().Pods(c.ns.name).List(ctx, metav1.ListOptions{})
-	foreign, foreignErr := kube.CoreV1().Services(c.ns.name).Get(ctx, "squatted", metav1.GetOptions{})
+	foreign, foreignErr := kube.CoreV1().Services(c.ns.name).Get(ctx, "name-taken", metav1.GetOptions{})
 	if err := errors.Join(err, podsErr, foreignErr); err != nil {
 		return err
 	}
-	errs := []error{wait.That(foreign.ResourceVersion == c.foreign.ResourceVersion, "a stranger's Service was changed")}
+	errs := []error{wait.That(foreign.ResourceVersion == c.foreign.ResourceVersion, "a foreign Service was changed")}
 	live := map[string]*v1alpha1.GatewayInstance{}
 	for i, instance := range instances.Items {
-		if instance.Name != "squatted" {
+		if instance.Name != "name-taken" {
 			live[instance.Name] = &instances.Items[i]
 			errs = append(errs, c.checkInstance(&instance, podsOf(&instance, pods.Items)))
 		}
@@ -137,7 +137,7 @@ func (c *invariantChecker) checkConverged() error {
 	return errors.Join(append(errs, c.checkOrphans(live), c.checkRouting(live["edge-gatehouse"], pods.Items))...)
 }
 
-// checkRouting holds each of the Gateway's proxies against the route and the certificate as they are stored.
+// checkRouting checks that each of the Gateway's proxies serves the stored route and certificate.
 func (c *invariantChecker) checkRouting(instance *v1alpha1.GatewayInstance, pods []corev1.Pod) error {
 	object, gatewayErr := gatewayAPI.GatewayV1().Gateways(c.ns.name).Get(ctx, "edge", metav1.GetOptions{})
 	route, routeErr := gatewayAPI.GatewayV1().HTTPRoutes(c.ns.name).Get(ctx, "moving", metav1.GetOptions{})
@@ -154,7 +154,7 @@ func (c *invariantChecker) checkRouting(instance *v1alpha1.GatewayInstance, pods
 	for _, pod := range podsOf(instance, pods) {
 		errs = errors.Join(errs, checkGet(pod.Status.PodIP, "https://a.test/routed", "200 "+string(route.Spec.Rules[0].BackendRefs[0].Name)))
 		if label := servedCertificate(clientFor(pod.Status.PodIP, false), "a.test"); badPair == nil && label != pair.Leaf.Subject.CommonName {
-			errs = errors.Join(errs, fmt.Errorf("pod %s shows the certificate of %s", pod.Name, label))
+			errs = errors.Join(errs, fmt.Errorf("pod %s serves the certificate of %s", pod.Name, label))
 		}
 	}
 	return errs
@@ -182,7 +182,7 @@ func (c *invariantChecker) checkInstance(instance *v1alpha1.GatewayInstance, pod
 	return err
 }
 
-// checkDNS takes nil for an instance that is gone.
+// checkDNS checks the records of an instance. The instance is nil if it was deleted.
 func (c *invariantChecker) checkDNS(name string, instance *v1alpha1.GatewayInstance) error {
 	var want, have []string
 	if instance != nil {
@@ -226,7 +226,7 @@ func (c *invariantChecker) checkOrphans(live map[string]*v1alpha1.GatewayInstanc
 	return errs
 }
 
-// expectPlantedErrorsFound shows that the judge can fail.
+// expectPlantedErrorsFound shows that the checker can fail.
 func (c *invariantChecker) expectPlantedErrorsFound() {
 	t := c.t
 	gwi := c.ns.instance("edge-gatehouse")
@@ -234,7 +234,7 @@ func (c *invariantChecker) expectPlantedErrorsFound() {
 	wronglyProgrammed.Spec.Message = new("step 1000000")
 	t.Logf("checked a Programmed condition against a pod %d times", c.podsChecked)
 	if c.podsChecked == 0 || c.checkProgrammed(wronglyProgrammed, gwi.readyPods()) == nil {
-		t.Error("no claim was checked, or a message that no pod serves passed for programmed")
+		t.Error("no pod was checked, or the checker accepted a message that no pod serves")
 	}
 	// A pause stands in for an operator that has stopped following the route and the certificate.
 	gwi.patch(`{"spec":{"paused":true}}`)
@@ -247,7 +247,7 @@ func (c *invariantChecker) expectPlantedErrorsFound() {
 	gone.awaitGone()
 	editZone(t, gone.dnsName()+". 60 A 192.0.2.1")
 	c.ns.apply(`{apiVersion: v1, kind: Secret, metadata: {name: planted, labels: {gatehouse.dev/instance: nobody}}}`)
-	must(kube.CoreV1().Services(c.ns.name).Patch(ctx, "squatted", types.MergePatchType, []byte(`{"metadata":{"labels":{"a":"b"}}}`), metav1.PatchOptions{}))(t)
-	contains(t, fmt.Sprint(c.checkConverged()), "DNS has [192.0.2.1]", "planted is an orphan", "a stranger's Service was changed",
-		`want "200 planted"`, "shows the certificate of")
+	must(kube.CoreV1().Services(c.ns.name).Patch(ctx, "name-taken", types.MergePatchType, []byte(`{"metadata":{"labels":{"a":"b"}}}`), metav1.PatchOptions{}))(t)
+	contains(t, fmt.Sprint(c.checkConverged()), "DNS has [192.0.2.1]", "planted is an orphan", "a foreign Service was changed",
+		`want "200 planted"`, "serves the certificate of")
 }

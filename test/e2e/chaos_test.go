@@ -32,17 +32,18 @@ var (
 	chaosSeed  = flag.Uint64("seed", 1, "the seed of TestChaos; 0 draws one")
 )
 
-// A chaos run has a Gateway and a plain instance that keep a healthy replica and take traffic, and instances to which anything may happen.
-// The seed alone decides the steps. One that the cluster cannot take just then fails, and the run goes on.
+// A chaos run has a Gateway and a plain instance that always keep a healthy replica and receive traffic.
+// It also has instances that any step may disrupt. The seed alone decides the steps.
+// A step that is not possible at that moment fails, and the run continues.
 type chaos struct {
 	*rand.Rand
 	t       *testing.T
 	ns      *namespace
 	gateway *testGateway
 	plain   *testInstance
-	// step numbers the messages, so that a later one is known by its number.
+	// step numbers the messages, so that a message shows how recent it is.
 	step int
-	// undo are faults that are still in force.
+	// activeFaults tracks the injected faults that have not ended yet.
 	activeFaults sync.WaitGroup
 }
 
@@ -62,7 +63,7 @@ func (c *chaos) kubectl(args ...string) error {
 	return err
 }
 
-// during keeps a fault in force for a while, as the steps go on.
+// during injects a fault for a random time, while later steps continue.
 func (c *chaos) during(maxDuration time.Duration, begin func() (end func(), err error)) error {
 	duration := time.Duration(c.Int64N(int64(maxDuration)))
 	end, err := begin()
@@ -76,7 +77,7 @@ func (c *chaos) during(maxDuration time.Duration, begin func() (end func(), err 
 	return nil
 }
 
-// processesNamed finds them by their place in the cluster's own network, whatever the API server's state.
+// processesNamed finds processes in the cluster's network namespace. It works while the API server is down.
 func processesNamed(program string) (pids []int) {
 	ours, _ := os.Readlink("/proc/self/ns/net")
 	paths, _ := filepath.Glob("/proc/[0-9]*")
@@ -90,7 +91,7 @@ func processesNamed(program string) (pids []int) {
 	return pids
 }
 
-// restart kills a part of the control plane, which the cluster starts again.
+// restart kills a control plane component, which the cluster starts again.
 func (c *chaos) restart(program string) error {
 	pids := processesNamed(program)
 	if len(pids) != 1 {
@@ -104,8 +105,8 @@ func (c *chaos) restart(program string) error {
 	return err
 }
 
-// restartAPIServer keeps the garbage collector from it until it is ready, as a load balancer would. Before that its discovery
-// lacks the CRDs, and the collector would miss their deletions for good. The operator gets no such shelter.
+// restartAPIServer suspends the garbage collector until the API server is ready, as a load balancer would keep it away.
+// Before that, discovery lacks the CRDs, and the collector would never see their objects' deletions. The operator is not suspended.
 func (c *chaos) restartAPIServer() error {
 	for _, pid := range processesNamed("kube-controller") {
 		check(c.t, syscall.Kill(pid, syscall.SIGSTOP))
@@ -128,7 +129,7 @@ func (c *chaos) leader() (pod corev1.Pod, pid int, err error) {
 	return pod, 0, fmt.Errorf("no process holds the lease of %q", holder)
 }
 
-// deletePod leaves at least the given number of ready ones.
+// deletePod deletes a ready pod, unless that would leave fewer than the given number.
 func (c *chaos) deletePod(gwi *testInstance, leave int) error {
 	pods, err := kube.CoreV1().Pods(c.ns.name).List(ctx, metav1.ListOptions{LabelSelector: v1alpha1.LabelInstance + "=" + gwi.name})
 	if err != nil {
@@ -172,10 +173,10 @@ func (c *chaos) steps() []chaosStep {
 			_, err := gatewayAPI.GatewayV1().HTTPRoutes(c.ns.name).Patch(ctx, "moving", types.JSONPatchType, patch, metav1.PatchOptions{})
 			return err
 		}},
-		{"renew the certificate, well or badly", 100, func() error {
+		{"renew the certificate with a valid or an invalid pair", 100, func() error {
 			pair := certs.New(message(), certs.Options{})
 			if c.IntN(3) == 0 {
-				pair.Key = certs.New("stray", certs.Options{}).Key
+				pair.Key = certs.New("unrelated", certs.Options{}).Key
 			}
 			_, err := kube.CoreV1().Secrets(c.ns.name).Update(ctx, pair.Secret(c.ns.name, "cert"), metav1.UpdateOptions{})
 			return err
@@ -206,7 +207,7 @@ func (c *chaos) steps() []chaosStep {
 			if err != nil {
 				return err
 			}
-			// Replaced, so that the kubelet's backoff between restarts does not grow to minutes.
+			// The pod is replaced, so that the kubelet's backoff between restarts does not grow to minutes.
 			_ = syscall.Kill(pid, syscall.SIGKILL)
 			return kube.CoreV1().Pods(operatorNamespace).Delete(ctx, pod.Name, metav1.DeleteOptions{})
 		}},
@@ -234,7 +235,7 @@ func (c *chaos) run(n int) {
 	for _, step := range steps {
 		total += step.weight
 	}
-	// However short the run, each kind has one turn.
+	// Each kind of step is taken at least once, however short the run is.
 	turns := c.Perm(max(n, len(steps)))
 	for c.step = 1; c.step <= len(turns); c.step++ {
 		draw := c.IntN(total)
@@ -245,7 +246,7 @@ func (c *chaos) run(n int) {
 		if turn := turns[c.step-1]; turn < len(steps) {
 			i = turn
 		}
-		// The pace of the faults, and no wait for anything: steps are meant to land in the middle of each other.
+		// This pause only sets the pace. It waits for no condition, because the effects of steps are meant to overlap.
 		pause := time.Duration(c.Int64N(int64(400 * time.Millisecond)))
 		err := steps[i].take()
 		if err == nil {
@@ -256,7 +257,7 @@ func (c *chaos) run(n int) {
 	}
 	c.activeFaults.Wait()
 	c.t.Logf("steps that took effect: %v", taken)
-	// In a short run a kind's one turn can come when there is nothing to do it to.
+	// In a short run, a kind of step may get its only turn when its target does not exist.
 	if missed := len(steps) - len(taken); missed > len(steps)/3 || missed > 0 && n >= 1000 {
 		c.t.Errorf("%d kinds of step never took effect", missed)
 	}
@@ -287,7 +288,7 @@ func TestChaos(t *testing.T) {
 	stopPlain := c.plain.startTraffic(quickSenders()[2:]...)
 	c.run(*chaosSteps)
 	for _, name := range append(slices.Clone(disruptedInstances), c.plain.name) {
-		_ = c.patch(ns.instance(name), `{"spec":{"paused":false}}`) // a paused one is not meant to converge
+		_ = c.patch(ns.instance(name), `{"spec":{"paused":false}}`) // a paused instance does not converge
 	}
 	wait.Within(t, 8*time.Minute, checker.checkConverged)
 	stop()

@@ -16,14 +16,14 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// objectsIn leaves out namespaces, which Helm makes by a flag.
+// objectsIn parses YAML documents. It omits Namespaces, which Helm creates through a flag.
 func objectsIn(t *testing.T, documents string) map[string]*unstructured.Unstructured {
 	objects := map[string]*unstructured.Unstructured{}
 	for document := range strings.SplitSeq(documents, "\n---\n") {
 		object := &unstructured.Unstructured{}
 		check(t, yaml.Unmarshal([]byte(document), &object.Object))
 		if kind := object.GetKind(); kind != "" && kind != "Namespace" {
-			// The two name these after different things.
+			// The chart and the kustomization order the parts of this name differently.
 			name := strings.NewReplacer("gatehouse-teams-classes", "gatehouse-classes-teams").Replace
 			check(t, yaml.Unmarshal([]byte(name(document)), &object.Object))
 			objects[kind+" "+object.GetNamespace()+"/"+object.GetName()] = object

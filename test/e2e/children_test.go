@@ -63,7 +63,7 @@ func TestChildren(t *testing.T) {
 	})
 
 	parallel(t, "edits are undone", func(t *testing.T, ns *namespace) {
-		// With no pods, since each edit of the template would start a rollout.
+		// The instance has no pods, because each edit of the template would start a rollout.
 		gwi := ns.createIdleInstance("gw")
 		const container = "/spec/template/spec/containers/"
 		for _, edit := range []struct{ child, patch, path string }{
@@ -79,7 +79,7 @@ func TestChildren(t *testing.T) {
 			{"deployment/gw", `{"op":"replace","path":"/spec/replicas","value":1}`, "{.spec.replicas}"},
 			{"secret/gw-proxy", `{"op":"replace","path":"/data/config","value":"eA=="}`, "{.data}"},
 			{"secret/gw-proxy", `{"op":"add","path":"/data/extra","value":"eA=="}`, "{.data}"},
-			// These leave the operator's caches.
+			// Without its labels, a child disappears from the operator's caches.
 			{"service/gw", `{"op":"remove","path":"/metadata/labels"}`, "{.metadata.labels} {.metadata.uid}"},
 			{"secret/gw-proxy", `{"op":"remove","path":"/metadata/labels"}`, "{.metadata.labels} {.metadata.uid} {.data}"},
 			{"deployment/gw", `{"op":"remove","path":"/metadata/labels"}`, "{.metadata.labels} {.metadata.uid} {.spec}"},
@@ -94,7 +94,7 @@ func TestChildren(t *testing.T) {
 		ns.expectNoLoggedErrors()
 	})
 
-	parallel(t, "what others add stays", func(t *testing.T, ns *namespace) {
+	parallel(t, "fields that others add are kept", func(t *testing.T, ns *namespace) {
 		gwi := ns.createIdleInstance("gw")
 		gwi.patch(`{"spec":{"service":{"type":"LoadBalancer","externalTrafficPolicy":"Local"}}}`)
 		gwi.await("Reconciled", "True", "")
@@ -121,7 +121,7 @@ func TestChildren(t *testing.T) {
 		}
 		gwi.awaitField("deployment/gw", "{.spec.template.metadata.labels.their} {.spec.template.metadata.labels.our} {.spec.template.spec.containers[*].name}", "label label theirs envoy agent")
 
-		// A child that another finalizer holds is reported, and made anew once it is gone.
+		// A child that another finalizer holds is reported, and is recreated once it is gone.
 		ns.kubectl("delete", "service/gw", "--wait=false")
 		contains(t, gwi.await("Reconciled", "False", "ChildTerminating").Message, "Service gw", "example.com/balancer")
 		ns.kubectl("patch", "service/gw", mergePatch, "-p", `{"metadata":{"finalizers":null}}`)
@@ -134,7 +134,7 @@ func TestChildren(t *testing.T) {
 		{"deployment/gw", "Deployment gw", "deployment gw --image=theirs --replicas=0"},
 		{"pdb/gw", "PodDisruptionBudget gw", "pdb gw --selector=their=pods --min-available=1"},
 	} {
-		parallel(t, "a stranger's "+foreign.kind+" is untouched", func(t *testing.T, ns *namespace) {
+		parallel(t, "a foreign "+foreign.kind+" is untouched", func(t *testing.T, ns *namespace) {
 			ns.kubectl(strings.Fields("create " + foreign.create)...)
 			const whole = "jsonpath={.metadata.uid} {.metadata.labels} {.metadata.ownerReferences} {.spec} {.data}"
 			before := ns.kubectl("get", foreign.child, "-o", whole)
@@ -143,7 +143,7 @@ func TestChildren(t *testing.T) {
 			gwi.await("Ready", "False", "NameConflict")
 			gwi.awaitEvent("NameConflict")
 			if strings.HasPrefix(foreign.child, "secret") && slices.Contains(ns.children(), "deployment.apps/gw") {
-				t.Error("there is a Deployment, which would mount the stranger's Secret")
+				t.Error("there is a Deployment, which would mount the foreign Secret")
 			}
 			writes := ns.watchWrites()
 			gwi.forceSync()
@@ -193,7 +193,7 @@ func TestChildren(t *testing.T) {
 		ns.expectNoLoggedErrors()
 	})
 
-	parallel(t, "a terminating namespace brings no storm", func(t *testing.T, ns *namespace) {
+	parallel(t, "a terminating namespace causes few writes", func(t *testing.T, ns *namespace) {
 		gwi := ns.createIdleInstance("gw")
 		writes := ns.watchWrites()
 		kubectl(t, "delete", "namespace", ns.name, "--wait=false")
@@ -206,19 +206,19 @@ func TestChildren(t *testing.T) {
 		ns.expectNoLoggedErrors()
 	})
 
-	parallel(t, "a burst of changes ends right, with no duplicate and no error", func(t *testing.T, ns *namespace) {
+	parallel(t, "a burst of changes converges with no duplicate and no error", func(t *testing.T, ns *namespace) {
 		writes := ns.watchWrites()
 		gwi := ns.createInstance("gw", spec{Replicas: new(int32(0))})
 		for i := range 30 {
 			gwi.patch(`{"spec":{"pod":{"labels":{"round":"%d"}}}}`, i)
-			// Whatever generation status claims, the Deployment has had.
+			// The Deployment must be at least as new as the generation that status reports.
 			reconciled := gwi.condition("Reconciled")
 			if reconciled.Status != "True" || reconciled.ObservedGeneration < 2 {
 				continue
 			}
 			var round int64
 			if _, err := fmt.Sscan(gwi.deployment().Spec.Template.Labels["round"], &round); err != nil || round+2 < reconciled.ObservedGeneration {
-				t.Errorf("status claims generation %d, and the Deployment is of round %d (%v)", reconciled.ObservedGeneration, round, err)
+				t.Errorf("status reports generation %d, but the Deployment is from round %d (%v)", reconciled.ObservedGeneration, round, err)
 			}
 		}
 		gwi.await("Reconciled", "True", "")
@@ -260,7 +260,7 @@ func TestChildren(t *testing.T) {
 		ns.expectNoLoggedErrors()
 	})
 
-	parallel(t, "admission's changes are accepted", func(t *testing.T, ns *namespace) {
+	parallel(t, "changes by an admission webhook are accepted", func(t *testing.T, ns *namespace) {
 		ns.mutateOperatorWrites(map[string]string{
 			"Service": `[{"op":"add","path":"/spec/loadBalancerClass","value":"example.com/theirs"}]`,
 			"Deployment": `[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"` + otherEnvoy + `"},

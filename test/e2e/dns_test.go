@@ -22,7 +22,7 @@ func TestDNS(t *testing.T) {
 		t.Fatal("the server allows a zone transfer, so these tests would not show that none is needed")
 	}
 
-	parallel(t, "a name comes, stays at 0 replicas, and goes", func(t *testing.T, ns *namespace) {
+	parallel(t, "a name is registered, stays at 0 replicas, and is removed", func(t *testing.T, ns *namespace) {
 		gwi := ns.startInstance(1, "named")
 		gwi.awaitRegistered()
 		if instance := gwi.get(); instance.Status.URL != "http://"+gwi.dnsName() || !slices.Equal(instance.Finalizers, []string{"gatehouse.dev/dns"}) {
@@ -47,7 +47,7 @@ func TestDNS(t *testing.T) {
 		ingress := func(entries ...string) {
 			ns.kubectl("patch", "service", gwi.name, "--subresource=status", mergePatch, "-p", `{"status":{"loadBalancer":{"ingress":[`+strings.Join(entries, ",")+`]}}}`)
 		}
-		// Far above 512 bytes, with the signature or without.
+		// The update is far above 512 bytes, even without its signature.
 		var entries, records []string
 		for i := 1; i <= 20; i++ {
 			entries = append(entries, fmt.Sprintf(`{"ip":"192.0.2.%d"},{"ip":"2001:db8::%d"}`, i, i))
@@ -85,7 +85,7 @@ func TestDNS(t *testing.T) {
 		awaitRecords(t, gwi, `TXT "theirs"`)
 	})
 
-	parallel(t, "a stranger's name is neither overwritten nor removed", func(t *testing.T, ns *namespace) {
+	parallel(t, "a foreign name is neither overwritten nor removed", func(t *testing.T, ns *namespace) {
 		plain := ns.instance("plain")
 		marked := ns.instance("marked")
 		editZone(t, plain.dnsName()+". 60 A 192.0.2.1", marked.dnsName()+". 60 A 192.0.2.1", "_gatehouse."+marked.dnsName()+`. 60 TXT "gatehouse/v1 uid=other"`)
@@ -128,7 +128,7 @@ func TestDNS(t *testing.T) {
 		gwi.expectNoRecords()
 	})
 
-	parallel(t, "a pause holds repairs back, and not the cleanup", func(t *testing.T, ns *namespace) {
+	parallel(t, "a pause stops repairs but not the cleanup", func(t *testing.T, ns *namespace) {
 		gwi := ns.createIdleInstance("gw")
 		gwi.awaitRegistered()
 		applied := gwi.pause()

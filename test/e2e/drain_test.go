@@ -39,7 +39,7 @@ func TestNoRequestIsLost(t *testing.T) {
 		},
 	} {
 		parallel(t, name, func(_ *testing.T, ns *namespace) {
-			// Longer than a slow HTTP/2 client's window, so that its response is in flight for the whole 5 s.
+			// The message is longer than a slow HTTP/2 client's window, so that its response is in flight for the whole 5 s.
 			gwi := ns.startInstance(2, strings.Repeat("x", 20<<10))
 			stop := gwi.startTraffic(append(quickSenders(), slowSenders()...)...)
 			disrupt(gwi)

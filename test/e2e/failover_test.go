@@ -59,7 +59,7 @@ func TestNoWritesWhenNothingChanges(t *testing.T) {
 }
 
 func TestFailover(t *testing.T) {
-	// The figures are promised for the real build, not for one slowed by the race detector.
+	// The documented failover times apply to the real build, which has no race detector.
 	operator{image: plainImage, dns: true, args: []string{"--resync-period=1s"}}.deploy(t)
 	ns := newNamespace(t)
 	gwi := ns.startInstance(2, "through it all")
@@ -77,7 +77,7 @@ func TestFailover(t *testing.T) {
 		t.Errorf("the operator's budget is %q", allowed)
 	}
 
-	// takesOver times how long it is until a new leader has restored a child.
+	// expectTakeover measures the time until a new leader has restored a child.
 	probe := ns.createIdleInstance("probe")
 	expectTakeover := func(since time.Time, limit time.Duration, oldHolder string) {
 		t.Helper()
@@ -116,13 +116,13 @@ func TestFailover(t *testing.T) {
 	holder = leaseHolder(t)
 	signal(t, leader, "gatehouse", syscall.SIGKILL)
 	start = time.Now()
-	// Replaced, so that the kubelet's backoff between restarts does not slow what follows.
+	// The pod is replaced, so that the kubelet's backoff between restarts does not slow what follows.
 	check(t, kube.CoreV1().Pods(operatorNamespace).Delete(ctx, leader.Name, metav1.DeleteOptions{}))
 	expectTakeover(start, 20*time.Second, holder)
 
 	lostLeases := func() int { return operatorLog.count(`"Gatehouse stopped"`, "lost the lease") }
 	wantLostLeases := lostLeases()
-	// A deposed leader still believes in the probe's old address, and would put it back into DNS at its next resync.
+	// A former leader still has the probe's old address in its cache, and would write it to DNS at its next resync.
 	expectOldLeaderWritesNothing := func(leader corev1.Pod, release func()) {
 		t.Helper()
 		probe.await("Registered", "True", "")
@@ -131,7 +131,7 @@ func TestFailover(t *testing.T) {
 		serial := zoneSerial(t)
 		release()
 		awaitRestart(t, leader, "gatehouse")
-		// By its log: one that is still cut off when it starts again exits once more, for that.
+		// Check the log and not the exit status: a replica that restarts while it is still cut off exits again, for another reason.
 		wantLostLeases++
 		wait.For(t, func() error { return wait.That(lostLeases() == wantLostLeases, "it did not stop for losing the lease") })
 		expectNoWrites(t, slices.DeleteFunc(writes(), func(w write) bool { return w.pod() != leader.Name }))
@@ -147,7 +147,7 @@ func TestFailover(t *testing.T) {
 	expectTakeover(time.Now(), 20*time.Second, holder)
 	expectOldLeaderWritesNothing(leader, thaw)
 
-	t.Log("cut off from the API server, and not from DNS")
+	t.Log("the leader is cut off from the API server, but not from DNS")
 	leader, _ = leaderAndStandby(t)
 	holder = leaseHolder(t)
 	unblock := block(t, "INPUT", "-s", leader.Status.PodIP, "-p", "tcp", "--dport", "6443", "-j", "DROP")

@@ -98,13 +98,13 @@ func (gwi *testInstance) expectNoRecords() {
 	}
 }
 
-// deleteInstances deletes instances while an operator that can remove their records is still there.
+// deleteInstances deletes the namespace's instances. Call it while an operator that can remove their DNS records still runs.
 func deleteInstances(t testing.TB, ns *namespace) {
 	t.Helper()
 	ns.kubectl("delete", "gwi", "--all", "--timeout=90s")
 }
 
-// refuseDNS makes the server dead for the operator, and not for the test.
+// refuseDNS makes the DNS server unreachable for the operator, but not for the test.
 func refuseDNS(t testing.TB) (restore func()) {
 	t.Helper()
 	return block(t, "FORWARD", "-p", "tcp", "--dport", "5353", "-j", "REJECT", "--reject-with", "tcp-reset")

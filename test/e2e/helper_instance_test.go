@@ -22,6 +22,7 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
+// A testInstance is a handle on a GatewayInstance and its children.
 type testInstance struct {
 	t    testing.TB
 	ns   *namespace
@@ -89,7 +90,7 @@ func (gwi *testInstance) awaitReady() {
 	gwi.await("Ready", "True", "")
 }
 
-// forceSync has the operator sync the instance twice more, so a write that it would make has been made.
+// forceSync makes the operator sync the instance twice more. After that, any write that it was going to make has happened.
 func (gwi *testInstance) forceSync() {
 	gwi.t.Helper()
 	syncs := func() int {
@@ -129,7 +130,7 @@ func (gwi *testInstance) secret() *corev1.Secret {
 	return must(kube.CoreV1().Secrets(gwi.ns.name).Get(ctx, gwi.name+"-proxy", metav1.GetOptions{}))(gwi.t)
 }
 
-// awaitField waits until kubectl's JSONPath on a child gives the value.
+// awaitField waits until a JSONPath on an object in the namespace has the wanted value.
 func (gwi *testInstance) awaitField(child, path, want string) {
 	gwi.t.Helper()
 	wait.For(gwi.t, func() error {
@@ -143,7 +144,7 @@ func (gwi *testInstance) allPods() []corev1.Pod {
 	return must(kube.CoreV1().Pods(gwi.ns.name).List(ctx, metav1.ListOptions{LabelSelector: gwi.get().Status.Selector}))(gwi.t).Items
 }
 
-// readyPods returns those that take traffic.
+// readyPods returns the pods that receive traffic.
 func (gwi *testInstance) readyPods() []corev1.Pod {
 	gwi.t.Helper()
 	return slices.DeleteFunc(gwi.allPods(), func(pod corev1.Pod) bool { return !isReady(pod) })
@@ -175,12 +176,12 @@ func (gwi *testInstance) watchRestarts() func() {
 	return func() {
 		gwi.t.Helper()
 		if after := gwi.containerIDs(); len(before) == 0 || !slices.Equal(before, after) || gwi.deployment().Generation != generation {
-			gwi.t.Errorf("the proxies were disturbed: %v, then %v", before, after)
+			gwi.t.Errorf("a proxy restarted or the Deployment changed: the containers were %v and are %v", before, after)
 		}
 	}
 }
 
-// awaitReplaced waits until the given pods are gone altogether, and that many others are ready.
+// awaitReplaced waits until the given pods are gone, and the given number of others are ready.
 func (gwi *testInstance) awaitReplaced(replicas int, old ...corev1.Pod) {
 	gwi.t.Helper()
 	wait.For(gwi.t, func() error {
@@ -244,13 +245,13 @@ func (gwi *testInstance) address() string {
 	return net.JoinHostPort(gwi.service().Spec.ClusterIP, "80")
 }
 
-// awaitMessage asks through the Service, which may not answer just after its pods turn ready.
+// awaitMessage waits for the message through the Service, which may not answer just after its pods become ready.
 func (gwi *testInstance) awaitMessage(message string) {
 	gwi.t.Helper()
 	wait.For(gwi.t, func() error { return checkMessage(gwi.address(), message) })
 }
 
-// allPodsServe asks each ready pod once, with no second try.
+// allPodsServe sends one request to each ready pod, with no retry.
 func (gwi *testInstance) allPodsServe(message string) error {
 	gwi.t.Helper()
 	pods := gwi.readyPods()

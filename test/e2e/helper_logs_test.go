@@ -105,7 +105,7 @@ func (w write) pod() string {
 	return strings.Join(w.User.Extra["authentication.kubernetes.io/pod-name"], "")
 }
 
-// watchWrites returns a function that lists the operator's writes in the namespace since now, failed ones too.
+// watchWrites returns a function that lists the operator's writes in the namespace from now on, including failed ones.
 func (ns *namespace) watchWrites() func() []write {
 	path := os.Getenv("GATEHOUSE_AUDIT_LOG")
 	offset := must(os.Stat(path))(ns.t).Size()

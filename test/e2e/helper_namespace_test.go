@@ -38,7 +38,7 @@ func makeNamespace(t testing.TB, meta metav1.ObjectMeta) *namespace {
 			logs, _ := tryKubectl("", "logs", "-n", ns.name, "-l", v1alpha1.LabelInstance, "--all-containers", "--prefix", "--tail=8")
 			t.Logf("%s\n%s\n%s\n%s", state, statuses, logs, strings.Join(ns.loggedErrors(), "\n"))
 		}
-		// Instances first: a namespace takes its time, and the next test needs the CPU that the pods reserve.
+		// Instances go first, because deleting a namespace is slow, and the next test needs the CPU that the pods reserve.
 		_ = removeInstances(ns.name)
 		_ = kube.CoreV1().Namespaces().Delete(ctx, ns.name, metav1.DeleteOptions{})
 	})
@@ -61,7 +61,7 @@ func (ns *namespace) apply(manifest string) {
 	}
 }
 
-// expectRefusal checks that kubectl fails, and says each of the reasons.
+// expectRefusal checks that kubectl fails, and that its output contains each of the reasons.
 func (ns *namespace) expectRefusal(stdin string, args []string, reasons ...string) {
 	ns.t.Helper()
 	out, err := ns.tryKubectl(stdin, args...)
@@ -82,7 +82,7 @@ func (ns *namespace) instance(name string) *testInstance {
 	return &testInstance{t: ns.t, ns: ns, name: name}
 }
 
-// startInstance returns a gateway that is Ready and answers.
+// startInstance creates an instance named gw, and waits until it is Ready and serves the message.
 func (ns *namespace) startInstance(replicas int32, message string) *testInstance {
 	ns.t.Helper()
 	gwi := ns.createInstance("gw", spec{Replicas: &replicas, Message: &message})
@@ -91,7 +91,7 @@ func (ns *namespace) startInstance(replicas int32, message string) *testInstance
 	return gwi
 }
 
-// createIdleInstance returns a gateway with all its children and no pod, which is enough for many tests and quicker.
+// createIdleInstance creates an instance with zero replicas. It has its children but no pod, so it is quick to set up.
 func (ns *namespace) createIdleInstance(name string) *testInstance {
 	ns.t.Helper()
 	gwi := ns.createInstance(name, spec{Replicas: new(int32(0))})
@@ -99,7 +99,7 @@ func (ns *namespace) createIdleInstance(name string) *testInstance {
 	return gwi
 }
 
-// children lists what the namespace holds of the kinds that an instance has.
+// children lists the namespace's objects of the kinds that an instance owns.
 func (ns *namespace) children() []string {
 	ns.t.Helper()
 	return strings.Fields(ns.kubectl("get", "deployments,replicasets,pods,services,secrets,pdb", "-o", "name"))
@@ -124,7 +124,8 @@ func (ns *namespace) expectNoLoggedErrors() {
 	}
 }
 
-// denyOperatorWrites has the API server refuse those of the operator's writes that meet the CEL condition, until the returned function is called.
+// denyOperatorWrites makes the API server refuse the operator's writes that match a CEL condition,
+// until the returned function is called.
 func (ns *namespace) denyOperatorWrites(name, condition string) (allow func()) {
 	ns.t.Helper()
 	policy := fmt.Sprintf(`

@@ -34,7 +34,7 @@ const (
 	otherEnvoy  = "localhost/gatehouse-envoy:other"
 )
 
-// An operator is one way to run the install's Deployment. By default it has the race detector.
+// An operator is a configuration of the operator's Deployment. The default image has the race detector.
 type operator struct {
 	image string
 	args  []string
@@ -98,19 +98,19 @@ func leaseHolder(t testing.TB) string {
 	return *lease.Spec.HolderIdentity
 }
 
-// leaderAndStandby waits for two ready replicas, of which one leads by its own account.
+// leaderAndStandby waits for two ready replicas, one of which reports that it is the leader.
 func leaderAndStandby(t testing.TB) (leader, standby corev1.Pod) {
 	t.Helper()
 	wait.For(t, func() error {
 		pods := operatorPods(t)
 		if len(pods) != 2 || !isReady(pods[0]) || !isReady(pods[1]) {
-			return errors.New("the operator has not two ready pods")
+			return errors.New("the operator does not have two ready pods")
 		}
 		leader, standby = pods[0], pods[1]
 		if !strings.HasPrefix(leaseHolder(t), leader.Name) {
 			leader, standby = standby, leader
 		}
-		return wait.That(metric(leader, "gatehouse_leader") == 1, "nobody leads")
+		return wait.That(metric(leader, "gatehouse_leader") == 1, "no replica is the leader")
 	})
 	return leader, standby
 }
@@ -125,7 +125,7 @@ func awaitConnectedProxies(t testing.TB, want float64) {
 	})
 }
 
-// metric returns one of an operator's series, or -1.
+// metric returns the value of one of an operator pod's series, or -1 if it has none.
 func metric(pod corev1.Pod, series string) float64 {
 	_, text, _ := fetch("http://" + pod.Status.PodIP + ":8080/metrics")
 	return seriesIn(text, series)
@@ -211,5 +211,5 @@ func localOperatorCommand(args ...string) *exec.Cmd {
 	return exec.CommandContext(ctx, filepath.Join(os.Getenv("GATEHOUSE_CACHE"), "bin", "gatehouse"), args...)
 }
 
-// defaultOperator is the install's defaults, with repositories that let a test choose a broken image.
+// defaultOperator has the install's defaults, and allows the repositories from which tests pick other Envoy images.
 var defaultOperator = operator{args: []string{"--allowed-envoy-repositories=localhost/gatehouse-envoy,localhost/gatehouse-client"}}

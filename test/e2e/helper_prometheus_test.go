@@ -47,7 +47,7 @@ scrape_configs:
 	return prometheus{t}
 }
 
-// hasData fails where the query is not valid, or finds no series.
+// hasData fails if the query is not valid, or finds no series.
 func (p prometheus) hasData(query string) error {
 	_, body, err := fetch("http://" + prometheusAddress + "/api/v1/query?query=" + url.QueryEscape(query))
 	var reply struct {
@@ -56,7 +56,7 @@ func (p prometheus) hasData(query string) error {
 	return wait.That(err == nil && json.Unmarshal([]byte(body), &reply) == nil && len(reply.Data.Result) > 0, "%s gives %s (%v)", query, body, err)
 }
 
-// checkQueries wants data in every panel, and behind every selector of every alert.
+// checkQueries expects data for every dashboard panel, and for every selector of every alert.
 func (p prometheus) checkQueries() {
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }

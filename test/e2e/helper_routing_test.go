@@ -41,7 +41,7 @@ func (ns *namespace) applyGatewayAPI(kind, name, spec string) {
 	ns.apply(fmt.Sprintf("{apiVersion: gateway.networking.k8s.io/v1, kind: %s, metadata: {name: %q}, spec: %s}", kind, name, spec))
 }
 
-// applyRoute attaches to the Gateway named edge.
+// applyRoute applies an HTTPRoute that is attached to the Gateway named edge.
 func (ns *namespace) applyRoute(name, rules string) {
 	ns.t.Helper()
 	ns.applyGatewayAPI("HTTPRoute", name, "{parentRefs: [{name: edge}], rules: ["+rules+"]}")
@@ -53,7 +53,7 @@ func (ns *namespace) applyPathRoute(name, backend string) {
 	ns.applyRoute(name, `{matches: [{path: {value: /`+name+`}}], backendRefs: [{name: `+backend+`, port: 80}]}`)
 }
 
-// awaitRoute waits for a condition of our entry, at the route's current generation.
+// awaitRoute waits for a condition in Gatehouse's entry of status.parents, at the route's current generation.
 func (ns *namespace) awaitRoute(route, name string, status metav1.ConditionStatus, reason string) metav1.Condition {
 	ns.t.Helper()
 	return awaitCondition(ns.t, name, status, reason, func() (int64, []metav1.Condition) {
@@ -67,7 +67,7 @@ func (ns *namespace) awaitRoute(route, name string, status metav1.ConditionStatu
 	})
 }
 
-// startBackends start, each answering with its name.
+// startBackends runs a Deployment and a Service for each name. Each backend responds with its name.
 func (ns *namespace) startBackends(names ...string) {
 	ns.t.Helper()
 	for _, name := range names {
@@ -86,14 +86,14 @@ func (ns *namespace) applyTLSSecret(name string, pair certs.Pair) {
 	ns.apply(asJSON(ns.t, secret))
 }
 
-// applyGrant lets the other namespace's objects of a kind refer to everything of a kind here.
+// applyGrant lets objects of fromKind in the other namespace refer to all objects of toKind in this one.
 func (ns *namespace) applyGrant(to *namespace, fromKind, toKind string) {
 	ns.t.Helper()
 	ns.applyGatewayAPI("ReferenceGrant", strings.ToLower(toKind),
 		fmt.Sprintf(`{from: [{group: gateway.networking.k8s.io, kind: %s, namespace: %s}], to: [{group: "", kind: %s}]}`, fromKind, to.name, toKind))
 }
 
-// An edge is a Gateway, and the instance that is made for it.
+// A testGateway is a handle on a Gateway and the instance that it runs on.
 type testGateway struct {
 	t        testing.TB
 	ns       *namespace
@@ -143,7 +143,7 @@ func (gateway *testGateway) awaitListener(listener gatewayv1.SectionName, name s
 	})
 }
 
-// awaitCondition waits for one at the generation that read returns. An empty reason matches any.
+// awaitCondition waits for a condition at the generation that read returns. An empty reason matches any.
 func awaitCondition(t testing.TB, name string, status metav1.ConditionStatus, reason string, read func() (int64, []metav1.Condition)) (c metav1.Condition) {
 	t.Helper()
 	wait.For(t, func() error {
@@ -169,7 +169,7 @@ func (gateway *testGateway) awaitWarning(reason string) {
 	})
 }
 
-// clientFor dials the IP whatever the URL's host, follows no redirect, and leaves certificates to the test.
+// clientFor returns a client that dials the IP whatever the URL's host is. It follows no redirect and verifies no certificate.
 func clientFor(ip string, keepAlive bool) *http.Client {
 	return &http.Client{
 		Timeout:       10 * time.Second,
@@ -185,10 +185,10 @@ func clientFor(ip string, keepAlive bool) *http.Client {
 	}
 }
 
-// checkGet asks once, and wants a response that begins as in "200 shop".
+// checkGet sends one GET, and expects a response that begins as in "200 shop".
 func checkGet(ip, url, want string) error {
 	status, body, err := request(clientFor(ip, false), http.MethodGet, url, 0)
-	return wait.That(strings.HasPrefix(fmt.Sprint(status, " ", body), want), "%s at %s gives %d %.200q (%v), want %q", url, ip, status, body, err, want)
+	return wait.That(strings.HasPrefix(fmt.Sprint(status, " ", body), want), "%s at %s returns %d %.200q (%v), want %q", url, ip, status, body, err, want)
 }
 
 func awaitGet(t testing.TB, ip, url, want string) {
@@ -214,6 +214,6 @@ func awaitCertificate(t testing.TB, ip, host, want string) {
 	t.Helper()
 	wait.For(t, func() error {
 		got := servedCertificate(clientFor(ip, false), host)
-		return wait.That(got == want, "%s shows the certificate %s, want %s", host, got, want)
+		return wait.That(got == want, "%s serves the certificate %s, want %s", host, got, want)
 	})
 }

@@ -21,7 +21,8 @@ import (
 
 const slowRequest = 5 * time.Second
 
-// dialer lets a SYN be sent again, which goes to the same pod. The node's masquerading picks ports at random, and now and then one that is not yet free.
+// dialer's timeout allows for a retransmitted SYN, which goes to the same pod. The node's masquerading picks source ports at random,
+// and sometimes picks one that is still in use.
 var dialer = net.Dialer{Timeout: 3 * time.Second}
 
 func asJSON[T any](t testing.TB, value T) string {
@@ -37,7 +38,7 @@ func newClient(http2, keepAlive bool) *http.Client {
 		Protocols:         protocols,
 		DisableKeepAlives: !keepAlive,
 		DialContext:       dialer.DialContext,
-		// Small, so that a long response stays in flight until it is read.
+		// The buffer is small, so that a long response stays in flight until it is read.
 		HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: 4 << 10},
 	}}
 }
@@ -67,7 +68,7 @@ func checkMessage(address, message string) error {
 	return wait.That(err == nil && status == http.StatusOK && body == message, "%s answers %d %.60q (%v), want %.60q", address, status, body, err, message)
 }
 
-// post uses a method that Go's client never sends twice, which would hide a lost request.
+// post sends a POST, which Go's client never retries. A retry would hide a lost request.
 func post(client *http.Client, readDelay time.Duration) func(address string) error {
 	return func(address string) error {
 		status, _, err := request(client, http.MethodPost, "http://"+address+"/", readDelay)
@@ -131,7 +132,7 @@ func quickSenders() []sender {
 	}
 }
 
-// slowSenders make requests that take 5 s. Several of each, so that every pod has some.
+// slowSenders make requests that take 5 s. There are several of each kind, so that every pod gets some.
 func slowSenders() (senders []sender) {
 	for range 4 {
 		senders = append(senders, sender{name: "HTTP/1.1 slow", send: slowHeaders}, sender{name: "HTTP/2 slow", send: post(newClient(true, false), slowRequest)})
@@ -139,7 +140,8 @@ func slowSenders() (senders []sender) {
 	return senders
 }
 
-// startTraffic sends requests through the Service, for two hours at most. Calling the result ends it, and fails the test for any that was lost.
+// startTraffic runs the senders against the Service, for two hours at most.
+// The returned function stops them, and fails the test if any request was lost.
 func (gwi *testInstance) startTraffic(senders ...sender) (stop func()) {
 	gwi.t.Helper()
 	address := gwi.address()

@@ -20,7 +20,7 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-// unschedulablePod keeps an instance's pods from starting.
+// unschedulablePod is a pod spec that no node matches.
 var unschedulablePod = v1alpha1.PodSpec{NodeSelector: map[string]v1alpha1.LabelValue{"no-such": "node"}}
 
 // mutateOperatorWrites runs an admission webhook that applies a JSON patch, by kind, to the operator's writes in the namespace.

@@ -16,12 +16,13 @@ import (
 
 const stagedVersion = "v0.0.1-staged"
 
-// stagedFile is a file that hack/stage-release.sh has made from a clone.
+// stagedFile returns the path of a file that hack/stage-release.sh built.
 func stagedFile(name string) string {
 	return filepath.Join(os.Getenv("GATEHOUSE_CACHE"), "release", name)
 }
 
-// runDocPage runs a page's commands in one shell. What a text block shows must be in the output of the block before it, where ... is anything.
+// runDocPage runs the sh blocks of a page in one shell. A text block must match the output of the sh block before it.
+// In a text block, "..." matches anything.
 func runDocPage(t *testing.T, page string) {
 	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```(?:\n\n```text\n(.*?)\n```)?").FindAllStringSubmatch(string(must(os.ReadFile(root+"/docs/"+page))(t)), -1)
 	script := ""
@@ -37,12 +38,13 @@ func runDocPage(t *testing.T, page string) {
 	}
 	for i, block := range blocks {
 		if !regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(block[2]), `\.\.\.`, ".*")).MatchString(outputs[i]) {
-			t.Errorf("%s shows\n%s\nand it gives\n%s", page, block[2], outputs[i])
+			t.Errorf("%s shows\n%s\nbut the output is\n%s", page, block[2], outputs[i])
 		}
 	}
 }
 
-// TestInstallUpgradeAndUninstall goes from an empty cluster through the tutorial, an upgrade to a release's chart and an uninstall, to that release's single file.
+// TestInstallUpgradeAndUninstall follows the tutorial on an empty cluster, upgrades to the staged release's chart, and uninstalls it.
+// It then installs the staged release from its single YAML file.
 func TestInstallUpgradeAndUninstall(t *testing.T) {
 	check(t, removeInstances(""))
 	kubectl(t, "delete", "-k", root+"/manifests")
@@ -68,7 +70,7 @@ func TestInstallUpgradeAndUninstall(t *testing.T) {
 	hello.awaitReplaced(1, old...)
 	stop()
 
-	// An uninstall takes the operator, and leaves the gateways serving.
+	// An uninstall removes the operator, and the proxies keep serving.
 	run(t, "helm", "uninstall", "gatehouse", "-n", operatorNamespace)
 	// Helm's own --wait can return while the pods are still there.
 	wait.For(t, func() error {

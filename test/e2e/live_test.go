@@ -74,11 +74,11 @@ func TestLiveUpdates(t *testing.T) {
 		contains(t, gwi.condition("Programmed").Message, "3 of 3")
 		expectNoRestart()
 		if now := updatesSeen(t, other.readyPods()[0]); now != updates || otherSyncs() != syncs {
-			t.Errorf("another gateway had %v updates and %d syncs", now-updates, otherSyncs()-syncs)
+			t.Errorf("another instance had %v updates and %d syncs", now-updates, otherSyncs()-syncs)
 		}
 	})
 
-	parallel(t, "a proxy that has not acknowledged keeps Programmed False, and holds no other back", func(t *testing.T, ns *namespace) {
+	parallel(t, "a proxy that has not acknowledged keeps Programmed False, and delays no other proxy", func(t *testing.T, ns *namespace) {
 		gwi := ns.startInstance(2, "old")
 		pods := gwi.readyPods()
 		thaw := freeze(t, pods[0], "agent")
@@ -131,7 +131,7 @@ func TestLiveUpdates(t *testing.T) {
 				}
 			}
 		}
-		// The hook only waits, and returns by itself while the pod is not stopping.
+		// The preStop endpoint only waits, and returns by itself if the pod is not terminating.
 		for _, path := range []string{":19002/drained", ":19001/ready", ":19001/stats/prometheus"} {
 			if status, _, err := fetch("http://" + pod.Status.PodIP + path); status != http.StatusOK {
 				t.Errorf("%s: %d %v", path, status, err)

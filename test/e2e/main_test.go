@@ -81,12 +81,12 @@ func setUp() error {
 			return fmt.Errorf("kubectl %v: %w\n%s", args, err, out)
 		}
 	}
-	return removeInstances("") // the demo's, or those of a run that failed
+	return removeInstances("") // left by the demo or by a failed run
 }
 
-// removeInstances does not wait for DNS, whose operator may be gone.
+// removeInstances deletes Gateways and instances. It strips the DNS finalizer, because no operator may be running.
 func removeInstances(namespace string) error {
-	// First the Gateways, which would have theirs made again.
+	// Gateways go first, or the operator would create their instances again.
 	gateways, err := gatewayAPI.GatewayV1().Gateways(namespace).List(ctx, metav1.ListOptions{})
 	if err == nil {
 		for _, object := range gateways.Items {

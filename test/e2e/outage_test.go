@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,7 +43,7 @@ func TestProxiesOutliveTheOperator(t *testing.T) {
 	for _, gwi := range all {
 		gwi.awaitReady()
 	}
-	// This one's Secret stays behind what its Envoy holds, as a mounted Secret does for a minute after each change.
+	// This instance's Secret stays older than its Envoy's configuration, as a mounted Secret does for a minute after each change.
 	allow := ahead.ns.denyOperatorWrites("secrets", "request.resource.resource == 'secrets'")
 	for _, gwi := range all {
 		gwi.setMessage("second")
@@ -95,7 +94,7 @@ func TestProxiesOutliveTheOperator(t *testing.T) {
 	allow()
 	var checks []func()
 	for _, gwi := range all {
-		gwi.setMessage("third") // while nobody leads
+		gwi.setMessage("third") // while there is no leader
 		checks = append(checks, gwi.watchRestarts())
 	}
 	startOperator(t)
@@ -113,7 +112,7 @@ func TestOperatorOutsideTheCluster(t *testing.T) {
 	expectNoRestart := inherited.watchRestarts()
 	stopOperator(t)
 
-	// With KUBECONFIG alone. The official Envoy image cannot be pulled here, so new pods need the local one.
+	// The first run has only KUBECONFIG. The official Envoy image cannot be pulled here, so new pods need the local one.
 	runOutside := func(args ...string) (stop func()) {
 		command := localOperatorCommand(args...)
 		go operatorLog.read(must(command.StderrPipe())(t))
@@ -139,7 +138,7 @@ func TestOperatorOutsideTheCluster(t *testing.T) {
 		gwi.await("Programmed", "Unknown", "OperatorOutsideCluster")
 		gwi.await("Ready", "Unknown", "OperatorOutsideCluster")
 		gwi.await("Saved", "True", "")
-		// Well before the kubelet would have looked by itself.
+		// The timeout is well below the kubelet's own period for refreshing a mounted Secret.
 		wait.Within(t, 30*time.Second, func() error { return gwi.allPodsServe("through the Secret") })
 	}
 	stop()
@@ -151,74 +150,6 @@ func TestOperatorOutsideTheCluster(t *testing.T) {
 		check(t, gwi.allPodsServe("live again"))
 	}
 	expectNoRestart()
-}
-
-// This operator has a planted bug that makes Envoy reject any message above 4 KiB. See hack/images.sh.
-func TestRejection(t *testing.T) {
-	operator{image: faultyImage}.deploy(t)
-	bad := strings.Repeat("x", 5000)
-	gwi := newNamespace(t).startInstance(2, "good")
-	neverGood := newNamespace(t).createInstance("gw", spec{Message: &bad})
-	stop := gwi.startTraffic(quickSenders()...)
-
-	gwi.setMessage(bad)
-	const envoyError = "response body size is 5000 bytes; maximum is 4096"
-	contains(t, gwi.await("Programmed", "False", "Rejected").Message, envoyError)
-	gwi.await("Ready", "False", "Rejected")
-	contains(t, gwi.awaitEvent("Rejected").Message, envoyError)
-	check(t, gwi.allPodsServe("good"))
-	leader, _ := leaderAndStandby(t)
-	if rejections := metric(leader, "gatehouse_xds_rejections_total"); rejections < 1 {
-		t.Errorf("the metric counts %v rejections", rejections)
-	}
-
-	// With nothing good to fall back on, a pod must not turn ready.
-	contains(t, neverGood.await("Programmed", "False", "Rejected").Message, envoyError)
-	wait.For(t, func() error {
-		status, _, err := fetch("http://" + neverGood.allPods()[0].Status.PodIP + ":19001/ready")
-		return wait.That(status == 503, "readiness answers %d: %v", status, err)
-	})
-
-	// Neither a new pod nor a new leader has it sent again.
-	newPod := gwi.replacePod()
-	check(t, gwi.allPodsServe("good"))
-	stopOperator(t)
-	startOperator(t)
-	awaitConnectedProxies(t, 3)
-	gwi.forceSync()
-	contains(t, gwi.await("Programmed", "False", "Rejected").Message, envoyError)
-	for _, pod := range gwi.readyPods() {
-		if rejected := envoyStat(t, pod, routeStat("update_rejected")); rejected > 1 || pod.UID == newPod.UID && rejected > 0 {
-			t.Errorf("pod %s rejected %v updates", pod.Name, rejected)
-		}
-	}
-
-	// Other pods may be another Envoy, so a rollout has it tried once more.
-	old := gwi.allPods()
-	gwi.ns.kubectl("rollout", "restart", "deployment/gw")
-	gwi.awaitReplaced(2, old...)
-	wait.For(t, func() error {
-		rejected := envoyStat(t, gwi.readyPods()[0], routeStat("update_rejected")) + envoyStat(t, gwi.readyPods()[1], routeStat("update_rejected"))
-		return wait.That(rejected > 0, "it was not tried again")
-	})
-	gwi.await("Programmed", "False", "Rejected")
-
-	// Nor does a pause and a further leader make the last good configuration pass for the rejected one.
-	gwi.patch(`{"spec":{"paused":true}}`)
-	gwi.await("Paused", "True", "")
-	stopOperator(t)
-	startOperator(t)
-	gwi.replacePod()
-	gwi.forceSync()
-	gwi.awaitAtGeneration(2, "Programmed", "False", "Rejected")
-	check(t, gwi.allPodsServe("good"))
-
-	for _, each := range []*testInstance{gwi, neverGood} {
-		each.patch(`{"spec":{"paused":false,"message":"mended"}}`)
-		each.awaitReady()
-		check(t, each.allPodsServe("mended"))
-	}
-	stop()
 }
 
 func TestTooLargeToSave(t *testing.T) {
@@ -238,7 +169,7 @@ func TestTooLargeToSave(t *testing.T) {
 		t.Error("the outdated copy was not withdrawn")
 	}
 
-	// Paused, a new leader has nothing to send; and with no copy a new pod stays unready.
+	// During a pause, a new leader has no configuration to send. With no saved copy either, a new pod stays unready.
 	gwi.patch(`{"spec":{"paused":true,"message":"held back"}}`)
 	gwi.await("Paused", "True", "")
 	stopOperator(t)
@@ -260,61 +191,4 @@ func TestTooLargeToSave(t *testing.T) {
 	gwi.awaitReady()
 	gwi.await("Saved", "True", "")
 	check(t, gwi.allPodsServe("held back"))
-}
-
-func TestProxyImageUpdates(t *testing.T) {
-	operator{image: plainImage}.deploy(t)
-	const images = "{.spec.template.spec.containers[*].image}"
-	oldImages := envoyImage + " " + plainImage
-	newImages := otherEnvoy + " " + raceImage
-	ns := newNamespace(t)
-	running := ns.startInstance(1, "upgraded")
-	restarted := ns.createIdleInstance("restarted")
-	changed := ns.createIdleInstance("changed")
-	repaired := ns.createIdleInstance("repaired")
-	scaled := ns.createIdleInstance("scaled")
-	paused := ns.createIdleInstance("paused")
-	expectNoRestart := running.watchRestarts()
-	stop := running.startTraffic(quickSenders()...)
-
-	// A rolling update of the operator, as a platform team would do it.
-	upgraded := operator{args: []string{"--envoy-image=" + otherEnvoy}}
-	upgraded.configure(t)
-	kubectl(t, "rollout", "status", "-n", operatorNamespace, "deployment/gatehouse", "--timeout=2m")
-	leaderAndStandby(t)
-	for _, gwi := range []*testInstance{running, restarted, changed, repaired, scaled, paused} {
-		gwi.awaitField("gwi/"+gwi.name, "{.status.proxy.updateWaiting}", "true")
-	}
-	running.awaitReady()
-	expectNoRestart()
-	paused.patch(`{"spec":{"paused":true}}`)
-
-	ns.kubectl("rollout", "restart", "deployment/restarted")
-	changed.patch(`{"spec":{"pod":{"labels":{"a":"b"}}}}`)
-	for _, gwi := range []*testInstance{restarted, changed} {
-		gwi.awaitField("deployment/"+gwi.name, images, newImages)
-		gwi.awaitField("gwi/"+gwi.name, "{.status.proxy.updateWaiting}", "")
-	}
-	ns.kubectl("set", "image", "deployment/repaired", "envoy=other")
-	repaired.awaitField("deployment/repaired", images, oldImages)
-	ns.kubectl("delete", "deployment/repaired")
-	repaired.awaitField("deployment/repaired", images, oldImages)
-	ns.kubectl("scale", "gwi/scaled", "--replicas=1")
-	scaled.awaitField("deployment/scaled", "{.spec.replicas} "+images, "1 "+oldImages)
-
-	// Asked to, it moves the three that are left, one in each interval.
-	const interval = 3 * time.Second
-	writes := ns.watchWrites()
-	operator{args: append(upgraded.args, "--proxy-update-interval="+interval.String())}.deploy(t)
-	for _, gwi := range []*testInstance{running, repaired, scaled} {
-		gwi.awaitField("deployment/"+gwi.name, images, newImages)
-	}
-	moves := slices.DeleteFunc(filterWrites(writes(), "deployments"), func(w write) bool { return w.ResponseStatus.Code != 200 })
-	if len(moves) != 3 || moves[2].RequestReceivedTimestamp.Sub(moves[0].RequestReceivedTimestamp) < interval {
-		t.Errorf("the moves were not paced: %+v", moves)
-	}
-	paused.awaitField("deployment/paused", images, oldImages)
-	running.awaitField("deployment/gw", "{.status.replicas} {.status.updatedReplicas} {.status.availableReplicas}", "1 1 1")
-	running.awaitReady()
-	stop()
 }

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// pause returns the generation that was applied before it.
+// pause pauses the instance, and returns the last generation that was applied.
 func (gwi *testInstance) pause() (applied int64) {
 	gwi.t.Helper()
 	applied = gwi.get().Generation
@@ -18,7 +18,7 @@ func (gwi *testInstance) pause() (applied int64) {
 	return applied
 }
 
-// expectPausedAtGeneration checks that no condition but Paused speaks of a later generation.
+// expectPausedAtGeneration checks that only the Paused condition has observed a later generation.
 func (gwi *testInstance) expectPausedAtGeneration(applied int64) {
 	gwi.t.Helper()
 	gwi.await("Paused", "True", "")
@@ -30,7 +30,7 @@ func (gwi *testInstance) expectPausedAtGeneration(applied int64) {
 	}
 }
 
-// Pause during deletion is in TestDNS, since it takes a finalizer to hold an instance there.
+// TestDNS covers a pause during deletion, because only a finalizer keeps an instance in that state.
 func TestPause(t *testing.T) {
 	defaultOperator.deploy(t)
 

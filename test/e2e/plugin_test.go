@@ -12,7 +12,7 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-// tryPlugin runs it as kubectl does, which wants its own flags after the plugin's name.
+// tryPlugin runs the plugin through kubectl, which requires its own flags after the plugin's name.
 func (ns *namespace) tryPlugin(stdin string, args ...string) (string, error) {
 	return tryKubectl(stdin, append(append([]string{"gatehouse"}, args...), "-n", ns.name)...)
 }
@@ -26,7 +26,7 @@ func (ns *namespace) runPlugin(args ...string) string {
 	return out
 }
 
-// awaitHealth waits for what GitOps tools make of the instance.
+// awaitHealth waits until the GitOps tools report the wanted health for the instance.
 func (gwi *testInstance) awaitHealth(want string) {
 	gwi.t.Helper()
 	wait.For(gwi.t, func() error {
@@ -80,14 +80,14 @@ func testPluginOnAGateway(t *testing.T, ns *namespace) {
 		}
 	}
 
-	// What check finds in the cluster's own objects is what the operator has.
+	// On the cluster's own objects, the check command reports the same problems as the operator.
 	out, err := ns.tryPlugin(ns.kubectl("get", "gateways,httproutes,trafficpolicies,gwi,secrets", "-o", "yaml"), "check", "-f", "-")
 	contains(t, out, ns.awaitRoute("broken", "ResolvedRefs", "False", "").Message, ns.awaitRoute("stray", "Accepted", "False", "").Message, "problems found: 2")
 	if err == nil {
 		t.Error("check passed")
 	}
 
-	// One who may read the instance and no Secret is told what is left out.
+	// A user who may read the instance but no Secret is told what is left out.
 	ns.kubectl("create", "role", "viewer", "--verb=get,list", "--resource=gatewayinstances,trafficpolicies,gateways,httproutes,pods,services")
 	ns.kubectl("create", "rolebinding", "viewer", "--role=viewer", "--user=viewer")
 	contains(t, ns.runPlugin("status", "edge", "--as=viewer"), "HTTPRoute broken", "Not shown: You may not read Secret "+ns.name+"/cert", "httproutes outside namespace")

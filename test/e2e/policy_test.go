@@ -21,7 +21,7 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-// What each section does to requests is tested in test/envoy. These are the parts that take a cluster.
+// test/envoy tests what each policy section does to requests. This file tests what needs a Kubernetes cluster.
 
 func policyManifest(name, spec string) string {
 	return fmt.Sprintf("{apiVersion: gatehouse.dev/v1alpha1, kind: TrafficPolicy, metadata: {name: %s}, spec: {%s}}", name, spec)
@@ -66,7 +66,7 @@ func awaitPost(t testing.TB, want, ip, path string, headers ...string) (got stri
 	t.Helper()
 	wait.For(t, func() error {
 		got = sendPost(ip, path, "", headers...)
-		return wait.That(strings.HasPrefix(got, want), "%s with %.80q gives %.300q, want %s", path, headers, got, want)
+		return wait.That(strings.HasPrefix(got, want), "%s with %.80q returns %.300q, want %s", path, headers, got, want)
 	})
 	return got
 }
@@ -94,8 +94,8 @@ func TestPolicies(t *testing.T) {
 			ns.expectRefusal(policyManifest("bad", "targetRefs: [{kind: HTTPRoute, name: a}], "+sections), applyStdin, field)
 		}
 		ns.expectRefusal(policyManifest("bad", "targetRefs: [{kind: TCPRoute, name: a}], basicAuth: {secretRef: {name: a}}"), applyStdin, "take only addressRules")
-		ns.applyPolicy("slip", "no-such-route", `maxRequestBytes: 1`)
-		ns.awaitPolicy("slip", "Accepted", "False", "TargetNotFound")
+		ns.applyPolicy("typo", "no-such-route", `maxRequestBytes: 1`)
+		ns.awaitPolicy("typo", "Accepted", "False", "TargetNotFound")
 	})
 
 	parallel(t, "the guide's examples", func(t *testing.T, ns *namespace) {
@@ -104,7 +104,7 @@ func TestPolicies(t *testing.T) {
 		ns.startBackends("shop")
 		ip := gateway.address()
 
-		t.Log("what cannot be applied closes its own rule, and says why")
+		t.Log("a policy that cannot be applied closes only its own rule, and says why")
 		for policy, reason := range map[string]string{"feed": "SecretNotFound", "admin": "SecretNotFound", "files": "BackendNotFound"} {
 			ns.awaitPolicy(policy, "ResolvedRefs", "False", reason)
 			contains(t, ns.awaitPolicy(policy, "Accepted", "False", "Invalid").Message, "does not exist", "closed")
@@ -137,7 +137,7 @@ func TestPolicies(t *testing.T) {
 			return wait.That(strings.HasPrefix(got, "413"), "a large body gives %.100q", got)
 		})
 
-		t.Log("a changed Secret, and a dead authoriser")
+		t.Log("a Secret changes, and the authorization service goes down")
 		ns.kubectl("patch", "secret/feed-keys", "-p", `{"stringData":{"partner":"second-key"}}`)
 		awaitPost(t, "200", ip, "/feed", "X-API-Key: second-key")
 		awaitPost(t, "401", ip, "/feed", "X-API-Key: first-key")
@@ -146,8 +146,8 @@ func TestPolicies(t *testing.T) {
 		awaitPost(t, "503", ip, "/files")
 		awaitPost(t, "200", ip, "/admin", ann)
 
-		ns.applyPolicy("rival", "api", `retry: {}`)
-		contains(t, ns.awaitPolicy("rival", "Accepted", "False", "Conflicted").Message, "/resilience")
+		ns.applyPolicy("conflicting", "api", `retry: {}`)
+		contains(t, ns.awaitPolicy("conflicting", "Accepted", "False", "Conflicted").Message, "/resilience")
 		if public := ns.kubectl("get", "trafficpolicies,gateways,httproutes,gwi,events", "-o", "json") + strings.Join(operatorLog.snapshot(), ""); strings.Contains(public, "second-key") {
 			t.Error("a key is in a log, an event or a status")
 		}

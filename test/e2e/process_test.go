@@ -84,7 +84,7 @@ func TestObservability(t *testing.T) {
 	}
 	prometheus.checkQueries()
 
-	// 60 MiB of strangers' Secrets would double what the operator holds.
+	// Caching 60 MiB of unrelated Secrets would double the operator's heap.
 	heap := func() float64 {
 		_, _, err := fetch("http://" + leader.Status.PodIP + ":6060/debug/pprof/heap?gc=1")
 		check(t, err)
@@ -97,7 +97,7 @@ func TestObservability(t *testing.T) {
 			Data:       map[string][]byte{"data": make([]byte, 512<<10)},
 		}, metav1.CreateOptions{}))(t)
 	}
-	// The Secrets' watch is in order, so once this one is back it has seen them all.
+	// The Secrets' watch is in order, so once this Secret is restored the operator has seen them all.
 	ns.kubectl("delete", "secret/gw-proxy")
 	gwi.awaitField("secret/gw-proxy", "{.metadata.name}", "gw-proxy")
 	if growth := heap() - before; before <= 0 || growth > 10<<20 {

@@ -16,6 +16,72 @@ var oversizedMessage = strings.Repeat("x", 5000)
 
 var statusLine = regexp.MustCompile(`^\d{3} `)
 
+func TestRejection(t *testing.T) {
+	operator{image: faultyImage}.deploy(t)
+	gwi := newNamespace(t).startInstance(2, "good")
+	neverGood := newNamespace(t).createInstance("gw", spec{Message: &oversizedMessage})
+	stop := gwi.startTraffic(quickSenders()...)
+
+	gwi.setMessage(oversizedMessage)
+	const envoyError = "response body size is 5000 bytes; maximum is 4096"
+	contains(t, gwi.await("Programmed", "False", "Rejected").Message, envoyError)
+	gwi.await("Ready", "False", "Rejected")
+	contains(t, gwi.awaitEvent("Rejected").Message, envoyError)
+	check(t, gwi.allPodsServe("good"))
+	leader, _ := leaderAndStandby(t)
+	if rejections := metric(leader, "gatehouse_xds_rejections_total"); rejections < 1 {
+		t.Errorf("the metric counts %v rejections", rejections)
+	}
+
+	// With no good configuration to roll back to, a pod must not become ready.
+	contains(t, neverGood.await("Programmed", "False", "Rejected").Message, envoyError)
+	wait.For(t, func() error {
+		status, _, err := fetch("http://" + neverGood.allPods()[0].Status.PodIP + ":19001/ready")
+		return wait.That(status == 503, "readiness answers %d: %v", status, err)
+	})
+
+	// Neither a new pod nor a new leader causes the rejected configuration to be sent again.
+	newPod := gwi.replacePod()
+	check(t, gwi.allPodsServe("good"))
+	stopOperator(t)
+	startOperator(t)
+	awaitConnectedProxies(t, 3)
+	gwi.forceSync()
+	contains(t, gwi.await("Programmed", "False", "Rejected").Message, envoyError)
+	for _, pod := range gwi.readyPods() {
+		if rejected := envoyStat(t, pod, routeStat("update_rejected")); rejected > 1 || pod.UID == newPod.UID && rejected > 0 {
+			t.Errorf("pod %s rejected %v updates", pod.Name, rejected)
+		}
+	}
+
+	// A rollout may bring another Envoy version, so the rejected configuration is tried once more.
+	old := gwi.allPods()
+	gwi.ns.kubectl("rollout", "restart", "deployment/gw")
+	gwi.awaitReplaced(2, old...)
+	wait.For(t, func() error {
+		rejected := envoyStat(t, gwi.readyPods()[0], routeStat("update_rejected")) + envoyStat(t, gwi.readyPods()[1], routeStat("update_rejected"))
+		return wait.That(rejected > 0, "it was not tried again")
+	})
+	gwi.await("Programmed", "False", "Rejected")
+
+	// After a pause and another failover, status still reports the rejection.
+	gwi.patch(`{"spec":{"paused":true}}`)
+	gwi.await("Paused", "True", "")
+	stopOperator(t)
+	startOperator(t)
+	gwi.replacePod()
+	gwi.forceSync()
+	gwi.awaitAtGeneration(2, "Programmed", "False", "Rejected")
+	check(t, gwi.allPodsServe("good"))
+
+	for _, each := range []*testInstance{gwi, neverGood} {
+		each.patch(`{"spec":{"paused":false,"message":"fixed"}}`)
+		each.awaitReady()
+		check(t, each.allPodsServe("fixed"))
+	}
+	stop()
+}
+
 func TestRollbackClosesRoutesWhoseAccessChanged(t *testing.T) {
 	withGatewayAPI(t, operator{image: faultyImage})
 	const (

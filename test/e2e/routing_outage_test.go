@@ -15,28 +15,28 @@ func TestRoutesOutliveTheOperator(t *testing.T) {
 	granting := newNamespace(t)
 	good := certs.New("good", certs.Options{})
 	ns.applyTLSSecret("cert", good)
-	granting.applyTLSSecret("cert", certs.New("lent", certs.Options{}))
+	granting.applyTLSSecret("cert", certs.New("granted", certs.Options{}))
 	granting.applyGrant(ns, "Gateway", "Secret")
 	granting.applyGrant(ns, "HTTPRoute", "Service")
-	gateway := ns.applyEdgeGateway(httpsListener, `{name: lent, port: 443, protocol: HTTPS, hostname: lent.test, tls: {certificateRefs: [{name: cert, namespace: `+granting.name+`}]}}`)
+	gateway := ns.applyEdgeGateway(httpsListener, `{name: granted, port: 443, protocol: HTTPS, hostname: granted.test, tls: {certificateRefs: [{name: cert, namespace: `+granting.name+`}]}}`)
 	ns.apply(`{apiVersion: v1, kind: Service, metadata: {name: headless}, spec: {clusterIP: None, selector: {app: shop}, ports: [{port: 80, targetPort: 8080}]}}`)
 	ns.applyRoute("shop", `{backendRefs: [{name: shop, port: 80}]},
 		{matches: [{path: {value: /headless}}], backendRefs: [{name: headless, port: 80}]},
-		{matches: [{path: {value: /lent}}], backendRefs: [{name: lent, namespace: `+granting.name+`, port: 80}]}`)
+		{matches: [{path: {value: /granted}}], backendRefs: [{name: granted, namespace: `+granting.name+`, port: 80}]}`)
 	ns.startBackends("shop")
-	granting.startBackends("lent")
+	granting.startBackends("granted")
 	ip := gateway.address()
 	gwi := gateway.instance
 	servesAll := func(ip, shop string) {
 		t.Helper()
 		awaitGet(t, ip, "https://a.test", "200 "+shop)
 		awaitGet(t, ip, "https://a.test/headless", "200 "+shop)
-		awaitGet(t, ip, "https://a.test/lent", "200 lent")
+		awaitGet(t, ip, "https://a.test/granted", "200 granted")
 		awaitCertificate(t, ip, "a.test", "good")
-		awaitCertificate(t, ip, "lent.test", "lent")
+		awaitCertificate(t, ip, "granted.test", "granted")
 	}
 	servesAll(ip, "shop")
-	ns.applyTLSSecret("cert", certs.Pair{Certificate: good.Certificate, Key: certs.New("stray", certs.Options{}).Key})
+	ns.applyTLSSecret("cert", certs.Pair{Certificate: good.Certificate, Key: certs.New("unrelated", certs.Options{}).Key})
 	gateway.awaitListener("https", "ResolvedRefs", "False", "InvalidCertificateRef")
 	gateway.awaitWarning("InvalidCertificateRef")
 	ns.awaitRoute("shop", "ResolvedRefs", "True", "")
@@ -61,7 +61,7 @@ func TestRoutesOutliveTheOperator(t *testing.T) {
 	servesAll(ip, "shop")
 	expectNoWrites(t, writes())
 
-	t.Log("so does a standby, where the saved configuration is deleted while nobody leads")
+	t.Log("a standby keeps the last good pair too, even if the saved configuration is deleted while there is no leader")
 	leader, _ := leaderAndStandby(t)
 	thaw := freeze(t, leader, "gatehouse")
 	ns.kubectl("delete", "secret/"+gwi.name+"-proxy")
@@ -78,8 +78,8 @@ func TestRoutesOutliveTheOperator(t *testing.T) {
 	ns.kubectl("set", "env", "deployment/shop", "NAME=second")
 	servesAll(gwi.replacePod().Status.PodIP, "second")
 
-	t.Log("a new leader holds a paused gateway's routes, and its endpoints follow their pods")
-	ns.applyRoute("new", `{matches: [{path: {value: /new}}], backendRefs: [{name: lent, namespace: `+granting.name+`, port: 80}]}`)
+	t.Log("a new leader keeps a paused instance's routes, and still updates its endpoints")
+	ns.applyRoute("new", `{matches: [{path: {value: /new}}], backendRefs: [{name: granted, namespace: `+granting.name+`, port: 80}]}`)
 	startOperator(t)
 	connected()
 	ns.awaitRoute("new", "Accepted", "Unknown", "Pending")
@@ -96,19 +96,19 @@ func TestRoutesOutliveTheOperator(t *testing.T) {
 	})
 	servesAll(ip, "third")
 	check(t, checkGet(ip, "https://a.test/new", "200 "))
-	if checkGet(ip, "https://a.test/new", "200 lent") == nil {
+	if checkGet(ip, "https://a.test/new", "200 granted") == nil {
 		t.Error("the new route is served")
 	}
 
-	t.Log("the pause does not hold a withdrawn grant back")
+	t.Log("a withdrawn grant takes effect despite the pause")
 	granting.kubectl("delete", "referencegrants", "--all")
-	awaitCertificate(t, ip, "lent.test", "none")
-	awaitGet(t, ip, "https://a.test/lent", "500")
+	awaitCertificate(t, ip, "granted.test", "none")
+	awaitGet(t, ip, "https://a.test/granted", "500")
 	awaitGet(t, ip, "https://a.test", "200 third")
 	gwi.awaitSavedKey(granting.name+"/cert", false)
 
 	granting.applyGrant(ns, "HTTPRoute", "Service")
 	gwi.patch(`{"spec":{"paused":false}}`)
 	ns.awaitRoute("new", "Accepted", "True", "")
-	awaitGet(t, gateway.address(), "https://a.test/new", "200 lent")
+	awaitGet(t, gateway.address(), "https://a.test/new", "200 granted")
 }

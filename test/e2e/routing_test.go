@@ -17,7 +17,7 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-// withGatewayAPI has the standard channel installed. The conformance suite runs on the experimental one.
+// withGatewayAPI deploys the operator and installs Gateway API's standard channel. The conformance suite runs on the experimental one.
 func withGatewayAPI(t testing.TB, o operator) {
 	o.deploy(t)
 	if _, err := gatewayAPI.GatewayV1().GatewayClasses().Get(ctx, "gatehouse", metav1.GetOptions{}); err != nil {
@@ -66,7 +66,7 @@ func TestRouting(t *testing.T) {
 		ns.expectNoLoggedErrors()
 	})
 
-	parallel(t, "a backend's rolling update sends endpoints alone and loses no request", func(t *testing.T, ns *namespace) {
+	parallel(t, "a backend's rolling update sends only endpoints and loses no request", func(t *testing.T, ns *namespace) {
 		gateway := ns.applyEdgeGateway(httpListener)
 		ns.applyRoute("shop", `{backendRefs: [{name: shop, port: 80}]}`)
 		ns.startBackends("shop")
@@ -163,10 +163,10 @@ func TestRouting(t *testing.T) {
 		foreign := ns.createIdleInstance("taken-gatehouse")
 		contains(t, ns.applyGateway("taken", plain).await("Accepted", "False", "InvalidParameters").Message, "was not made for this Gateway")
 		if status := foreign.get().Status; status.Gateway != "" {
-			t.Errorf("a stranger's instance serves %s", status.Gateway)
+			t.Errorf("a foreign instance serves %s", status.Gateway)
 		}
 
-		// A slip in the reference loses nothing, and its own instance goes only once the other is there.
+		// A wrong reference loses nothing. The generated instance is deleted only once the referenced one exists.
 		first := ns.applyGateway("first", plain)
 		ns.kubectl("wait", "--for=create", "gwi/first-gatehouse")
 		contains(t, ns.applyGateway("first", shared).await("Accepted", "False", "InvalidParameters").Message, "does not exist")
@@ -192,11 +192,11 @@ func TestRouting(t *testing.T) {
 		gateway := ns.applyGateway("edge", `{gatewayClassName: gatehouse, allowedListeners: {namespaces: {from: All}},
 			listeners: [{name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}]}`)
 		theirs := func(name, rule string) {
-			otherTeam.applyGatewayAPI("HTTPRoute", name, `{parentRefs: [{name: edge, namespace: `+ns.name+`}, {name: elsewhere}], hostnames: [careless.test], rules: [`+rule+`]}`)
+			otherTeam.applyGatewayAPI("HTTPRoute", name, `{parentRefs: [{name: edge, namespace: `+ns.name+`}, {name: elsewhere}], hostnames: [other-team.test], rules: [`+rule+`]}`)
 		}
 		theirs("regex", `{matches: [{path: {type: RegularExpression, value: "/("}}]}`)
 		theirs("host", `{filters: [{type: RequestHeaderModifier, requestHeaderModifier: {set: [{name: Host, value: x}]}}]}`)
-		// The schema takes this, and Go's int32 does not.
+		// The schema accepts this value, but it overflows Go's int32.
 		theirs("overflow", `{filters: [{type: CORS, cors: {allowOrigins: ["*"], maxAge: 99999999999}}]}`)
 		otherTeam.applyTLSSecret("cert", certs.Pair{Certificate: []byte("junk"), Key: []byte("junk")})
 		otherTeam.applyGatewayAPI("ListenerSet", "set", `{parentRef: {name: edge, namespace: `+ns.name+`}, listeners: [`+httpsListener+`]}`)

@@ -35,11 +35,11 @@ func testListenerCertificates(t *testing.T, ns *namespace) {
 	writes := ns.watchWrites()
 	first := certs.New("first", certs.Options{})
 	renewed := certs.New("renewed", certs.Options{})
-	mismatch := certs.Pair{Certificate: renewed.Certificate, Key: certs.New("stray", certs.Options{}).Key}
-	granting.applyTLSSecret("cert", certs.New("lent", certs.Options{}))
+	mismatch := certs.Pair{Certificate: renewed.Certificate, Key: certs.New("unrelated", certs.Options{}).Key}
+	granting.applyTLSSecret("cert", certs.New("granted", certs.Options{}))
 	granting.applyGrant(ns, "Gateway", "Secret")
 	ns.applyTLSSecret("cert", mismatch)
-	gateway := ns.applyEdgeGateway(httpsListener, `{name: lent, port: 443, protocol: HTTPS, hostname: lent.test, tls: {certificateRefs: [{name: cert, namespace: `+granting.name+`}]}}`)
+	gateway := ns.applyEdgeGateway(httpsListener, `{name: granted, port: 443, protocol: HTTPS, hostname: granted.test, tls: {certificateRefs: [{name: cert, namespace: `+granting.name+`}]}}`)
 	ip := gateway.address()
 	awaitCertificateState := func(label string, resolved, programmed metav1.ConditionStatus) metav1.Condition {
 		t.Helper()
@@ -48,11 +48,11 @@ func testListenerCertificates(t *testing.T, ns *namespace) {
 		return gateway.awaitListener("https", "ResolvedRefs", resolved, "")
 	}
 
-	t.Log("a bad pair with none before it")
-	awaitCertificate(t, ip, "lent.test", "lent")
+	t.Log("an invalid pair, with no earlier good one")
+	awaitCertificate(t, ip, "granted.test", "granted")
 	contains(t, awaitCertificateState("none", "False", "False").Message, "does not match")
 
-	t.Log("a good one, and its renewal")
+	t.Log("a valid pair, and its renewal")
 	ns.applyTLSSecret("cert", first)
 	awaitCertificateState("first", "True", "True")
 	held := clientFor(ip, true)
@@ -74,7 +74,7 @@ func testListenerCertificates(t *testing.T, ns *namespace) {
 	}
 	gateway.awaitWarning("InvalidCertificateRef")
 
-	t.Log("one that runs out, with no event but the clock's")
+	t.Log("a certificate expires while no object changes")
 	ns.applyTLSSecret("cert", certs.New("brief", certs.Options{NotAfter: time.Now().Add(10 * time.Second)}))
 	gateway.awaitListener("https", expiring, "True", "ExpiresSoon")
 	gateway.awaitWarning("ExpiresSoon")
@@ -85,7 +85,7 @@ func testListenerCertificates(t *testing.T, ns *namespace) {
 		t.Errorf("the connection from before the renewals was dropped: it has %s", label)
 	}
 
-	t.Log("deleted, and back")
+	t.Log("the Secret is deleted and recreated")
 	ns.kubectl("delete", "secret/cert")
 	awaitCertificateState("none", "False", "False")
 	gateway.instance.awaitSavedKey(ns.name+"/cert", false)
@@ -94,8 +94,8 @@ func testListenerCertificates(t *testing.T, ns *namespace) {
 
 	t.Log("a withdrawn grant")
 	granting.kubectl("delete", "referencegrants", "--all")
-	awaitCertificate(t, ip, "lent.test", "none")
-	gateway.awaitListener("lent", "ResolvedRefs", "False", "RefNotPermitted")
+	awaitCertificate(t, ip, "granted.test", "none")
+	gateway.awaitListener("granted", "ResolvedRefs", "False", "RefNotPermitted")
 	gateway.instance.awaitSavedKey(granting.name+"/cert", false)
 
 	for _, w := range writes() {

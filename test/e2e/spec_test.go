@@ -12,7 +12,7 @@ import (
 func TestSpec(t *testing.T) {
 	defaultOperator.deploy(t)
 
-	parallel(t, "the production example reaches the children, and leaves them again", func(t *testing.T, ns *namespace) {
+	parallel(t, "the production example's settings are applied to the children, and removed again", func(t *testing.T, ns *namespace) {
 		ns.kubectl("apply", "-f", root+"/manifests/examples/production.yaml")
 		gwi := ns.instance("production")
 		gwi.awaitReady()

@@ -22,7 +22,7 @@ func Quantiles(b *testing.B, name string, samples []time.Duration) {
 	}
 }
 
-// InParallel has 8 of them share n pieces of work, and returns how long that took.
+// InParallel runs work(0) to work(n-1) on 8 goroutines, and returns how long that took.
 func InParallel(t testing.TB, n int, work func(i int) error) time.Duration {
 	t.Helper()
 	var next atomic.Int64
@@ -52,13 +52,13 @@ func procFile(t testing.TB, pid int, name string) string {
 	return string(text)
 }
 
-// MiB returns a line of the process's status, such as VmHWM or RssAnon.
+// MiB returns a memory figure from /proc/PID/status, such as VmHWM or RssAnon.
 func MiB(t testing.TB, pid int, line string) float64 {
 	kib, _ := strconv.ParseFloat(regexp.MustCompile(line + `:\s+(\d+)`).FindStringSubmatch(procFile(t, pid, "status"))[1], 64)
 	return kib / 1024
 }
 
-// CPUSeconds returns what the process has used so far.
+// CPUSeconds returns the CPU time that the process has used so far.
 func CPUSeconds(t testing.TB, pid int) (seconds float64) {
 	const ticksPerSecond = 100
 	for _, field := range strings.Fields(procFile(t, pid, "stat"))[13:15] {

@@ -21,7 +21,7 @@ import (
 
 var size = flag.Int("instances", 1000, "how many instances BenchmarkProvision creates")
 
-// unownedChildren returns a Deployment and a Service as large as an instance's, and of no concern to the operator.
+// unownedChildren returns a Deployment and a Service that are as large as an instance's, but that the operator ignores.
 func unownedChildren(name string) (*appsv1.Deployment, *corev1.Service) {
 	instance := &v1alpha1.GatewayInstance{ObjectMeta: metav1.ObjectMeta{Name: name, UID: "none"}}
 	deployment := must(resources.Deployment(instance, nil, resources.Images{Envoy: "envoy", Agent: "agent"}))
@@ -31,7 +31,7 @@ func unownedChildren(name string) (*appsv1.Deployment, *corev1.Service) {
 	return deployment, service
 }
 
-// BenchmarkProvisionBaseline needs an API server of its own, since each Service costs that a look at all the others.
+// BenchmarkProvisionBaseline needs its own API server, because creating a Service gets slower with each existing one.
 func BenchmarkProvisionBaseline(b *testing.B) {
 	c := connect(b)
 	deployment, service := unownedChildren("baseline")
@@ -51,7 +51,7 @@ func BenchmarkProvisionBaseline(b *testing.B) {
 func BenchmarkProvision(b *testing.B) {
 	c := connect(b)
 	o := c.start()
-	c.provision("first-", 1) // by when it leads and has its CA
+	c.provision("first-", 1) // after this, the operator is the leader and has its CA
 	o.awaitIdle(1)
 	writes := c.writes()
 	cpu := figures.CPUSeconds(b, o.pid)
@@ -122,7 +122,8 @@ func BenchmarkSettled(b *testing.B) {
 	b.ReportMetric(slices.Max(busyRepairs).Seconds()*1000, "repair-in-flood-max-ms")
 }
 
-// BenchmarkUnrelated compares two operators, with Gateway API installed: without it no stranger's object is watched at all.
+// BenchmarkUnrelated compares the operator's peak memory with and without unrelated objects.
+// It needs Gateway API installed, because otherwise the operator watches only its own objects.
 func BenchmarkUnrelated(b *testing.B) {
 	c := connect(b)
 	peak := func() float64 {

@@ -73,7 +73,7 @@ type operator struct {
 	stop    func()
 }
 
-// start runs one with default flags, but for its ports and those given, and returns once its caches are full.
+// start runs an operator with its own ports and the given flags, and returns once its caches have synced.
 func (c *cluster) start(flags ...string) *operator {
 	c.operators++
 	o := &operator{b: c.b, address: fmt.Sprint("127.0.0.1:", 18080+c.operators)}
@@ -112,7 +112,7 @@ func (o *operator) metric(series string) float64 {
 	return must(strconv.ParseFloat(string(match[1]), 64))
 }
 
-// awaitIdle waits until it leads, has made at least that many syncs, and has no more to make.
+// awaitIdle waits until the operator is the leader, has done at least that many syncs, and has an empty queue.
 func (o *operator) awaitIdle(syncs int) {
 	wait.Within(o.b, 5*time.Minute, func() error {
 		done := o.metric(`gatehouse_syncs_total{controller="instance",result="success"}`)
@@ -121,7 +121,7 @@ func (o *operator) awaitIdle(syncs int) {
 	})
 }
 
-// writes counts all of the operators' so far, failed ones too. The audit log leaves leases out.
+// writes counts the write requests of all operators so far, including failed ones. The audit log omits Leases.
 func (c *cluster) writes() (n int) {
 	for _, file := range must(filepath.Glob(filepath.Dir(os.Getenv("GATEHOUSE_AUDIT_LOG")) + "/*")) {
 		n += bytes.Count(must(os.ReadFile(file)), []byte(`"userAgent":"gatehouse"`))
@@ -129,7 +129,7 @@ func (c *cluster) writes() (n int) {
 	return n
 }
 
-// watchCreations tells the name of each object that is created from now on.
+// watchCreations sends the name of each object that is created from now on.
 func (c *cluster) watchCreations(resource schema.GroupVersionResource) <-chan string {
 	client := c.metadata.Resource(resource).Namespace(namespace)
 	now := must(client.List(ctx, metav1.ListOptions{Limit: 1})).ResourceVersion
@@ -165,7 +165,7 @@ func (c *cluster) createInstance(name string) error {
 	return err
 }
 
-// provision returns how long it is until each of n new instances has its Deployment and Service.
+// provision creates n instances, and returns the time until each has its Deployment and Service.
 func (c *cluster) provision(prefix string, n int) time.Duration {
 	watches := []<-chan string{c.watchCreations(services), c.watchCreations(deployments)}
 	start := time.Now()

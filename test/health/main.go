@@ -1,5 +1,5 @@
-// Command health reads an object's JSON, and prints what kstatus makes of it, and what the two patches in the given directory do.
-// It has a module of its own, since that of kstatus requires controller-runtime.
+// Command health reads an object's JSON and prints its health according to kstatus, Flux and Argo CD.
+// Its argument is the directory with the health checks for the last two. It is a separate module, because kstatus needs controller-runtime.
 package main
 
 import (
@@ -55,7 +55,7 @@ func flux(object *unstructured.Unstructured) status.Status {
 	return status.InProgressStatus
 }
 
-// argo uses the interpreter that Argo CD does.
+// argo runs the health check in the same Lua interpreter as Argo CD.
 func argo(object *unstructured.Unstructured) string {
 	script := read[*struct{ Data map[string]string }]("argocd-cm.yaml").Data["resource.customizations.health.gatehouse.dev_GatewayInstance"]
 	state := lua.NewState()

@@ -23,13 +23,13 @@ func Within(t testing.TB, timeout time.Duration, check func() error) {
 	}
 }
 
-// For is Within, with a timeout that only a fault exceeds.
+// For is Within with a timeout long enough that only a real failure exceeds it.
 func For(t testing.TB, check func() error) {
 	t.Helper()
 	Within(t, 90*time.Second, check)
 }
 
-// That returns nil where ok holds, and otherwise says what is so instead.
+// That returns nil if ok is true, and otherwise an error with the formatted message.
 func That(ok bool, format string, args ...any) error {
 	if ok {
 		return nil

@@ -1,4 +1,4 @@
-# For `promtool test rules`: each alert is silent for a healthy operator, and fires for a sick one.
+# For `promtool test rules`: each alert is silent for a healthy operator, and fires for an unhealthy one.
 rule_files: [../../../manifests/monitoring/alerts.yaml]
 tests:
   - interval: 1m
