@@ -149,7 +149,8 @@ func TestAPI(t *testing.T) {
 		ns.kubectl("--as=editor", "scale", "gwi/gw", "--replicas=0")
 		ns.kubectl("--as=viewer", "get", "gwi/gw")
 		ns.expectRefusal("", []string{"--as=viewer", "delete", "gwi/gw"}, "forbidden")
-		ns.expectRefusal("", []string{"--as=editor", "patch", "gwi/gw", "--subresource=status", "--type=merge", "-p", `{"status":{"proxy":{"envoyImage":"mine"}}}`}, "forbidden")
+		ns.expectRefusal("", []string{"--as=editor", "patch", "gwi/gw", "--subresource=status", "--type=merge", "-p",
+			`{"status":{"proxy":{"envoyImage":"mine"}}}`}, "forbidden")
 		ns.kubectl("--as=editor", "delete", "gwi/gw")
 	})
 }

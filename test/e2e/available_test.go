@@ -16,7 +16,8 @@ func TestAvailableReasons(t *testing.T) {
 		pod     v1alpha1.PodSpec
 		message []string
 	}{
-		{"ImagePullFailed", v1alpha1.PodSpec{EnvoyImage: "localhost/gatehouse-envoy:missing"}, []string{"cannot pull image localhost/gatehouse-envoy:missing"}},
+		{"ImagePullFailed", v1alpha1.PodSpec{EnvoyImage: "localhost/gatehouse-envoy:missing"},
+			[]string{"cannot pull image localhost/gatehouse-envoy:missing"}},
 		{"Unschedulable", unschedulablePod, []string{"No node can run", "node affinity/selector"}},
 		{"CrashLoop", v1alpha1.PodSpec{EnvoyImage: "localhost/gatehouse-client:local"}, []string{"Container envoy", "keeps exiting", "no such file"}},
 		{"PodsRefused", v1alpha1.PodSpec{PriorityClassName: "missing"}, []string{"no PriorityClass with name missing"}},

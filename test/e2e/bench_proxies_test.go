@@ -45,7 +45,8 @@ func simulateProxy(ctx context.Context, address string, config *tls.Config, node
 		return conn, err
 	}
 	session := func() error {
-		conn, err := grpc.NewClient("passthrough:///"+address, grpc.WithContextDialer(dial), grpc.WithTransportCredentials(credentials.NewTLS(config)), grpc.WithAuthority(config.ServerName))
+		conn, err := grpc.NewClient("passthrough:///"+address, grpc.WithContextDialer(dial),
+			grpc.WithTransportCredentials(credentials.NewTLS(config)), grpc.WithAuthority(config.ServerName))
 		if err != nil {
 			return err
 		}
@@ -114,7 +115,8 @@ func BenchmarkReconnect(b *testing.B) {
 	start = time.Now()
 	connected(leader)
 	b.ReportMetric(time.Since(start).Seconds(), "reconnect-s")
-	b.ReportMetric(figures.MiB(b, processOf(b, *must(kube.CoreV1().Pods(operatorNamespace).Get(ctx, leader.Name, metav1.GetOptions{}))(b), "gatehouse"), "VmHWM"), "peak-MiB")
+	b.ReportMetric(figures.MiB(b, processOf(b, *must(kube.CoreV1().Pods(operatorNamespace).Get(ctx, leader.Name, metav1.GetOptions{}))(b),
+		"gatehouse"), "VmHWM"), "peak-MiB")
 }
 
 // BenchmarkThroughput alternates between a proxy pod and the same Envoy on a hand-written configuration, with one backend.
@@ -123,7 +125,8 @@ func BenchmarkThroughput(b *testing.B) {
 	check(b, errors.Join(bench.addService(0), bench.addRoute(0)))
 	bench.ns.apply(strings.ReplaceAll(string(must(os.ReadFile("testdata/minimal-envoy.yaml"))(b)), "BACKEND_IP", bench.backend))
 	bench.ns.kubectl("wait", "--for=condition=Ready", "pod/minimal")
-	ips := map[string]string{"gatehouse": bench.proxy.Status.PodIP + ":80", "baseline": bench.ns.kubectl("get", "pod/minimal", "-o", "jsonpath={.status.podIP}") + ":8080"}
+	ips := map[string]string{"gatehouse": bench.proxy.Status.PodIP + ":80",
+		"baseline": bench.ns.kubectl("get", "pod/minimal", "-o", "jsonpath={.status.podIP}") + ":8080"}
 	rates := map[string][]float64{}
 	// The runs are short and alternate in order, because the machine's own speed drifts by more than the difference.
 	const turns = 121

@@ -149,7 +149,8 @@ func (c *invariantChecker) checkRouting(instance *v1alpha1.GatewayInstance, pods
 	accepted := meta.FindStatusCondition(route.Status.Parents[0].Conditions, "Accepted")
 	errs := errors.Join(
 		wait.That(accepted.Status == metav1.ConditionTrue && accepted.ObservedGeneration == route.Generation, "the route has %+v", accepted),
-		wait.That(meta.IsStatusConditionTrue(object.Status.Conditions, "Programmed") && meta.IsStatusConditionTrue(object.Status.Conditions, "ResolvedRefs") == (badPair == nil),
+		wait.That(meta.IsStatusConditionTrue(object.Status.Conditions, "Programmed") &&
+			meta.IsStatusConditionTrue(object.Status.Conditions, "ResolvedRefs") == (badPair == nil),
 			"the Gateway has %+v, and its certificate %v", object.Status.Conditions, badPair))
 	for _, pod := range podsOf(instance, pods) {
 		errs = errors.Join(errs, checkGet(pod.Status.PodIP, "https://a.test/routed", "200 "+string(route.Spec.Rules[0].BackendRefs[0].Name)))
@@ -197,7 +198,8 @@ func (c *invariantChecker) checkDNS(name string, instance *v1alpha1.GatewayInsta
 		return err
 	}
 	for _, question := range []dns.Question{{Qtype: dns.TypeA}, {Name: "_gatehouse.", Qtype: dns.TypeTXT}} {
-		reply, _, err := (&dns.Client{Net: "tcp"}).Exchange(new(dns.Msg).SetQuestion(question.Name+c.ns.instance(name).dnsName()+".", question.Qtype), server.Spec.ClusterIP+":53")
+		reply, _, err := (&dns.Client{Net: "tcp"}).Exchange(new(dns.Msg).SetQuestion(question.Name+c.ns.instance(name).dnsName()+".",
+			question.Qtype), server.Spec.ClusterIP+":53")
 		if err != nil {
 			return err
 		}
@@ -247,7 +249,8 @@ func (c *invariantChecker) expectPlantedErrorsFound() {
 	gone.awaitGone()
 	editZone(t, gone.dnsName()+". 60 A 192.0.2.1")
 	c.ns.apply(`{apiVersion: v1, kind: Secret, metadata: {name: planted, labels: {gatehouse.dev/instance: nobody}}}`)
-	must(kube.CoreV1().Services(c.ns.name).Patch(ctx, "name-taken", types.MergePatchType, []byte(`{"metadata":{"labels":{"a":"b"}}}`), metav1.PatchOptions{}))(t)
+	must(kube.CoreV1().Services(c.ns.name).Patch(ctx, "name-taken", types.MergePatchType, []byte(`{"metadata":{"labels":{"a":"b"}}}`),
+		metav1.PatchOptions{}))(t)
 	contains(t, fmt.Sprint(c.checkConverged()), "DNS has [192.0.2.1]", "planted is an orphan", "a foreign Service was changed",
 		`want "200 planted"`, "serves the certificate of")
 }

@@ -165,7 +165,8 @@ func (c *chaos) steps() []chaosStep {
 		}},
 		{"create", 80, func() error {
 			gwi := c.randomInstance()
-			_, err := gwi.client().Create(ctx, &v1alpha1.GatewayInstance{ObjectMeta: metav1.ObjectMeta{Name: gwi.name}, Spec: spec{Message: new(message())}}, metav1.CreateOptions{})
+			_, err := gwi.client().Create(ctx,
+				&v1alpha1.GatewayInstance{ObjectMeta: metav1.ObjectMeta{Name: gwi.name}, Spec: spec{Message: new(message())}}, metav1.CreateOptions{})
 			return err
 		}},
 		{"move the route", 200, func() error {
@@ -284,7 +285,8 @@ func TestChaos(t *testing.T) {
 	awaitGet(t, ip, "https://a.test/routed", "200 b0")
 
 	checker := newInvariantChecker(t, ns)
-	stop := c.gateway.instance.startTraffic(append(quickSenders()[:2], sender{name: "routed HTTPS", send: func(string) error { return checkGet(ip, "https://a.test/routed", "200 b") }})...)
+	stop := c.gateway.instance.startTraffic(append(quickSenders()[:2],
+		sender{name: "routed HTTPS", send: func(string) error { return checkGet(ip, "https://a.test/routed", "200 b") }})...)
 	stopPlain := c.plain.startTraffic(quickSenders()[2:]...)
 	c.run(*chaosSteps)
 	for _, name := range append(slices.Clone(disruptedInstances), c.plain.name) {

@@ -35,7 +35,8 @@ func objectsIn(t *testing.T, documents string) map[string]*unstructured.Unstruct
 func TestTheChartEqualsTheKustomization(t *testing.T) {
 	withDNS := t.TempDir()
 	manifests := must(filepath.Rel(withDNS, must(filepath.Abs(root+"/manifests"))(t)))(t)
-	check(t, os.WriteFile(withDNS+"/kustomization.yaml", []byte(`{resources: [`+manifests+`], components: [`+manifests+`/dns], patches: [{target: {kind: Deployment}, patch: '[
+	check(t, os.WriteFile(withDNS+"/kustomization.yaml",
+		[]byte(`{resources: [`+manifests+`], components: [`+manifests+`/dns], patches: [{target: {kind: Deployment}, patch: '[
 		{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--dns-server=a"},
 		{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--dns-zone=b"}]'}]}`), 0o600))
 

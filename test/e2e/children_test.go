@@ -102,8 +102,10 @@ func TestChildren(t *testing.T) {
 		for _, child := range []string{"service/gw", "deployment/gw", "secret/gw-proxy"} {
 			ns.kubectl("patch", child, mergePatch, "-p", theirs)
 		}
-		ns.kubectl("patch", "service/gw", mergePatch, "-p", `{"metadata":{"finalizers":["example.com/balancer"]},"spec":{"loadBalancerSourceRanges":["192.0.2.0/24"]}}`)
-		ns.kubectl("patch", "deployment/gw", "-p", `{"spec":{"template":{"metadata":{"labels":{"their":"label"}},"spec":{"containers":[{"name":"theirs","image":"sidecar"}]}}}}`)
+		ns.kubectl("patch", "service/gw", mergePatch, "-p",
+			`{"metadata":{"finalizers":["example.com/balancer"]},"spec":{"loadBalancerSourceRanges":["192.0.2.0/24"]}}`)
+		ns.kubectl("patch", "deployment/gw", "-p",
+			`{"spec":{"template":{"metadata":{"labels":{"their":"label"}},"spec":{"containers":[{"name":"theirs","image":"sidecar"}]}}}}`)
 		const allocated = "{.spec.clusterIP} {.spec.ports[0].nodePort} {.spec.healthCheckNodePort} {.spec.loadBalancerSourceRanges} {.metadata.finalizers}"
 		before := ns.kubectl("get", "service/gw", "-o", "jsonpath="+allocated)
 		gwi.forceSync()
@@ -119,7 +121,8 @@ func TestChildren(t *testing.T) {
 		for _, child := range []string{"service/gw", "deployment/gw", "secret/gw-proxy"} {
 			gwi.awaitField(child, "{.metadata.labels.their} {.metadata.annotations.their}", "label note")
 		}
-		gwi.awaitField("deployment/gw", "{.spec.template.metadata.labels.their} {.spec.template.metadata.labels.our} {.spec.template.spec.containers[*].name}", "label label theirs envoy agent")
+		gwi.awaitField("deployment/gw",
+			"{.spec.template.metadata.labels.their} {.spec.template.metadata.labels.our} {.spec.template.spec.containers[*].name}", "label label theirs envoy agent")
 
 		// A child that another finalizer holds is reported, and is recreated once it is gone.
 		ns.kubectl("delete", "service/gw", "--wait=false")

@@ -45,7 +45,8 @@ func TestDNS(t *testing.T) {
 		gwi.patch(`{"spec":{"service":{"type":"LoadBalancer"}}}`)
 		gwi.awaitRegistered()
 		ingress := func(entries ...string) {
-			ns.kubectl("patch", "service", gwi.name, "--subresource=status", mergePatch, "-p", `{"status":{"loadBalancer":{"ingress":[`+strings.Join(entries, ",")+`]}}}`)
+			ns.kubectl("patch", "service", gwi.name, "--subresource=status", mergePatch, "-p",
+				`{"status":{"loadBalancer":{"ingress":[`+strings.Join(entries, ",")+`]}}}`)
 		}
 		// The update is far above 512 bytes, even without its signature.
 		var entries, records []string
@@ -88,7 +89,8 @@ func TestDNS(t *testing.T) {
 	parallel(t, "a foreign name is neither overwritten nor removed", func(t *testing.T, ns *namespace) {
 		plain := ns.instance("plain")
 		marked := ns.instance("marked")
-		editZone(t, plain.dnsName()+". 60 A 192.0.2.1", marked.dnsName()+". 60 A 192.0.2.1", "_gatehouse."+marked.dnsName()+`. 60 TXT "gatehouse/v1 uid=other"`)
+		editZone(t, plain.dnsName()+". 60 A 192.0.2.1", marked.dnsName()+". 60 A 192.0.2.1",
+			"_gatehouse."+marked.dnsName()+`. 60 TXT "gatehouse/v1 uid=other"`)
 		for _, gwi := range []*testInstance{plain, marked} {
 			ns.createIdleInstance(gwi.name)
 			contains(t, gwi.await("Registered", "False", "NameConflict").Message, gwi.dnsName())

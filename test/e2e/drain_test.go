@@ -31,7 +31,8 @@ func TestNoRequestIsLost(t *testing.T) {
 		"eviction, then scale-down": func(gwi *testInstance) {
 			evicted := gwi.readyPods()[0]
 			wait.For(gwi.t, func() error {
-				return kube.PolicyV1().Evictions(gwi.ns.name).Evict(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: evicted.Name, Namespace: gwi.ns.name}})
+				return kube.PolicyV1().Evictions(gwi.ns.name).Evict(ctx,
+					&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: evicted.Name, Namespace: gwi.ns.name}})
 			})
 			gwi.awaitReplaced(2, evicted)
 			gwi.ns.kubectl("scale", "gwi/gw", "--replicas=1")

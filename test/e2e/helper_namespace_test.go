@@ -34,7 +34,8 @@ func makeNamespace(t testing.TB, meta metav1.ObjectMeta) *namespace {
 	t.Cleanup(func() {
 		if t.Failed() {
 			state, _ := tryKubectl("", "get", "-n", ns.name, "gwi,pods,events", "-o", "wide")
-			statuses, _ := tryKubectl("", "get", "-n", ns.name, "gateways,httproutes", "-o", `jsonpath={range .items[*]}{.metadata.name} {.status}{"\n"}{end}`)
+			statuses, _ := tryKubectl("", "get", "-n", ns.name, "gateways,httproutes", "-o",
+				`jsonpath={range .items[*]}{.metadata.name} {.status}{"\n"}{end}`)
 			logs, _ := tryKubectl("", "logs", "-n", ns.name, "-l", v1alpha1.LabelInstance, "--all-containers", "--prefix", "--tail=8")
 			t.Logf("%s\n%s\n%s\n%s", state, statuses, logs, strings.Join(ns.loggedErrors(), "\n"))
 		}

@@ -192,7 +192,8 @@ func awaitRestart(t testing.TB, before corev1.Pod, container string) (pod corev1
 	wait.For(t, func() error {
 		pod = *must(kube.CoreV1().Pods(before.Namespace).Get(ctx, before.Name, metav1.GetOptions{}))(t)
 		now := containerStatus(pod, container)
-		return wait.That(now.RestartCount > containerStatus(before, container).RestartCount && now.Ready && isReady(pod), "%s has not restarted: %+v", container, now)
+		return wait.That(now.RestartCount > containerStatus(before, container).RestartCount && now.Ready && isReady(pod),
+			"%s has not restarted: %+v", container, now)
 	})
 	return pod
 }

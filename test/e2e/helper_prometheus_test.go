@@ -38,7 +38,8 @@ scrape_configs:
 	run(t, "promtool", "check", "config", dir+"/config.yaml")
 	run(t, "promtool", "test", "rules", "testdata/alerts.yaml")
 
-	command := exec.CommandContext(ctx, "prometheus", "--config.file="+dir+"/config.yaml", "--storage.tsdb.path="+dir, "--web.listen-address="+prometheusAddress)
+	command := exec.CommandContext(ctx, "prometheus", "--config.file="+dir+"/config.yaml", "--storage.tsdb.path="+dir,
+		"--web.listen-address="+prometheusAddress)
 	check(t, command.Start())
 	t.Cleanup(func() {
 		_ = command.Process.Kill()

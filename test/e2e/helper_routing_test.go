@@ -164,7 +164,8 @@ func (gateway *testGateway) address() string {
 func (gateway *testGateway) awaitWarning(reason string) {
 	gateway.t.Helper()
 	wait.For(gateway.t, func() error {
-		events := must(kube.CoreV1().Events(gateway.ns.name).List(ctx, metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.kind=Gateway,reason=" + reason}))(gateway.t).Items
+		events := must(kube.CoreV1().Events(gateway.ns.name).List(ctx,
+			metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.kind=Gateway,reason=" + reason}))(gateway.t).Items
 		return wait.That(len(events) > 0, "no event %s", reason)
 	})
 }
@@ -188,7 +189,8 @@ func clientFor(ip string, keepAlive bool) *http.Client {
 // checkGet sends one GET, and expects a response that begins as in "200 shop".
 func checkGet(ip, url, want string) error {
 	status, body, err := request(clientFor(ip, false), http.MethodGet, url, 0)
-	return wait.That(strings.HasPrefix(fmt.Sprint(status, " ", body), want), "%s at %s returns %d %.200q (%v), want %q", url, ip, status, body, err, want)
+	return wait.That(strings.HasPrefix(fmt.Sprint(status, " ", body), want), "%s at %s returns %d %.200q (%v), want %q", url, ip, status,
+		body, err, want)
 }
 
 func awaitGet(t testing.TB, ip, url, want string) {

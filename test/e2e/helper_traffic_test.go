@@ -65,7 +65,8 @@ func fetch(url string) (int, string, error) { return request(freshClient, http.M
 
 func checkMessage(address, message string) error {
 	status, body, err := fetch("http://" + address + "/")
-	return wait.That(err == nil && status == http.StatusOK && body == message, "%s answers %d %.60q (%v), want %.60q", address, status, body, err, message)
+	return wait.That(err == nil && status == http.StatusOK && body == message, "%s answers %d %.60q (%v), want %.60q", address, status, body,
+		err, message)
 }
 
 // post sends a POST, which Go's client never retries. A retry would hide a lost request.
@@ -135,7 +136,8 @@ func quickSenders() []sender {
 // slowSenders make requests that take 5 s. There are several of each kind, so that every pod gets some.
 func slowSenders() (senders []sender) {
 	for range 4 {
-		senders = append(senders, sender{name: "HTTP/1.1 slow", send: slowHeaders}, sender{name: "HTTP/2 slow", send: post(newClient(true, false), slowRequest)})
+		senders = append(senders, sender{name: "HTTP/1.1 slow", send: slowHeaders},
+			sender{name: "HTTP/2 slow", send: post(newClient(true, false), slowRequest)})
 	}
 	return senders
 }

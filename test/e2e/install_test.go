@@ -61,8 +61,10 @@ func TestInstallUpgradeAndUninstall(t *testing.T) {
 	gateway := ns.gateway("edge")
 	ip := gateway.address()
 	old := hello.readyPods()
-	stop := hello.startTraffic(append(quickSenders(), sender{name: "HTTPS", send: func(string) error { return checkGet(ip, "https://shop.example.com", "200 shop") }})...)
-	run(t, "helm", "upgrade", "gatehouse", stagedFile("gatehouse-"+stagedVersion[1:]+".tgz"), "-n", operatorNamespace, "--values", root+"/hack/local/values.yaml", "--set", "proxyUpdateInterval=1s", "--wait")
+	stop := hello.startTraffic(append(quickSenders(),
+		sender{name: "HTTPS", send: func(string) error { return checkGet(ip, "https://shop.example.com", "200 shop") }})...)
+	run(t, "helm", "upgrade", "gatehouse", stagedFile("gatehouse-"+stagedVersion[1:]+".tgz"), "-n", operatorNamespace, "--values",
+		root+"/hack/local/values.yaml", "--set", "proxyUpdateInterval=1s", "--wait")
 	for _, gwi := range []*testInstance{hello, gateway.instance} {
 		gwi.awaitField("gwi/"+gwi.name, "{.status.proxy.agentImage}", "localhost/gatehouse:"+stagedVersion)
 		contains(t, ns.runPlugin("status", gwi.name, "--watch", "--timeout=2m"), gwi.name+" is Ready")
@@ -74,7 +76,8 @@ func TestInstallUpgradeAndUninstall(t *testing.T) {
 	run(t, "helm", "uninstall", "gatehouse", "-n", operatorNamespace)
 	// Helm's own --wait can return while the pods are still there.
 	wait.For(t, func() error {
-		all := kubectl(t, "get", "-n", operatorNamespace, "-o", "name", "deployments,pods,services,serviceaccounts,pdb,roles,rolebindings,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings")
+		all := kubectl(t, "get", "-n", operatorNamespace, "-o", "name",
+			"deployments,pods,services,serviceaccounts,pdb,roles,rolebindings,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings")
 		left := regexp.MustCompile(`.*gatehouse.*`).FindAllString(all, -1)
 		return wait.That(len(left) == 0, "left behind: %v", left)
 	})
@@ -83,7 +86,8 @@ func TestInstallUpgradeAndUninstall(t *testing.T) {
 	kubectl(t, "delete", "-f", root+"/manifests/crds")
 
 	kubectl(t, "apply", "-f", stagedFile("gatehouse-"+stagedVersion+".yaml"))
-	kubectl(t, "patch", "-n", operatorNamespace, "deployment/gatehouse", "--type=json", "-p", `[{"op":"add","path":"/spec/template/spec/containers/0/args/-","value":"--envoy-image=`+envoyImage+`"}]`)
+	kubectl(t, "patch", "-n", operatorNamespace, "deployment/gatehouse", "--type=json", "-p",
+		`[{"op":"add","path":"/spec/template/spec/containers/0/args/-","value":"--envoy-image=`+envoyImage+`"}]`)
 	kubectl(t, "wait", "--for=condition=Established", "-f", root+"/manifests/crds")
 	url := strings.TrimSpace(run(t, stagedFile("example")))
 	wait.For(t, func() error {

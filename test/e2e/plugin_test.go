@@ -60,7 +60,8 @@ func testPluginOnAGateway(t *testing.T, ns *namespace) {
 		return wait.That(strings.HasPrefix(out, "edge-gatehouse is Ready; 3 of its parts") && !strings.Contains(out, "…"), "%s", out)
 	})
 	status := ns.runPlugin("status", "gwi/edge-gatehouse")
-	contains(t, status, "✓ Listener https", "✓ Certificate cert  shown  valid until", "✗ HTTPRoute broken  BackendNotFound", "✓ TrafficPolicy guards  apiKey, basicAuth",
+	contains(t, status, "✓ Listener https", "✓ Certificate cert  shown  valid until", "✗ HTTPRoute broken  BackendNotFound",
+		"✓ TrafficPolicy guards  apiKey, basicAuth",
 		"✗ HTTPRoute stray  NoMatchingParent", "✓ Pod "+gateway.instance.readyPods()[0].Name+"  holds "+gateway.instance.get().Status.ConfigVersion)
 	if strings.Contains(status, "\x1b") {
 		t.Error("colour on a pipe")
@@ -71,7 +72,8 @@ func testPluginOnAGateway(t *testing.T, ns *namespace) {
 		t.Error(err, report)
 	}
 
-	contains(t, ns.runPlugin("explain", "edge", "https://a.test/x", "-X", "POST", "-H", "A: b"), "500. Service "+ns.name+"/missing does not exist", "apiKey of", "stray/0: Its route is not attached")
+	contains(t, ns.runPlugin("explain", "edge", "https://a.test/x", "-X", "POST", "-H", "A: b"),
+		"500. Service "+ns.name+"/missing does not exist", "apiKey of", "stray/0: Its route is not attached")
 	config := ns.runPlugin("config", "edge", "-o", "json")
 	contains(t, config, "HTTPRoute/"+ns.name+"/broken/0", "ApiKeyAuth", "BasicAuth", "private_key", "[redacted]")
 	for _, secret := range []string{"open-sesame", "W6ph5Mm5", "YW5uOntTSEF9", "PRIVATE KEY", "LS0tLS1CRUdJTiBQUklWQVRF"} {
@@ -82,7 +84,8 @@ func testPluginOnAGateway(t *testing.T, ns *namespace) {
 
 	// On the cluster's own objects, the check command reports the same problems as the operator.
 	out, err := ns.tryPlugin(ns.kubectl("get", "gateways,httproutes,trafficpolicies,gwi,secrets", "-o", "yaml"), "check", "-f", "-")
-	contains(t, out, ns.awaitRoute("broken", "ResolvedRefs", "False", "").Message, ns.awaitRoute("stray", "Accepted", "False", "").Message, "problems found: 2")
+	contains(t, out, ns.awaitRoute("broken", "ResolvedRefs", "False", "").Message, ns.awaitRoute("stray", "Accepted", "False", "").Message,
+		"problems found: 2")
 	if err == nil {
 		t.Error("check passed")
 	}
@@ -90,8 +93,10 @@ func testPluginOnAGateway(t *testing.T, ns *namespace) {
 	// A user who may read the instance but no Secret is told what is left out.
 	ns.kubectl("create", "role", "viewer", "--verb=get,list", "--resource=gatewayinstances,trafficpolicies,gateways,httproutes,pods,services")
 	ns.kubectl("create", "rolebinding", "viewer", "--role=viewer", "--user=viewer")
-	contains(t, ns.runPlugin("status", "edge", "--as=viewer"), "HTTPRoute broken", "Not shown: You may not read Secret "+ns.name+"/cert", "httproutes outside namespace")
-	contains(t, ns.runPlugin("explain", "edge", "https://a.test", "--as=viewer"), "500. Service "+ns.name+"/missing", "apiKey of", "Caveats", "You may not read Secret")
+	contains(t, ns.runPlugin("status", "edge", "--as=viewer"), "HTTPRoute broken", "Not shown: You may not read Secret "+ns.name+"/cert",
+		"httproutes outside namespace")
+	contains(t, ns.runPlugin("explain", "edge", "https://a.test", "--as=viewer"), "500. Service "+ns.name+"/missing", "apiKey of", "Caveats",
+		"You may not read Secret")
 
 	contains(t, run(t, stagedFile("kubectl_complete-gatehouse"), "status", "-n", ns.name, "ed"), "edge-gatehouse\n")
 }
@@ -113,7 +118,8 @@ func testPluginOnARollout(t *testing.T, ns *namespace) {
 	gwi.setMessage("new")
 	wait.For(t, func() error {
 		out := ns.runPlugin("status", "gw")
-		return wait.That(strings.Contains(out, pods[0].Name+"  holds "+before+", which is not") && strings.Contains(out, "✓ Pod "+pods[1].Name), "%s", out)
+		return wait.That(strings.Contains(out, pods[0].Name+"  holds "+before+", which is not") && strings.Contains(out, "✓ Pod "+pods[1].Name),
+			"%s", out)
 	})
 	gwi.awaitHealth(progressing)
 	thaw()

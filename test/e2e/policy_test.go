@@ -93,7 +93,8 @@ func TestPolicies(t *testing.T) {
 		} {
 			ns.expectRefusal(policyManifest("bad", "targetRefs: [{kind: HTTPRoute, name: a}], "+sections), applyStdin, field)
 		}
-		ns.expectRefusal(policyManifest("bad", "targetRefs: [{kind: TCPRoute, name: a}], basicAuth: {secretRef: {name: a}}"), applyStdin, "take only addressRules")
+		ns.expectRefusal(policyManifest("bad", "targetRefs: [{kind: TCPRoute, name: a}], basicAuth: {secretRef: {name: a}}"), applyStdin,
+			"take only addressRules")
 		ns.applyPolicy("typo", "no-such-route", `maxRequestBytes: 1`)
 		ns.awaitPolicy("typo", "Accepted", "False", "TargetNotFound")
 	})
@@ -159,7 +160,8 @@ func TestPolicies(t *testing.T) {
 		ns.startBackends("shop")
 		ns.kubectl("scale", "deployment/shop", "--replicas=2")
 		// One more pod behind the same Service, which is ready and answers every POST with 503.
-		ns.apply(strings.NewReplacer("{name: shop}\nspec:\n  selector: {match", "{name: failing}\nspec:\n  selector: {match", "{app: shop}}", "{app: shop, failing: always}}",
+		ns.apply(strings.NewReplacer("{name: shop}\nspec:\n  selector: {match", "{name: failing}\nspec:\n  selector: {match", "{app: shop}}",
+			"{app: shop, failing: always}}",
 			"{name: NAME, value: shop}", `{name: POST_STATUS, value: "503"}`).Replace(string(must(os.ReadFile(root + "/hack/local/shop.yaml"))(t))))
 		ip := gateway.address()
 		awaitPost(t, "503", ip, "/")

@@ -103,7 +103,8 @@ func TestObservability(t *testing.T) {
 	if growth := heap() - before; before <= 0 || growth > 10<<20 {
 		t.Errorf("the heap grew by %.0f bytes from %.0f", growth, before)
 	}
-	check(t, kube.CoreV1().Secrets(ns.name).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: "!gatehouse.dev/instance"}))
+	check(t, kube.CoreV1().Secrets(ns.name).DeleteCollection(ctx, metav1.DeleteOptions{},
+		metav1.ListOptions{LabelSelector: "!gatehouse.dev/instance"}))
 }
 
 func TestOperatorsShareACluster(t *testing.T) {

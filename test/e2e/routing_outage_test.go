@@ -18,7 +18,8 @@ func TestRoutesOutliveTheOperator(t *testing.T) {
 	granting.applyTLSSecret("cert", certs.New("granted", certs.Options{}))
 	granting.applyGrant(ns, "Gateway", "Secret")
 	granting.applyGrant(ns, "HTTPRoute", "Service")
-	gateway := ns.applyEdgeGateway(httpsListener, `{name: granted, port: 443, protocol: HTTPS, hostname: granted.test, tls: {certificateRefs: [{name: cert, namespace: `+granting.name+`}]}}`)
+	gateway := ns.applyEdgeGateway(httpsListener,
+		`{name: granted, port: 443, protocol: HTTPS, hostname: granted.test, tls: {certificateRefs: [{name: cert, namespace: `+granting.name+`}]}}`)
 	ns.apply(`{apiVersion: v1, kind: Service, metadata: {name: headless}, spec: {clusterIP: None, selector: {app: shop}, ports: [{port: 80, targetPort: 8080}]}}`)
 	ns.applyRoute("shop", `{backendRefs: [{name: shop, port: 80}]},
 		{matches: [{path: {value: /headless}}], backendRefs: [{name: headless, port: 80}]},

@@ -88,7 +88,8 @@ func TestRouting(t *testing.T) {
 		ns.kubectl("rollout", "status", "deployment/shop")
 		wait.For(t, func() error {
 			endpoints := envoyStat(t, pod, `envoy_cluster_membership_total{envoy_cluster_name="`+ns.name+`/shop_80"}`)
-			return wait.That(endpoints == 2 && len(strings.Fields(ns.kubectl("get", "pods", "-l", "app=shop", "-o", "name"))) == 2, "%v endpoints", endpoints)
+			return wait.That(endpoints == 2 && len(strings.Fields(ns.kubectl("get", "pods", "-l", "app=shop", "-o", "name"))) == 2, "%v endpoints",
+				endpoints)
 		})
 		stop()
 		check(t, checkGet(pod.Status.PodIP, "http://a.test", "200 updated"))
@@ -130,7 +131,8 @@ func TestRouting(t *testing.T) {
 
 		gwi.patch(`{"spec":{"service":{"type":"LoadBalancer"}}}`)
 		gateway.await("Programmed", "False", "AddressNotAssigned")
-		ns.kubectl("patch", "service", gwi.name, "--subresource=status", mergePatch, "-p", `{"status":{"loadBalancer":{"ingress":[{"hostname":"lb.test"}]}}}`)
+		ns.kubectl("patch", "service", gwi.name, "--subresource=status", mergePatch, "-p",
+			`{"status":{"loadBalancer":{"ingress":[{"hostname":"lb.test"}]}}}`)
 		if address := gateway.address(); address != "lb.test" {
 			t.Errorf("its address is %s", address)
 		}
@@ -192,7 +194,8 @@ func TestRouting(t *testing.T) {
 		gateway := ns.applyGateway("edge", `{gatewayClassName: gatehouse, allowedListeners: {namespaces: {from: All}},
 			listeners: [{name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}]}`)
 		theirs := func(name, rule string) {
-			otherTeam.applyGatewayAPI("HTTPRoute", name, `{parentRefs: [{name: edge, namespace: `+ns.name+`}, {name: elsewhere}], hostnames: [other-team.test], rules: [`+rule+`]}`)
+			otherTeam.applyGatewayAPI("HTTPRoute", name,
+				`{parentRefs: [{name: edge, namespace: `+ns.name+`}, {name: elsewhere}], hostnames: [other-team.test], rules: [`+rule+`]}`)
 		}
 		theirs("regex", `{matches: [{path: {type: RegularExpression, value: "/("}}]}`)
 		theirs("host", `{filters: [{type: RequestHeaderModifier, requestHeaderModifier: {set: [{name: Host, value: x}]}}]}`)
@@ -223,7 +226,8 @@ func TestRouting(t *testing.T) {
 		otherTeam.instance("").awaitField("httproute/regex", "{.status.parents[*].conditions[*].reason}", "Theirs")
 		otherTeam.kubectl("delete", "httproute/overflow")
 
-		otherTeam.applyGatewayAPI("ListenerSet", "set", `{parentRef: {name: edge, namespace: `+ns.name+`}, listeners: [{name: more, port: 81, protocol: HTTP}]}`)
+		otherTeam.applyGatewayAPI("ListenerSet", "set",
+			`{parentRef: {name: edge, namespace: `+ns.name+`}, listeners: [{name: more, port: 81, protocol: HTTP}]}`)
 		otherTeam.instance("").awaitField("listenerset/set", "{.status.conditions[*].status}", "True True")
 		ns.kubectl("delete", "gateway/edge")
 		otherTeam.instance("").awaitField("listenerset/set", "{.status.conditions[*].status}", "Unknown Unknown")

@@ -39,7 +39,8 @@ func testListenerCertificates(t *testing.T, ns *namespace) {
 	granting.applyTLSSecret("cert", certs.New("granted", certs.Options{}))
 	granting.applyGrant(ns, "Gateway", "Secret")
 	ns.applyTLSSecret("cert", mismatch)
-	gateway := ns.applyEdgeGateway(httpsListener, `{name: granted, port: 443, protocol: HTTPS, hostname: granted.test, tls: {certificateRefs: [{name: cert, namespace: `+granting.name+`}]}}`)
+	gateway := ns.applyEdgeGateway(httpsListener,
+		`{name: granted, port: 443, protocol: HTTPS, hostname: granted.test, tls: {certificateRefs: [{name: cert, namespace: `+granting.name+`}]}}`)
 	ip := gateway.address()
 	awaitCertificateState := func(label string, resolved, programmed metav1.ConditionStatus) metav1.Condition {
 		t.Helper()
@@ -103,7 +104,8 @@ func testListenerCertificates(t *testing.T, ns *namespace) {
 			t.Errorf("the operator wrote the Secret: %s", w)
 		}
 	}
-	public := ns.kubectl("get", "gateways,gwi,events", "-o", "json") + ns.kubectl("logs", gateway.instance.readyPods()[0].Name, "--all-containers") + strings.Join(operatorLog.snapshot(), "\n")
+	public := ns.kubectl("get", "gateways,gwi,events", "-o", "json") + ns.kubectl("logs", gateway.instance.readyPods()[0].Name,
+		"--all-containers") + strings.Join(operatorLog.snapshot(), "\n")
 	for _, pair := range []certs.Pair{first, renewed, mismatch} {
 		block, _ := pem.Decode(pair.Key)
 		for _, form := range []string{base64.StdEncoding.EncodeToString(block.Bytes)[48:64], base64.StdEncoding.EncodeToString(pair.Key)[104:128]} {

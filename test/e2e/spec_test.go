@@ -48,9 +48,11 @@ func TestSpec(t *testing.T) {
     topologySpreadConstraints: [{topologyKey: rack, maxSkew: 2, whenUnsatisfiable: DoNotSchedule}]`))
 		gwi := ns.instance("gw")
 		gwi.await("Reconciled", "True", "")
-		gwi.awaitField("service/gw", "{.spec.loadBalancerClass} {.spec.ipFamilyPolicy} {.spec.ipFamilies} {.metadata.labels.a}", `example.com/edge PreferDualStack ["IPv4"] b`)
-		gwi.awaitField("deployment/gw", "{.spec.template.metadata.annotations.c} {..priorityClassName} {..imagePullSecrets[0].name} {..nodeAffinity..key} "+
-			"{..topologySpreadConstraints[*].topologyKey} {..topologySpreadConstraints[0].labelSelector.matchLabels.gatehouse\\.dev/instance}", "d edge registry edge rack gw")
+		gwi.awaitField("service/gw", "{.spec.loadBalancerClass} {.spec.ipFamilyPolicy} {.spec.ipFamilies} {.metadata.labels.a}",
+			`example.com/edge PreferDualStack ["IPv4"] b`)
+		gwi.awaitField("deployment/gw",
+			"{.spec.template.metadata.annotations.c} {..priorityClassName} {..imagePullSecrets[0].name} {..nodeAffinity..key} "+
+				"{..topologySpreadConstraints[*].topologyKey} {..topologySpreadConstraints[0].labelSelector.matchLabels.gatehouse\\.dev/instance}", "d edge registry edge rack gw")
 		writes := ns.watchWrites()
 		gwi.forceSync()
 		expectNoWrites(t, childWrites(writes()))
@@ -81,7 +83,8 @@ func TestSpec(t *testing.T) {
 		contains(t, commandLine(t, pod), "--concurrency 2 ", `"maxHeapSizeBytes":"536870912"`)
 		wait.For(t, func() error {
 			_, stats, err := fetch("http://" + pod.Status.PodIP + ":19001/stats/prometheus")
-			return wait.That(seriesIn(stats, "envoy_overload_envoy_resource_monitors_fixed_heap_pressure{}") >= 0, "no heap pressure in the metrics (%v)", err)
+			return wait.That(seriesIn(stats, "envoy_overload_envoy_resource_monitors_fixed_heap_pressure{}") >= 0,
+				"no heap pressure in the metrics (%v)", err)
 		})
 	})
 }

@@ -139,7 +139,8 @@ func BenchmarkUnrelated(b *testing.B) {
 		meta := metav1.ObjectMeta{Name: fmt.Sprint("unrelated-", i)}
 		_, err := c.kube.CoreV1().Secrets(namespace).Create(ctx, &corev1.Secret{ObjectMeta: meta, Data: data}, metav1.CreateOptions{})
 		if i < 5000 && err == nil {
-			_, err = c.kube.AppsV1().Deployments(namespace).Create(ctx, &appsv1.Deployment{ObjectMeta: meta, Spec: *deployment.Spec.DeepCopy()}, metav1.CreateOptions{})
+			_, err = c.kube.AppsV1().Deployments(namespace).Create(ctx, &appsv1.Deployment{ObjectMeta: meta, Spec: *deployment.Spec.DeepCopy()},
+				metav1.CreateOptions{})
 		}
 		return err
 	})

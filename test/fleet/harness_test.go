@@ -63,7 +63,8 @@ func connect(b *testing.B) *cluster {
 	b.ReportMetric(0, "ns/op")
 	config := must(clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG")))
 	config.QPS = -1
-	return &cluster{b: b, kube: kubernetes.NewForConfigOrDie(config), gatehouse: versioned.NewForConfigOrDie(config), metadata: metadata.NewForConfigOrDie(config)}
+	return &cluster{b: b, kube: kubernetes.NewForConfigOrDie(config), gatehouse: versioned.NewForConfigOrDie(config),
+		metadata: metadata.NewForConfigOrDie(config)}
 }
 
 type operator struct {
