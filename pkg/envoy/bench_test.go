@@ -42,20 +42,14 @@ func BenchmarkBuild(b *testing.B) {
 	run("uncached", Build)
 }
 
-// BenchmarkNewInstance builds the configuration of an instance that has no Gateway.
+// BenchmarkNewInstance builds the configuration of an instance that has no Gateway. No cache helps with that.
 func BenchmarkNewInstance(b *testing.B) {
-	run := func(name string, ports uint32) {
-		b.Run(name, func(b *testing.B) {
-			for i := uint32(0); b.Loop(); i++ {
-				gateway := model.Gateway{Families: model.Families{IPv4: true}, Ports: []model.Port{model.PlainPort(80 + i%ports)}}
-				if _, err := Build(gateway); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+	gateway := gatewayWithRoutes(0)
+	for b.Loop() {
+		if _, err := Build(gateway); err != nil {
+			b.Fatal(err)
+		}
 	}
-	run("cached", 1)
-	run("uncached", 2) // Alternating ports miss the cache, which holds one listener.
 }
 
 func BenchmarkBootstrap(b *testing.B) {
@@ -69,7 +63,7 @@ func BenchmarkBootstrap(b *testing.B) {
 			}
 		})
 	}
-	run("cached", bootstrapOf)
+	run("cached", cachedBootstrap)
 	run("uncached", buildBootstrap)
 }
 

@@ -8,6 +8,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	bootstrapv3 "github.com/envoyproxy/go-control-plane/envoy/config/bootstrap/v3"
@@ -40,7 +41,7 @@ type Process struct {
 
 // Args returns Envoy's command line. The bootstrap in it holds nothing of any gateway's configuration.
 func Args(p Process) ([]string, error) {
-	config, err := bootstrapOf(p)
+	config, err := cachedBootstrap(p)
 	return []string{
 		"--service-cluster", "gatehouse",
 		"--service-node", p.Name,
@@ -53,12 +54,26 @@ func Args(p Process) ([]string, error) {
 	}, err
 }
 
-// All pods have the same bootstrap, and it is dear to build.
-var lastBootstrap last[Process, string]
+// bootstrapCache holds the most recent bootstrap. The operator asks for the same one for every pod template.
+var bootstrapCache struct {
+	sync.Mutex
+	process Process
+	text    string
+}
 
-func bootstrapOf(p Process) (string, error) {
-	p.Workers = 0
-	return lastBootstrap.get(p, func() (string, error) { return buildBootstrap(p) })
+func cachedBootstrap(p Process) (string, error) {
+	p.Workers = 0 // It is a flag, and no part of the bootstrap.
+	bootstrapCache.Lock()
+	defer bootstrapCache.Unlock()
+	if bootstrapCache.text == "" || bootstrapCache.process != p {
+		text, err := buildBootstrap(p)
+		if err != nil {
+			return "", err
+		}
+		bootstrapCache.process = p
+		bootstrapCache.text = text
+	}
+	return bootstrapCache.text, nil
 }
 
 func buildBootstrap(p Process) (string, error) {

@@ -81,3 +81,12 @@ func TestCacheChangesNothingButTheCost(t *testing.T) {
 		}
 	}
 }
+
+func TestTheBootstrapCacheTellsProcessesApart(t *testing.T) {
+	for _, ip := range []string{"10.0.0.1", "10.0.0.1", "10.0.0.2"} {
+		args, err := Args(Process{IP: ip, ProbePort: 1, SocketDir: "/run", MemoryBytes: "1"})
+		if err != nil || !strings.Contains(args[len(args)-1], ip) {
+			t.Errorf("the bootstrap lacks the address %s (%v)", ip, err)
+		}
+	}
+}

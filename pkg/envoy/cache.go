@@ -2,7 +2,6 @@ package envoy
 
 import (
 	"reflect"
-	"sync"
 
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -22,24 +21,6 @@ type Cache struct {
 
 func newCache(like *Cache) Cache {
 	return Cache{make(map[routeKey]encodedRoute, len(like.routes)), make(map[string]packedBackend, len(like.backends))}
-}
-
-// A last remembers one result of a pure function, for all gateways.
-type last[K comparable, V any] struct {
-	mu    sync.Mutex
-	key   *K
-	value V
-	err   error
-}
-
-func (l *last[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.key == nil || *l.key != key {
-		l.key = &key
-		l.value, l.err = compute()
-	}
-	return l.value, l.err
 }
 
 // A routeKey only finds a candidate. It has all of the port that a route depends on.

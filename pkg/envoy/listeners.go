@@ -1,7 +1,6 @@
 package envoy
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 	rbacv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/rbac/v3"
 	tcpv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/tcp_proxy/v3"
 	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
-	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
@@ -26,14 +24,6 @@ const trafficStatPrefix = "traffic_"
 
 var bufferLimit = wrapperspb.UInt32(32 << 10)
 
-// A plainListener is all that the listener of an HTTP port with no policy depends on. A fleet has one and the same.
-type plainListener struct {
-	port     uint32
-	families model.Families
-}
-
-var lastPlainListener last[plainListener, *anypb.Any]
-
 func (b *builder) addListener(port model.Port, families model.Families) {
 	// By the number alone, so that a change of protocol keeps the socket.
 	name := fmt.Sprint("port-", port.Number)
@@ -42,17 +32,7 @@ func (b *builder) addListener(port model.Port, families model.Families) {
 			b.add(routes, b.routeConfiguration(routes, port, server.Hosts))
 		}
 	}
-	if port.Protocol != model.HTTP || port.ProxyProtocol || port.TrustedHops > 0 || port.Tracing != nil {
-		b.add(name, b.listener(name, port, families))
-		return
-	}
-	packed, err := lastPlainListener.get(plainListener{port.Number, families}, func() (*anypb.Any, error) {
-		var own builder
-		packed := own.pack(own.listener(name, model.PlainPort(port.Number), families))
-		return packed, own.err
-	})
-	b.err = errors.Join(b.err, err)
-	b.put(name, packed)
+	b.add(name, b.listener(name, port, families))
 }
 
 func routesOf(listener string, server model.Server) string {
