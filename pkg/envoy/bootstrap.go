@@ -18,6 +18,8 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/structpb"
+
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
 const (
@@ -89,7 +91,7 @@ func buildBootstrap(p Process) (string, error) {
 }
 
 func (b *builder) bootstrap(p Process) *bootstrapv3.Bootstrap {
-	admin := pipe(path.Join(p.SocketDir, "admin.sock"))
+	admin := pipe(path.Join(p.SocketDir, proxypod.AdminSocket))
 	return &bootstrapv3.Bootstrap{
 		Admin:           &bootstrapv3.Admin{Address: admin, IgnoreGlobalConnLimit: true},
 		OverloadManager: b.overloadManager(),
@@ -104,7 +106,7 @@ func (b *builder) bootstrap(p Process) *bootstrapv3.Bootstrap {
 			Listeners: []*listenerv3.Listener{b.probeListener(p.IP, p.ProbePort)},
 			Clusters: []*clusterv3.Cluster{
 				staticCluster(adminCluster, admin),
-				b.agentCluster(pipe(path.Join(p.SocketDir, "xds.sock"))),
+				b.agentCluster(pipe(path.Join(p.SocketDir, proxypod.XDSSocket))),
 			},
 		},
 		DynamicResources: &bootstrapv3.Bootstrap_DynamicResources{

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/types/known/anypb"
 
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -77,6 +78,6 @@ func (b *builder) addBackend(name string, backend *model.Backend) {
 	b.put(name, known.cluster)
 	b.put(name, known.endpoints)
 	if known.standalone != nil {
-		b.put(name+standaloneSuffix, known.standalone)
+		b.put(name+proxypod.StandaloneSuffix, known.standalone)
 	}
 }

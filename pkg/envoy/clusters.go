@@ -13,12 +13,8 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-const (
-	// No cluster has this name, so what is sent there fails.
-	missingCluster = "invalid-backend"
-	// pkg/xds holds a cluster with this suffix back. The agent serves it in place of the one without.
-	standaloneSuffix = " standalone"
-)
+// missingCluster is the name of no Envoy cluster, so traffic that is sent to it fails.
+const missingCluster = "invalid-backend"
 
 // cluster returns the name of the backend's cluster, and sees that there is one. Its endpoint is
 // the Service's address, over which the operator lays the live ones as it serves them.

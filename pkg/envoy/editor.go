@@ -17,6 +17,8 @@ import (
 	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/anypb"
+
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
 var (
@@ -126,7 +128,9 @@ func (e *editor) removeUnusedClusters() {
 			used[text] = true
 		}
 	}, listenerType, routesType)
-	unused := func(name string, _ *anypb.Any) bool { return !used[strings.TrimSuffix(name, standaloneSuffix)] }
+	unused := func(name string, _ *anypb.Any) bool {
+		return !used[strings.TrimSuffix(name, proxypod.StandaloneSuffix)]
+	}
 	maps.DeleteFunc(e.resources[clusterType], unused)
 	maps.DeleteFunc(e.resources[endpointsType], unused)
 }

@@ -16,11 +16,9 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
-
-// The agent tells users' traffic from probes by this prefix when it drains Envoy.
-const trafficStatPrefix = "traffic_"
 
 var bufferLimit = wrapperspb.UInt32(32 << 10)
 
@@ -45,7 +43,7 @@ func routesOf(listener string, server model.Server) string {
 func (b *builder) listener(name string, port model.Port, families model.Families) *listenerv3.Listener {
 	listener := &listenerv3.Listener{
 		Name:                          name,
-		StatPrefix:                    trafficStatPrefix + name,
+		StatPrefix:                    proxypod.TrafficStatPrefix + name,
 		PerConnectionBufferLimitBytes: bufferLimit,
 	}
 	addFilter := func(name string, config validatable) {
@@ -104,7 +102,7 @@ func (b *builder) tcpProxy(listener string, destinations []model.Destination) *t
 			&tcpv3.TcpProxy_WeightedCluster_ClusterWeight{Name: b.cluster(destination.Backend), Weight: destination.Weight})
 	}
 	return &tcpv3.TcpProxy{
-		StatPrefix:       trafficStatPrefix + listener,
+		StatPrefix:       proxypod.TrafficStatPrefix + listener,
 		ClusterSpecifier: &tcpv3.TcpProxy_WeightedClusters{WeightedClusters: weighted},
 		// For backends that are balanced by a hash.
 		HashPolicy:         []*typev3.HashPolicy{{PolicySpecifier: &typev3.HashPolicy_SourceIp_{SourceIp: &typev3.HashPolicy_SourceIp{}}}},
@@ -116,7 +114,7 @@ func (b *builder) tcpProxy(listener string, destinations []model.Destination) *t
 // edgeConnectionManager is set up for clients that cannot be trusted.
 func (b *builder) edgeConnectionManager(listener, routes string, port model.Port) *hcmv3.HttpConnectionManager {
 	return &hcmv3.HttpConnectionManager{
-		StatPrefix:     trafficStatPrefix + listener,
+		StatPrefix:     proxypod.TrafficStatPrefix + listener,
 		RouteSpecifier: &hcmv3.HttpConnectionManager_Rds{Rds: &hcmv3.Rds{RouteConfigName: routes, ConfigSource: fromADS()}},
 		HttpFilters:    b.httpFilters(),
 		Tracing:        b.tracing(port.Tracing),

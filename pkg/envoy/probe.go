@@ -11,6 +11,8 @@ import (
 	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
 // Paths on the probe port.
@@ -19,16 +21,12 @@ const (
 	MetricsPath = "/stats/prometheus"
 )
 
-// pkg/xds sends this empty cluster once Envoy has accepted a whole configuration. Envoy's
-// own notion of ready is not enough: it also holds after a first update that was rejected.
-const configuredCluster = "gatehouse-configured"
-
 // probeListener answers readiness and passes one read-only path on to the admin socket.
 func (b *builder) probeListener(ip string, port uint32) *listenerv3.Listener {
 	readiness := b.httpFilter("envoy.filters.http.health_check", &healthv3.HealthCheck{
 		PassThroughMode:              wrapperspb.Bool(false),
 		Headers:                      []*routev3.HeaderMatcher{headerEquals(":path", ReadyPath)},
-		ClusterMinHealthyPercentages: map[string]*typev3.Percent{configuredCluster: {}},
+		ClusterMinHealthyPercentages: map[string]*typev3.Percent{proxypod.ConfiguredCluster: {}},
 	})
 	metrics := &routev3.Route{
 		Match: &routev3.RouteMatch{

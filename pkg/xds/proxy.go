@@ -12,6 +12,8 @@ import (
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/types/known/anypb"
+
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
 // No name or version of ours is longer.
@@ -20,7 +22,7 @@ const maxNameBytes = 512
 // configured is an empty cluster, on whose presence the readiness probe in Envoy's bootstrap depends.
 // It is encoded by hand (field 1 is the name) to keep Envoy's cluster types out of the agent.
 var configured = func() map[string]*discoveryv3.Resource {
-	const name = "gatehouse-configured"
+	const name = proxypod.ConfiguredCluster
 	body := protowire.AppendString(protowire.AppendTag(nil, 1, protowire.BytesType), name)
 	return map[string]*discoveryv3.Resource{name: newResource(name, &anypb.Any{TypeUrl: typeURLs[clusters], Value: body})}
 }()

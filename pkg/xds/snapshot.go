@@ -15,6 +15,8 @@ import (
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"google.golang.org/protobuf/types/known/anypb"
+
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
 // A kind is one of the resource types that Gatehouse serves.
@@ -52,12 +54,9 @@ func (k kind) wildcard() bool { return k == clusters || k == listeners }
 type Snapshot struct {
 	version   string
 	resources [kinds]map[string]*discoveryv3.Resource
-	// standIns are the clusters with standaloneSuffix, which only Standalone lets out.
+	// standIns are the clusters with proxypod.StandaloneSuffix, which only Standalone lets out.
 	standIns map[string]*discoveryv3.Resource
 }
-
-// Marks a cluster that finds its endpoints by itself, and replaces the one without the suffix where no operator tells them.
-const standaloneSuffix = " standalone"
 
 // NewSnapshot takes resources by type URL and name. Endpoints have their cluster's name, and every
 // resource that Envoy asks for by name must be referred to: otherwise no proxy would ever hold all of it.
@@ -81,7 +80,7 @@ func (s *Snapshot) Next(resources map[string]map[string]*anypb.Any) (*Snapshot, 
 		}
 		next.resources[k] = make(map[string]*discoveryv3.Resource, min(len(byName), len(last.resources[k])+1))
 		for name, body := range byName {
-			if k != clusters || !strings.HasSuffix(name, standaloneSuffix) {
+			if k != clusters || !strings.HasSuffix(name, proxypod.StandaloneSuffix) {
 				next.resources[k][name] = keep(last.resources[k][name], name, body)
 				continue
 			}
@@ -141,7 +140,7 @@ func (s *Snapshot) Standalone() *Snapshot {
 	alone.resources[clusters], alone.resources[endpoints] = map[string]*discoveryv3.Resource{}, maps.Clone(s.resources[endpoints])
 	maps.Copy(alone.resources[clusters], s.resources[clusters])
 	for name, standIn := range s.standIns {
-		name = strings.TrimSuffix(name, standaloneSuffix)
+		name = strings.TrimSuffix(name, proxypod.StandaloneSuffix)
 		alone.resources[clusters][name] = newResource(name, standIn.GetResource())
 		delete(alone.resources[endpoints], name)
 	}
