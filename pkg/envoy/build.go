@@ -19,7 +19,7 @@ func Build(gateway model.Gateway) (Resources, error) { return new(Cache).Build(g
 
 // Build gives the same as the function, and spares what it did the last time.
 func (m *Cache) Build(gateway model.Gateway) (Resources, error) {
-	b := builder{last: *m, next: newCache(m), resources: Resources{}, message: gateway.Message, added: make(map[string]bool, len(m.backends))}
+	b := builder{previous: *m, next: newCache(m), resources: Resources{}, message: gateway.Message, added: make(map[string]bool, len(m.backends))}
 	if gateway.Families == (model.Families{}) {
 		return nil, errors.New("a gateway needs an address family")
 	}
@@ -45,7 +45,7 @@ type builder struct {
 	// added are the backends and secrets that have their resources, which many routes may ask for.
 	added map[string]bool
 
-	last, next Cache
+	previous, next Cache
 
 	message *string
 	// messageBytes counts its copies: each host needs one.
@@ -53,7 +53,7 @@ type builder struct {
 }
 
 // first reports whether this is the first call with the name.
-func (b *builder) first(name string) bool {
+func (b *builder) markAdded(name string) bool {
 	seen := b.added[name]
 	b.added[name] = true
 	return !seen

@@ -59,7 +59,7 @@ func TestManyHostsWithALargeMessageStillBuild(t *testing.T) {
 	}
 }
 
-func TestCacheChangesNothingButTheCost(t *testing.T) {
+func TestCachedAndUncachedBuildsAreEqual(t *testing.T) {
 	routed := func(version model.HTTPVersion, timeout time.Duration, number uint32) model.Gateway {
 		port, backend := model.PlainPort(number), &model.Backend{Version: version, HeadlessPort: 1}
 		root := &model.Match{Path: model.Text{Kind: model.Prefix}}
@@ -69,14 +69,14 @@ func TestCacheChangesNothingButTheCost(t *testing.T) {
 		}
 		return model.Gateway{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}
 	}
-	var memory Cache
+	var cache Cache
 	for i, gateway := range []model.Gateway{routed(model.HTTP1, 0, 80), routed(model.HTTP1, 0, 80), routed(model.HTTP2, 0, 80), routed(model.HTTP2, 1, 80), routed(model.HTTP2, 1, 81)} {
-		remembered, err := memory.Build(gateway)
+		cached, err := cache.Build(gateway)
 		fresh, _ := Build(gateway)
 		sameBytes := func(a, b map[string]*anypb.Any) bool {
 			return maps.EqualFunc(a, b, func(a, b *anypb.Any) bool { return bytes.Equal(a.GetValue(), b.GetValue()) })
 		}
-		if err != nil || !maps.EqualFunc(remembered, fresh, sameBytes) {
+		if err != nil || !maps.EqualFunc(cached, fresh, sameBytes) {
 			t.Errorf("build %d differs (%v)", i, err)
 		}
 	}

@@ -20,8 +20,8 @@ type Cache struct {
 	backends map[string]packedBackend
 }
 
-func newCache(like *Cache) Cache {
-	return Cache{make(map[routeKey]encodedRoute, len(like.routes)), make(map[string]packedBackend, len(like.backends))}
+func newCache(previous *Cache) Cache {
+	return Cache{make(map[routeKey]encodedRoute, len(previous.routes)), make(map[string]packedBackend, len(previous.backends))}
 }
 
 // A routeKey only finds a candidate. It has all of the port that a route depends on.
@@ -33,22 +33,22 @@ type routeKey struct {
 }
 
 type encodedRoute struct {
-	from    model.Route
+	source  model.Route
 	encoded []byte
 }
 
 type packedBackend struct {
-	from                           *model.Backend
+	source                         *model.Backend
 	cluster, endpoints, standalone *anypb.Any
 }
 
 func (b *builder) encodedRoute(route model.Route, port model.Port) []byte {
 	rule := route.Rule
 	key := routeKey{rule.Name, route.Match.Path, port.Number, port.Protocol}
-	known, found := b.last.routes[key]
+	cached, found := b.previous.routes[key]
 	// Guards bring resources of their own, which only building them adds.
-	if !found || rule.Guards != nil || known.from != route && !reflect.DeepEqual(known.from, route) {
-		known = encodedRoute{route, b.encode(b.route(route, port))}
+	if !found || rule.Guards != nil || cached.source != route && !reflect.DeepEqual(cached.source, route) {
+		cached = encodedRoute{route, b.encode(b.route(route, port))}
 	} else if forwards(rule) {
 		for _, destination := range rule.Destinations {
 			b.cluster(destination.Backend)
@@ -57,9 +57,9 @@ func (b *builder) encodedRoute(route model.Route, port model.Port) []byte {
 			b.cluster(mirror.Backend)
 		}
 	}
-	known.from = route
-	b.next.routes[key] = known
-	return known.encoded
+	cached.source = route
+	b.next.routes[key] = cached
+	return cached.encoded
 }
 
 // encode returns the route as a field of a virtual host, to which such fields can be appended as they are.
@@ -68,16 +68,16 @@ func (b *builder) encode(route *routev3.Route) []byte {
 }
 
 func (b *builder) addBackend(name string, backend *model.Backend) {
-	known, found := b.last.backends[name]
+	cached, found := b.previous.backends[name]
 	// TLS may bring a secret.
-	if !found || backend.TLS != nil || known.from != backend && !reflect.DeepEqual(known.from, backend) {
-		known = b.buildBackend(name, backend)
+	if !found || backend.TLS != nil || cached.source != backend && !reflect.DeepEqual(cached.source, backend) {
+		cached = b.buildBackend(name, backend)
 	}
-	known.from = backend
-	b.next.backends[name] = known
-	b.put(name, known.cluster)
-	b.put(name, known.endpoints)
-	if known.standalone != nil {
-		b.put(name+proxypod.StandaloneSuffix, known.standalone)
+	cached.source = backend
+	b.next.backends[name] = cached
+	b.put(name, cached.cluster)
+	b.put(name, cached.endpoints)
+	if cached.standalone != nil {
+		b.put(name+proxypod.StandaloneSuffix, cached.standalone)
 	}
 }

@@ -23,7 +23,7 @@ func (b *builder) cluster(backend *model.Backend) string {
 		return missingCluster
 	}
 	name := backend.Name.String()
-	if b.first(name) {
+	if b.markAdded(name) {
 		b.addBackend(name, backend)
 	}
 	return name
@@ -35,11 +35,11 @@ func (b *builder) buildBackend(name string, backend *model.Backend) (built packe
 		ClusterDiscoveryType:          &clusterv3.Cluster_Type{Type: clusterv3.Cluster_EDS},
 		EdsClusterConfig:              &clusterv3.Cluster_EdsClusterConfig{EdsConfig: fromADS()},
 		PerConnectionBufferLimitBytes: bufferLimit,
-		TypedExtensionProtocolOptions: b.speaking(backend.Version),
+		TypedExtensionProtocolOptions: b.upstreamProtocolOptions(backend.Version),
 	}
-	tune(cluster, backend)
+	applyTuning(cluster, backend)
 	if backend.TLS != nil {
-		cluster.TransportSocket, cluster.Metadata = b.originate(backend.TLS), grantsMetadata(backend.TLS.Grants)
+		cluster.TransportSocket, cluster.Metadata = b.upstreamTLS(backend.TLS), grantsMetadata(backend.TLS.Grants)
 	}
 	built.cluster = b.pack(cluster)
 
@@ -51,17 +51,17 @@ func (b *builder) buildBackend(name string, backend *model.Backend) (built packe
 
 	if backend.HeadlessPort != 0 {
 		cluster.ClusterDiscoveryType, cluster.EdsClusterConfig = &clusterv3.Cluster_Type{Type: clusterv3.Cluster_STRICT_DNS}, nil
-		cluster.LoadAssignment = loadAssignment(name, socketAddress(hostOf(backend), backend.HeadlessPort))
+		cluster.LoadAssignment = loadAssignment(name, socketAddress(serviceHost(backend), backend.HeadlessPort))
 		built.standalone = b.pack(cluster)
 	}
 	return built
 }
 
-func hostOf(backend *model.Backend) string {
+func serviceHost(backend *model.Backend) string {
 	return backend.Name.Name + "." + backend.Name.Namespace + ".svc"
 }
 
-func (b *builder) speaking(version model.HTTPVersion) map[string]*anypb.Any {
+func (b *builder) upstreamProtocolOptions(version model.HTTPVersion) map[string]*anypb.Any {
 	http2 := &corev3.Http2ProtocolOptions{
 		InitialStreamWindowSize:     wrapperspb.UInt32(64 << 10),
 		InitialConnectionWindowSize: wrapperspb.UInt32(1 << 20),

@@ -29,9 +29,9 @@ type perFilter = map[string]*anypb.Any
 func (b *builder) httpFilters() []*hcmv3.HttpFilter {
 	filters := []*hcmv3.HttpFilter{
 		b.httpFilter(corsFilter, &corsv3.Cors{}), // a browser's preflight carries no credentials
-		b.httpFilter(limitFilters[beforeGuards], &limitv3.LocalRateLimit{StatPrefix: limitStatPrefix}),
+		b.httpFilter(limitFilters[beforeAccessFilters], &limitv3.LocalRateLimit{StatPrefix: limitStatPrefix}),
 		b.httpFilter(chainFilter, &chainv3.FilterChainConfig{}),
-		b.httpFilter(limitFilters[afterGuards], &limitv3.LocalRateLimit{StatPrefix: limitStatPrefix}),
+		b.httpFilter(limitFilters[afterAccessFilters], &limitv3.LocalRateLimit{StatPrefix: limitStatPrefix}),
 	}
 	for _, filter := range filters {
 		filter.Disabled = true
@@ -40,11 +40,11 @@ func (b *builder) httpFilters() []*hcmv3.HttpFilter {
 }
 
 // filtersOfRule also returns the headers that only they are to see.
-func (b *builder) filtersOfRule(rule *model.Rule) (configs perFilter, private []string) {
-	filters := b.guards(routeTier, rule.Guards)
-	private, copying := countedHeaders(rule.Limits)
-	if copying != nil {
-		filters = append(filters, b.extension("count", copying))
+func (b *builder) filtersOfRule(rule *model.Rule) (configs perFilter, internalHeaders []string) {
+	filters := b.accessFilters(routeScope, rule.Guards)
+	internalHeaders, copyFilter := countedHeaders(rule.Limits)
+	if copyFilter != nil {
+		filters = append(filters, b.extension("count", copyFilter))
 	}
 	if rule.MaxRequestBytes > 0 {
 		filters = append(filters, b.extension("size", &sizev3.BodySizeLimit{MaxRequestBytes: wrapperspb.UInt64(rule.MaxRequestBytes)}))
@@ -56,7 +56,7 @@ func (b *builder) filtersOfRule(rule *model.Rule) (configs perFilter, private []
 	if rule.CORS != nil {
 		configs[corsFilter] = b.corsPolicy(rule.CORS)
 	}
-	return configs, append(private, hidden(rule.Guards)...)
+	return configs, append(internalHeaders, credentialHeaders(rule.Guards)...)
 }
 
 func (b *builder) chain(filters []*corev3.TypedExtensionConfig) perFilter {

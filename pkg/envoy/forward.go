@@ -16,7 +16,7 @@ import (
 const (
 	// A request that no backend has seen is safe to send again, whatever it is. That
 	// covers a pod that stops a moment before the proxy hears of it.
-	unsent         = "connect-failure,refused-stream,reset-before-request"
+	retryOnUnsent  = "connect-failure,refused-stream,reset-before-request"
 	connectRetries = 2
 )
 
@@ -26,7 +26,7 @@ func (b *builder) forward(route model.Route) *routev3.RouteAction {
 	if rule.Patient {
 		action.IdleTimeout = durationpb.New(0)
 	}
-	b.choose(action, rule)
+	b.setClusters(action, rule)
 
 	if rule.Rewrite.Host != "" {
 		action.HostRewriteSpecifier = &routev3.RouteAction_HostRewriteLiteral{HostRewriteLiteral: rule.Rewrite.Host}
@@ -48,7 +48,7 @@ func (b *builder) forward(route model.Route) *routev3.RouteAction {
 		action.Timeout = durationpb.New(cmp.Or(rule.TryTimeout, rule.Timeout)) // a try's is never the longer
 		return action
 	}
-	action.RetryPolicy = b.retryPolicy(unsent+",reset,retriable-status-codes", retry.Attempts)
+	action.RetryPolicy = b.retryPolicy(retryOnUnsent+",reset,retriable-status-codes", retry.Attempts)
 	action.RetryPolicy.RetriableStatusCodes = retry.Statuses
 	action.RetryPolicy.PerTryTimeout = durationpb.New(rule.TryTimeout)
 	if retry.Backoff > 0 {
@@ -61,7 +61,7 @@ func (b *builder) forward(route model.Route) *routev3.RouteAction {
 }
 
 // choose says which clusters the action sends to.
-func (b *builder) choose(action *routev3.RouteAction, rule *model.Rule) {
+func (b *builder) setClusters(action *routev3.RouteAction, rule *model.Rule) {
 	if only := rule.Destinations[0]; len(rule.Destinations) == 1 && isEmpty(only.Headers.Request) && isEmpty(only.Headers.Response) {
 		action.ClusterSpecifier = &routev3.RouteAction_Cluster{Cluster: b.cluster(only.Backend)}
 		return

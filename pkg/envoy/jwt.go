@@ -18,14 +18,14 @@ import (
 // Where the filter leaves a token's claims.
 const jwtFilter = "envoy.filters.http.jwt_authn"
 
-func (b *builder) jwtAuthentication(tier string, jwt *model.JWT) *jwtv3.JwtAuthentication {
+func (b *builder) jwtAuthentication(scope string, jwt *model.JWT) *jwtv3.JwtAuthentication {
 	provider := &jwtv3.JwtProvider{
 		Issuer:    jwt.Issuer,
 		Audiences: jwt.Audiences,
 		// Not from the query too, as by default: URLs end up in logs.
 		FromHeaders:                []*jwtv3.JwtHeader{{Name: "authorization", ValuePrefix: "Bearer "}},
 		Forward:                    true,
-		PayloadInMetadata:          tier,
+		PayloadInMetadata:          scope,
 		NormalizePayloadInMetadata: &jwtv3.JwtProvider_NormalizePayload{SpaceDelimitedClaims: []string{"scope"}},
 	}
 	for _, claim := range jwt.Headers {
@@ -40,33 +40,33 @@ func (b *builder) jwtAuthentication(tier string, jwt *model.JWT) *jwtv3.JwtAuthe
 	} else {
 		// Fetched at the first request. Fetching it beforehand would hold every route's update back for one slow server.
 		provider.JwksSourceSpecifier = &jwtv3.JwtProvider_RemoteJwks{RemoteJwks: &jwtv3.RemoteJwks{
-			HttpUri:       &corev3.HttpUri{Uri: keys.URL, Timeout: durationpb.New(5 * time.Second), HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: b.keyServer(keys)}},
+			HttpUri:       &corev3.HttpUri{Uri: keys.URL, Timeout: durationpb.New(5 * time.Second), HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: b.jwksCluster(keys)}},
 			CacheDuration: durationpb.New(5 * time.Minute),
 		}}
 	}
 	return &jwtv3.JwtAuthentication{
-		Providers: map[string]*jwtv3.JwtProvider{tier: provider},
+		Providers: map[string]*jwtv3.JwtProvider{scope: provider},
 		Rules: []*jwtv3.RequirementRule{{
 			Match: &routev3.RouteMatch{PathSpecifier: &routev3.RouteMatch_Prefix{}}, // a request that matches no rule would pass
 			RequirementType: &jwtv3.RequirementRule_Requires{
-				Requires: &jwtv3.JwtRequirement{RequiresType: &jwtv3.JwtRequirement_ProviderName{ProviderName: tier}},
+				Requires: &jwtv3.JwtRequirement{RequiresType: &jwtv3.JwtRequirement_ProviderName{ProviderName: scope}},
 			},
 		}},
 	}
 }
 
-func (b *builder) keyServer(keys model.KeySet) string {
+func (b *builder) jwksCluster(keys model.KeySet) string {
 	if keys.Backend != nil {
 		return b.cluster(keys.Backend)
 	}
 	name := fmt.Sprintf("jwks-%.8x", sha256.Sum256(fmt.Append(nil, keys.TLS.ServerName, " ", keys.Port, " ", keys.TLS.CA)))
-	if b.first(name) {
+	if b.markAdded(name) {
 		b.add(name, &clusterv3.Cluster{
 			Name:                 name,
 			ClusterDiscoveryType: &clusterv3.Cluster_Type{Type: clusterv3.Cluster_LOGICAL_DNS},
 			DnsLookupFamily:      clusterv3.Cluster_ALL,
 			LoadAssignment:       loadAssignment(name, socketAddress(keys.TLS.ServerName, keys.Port)),
-			TransportSocket:      b.originate(keys.TLS),
+			TransportSocket:      b.upstreamTLS(keys.TLS),
 			// Nor must one name that does not resolve.
 			WaitForWarmOnInit: wrapperspb.Bool(false),
 		})

@@ -26,14 +26,14 @@ func (b *builder) addListener(port model.Port, families model.Families) {
 	// By the number alone, so that a change of protocol keeps the socket.
 	name := fmt.Sprint("port-", port.Number)
 	for _, server := range port.Servers {
-		if routes := routesOf(name, server); len(server.Hosts) > 0 {
+		if routes := routeConfigurationName(name, server); len(server.Hosts) > 0 {
 			b.add(routes, b.routeConfiguration(routes, port, server.Hosts))
 		}
 	}
 	b.add(name, b.listener(name, port, families))
 }
 
-func routesOf(listener string, server model.Server) string {
+func routeConfigurationName(listener string, server model.Server) string {
 	if server.Name == "" {
 		return listener
 	}
@@ -76,11 +76,11 @@ func (b *builder) filterChain(listener string, port model.Port, server model.Ser
 	chain := &listenerv3.FilterChain{}
 	switch {
 	case len(server.Hosts) > 0:
-		chain = b.httpFilterChain(b.edgeConnectionManager(listener, routesOf(listener, server), port))
+		chain = b.httpFilterChain(b.edgeConnectionManager(listener, routeConfigurationName(listener, server), port))
 	case len(server.Forward) > 0:
 		if len(server.Addresses) > 0 {
 			chain.Filters = append(chain.Filters, b.networkFilter("envoy.filters.network.rbac",
-				&rbacv3.RBAC{StatPrefix: listener, Rules: admitting(addressPrincipal(server.Addresses...))}))
+				&rbacv3.RBAC{StatPrefix: listener, Rules: allowOnly(addressPrincipal(server.Addresses...))}))
 		}
 		chain.Filters = append(chain.Filters, b.networkFilter("envoy.filters.network.tcp_proxy", b.tcpProxy(listener, server.Forward)))
 	}
@@ -88,7 +88,7 @@ func (b *builder) filterChain(listener string, port model.Port, server model.Ser
 		chain.FilterChainMatch = &listenerv3.FilterChainMatch{ServerNames: []string{server.Name}}
 	}
 	if server.TLS != nil {
-		chain.TransportSocket = b.terminate(listener, server.TLS, len(server.Hosts) > 0)
+		chain.TransportSocket = b.downstreamTLS(listener, server.TLS, len(server.Hosts) > 0)
 		chain.TransportSocketConnectTimeout = durationpb.New(10 * time.Second)
 	}
 	chain.Metadata = grantsMetadata(server.Grants)

@@ -15,7 +15,7 @@ func routeMatch(route model.Route) *routev3.RouteMatch {
 	case path.Kind == model.Regex:
 		built.PathSpecifier = &routev3.RouteMatch_SafeRegex{SafeRegex: &matcherv3.RegexMatcher{Regex: path.Value}}
 	case path.Value == "":
-		built.PathSpecifier = everything.GetPathSpecifier()
+		built.PathSpecifier = matchAll.GetPathSpecifier()
 	default:
 		built.PathSpecifier = &routev3.RouteMatch_PathSeparatedPrefix{PathSeparatedPrefix: path.Value}
 	}

@@ -29,10 +29,10 @@ func (b *builder) overloadManager() *overloadv3.OverloadManager {
 				&connectionsv3.DownstreamConnectionsConfig{MaxActiveDownstreamConnections: maxConnections}),
 		},
 		Actions: []*overloadv3.OverloadAction{
-			aboveHeap(0.75, "envoy.overload_actions.shrink_heap"),
-			aboveHeap(0.80, "envoy.overload_actions.disable_http_keepalive"),
-			aboveHeap(0.85, "envoy.overload_actions.stop_accepting_requests"),
-			aboveHeap(0.90, "envoy.overload_actions.stop_accepting_connections"),
+			heapAction(0.75, "envoy.overload_actions.shrink_heap"),
+			heapAction(0.80, "envoy.overload_actions.disable_http_keepalive"),
+			heapAction(0.85, "envoy.overload_actions.stop_accepting_requests"),
+			heapAction(0.90, "envoy.overload_actions.stop_accepting_connections"),
 		},
 	}
 }
@@ -41,7 +41,7 @@ func (b *builder) monitor(name string, config validatable) *overloadv3.ResourceM
 	return &overloadv3.ResourceMonitor{Name: name, ConfigType: &overloadv3.ResourceMonitor_TypedConfig{TypedConfig: b.pack(config)}}
 }
 
-func aboveHeap(share float64, action string) *overloadv3.OverloadAction {
+func heapAction(share float64, action string) *overloadv3.OverloadAction {
 	return &overloadv3.OverloadAction{Name: action, Triggers: []*overloadv3.Trigger{{
 		Name:         heapMonitor,
 		TriggerOneof: &overloadv3.Trigger_Threshold{Threshold: &overloadv3.ThresholdTrigger{Value: share}},

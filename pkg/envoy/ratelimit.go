@@ -26,23 +26,23 @@ import (
 // A limit by address comes before the guards, and so slows the guessing of passwords. The others
 // come after: then strangers use up nobody's share, and a header that a guard has set can be counted by.
 const (
-	beforeGuards = iota
-	afterGuards
+	beforeAccessFilters = iota
+	afterAccessFilters
 )
 
-var limitFilters = [...]string{beforeGuards: "gatehouse.limit_by_address", afterGuards: "gatehouse.limit"}
+var limitFilters = [...]string{beforeAccessFilters: "gatehouse.limit_by_address", afterAccessFilters: "gatehouse.limit"}
 
 const (
 	limitStatPrefix = "limits"
 	limitsKey       = "gatehouse.dev/limits"
 	// Of addresses or header values for one limit. The one that was seen longest ago makes room.
-	maxCounts = 10_000
+	maxBuckets = 10_000
 	// A value takes memory for as long as it is counted.
 	maxCountedBytes = "1024"
 )
 
 // slotOf is where a route's metadata names the limit. Limits that count alike share a slot, so a request has few to look in.
-func slotOf(limit *model.RateLimit) string {
+func limitMetadataKey(limit *model.RateLimit) string {
 	return fmt.Sprint(limit.Index, " ", limit.Header != "", " ", limit.ByAddress)
 }
 
@@ -51,11 +51,11 @@ func withLimits(metadata *corev3.Metadata, limits []*model.RateLimit) *corev3.Me
 	if len(limits) == 0 {
 		return metadata
 	}
-	slots := &structpb.Struct{Fields: map[string]*structpb.Value{}}
+	keys := &structpb.Struct{Fields: map[string]*structpb.Value{}}
 	for _, limit := range limits {
-		slots.Fields[slotOf(limit)] = structpb.NewStringValue(limit.Name)
+		keys.Fields[limitMetadataKey(limit)] = structpb.NewStringValue(limit.Name)
 	}
-	all := map[string]*structpb.Struct{limitsKey: slots}
+	all := map[string]*structpb.Struct{limitsKey: keys}
 	maps.Copy(all, metadata.GetFilterMetadata())
 	return &corev3.Metadata{FilterMetadata: all}
 }
@@ -66,38 +66,38 @@ func (b *builder) addLimits(configs perFilter, limits []*model.RateLimit) {
 	limits = slices.CompactFunc(limits, func(a, b *model.RateLimit) bool { return a.Name == b.Name })
 	always := &corev3.RuntimeFractionalPercent{DefaultValue: &typev3.FractionalPercent{Numerator: 100}}
 	for stage, name := range limitFilters {
-		filter, slots := &limitv3.LocalRateLimit{
+		filter, keys := &limitv3.LocalRateLimit{
 			StatPrefix: limitStatPrefix, FilterEnabled: always, FilterEnforced: always,
 			TokenBucket:                     bucket(math.MaxUint32, time.Second), // for routes with no limit
 			AlwaysConsumeDefaultTokenBucket: wrapperspb.Bool(false),
-			MaxDynamicDescriptors:           wrapperspb.UInt32(maxCounts),
+			MaxDynamicDescriptors:           wrapperspb.UInt32(maxBuckets),
 			EnableRetryAfterHeader:          true,
 			RateLimitedAsResourceExhausted:  true,
 		}, map[string]bool{}
 		for _, limit := range limits {
-			if limit.ByAddress != (stage == beforeGuards) {
+			if limit.ByAddress != (stage == beforeAccessFilters) {
 				continue
 			}
-			entries, actions := counting(limit)
+			entries, actions := limitDescriptor(limit)
 			filter.Descriptors = append(filter.Descriptors, &descriptorv3.LocalRateLimitDescriptor{Entries: entries, TokenBucket: bucket(limit.Requests, limit.Period)})
-			if slot := slotOf(limit); !slots[slot] {
-				slots[slot], filter.RateLimits = true, append(filter.RateLimits, &routev3.RateLimit{Actions: actions})
+			if key := limitMetadataKey(limit); !keys[key] {
+				keys[key], filter.RateLimits = true, append(filter.RateLimits, &routev3.RateLimit{Actions: actions})
 			}
 		}
-		if len(slots) > 0 {
+		if len(keys) > 0 {
 			configs[name] = b.pack(filter)
 		}
 	}
 }
 
 // counting returns what a count is known by, and how that is read from a request. An entry with no value has a count for each.
-func counting(limit *model.RateLimit) (entries []*descriptorv3.RateLimitDescriptor_Entry, actions []*routev3.RateLimit_Action) {
+func limitDescriptor(limit *model.RateLimit) (entries []*descriptorv3.RateLimitDescriptor_Entry, actions []*routev3.RateLimit_Action) {
 	entries = append(entries, &descriptorv3.RateLimitDescriptor_Entry{Key: "limit", Value: limit.Name})
 	actions = append(actions, &routev3.RateLimit_Action{ActionSpecifier: &routev3.RateLimit_Action_Metadata{Metadata: &routev3.RateLimit_Action_MetaData{
 		DescriptorKey: "limit",
 		Source:        routev3.RateLimit_Action_MetaData_ROUTE_ENTRY,
 		MetadataKey: &metadatav3.MetadataKey{
-			Key: limitsKey, Path: []*metadatav3.MetadataKey_PathSegment{{Segment: &metadatav3.MetadataKey_PathSegment_Key{Key: slotOf(limit)}}},
+			Key: limitsKey, Path: []*metadatav3.MetadataKey_PathSegment{{Segment: &metadatav3.MetadataKey_PathSegment_Key{Key: limitMetadataKey(limit)}}},
 		},
 	}}})
 	by := &routev3.RateLimit_Action{}

@@ -13,7 +13,7 @@ import (
 )
 
 // admitting refuses all but the principal.
-func admitting(principal *rbacv3.Principal) *rbacv3.RBAC {
+func allowOnly(principal *rbacv3.Principal) *rbacv3.RBAC {
 	return &rbacv3.RBAC{Action: rbacv3.RBAC_ALLOW, Policies: map[string]*rbacv3.Policy{"admit": {
 		Permissions: []*rbacv3.Permission{{Rule: &rbacv3.Permission_Any{Any: true}}},
 		Principals:  []*rbacv3.Principal{principal},
@@ -32,17 +32,17 @@ func addressPrincipal(all ...*model.AddressRules) *rbacv3.Principal {
 	var conditions []*rbacv3.Principal
 	for _, rules := range all {
 		if len(rules.Allow) > 0 {
-			conditions = append(conditions, within(rules.Allow))
+			conditions = append(conditions, remoteIPIn(rules.Allow))
 		}
 		if len(rules.Deny) > 0 {
-			conditions = append(conditions, &rbacv3.Principal{Identifier: &rbacv3.Principal_NotId{NotId: within(rules.Deny)}})
+			conditions = append(conditions, &rbacv3.Principal{Identifier: &rbacv3.Principal_NotId{NotId: remoteIPIn(rules.Deny)}})
 		}
 	}
 	return allOf(conditions)
 }
 
 // within goes by the address that the PROXY header and trusted hops give.
-func within(ranges []netip.Prefix) *rbacv3.Principal {
+func remoteIPIn(ranges []netip.Prefix) *rbacv3.Principal {
 	var principals []*rbacv3.Principal
 	for _, r := range ranges {
 		principals = append(principals, &rbacv3.Principal{Identifier: &rbacv3.Principal_RemoteIp{
@@ -52,20 +52,20 @@ func within(ranges []netip.Prefix) *rbacv3.Principal {
 	return oneOf(principals)
 }
 
-func claimsPrincipal(tier string, claims []model.RequiredClaim) *rbacv3.Principal {
+func claimsPrincipal(scope string, claims []model.RequiredClaim) *rbacv3.Principal {
 	var conditions []*rbacv3.Principal
 	for _, claim := range claims {
 		var path []*matcherv3.MetadataMatcher_PathSegment
-		for _, key := range append([]string{tier}, claim.Path...) {
+		for _, key := range append([]string{scope}, claim.Path...) {
 			path = append(path, &matcherv3.MetadataMatcher_PathSegment{Segment: &matcherv3.MetadataMatcher_PathSegment_Key{Key: key}})
 		}
-		var ways []*rbacv3.Principal
+		var alternatives []*rbacv3.Principal
 		for _, value := range valueMatchers(claim.Values) {
-			ways = append(ways, &rbacv3.Principal{Identifier: &rbacv3.Principal_SourcedMetadata{SourcedMetadata: &rbacv3.SourcedMetadata{
+			alternatives = append(alternatives, &rbacv3.Principal{Identifier: &rbacv3.Principal_SourcedMetadata{SourcedMetadata: &rbacv3.SourcedMetadata{
 				MetadataMatcher: &matcherv3.MetadataMatcher{Filter: jwtFilter, Path: path, Value: value},
 			}}})
 		}
-		conditions = append(conditions, oneOf(ways))
+		conditions = append(conditions, oneOf(alternatives))
 	}
 	return allOf(conditions)
 }

@@ -161,7 +161,7 @@ func (e *editor) accessOf(configs perFilter, clientAddress string) accessDigest 
 	for _, filter := range chain.GetFilterChain().GetFilters() {
 		scope, kind, _ := strings.Cut(filter.GetName(), ".")
 		switch {
-		case scope != gatewayTier && scope != routeTier:
+		case scope != gatewayScope && scope != routeScope:
 		case kind == addressFilter:
 			digest += digestOf(filter.GetTypedConfig().GetValue(), clientAddress)
 		default:

@@ -41,15 +41,15 @@ func rewritePath(rewrite model.Rewrite, match *model.Match) (prefix string, rege
 	return *rewrite.Prefix, nil
 }
 
-func redirect(r *model.Redirect, match *model.Match, arrivedAt model.Port) *routev3.RedirectAction {
+func redirect(r *model.Redirect, match *model.Match, listenerPort model.Port) *routev3.RedirectAction {
 	action := &routev3.RedirectAction{HostRedirect: r.Host, ResponseCode: redirectCodes[r.Status]}
 	// Spelled out, or Envoy would take it from a header that a client can set.
-	scheme := cmp.Or(r.Scheme, schemes[arrivedAt.Protocol])
+	scheme := cmp.Or(r.Scheme, schemes[listenerPort.Protocol])
 	action.SchemeRewriteSpecifier = &routev3.RedirectAction_SchemeRedirect{SchemeRedirect: scheme}
 
 	// With no port Envoy leaves it out, unless it keeps the request's host and that has an unusual one.
-	port := cmp.Or(r.Port, defaultPorts[r.Scheme], arrivedAt.Number)
-	if port != defaultPorts[scheme] || r.Host == "" && arrivedAt.Number != defaultPorts[schemes[arrivedAt.Protocol]] {
+	port := cmp.Or(r.Port, defaultPorts[r.Scheme], listenerPort.Number)
+	if port != defaultPorts[scheme] || r.Host == "" && listenerPort.Number != defaultPorts[schemes[listenerPort.Protocol]] {
 		action.PortRedirect = port
 	}
 

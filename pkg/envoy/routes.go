@@ -16,7 +16,7 @@ const maxMessageCopiesBytes = 16 << 20
 
 var (
 	maxMessageBytes = wrapperspb.UInt32(64 << 10)
-	everything      = &routev3.RouteMatch{PathSpecifier: &routev3.RouteMatch_Prefix{Prefix: "/"}}
+	matchAll        = &routev3.RouteMatch{PathSpecifier: &routev3.RouteMatch_Prefix{Prefix: "/"}}
 )
 
 func (b *builder) routeConfiguration(name string, port model.Port, hosts []model.Host) *routev3.RouteConfiguration {
@@ -32,7 +32,7 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 	if slices.ContainsFunc(hosts, func(host model.Host) bool { return host.Guards != shared }) {
 		shared = nil
 	}
-	configuration.TypedPerFilterConfig, configuration.RequestHeadersToRemove = b.chain(b.guards(gatewayTier, shared)), hidden(shared)
+	configuration.TypedPerFilterConfig, configuration.RequestHeadersToRemove = b.chain(b.accessFilters(gatewayScope, shared)), credentialHeaders(shared)
 
 	// A route with many host names, or none, is in many hosts.
 	built := make(map[model.Route][]byte, len(hosts[0].Routes))
@@ -40,7 +40,7 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 	for _, host := range hosts {
 		virtual := &routev3.VirtualHost{Name: statName(host.Names[0]), Domains: host.Names}
 		if host.Guards != shared {
-			virtual.TypedPerFilterConfig, virtual.RequestHeadersToRemove = b.chain(b.guards(gatewayTier, host.Guards)), hidden(host.Guards)
+			virtual.TypedPerFilterConfig, virtual.RequestHeadersToRemove = b.chain(b.accessFilters(gatewayScope, host.Guards)), credentialHeaders(host.Guards)
 		}
 		routes := make([][]byte, 0, len(host.Routes)+1)
 		for _, route := range host.Routes {
@@ -50,10 +50,10 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 			routes = append(routes, built[route])
 		}
 		if len(host.Routes) > 0 {
-			virtual.RetryPolicy = b.retryPolicy(unsent, connectRetries)
+			virtual.RetryPolicy = b.retryPolicy(retryOnUnsent, connectRetries)
 		}
-		if !slices.ContainsFunc(host.Routes, takesEverything) {
-			routes, limits = append(routes, b.encode(b.lastRoute(host, port))), append(limits, host.Limits...)
+		if !slices.ContainsFunc(host.Routes, matchesAll) {
+			routes, limits = append(routes, b.encode(b.defaultRoute(host, port))), append(limits, host.Limits...)
 		}
 		virtual.ProtoReflect().SetUnknown(slices.Concat(routes...))
 		configuration.VirtualHosts = append(configuration.VirtualHosts, virtual)
@@ -65,21 +65,21 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 // statName keeps dots from splitting the name of a statistic.
 func statName(name string) string { return strings.ReplaceAll(name, ".", "_") }
 
-func takesEverything(route model.Route) bool {
+func matchesAll(route model.Route) bool {
 	m := route.Match
 	return m.Path == model.Text{Kind: model.Prefix} && m.Method == "" && len(m.Headers)+len(m.Queries) == 0 && !route.Rule.GRPC
 }
 
 func (b *builder) route(route model.Route, port model.Port) *routev3.Route {
 	rule, headers := route.Rule, route.Rule.Headers
-	filters, private := b.filtersOfRule(rule)
+	filters, internalHeaders := b.filtersOfRule(rule)
 	built := &routev3.Route{
 		Name:                    rule.Name,
 		StatPrefix:              statName(rule.Name),
 		Match:                   routeMatch(route),
 		Metadata:                withLimits(grantsMetadata(rule.Grants), rule.Limits),
 		RequestHeadersToAdd:     headersToAdd(headers.Request),
-		RequestHeadersToRemove:  append(private, headers.Request.Remove...),
+		RequestHeadersToRemove:  append(internalHeaders, headers.Request.Remove...),
 		ResponseHeadersToAdd:    headersToAdd(headers.Response),
 		ResponseHeadersToRemove: headers.Response.Remove,
 		TypedPerFilterConfig:    filters,
@@ -100,7 +100,7 @@ func forwards(rule *model.Rule) bool {
 }
 
 // lastRoute answers what no route takes.
-func (b *builder) lastRoute(host model.Host, port model.Port) *routev3.Route {
+func (b *builder) defaultRoute(host model.Host, port model.Port) *routev3.Route {
 	route := b.route(model.Route{Match: &model.Match{Path: model.Text{Kind: model.Prefix}}, Rule: &model.Rule{Name: "message", Limits: host.Limits}}, port)
 	route.Action = respond(http.StatusNotFound)
 	if host.Misdirected {

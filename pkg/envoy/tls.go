@@ -11,11 +11,11 @@ import (
 // Where the official images keep the public roots.
 const systemRoots = "/etc/ssl/certs/ca-certificates.crt"
 
-var versions = &tlsv3.TlsParameters{TlsMinimumProtocolVersion: tlsv3.TlsParameters_TLSv1_2, TlsMaximumProtocolVersion: tlsv3.TlsParameters_TLSv1_3}
+var tlsVersions = &tlsv3.TlsParameters{TlsMinimumProtocolVersion: tlsv3.TlsParameters_TLSv1_2, TlsMaximumProtocolVersion: tlsv3.TlsParameters_TLSv1_3}
 
 // terminate refers to secrets by name, so that a renewal leaves the listener and its connections alone.
-func (b *builder) terminate(listener string, termination *model.Termination, http bool) *corev3.TransportSocket {
-	common := &tlsv3.CommonTlsContext{TlsParams: versions}
+func (b *builder) downstreamTLS(listener string, termination *model.Termination, http bool) *corev3.TransportSocket {
+	common := &tlsv3.CommonTlsContext{TlsParams: tlsVersions}
 	context := &tlsv3.DownstreamTlsContext{CommonTlsContext: common}
 	if http {
 		common.AlpnProtocols = []string{"h2", "http/1.1"}
@@ -39,7 +39,7 @@ func (b *builder) terminate(listener string, termination *model.Termination, htt
 	return b.transportSocket(context)
 }
 
-func (b *builder) originate(origination *model.Origination) *corev3.TransportSocket {
+func (b *builder) upstreamTLS(origination *model.Origination) *corev3.TransportSocket {
 	validation := &tlsv3.CertificateValidationContext{TrustedCa: inline(origination.CA)}
 	if origination.CA == "" {
 		validation.TrustedCa = &corev3.DataSource{Specifier: &corev3.DataSource_Filename{Filename: systemRoots}}
@@ -53,7 +53,7 @@ func (b *builder) originate(origination *model.Origination) *corev3.TransportSoc
 	expect(tlsv3.SubjectAltNameMatcher_DNS, origination.DNSNames)
 	expect(tlsv3.SubjectAltNameMatcher_URI, origination.URIs)
 
-	common := &tlsv3.CommonTlsContext{TlsParams: versions, ValidationContextType: &tlsv3.CommonTlsContext_ValidationContext{ValidationContext: validation}}
+	common := &tlsv3.CommonTlsContext{TlsParams: tlsVersions, ValidationContextType: &tlsv3.CommonTlsContext_ValidationContext{ValidationContext: validation}}
 	if origination.Client != nil {
 		common.TlsCertificateSdsSecretConfigs = []*tlsv3.SdsSecretConfig{b.keyPair(origination.Client)}
 	}
@@ -72,7 +72,7 @@ func (b *builder) keyPair(pair *model.KeyPair) *tlsv3.SdsSecretConfig {
 }
 
 func (b *builder) secret(secret *tlsv3.Secret) *tlsv3.SdsSecretConfig {
-	if b.first(secret.GetName()) {
+	if b.markAdded(secret.GetName()) {
 		b.add(secret.GetName(), secret)
 	}
 	return &tlsv3.SdsSecretConfig{Name: secret.GetName(), SdsConfig: fromADS()}

@@ -20,7 +20,7 @@ var balancers = [...]clusterv3.Cluster_LbPolicy{
 	model.ConsistentHash: clusterv3.Cluster_RING_HASH,
 }
 
-func tune(cluster *clusterv3.Cluster, backend *model.Backend) {
+func applyTuning(cluster *clusterv3.Cluster, backend *model.Backend) {
 	tuning := backend.Tuning
 	cluster.LbPolicy = balancers[tuning.Balancing]
 
@@ -71,7 +71,7 @@ func healthCheck(backend *model.Backend) *corev3.HealthCheck {
 		HealthChecker:      &corev3.HealthCheck_TcpHealthCheck_{TcpHealthCheck: &corev3.HealthCheck_TcpHealthCheck{}},
 	}
 	if check.Path != "" {
-		probe := &corev3.HealthCheck_HttpHealthCheck{Host: hostOf(backend), Path: check.Path, ExpectedStatuses: []*typev3.Int64Range{{Start: 200, End: 300}}}
+		probe := &corev3.HealthCheck_HttpHealthCheck{Host: serviceHost(backend), Path: check.Path, ExpectedStatuses: []*typev3.Int64Range{{Start: 200, End: 300}}}
 		if backend.Version == model.HTTP2 {
 			probe.CodecClientType = typev3.CodecClientType_HTTP2
 		}

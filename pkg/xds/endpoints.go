@@ -22,8 +22,8 @@ type Endpoints struct {
 
 // An assignment is one cluster's endpoints, and who is to hear of their next change.
 type assignment struct {
-	resource  *discoveryv3.Resource
-	followers map[*follower]struct{}
+	resource *discoveryv3.Resource
+	watchers map[*endpointWatcher]struct{}
 }
 
 // NewEndpoints takes functions that do not block. Where load returns nil the snapshot's endpoints
@@ -37,80 +37,80 @@ func (e *Endpoints) Changed(service string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for cluster, a := range e.loaded[service] {
-		for f := range a.followers {
-			delete(f.following, cluster)
-			f.changed[cluster] = struct{}{}
-			f.notify()
+		for w := range a.watchers {
+			delete(w.watching, cluster)
+			w.changed[cluster] = struct{}{}
+			w.notify()
 		}
 	}
 	delete(e.loaded, service)
 }
 
 // A follower is one proxy's view of the endpoints. A nil one has none.
-type follower struct {
+type endpointWatcher struct {
 	*Endpoints
-	notify    func()
-	following map[string]*assignment
-	changed   map[string]struct{}
+	notify   func()
+	watching map[string]*assignment
+	changed  map[string]struct{}
 }
 
-func (e *Endpoints) follow(notify func()) *follower {
+func (e *Endpoints) newWatcher(notify func()) *endpointWatcher {
 	if e == nil {
 		return nil
 	}
-	return &follower{e, notify, map[string]*assignment{}, map[string]struct{}{}}
+	return &endpointWatcher{e, notify, map[string]*assignment{}, map[string]struct{}{}}
 }
 
 // get also asks to hear of the next change. It loads under the lock, so that none can slip in between.
-func (f *follower) get(cluster string) *discoveryv3.Resource {
-	if f == nil {
+func (w *endpointWatcher) get(cluster string) *discoveryv3.Resource {
+	if w == nil {
 		return nil
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if a := f.following[cluster]; a != nil {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if a := w.watching[cluster]; a != nil {
 		return a.resource
 	}
-	service := f.serviceOf(cluster)
-	if f.loaded[service] == nil {
-		f.loaded[service] = map[string]*assignment{}
+	service := w.serviceOf(cluster)
+	if w.loaded[service] == nil {
+		w.loaded[service] = map[string]*assignment{}
 	}
-	a := f.loaded[service][cluster]
+	a := w.loaded[service][cluster]
 	if a == nil {
-		a = &assignment{followers: map[*follower]struct{}{}}
-		if body := f.load(cluster); body != nil {
+		a = &assignment{watchers: map[*endpointWatcher]struct{}{}}
+		if body := w.load(cluster); body != nil {
 			a.resource = newResource(cluster, body)
 		}
-		f.loaded[service][cluster] = a
+		w.loaded[service][cluster] = a
 	}
-	a.followers[f], f.following[cluster] = struct{}{}, a
+	a.watchers[w], w.watching[cluster] = struct{}{}, a
 	return a.resource
 }
 
-func (f *follower) takeChanged() []string {
-	if f == nil {
+func (w *endpointWatcher) popChanged() []string {
+	if w == nil {
 		return nil
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	defer clear(f.changed)
-	return slices.Collect(maps.Keys(f.changed))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	defer clear(w.changed)
+	return slices.Collect(maps.Keys(w.changed))
 }
 
-func (f *follower) stop() {
-	if f == nil {
+func (w *endpointWatcher) stop() {
+	if w == nil {
 		return
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for cluster := range f.following {
-		service := f.serviceOf(cluster)
-		a := f.loaded[service][cluster]
-		if delete(a.followers, f); len(a.followers) == 0 {
-			delete(f.loaded[service], cluster)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for cluster := range w.watching {
+		service := w.serviceOf(cluster)
+		a := w.loaded[service][cluster]
+		if delete(a.watchers, w); len(a.watchers) == 0 {
+			delete(w.loaded[service], cluster)
 		}
-		if len(f.loaded[service]) == 0 {
-			delete(f.loaded, service)
+		if len(w.loaded[service]) == 0 {
+			delete(w.loaded, service)
 		}
 	}
 }

@@ -15,9 +15,9 @@ func TestAnEndpointChangeSendsEndpointsAlone(t *testing.T) {
 		loaded = append(loaded, cluster)
 		return &anypb.Any{Value: []byte(content)}
 	}, func(cluster string) string { return cluster })
-	g := NewGateway(routedTo(t, "a"), History{}, ignore{})
+	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
 	s := start(t, g, "n")
-	s.proxy.live = live.follow(func() {})
+	s.proxy.live = live.newWatcher(func() {})
 	// Another gateway's cluster is not even loaded.
 	s.subscribe(endpoints, "a theirs", "endpoints +a -theirs")
 	s.ack(endpoints, "")
@@ -43,7 +43,7 @@ func TestAnEndpointChangeSendsEndpointsAlone(t *testing.T) {
 	}
 }
 
-func TestAStandInIsSavedAndServedOnlyStandalone(t *testing.T) {
+func TestAStandaloneClusterIsSavedAndServedOnlyByTheAgent(t *testing.T) {
 	saved, err := snapshotOf(t, "cluster/a=live", "endpoints/a", "cluster/a standalone=by name").Save(1 << 10)
 	if err != nil {
 		t.Fatal(err)

@@ -49,14 +49,14 @@ type Gateway struct {
 	observer Observer
 	closed   chan struct{}
 
-	mu            sync.Mutex
-	desired, good *Snapshot
-	publishedAt   time.Time
+	mu                sync.Mutex
+	desired, lastGood *Snapshot
+	publishedAt       time.Time
 	// refused is the first rejection of the desired snapshot.
-	refused  rejection
+	nack     rejection
 	sessions map[*session]struct{}
 	// surplus counts the names that its proxies have told of beyond what a configuration accounts for.
-	surplus int
+	extraNames int
 }
 
 // NewGateway returns a gateway that serves the snapshot.
@@ -65,8 +65,8 @@ func NewGateway(desired *Snapshot, history History, observer Observer) *Gateway 
 		observer: observer,
 		closed:   make(chan struct{}),
 		desired:  desired,
-		good:     history.Good,
-		refused:  rejection{history.RejectedVersion, history.RejectedReason},
+		lastGood: history.Good,
+		nack:     rejection{history.RejectedVersion, history.RejectedReason},
 		sessions: map[*session]struct{}{},
 	}
 }
@@ -79,20 +79,20 @@ func (g *Gateway) Publish(desired *Snapshot) {
 		return
 	}
 	g.desired = desired
-	g.sendAfresh()
+	g.resend()
 }
 
 // Retry has the desired snapshot sent again, though it was rejected.
 func (g *Gateway) Retry() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.sendAfresh()
+	g.resend()
 }
 
-func (g *Gateway) sendAfresh() {
-	g.publishedAt, g.refused = time.Now(), rejection{}
+func (g *Gateway) resend() {
+	g.publishedAt, g.nack = time.Now(), rejection{}
 	for s := range g.sessions {
-		s.refused, s.refusedFallbacks = rejection{}, nil
+		s.nack, s.nackedFallbacks = rejection{}, nil
 	}
 	g.wakeAll()
 }
@@ -119,7 +119,7 @@ func (g *Gateway) AmendFallbacks(amend func(*Snapshot) *Snapshot) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	delete(replacements, g.desired.version) // Publish may have been called in the meantime.
-	g.good = cmp.Or(replacements[g.good.Version()], g.good)
+	g.lastGood = cmp.Or(replacements[g.lastGood.Version()], g.lastGood)
 	for s := range g.sessions {
 		s.fallback = cmp.Or(replacements[s.fallback.Version()], s.fallback)
 	}
@@ -133,7 +133,7 @@ func (g *Gateway) fallbacksByVersion() map[string]*Snapshot {
 	for s := range g.sessions {
 		fallbacks[s.fallback.Version()] = s.fallback
 	}
-	fallbacks[g.good.Version()] = g.good
+	fallbacks[g.lastGood.Version()] = g.lastGood
 	delete(fallbacks, "") // The version of a nil snapshot.
 	delete(fallbacks, g.desired.version)
 	return fallbacks
@@ -143,7 +143,7 @@ func (g *Gateway) fallbacksByVersion() map[string]*Snapshot {
 func (g *Gateway) State() State {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	state := State{Desired: g.desired, Good: g.good, RolledBack: g.rolledBack(), Proxies: map[string]bool{}, Held: map[string]string{}}
+	state := State{Desired: g.desired, Good: g.lastGood, RolledBack: g.rolledBack(), Proxies: map[string]bool{}, Held: map[string]string{}}
 	newest := make(map[string]*session, len(g.sessions))
 	for s := range g.sessions {
 		// The stream of a restarted Envoy can linger beside its new one.
@@ -152,19 +152,19 @@ func (g *Gateway) State() State {
 		}
 	}
 	for node, s := range newest {
-		state.Proxies[node], state.Held[node] = s.arrived && s.good.Version() == g.desired.version, s.good.Version()
-		if s.refused.version == g.desired.version {
-			state.Rejection = max(state.Rejection, s.refused.reason) // any one of them, but always the same
+		state.Proxies[node], state.Held[node] = s.inSync && s.lastGood.Version() == g.desired.version, s.lastGood.Version()
+		if s.nack.version == g.desired.version {
+			state.Rejection = max(state.Rejection, s.nack.reason) // any one of them, but always the same
 		}
 	}
 	if state.RolledBack {
-		state.Rejection = g.refused.reason
+		state.Rejection = g.nack.reason
 	}
 	return state
 }
 
 func (g *Gateway) rolledBack() bool {
-	return g.refused.version == g.desired.version && g.good != nil && g.good.version != g.desired.version
+	return g.nack.version == g.desired.version && g.lastGood != nil && g.lastGood.version != g.desired.version
 }
 
 // target returns what the session is to be brought to, or nil where it has refused all there is.
@@ -173,11 +173,11 @@ func (g *Gateway) target(s *session) *Snapshot {
 	defer g.mu.Unlock()
 	shared := g.desired
 	if g.rolledBack() {
-		shared = g.good
+		shared = g.lastGood
 	}
 	// One odd proxy, such as a new pod with another Envoy, must not roll back those that accepted a snapshot.
 	for _, candidate := range []*Snapshot{shared, s.fallback} {
-		if candidate != nil && candidate.version != s.refused.version && !slices.Contains(s.refusedFallbacks, candidate.version) {
+		if candidate != nil && candidate.version != s.nack.version && !slices.Contains(s.nackedFallbacks, candidate.version) {
 			return candidate
 		}
 	}
@@ -185,45 +185,45 @@ func (g *Gateway) target(s *session) *Snapshot {
 }
 
 // progress records whether the session holds exactly the target.
-func (g *Gateway) progress(s *session, target *Snapshot, arrived bool) {
+func (g *Gateway) recordProgress(s *session, target *Snapshot, inSync bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if !arrived {
-		s.arrived = false
+	if !inSync {
+		s.inSync = false
 		return
 	}
-	if s.arrived && s.good == target {
+	if s.inSync && s.lastGood == target {
 		return
 	}
 	if target.version == g.desired.version && !g.rolledBack() {
-		if s.good.Version() != target.version && s.opened.Before(g.publishedAt) {
+		if s.lastGood.Version() != target.version && s.opened.Before(g.publishedAt) {
 			g.observer.Acknowledged(time.Since(g.publishedAt))
 		}
-		g.good = g.desired
+		g.lastGood = g.desired
 	}
-	s.good = target
+	s.lastGood = target
 	s.fallback = target
-	s.arrived = true
+	s.inSync = true
 	g.observer.Changed()
 }
 
-func (g *Gateway) reject(s *session, r rejection) {
+func (g *Gateway) recordNack(s *session, r rejection) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	r.reason = tidyReason(r.reason)
+	r.reason = truncateReason(r.reason)
 	switch r.version {
 	case g.desired.version:
-		s.refused = r
-		if g.refused.version != r.version {
-			g.refused = r
+		s.nack = r
+		if g.nack.version != r.version {
+			g.nack = r
 			g.wakeAll()
 		}
-	case g.good.Version(), s.fallback.Version():
+	case g.lastGood.Version(), s.fallback.Version():
 		// Both fallbacks are remembered, or a proxy that rejects both would be sent them in turn forever.
-		s.refusedFallbacks = slices.DeleteFunc(s.refusedFallbacks, func(version string) bool {
-			return version == r.version || version != g.good.Version() && version != s.fallback.Version()
+		s.nackedFallbacks = slices.DeleteFunc(s.nackedFallbacks, func(version string) bool {
+			return version == r.version || version != g.lastGood.Version() && version != s.fallback.Version()
 		})
-		s.refusedFallbacks = append(s.refusedFallbacks, r.version)
+		s.nackedFallbacks = append(s.nackedFallbacks, r.version)
 	}
 	g.observer.Rejected()
 	g.observer.Changed()
@@ -231,12 +231,12 @@ func (g *Gateway) reject(s *session, r rejection) {
 
 func (g *Gateway) wakeAll() {
 	for s := range g.sessions {
-		s.nudge()
+		s.notify()
 	}
 }
 
 // tidyReason makes Envoy's text fit for a condition's message.
-func tidyReason(reason string) string {
+func truncateReason(reason string) string {
 	const limit = 1024
 	if len(reason) > limit {
 		reason = strings.ToValidUTF8(reason[:limit], "") + "..."

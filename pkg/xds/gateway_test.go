@@ -29,8 +29,8 @@ func wantHeld(t *testing.T, g *Gateway, node string, want *Snapshot) {
 }
 
 // rejectAlone has the proxy "p" accept a new snapshot, and the proxy "odd" reject it and return to the first.
-func rejectAlone(t *testing.T) (g *Gateway, p, odd *script) {
-	g = NewGateway(withRoute(t, "granted"), History{}, ignore{})
+func rejectAlone(t *testing.T) (g *Gateway, p, odd *fakeProxy) {
+	g = NewGateway(withRoute(t, "granted"), History{}, nopObserver{})
 	p = start(t, g, "p")
 	odd = start(t, g, "odd")
 	g.Publish(withRoute(t, "new"))
@@ -82,9 +82,9 @@ func TestAProxyThatRejectsBothFallbacksIsSentNothingMore(t *testing.T) {
 }
 
 func TestAmendFallbacksDuringARollback(t *testing.T) {
-	good := withRoute(t, "granted")
+	lastGood := withRoute(t, "granted")
 	withdrawn := withRoute(t, "withdrawn")
-	g := NewGateway(good, History{}, ignore{})
+	g := NewGateway(lastGood, History{}, nopObserver{})
 	p := start(t, g, "p")
 	q := start(t, g, "q")
 	g.Publish(withRoute(t, "bad"))
@@ -92,10 +92,10 @@ func TestAmendFallbacksDuringARollback(t *testing.T) {
 	p.nack(routes, "route +r")
 	p.ack(routes, "")
 
-	if offered := amend(g, good, withdrawn); len(offered) != 1 || g.State().Good != withdrawn {
+	if offered := amend(g, lastGood, withdrawn); len(offered) != 1 || g.State().Good != withdrawn {
 		t.Errorf("the versions %q were offered, and the last good version is %s", offered, g.State().Good.Version())
 	}
-	for _, s := range []*script{p, q} {
+	for _, s := range []*fakeProxy{p, q} {
 		s.step(nil, "route +r")
 		s.ack(routes, "")
 		wantHeld(t, g, s.session.node, withdrawn)
@@ -121,13 +121,13 @@ func TestAmendFallbacksDuringAPause(t *testing.T) {
 }
 
 func TestAmendFallbacksSkipsASnapshotThatBecomesDesiredMeanwhile(t *testing.T) {
-	good := withRoute(t, "good")
-	g := NewGateway(withRoute(t, "bad"), History{Good: good}, ignore{})
+	lastGood := withRoute(t, "good")
+	g := NewGateway(withRoute(t, "bad"), History{Good: lastGood}, nopObserver{})
 	g.AmendFallbacks(func(*Snapshot) *Snapshot {
-		g.Publish(good) // This would deadlock if the lock were held.
+		g.Publish(lastGood) // This would deadlock if the lock were held.
 		return withRoute(t, "amended")
 	})
-	if g.State().Good != good {
+	if g.State().Good != lastGood {
 		t.Error("the desired snapshot was amended")
 	}
 }

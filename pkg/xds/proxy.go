@@ -21,7 +21,7 @@ const maxNameBytes = 512
 
 // configured is an empty cluster, on whose presence the readiness probe in Envoy's bootstrap depends.
 // It is encoded by hand (field 1 is the name) to keep Envoy's cluster types out of the agent.
-var configured = func() map[string]*discoveryv3.Resource {
+var readinessMarker = func() map[string]*discoveryv3.Resource {
 	const name = proxypod.ConfiguredCluster
 	body := protowire.AppendString(protowire.AppendTag(nil, 1, protowire.BytesType), name)
 	return map[string]*discoveryv3.Resource{name: newResource(name, &anypb.Any{TypeUrl: typeURLs[clusters], Value: body})}
@@ -33,9 +33,9 @@ type proxy struct {
 	nonce   uint64
 	outbox  []*discoveryv3.DeltaDiscoveryResponse
 	// live is nil where the snapshot's own endpoints are served.
-	live *follower
+	live *endpointWatcher
 	// resolved is a snapshot for each of whose clusters Envoy has endpoints, and tidied one beside which it holds no other cluster.
-	resolved, tidied *Snapshot
+	endpointsReady, pruned *Snapshot
 }
 
 // A rejection is Envoy's refusal of a part of one snapshot.
@@ -60,13 +60,13 @@ func (p *proxy) receive(request *discoveryv3.DeltaDiscoveryRequest) (*rejection,
 	w := &p.watches[k]
 	if !w.open {
 		// What a proxy holds when it reconnects counts as acknowledged.
-		*w = watch{open: true, names: map[string]bool{}, held: map[string]string{}}
-		maps.Copy(w.held, versions)
-		w.awaited = k.wildcard() && len(w.held) == 0
+		*w = watch{open: true, names: map[string]bool{}, acked: map[string]string{}}
+		maps.Copy(w.acked, versions)
+		w.needsFirstResponse = k.wildcard() && len(w.acked) == 0
 	} else {
 		// Asking again for a name means that Envoy has forgotten it.
 		for _, name := range request.GetResourceNamesSubscribe() {
-			delete(w.held, name)
+			delete(w.acked, name)
 		}
 	}
 	if !k.wildcard() {
@@ -78,7 +78,7 @@ func (p *proxy) receive(request *discoveryv3.DeltaDiscoveryRequest) (*rejection,
 		return nil, nil
 	}
 	accepted := request.GetErrorDetail() == nil
-	w.settle(k, accepted)
+	w.recordAck(k, accepted)
 	if accepted {
 		return nil, nil
 	}
@@ -102,17 +102,17 @@ func (p *proxy) advance(target *Snapshot) bool {
 		return false
 	}
 
-	if p.tidied == target {
+	if p.pruned == target {
 		return true
 	}
 	// Envoy lets go of endpoints, routes and secrets by itself once nothing refers to them.
 	w := &p.watches[clusters]
-	marker, unused := w.missing(clusters, configured), w.surplus(target.resources[clusters])
+	marker, unused := w.missing(clusters, readinessMarker), w.obsolete(target.resources[clusters])
 	if len(marker)+len(unused) > 0 {
 		p.send(clusters, target, marker, unused)
 		return false
 	}
-	p.tidied = target
+	p.pruned = target
 	return true
 }
 
@@ -121,16 +121,16 @@ func (p *proxy) advance(target *Snapshot) bool {
 func (p *proxy) updateEndpoints(target *Snapshot) bool {
 	w, wanted := &p.watches[endpoints], target.resources[endpoints]
 	if w.open && w.pending == nil {
-		due, removed := p.live.takeChanged(), []string(nil)
-		if w.matched != target {
-			due, removed = slices.Collect(maps.Keys(wanted)), w.unanswerable(wanted)
+		due, removed := p.live.popChanged(), []string(nil)
+		if w.upToDateWith != target {
+			due, removed = slices.Collect(maps.Keys(wanted)), w.staleRequests(wanted)
 		}
 		var changed []*discoveryv3.Resource
 		for _, name := range due {
 			unanswered, subscribed := w.names[name]
 			// Only for the gateway's own clusters: a proxy can ask for any name.
 			if own := wanted[name]; subscribed && own != nil {
-				if current := cmp.Or(p.live.get(name), own); unanswered || w.held[name] != current.GetVersion() {
+				if current := cmp.Or(p.live.get(name), own); unanswered || w.acked[name] != current.GetVersion() {
 					changed = append(changed, current)
 				}
 			}
@@ -138,12 +138,12 @@ func (p *proxy) updateEndpoints(target *Snapshot) bool {
 		if len(changed)+len(removed) > 0 {
 			p.send(endpoints, target, changed, removed)
 		}
-		w.matched = target
+		w.upToDateWith = target
 	}
-	if p.resolved != target && w.holdsAll(wanted) {
-		p.resolved = target
+	if p.endpointsReady != target && w.hasAll(wanted) {
+		p.endpointsReady = target
 	}
-	return p.resolved == target
+	return p.endpointsReady == target
 }
 
 // update queues the target's resources that the proxy lacks, and reports whether it holds them all.
@@ -154,22 +154,22 @@ func (p *proxy) update(k kind, target *Snapshot) bool {
 		return !k.wildcard() && len(wanted) == 0
 	case w.pending != nil:
 		return false
-	case w.matched == target:
+	case w.upToDateWith == target:
 		return true
 	}
 
-	changed, removed := w.missing(k, wanted), w.unanswerable(wanted)
+	changed, removed := w.missing(k, wanted), w.staleRequests(wanted)
 	if k == listeners {
-		removed = w.surplus(wanted)
+		removed = w.obsolete(wanted)
 	}
-	if len(changed)+len(removed) > 0 || w.awaited {
+	if len(changed)+len(removed) > 0 || w.needsFirstResponse {
 		p.send(k, target, changed, removed)
 		return false
 	}
-	if !w.holdsAll(wanted) {
+	if !w.hasAll(wanted) {
 		return false // Envoy has yet to ask for it
 	}
-	w.matched = target
+	w.upToDateWith = target
 	return true
 }
 
@@ -178,10 +178,10 @@ func (p *proxy) send(k kind, target *Snapshot, resources []*discoveryv3.Resource
 	slices.Sort(removed)
 	p.nonce++
 	if k == clusters {
-		p.resolved, p.tidied = nil, nil
+		p.endpointsReady, p.pruned = nil, nil
 	}
 	w := &p.watches[k]
-	w.awaited = false
+	w.needsFirstResponse = false
 	w.pending = &discoveryv3.DeltaDiscoveryResponse{
 		TypeUrl:           typeURLs[k],
 		SystemVersionInfo: target.version,
@@ -192,12 +192,12 @@ func (p *proxy) send(k kind, target *Snapshot, resources []*discoveryv3.Resource
 	p.outbox = append(p.outbox, w.pending)
 
 	for _, name := range removed {
-		w.answer(name)
+		w.markAnswered(name)
 	}
 	for _, resource := range resources {
-		w.answer(resource.GetName())
+		w.markAnswered(resource.GetName())
 		if k == clusters {
-			p.watches[endpoints].ask(resource.GetName())
+			p.watches[endpoints].markUnanswered(resource.GetName())
 		}
 	}
 }

@@ -38,31 +38,31 @@ func routedTo(t testing.TB, backend string) *Snapshot {
 	return snapshotOf(t, "cluster/"+backend, "endpoints/"+backend, "listener/l", "route/r="+backend)
 }
 
-type ignore struct{}
+type nopObserver struct{}
 
-func (ignore) Changed()                   {}
-func (ignore) Connected(int)              {}
-func (ignore) Acknowledged(time.Duration) {}
-func (ignore) Rejected()                  {}
+func (nopObserver) Changed()                   {}
+func (nopObserver) Connected(int)              {}
+func (nopObserver) Acknowledged(time.Duration) {}
+func (nopObserver) Rejected()                  {}
 
 // A script plays Envoy's part in one session, step by step.
-type script struct {
+type fakeProxy struct {
 	t       *testing.T
 	gateway *Gateway
 	session *session
 	proxy   proxy
 }
 
-func connect(t *testing.T, g *Gateway, node string) *script {
-	s := &script{t: t, gateway: g, session: &session{node: node, opened: time.Now()}}
-	if err := g.join(s.session); err != nil {
+func connect(t *testing.T, g *Gateway, node string) *fakeProxy {
+	s := &fakeProxy{t: t, gateway: g, session: &session{node: node, opened: time.Now()}}
+	if err := g.addSession(s.session); err != nil {
 		t.Fatal(err)
 	}
 	return s
 }
 
 // step checks the responses to a request, or with nil to a wake-up, as in "cluster +a -b; route +r".
-func (s *script) step(request *discoveryv3.DeltaDiscoveryRequest, want string) {
+func (s *fakeProxy) step(request *discoveryv3.DeltaDiscoveryRequest, want string) {
 	s.t.Helper()
 	if err := s.gateway.step(s.session, &s.proxy, request); err != nil {
 		s.t.Fatal(err)
@@ -84,17 +84,17 @@ func (s *script) step(request *discoveryv3.DeltaDiscoveryRequest, want string) {
 	}
 }
 
-func (s *script) subscribe(k kind, name, want string) {
+func (s *fakeProxy) subscribe(k kind, name, want string) {
 	s.t.Helper()
 	s.step(&discoveryv3.DeltaDiscoveryRequest{TypeUrl: typeURLs[k], ResourceNamesSubscribe: strings.Fields(name)}, want)
 }
 
-func (s *script) ack(k kind, want string) {
+func (s *fakeProxy) ack(k kind, want string) {
 	s.t.Helper()
 	s.step(&discoveryv3.DeltaDiscoveryRequest{TypeUrl: typeURLs[k], ResponseNonce: s.proxy.watches[k].pending.GetNonce()}, want)
 }
 
-func (s *script) nack(k kind, want string) {
+func (s *fakeProxy) nack(k kind, want string) {
 	s.t.Helper()
 	s.step(&discoveryv3.DeltaDiscoveryRequest{
 		TypeUrl: typeURLs[k], ResponseNonce: s.proxy.watches[k].pending.GetNonce(), ErrorDetail: &status.Status{Message: "no good"},
@@ -102,7 +102,7 @@ func (s *script) nack(k kind, want string) {
 }
 
 // start brings a new proxy to a snapshot with the one cluster "a".
-func start(t *testing.T, g *Gateway, node string) *script {
+func start(t *testing.T, g *Gateway, node string) *fakeProxy {
 	t.Helper()
 	s := connect(t, g, node)
 	s.subscribe(clusters, "", "cluster +a")
@@ -125,8 +125,8 @@ func wantState(t *testing.T, g *Gateway, want string) {
 	}
 }
 
-func TestClustersArriveFirstAndLeaveLast(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, ignore{})
+func TestClustersAreAddedFirstAndRemovedLast(t *testing.T) {
+	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
 	s, slow := start(t, g, "quick"), start(t, g, "slow")
 	wantState(t, g, `map[quick:true slow:true] "" rolledBack=false`)
 
@@ -143,7 +143,7 @@ func TestClustersArriveFirstAndLeaveLast(t *testing.T) {
 }
 
 func TestAChangedClusterGetsItsEndpointsAgain(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, ignore{})
+	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
 	s := start(t, g, "p")
 	g.Publish(snapshotOf(t, "cluster/a=changed", "endpoints/a", "listener/l", "route/r=a"))
 	s.step(nil, "cluster +a; endpoints +a")
@@ -154,8 +154,8 @@ func TestAChangedClusterGetsItsEndpointsAgain(t *testing.T) {
 	s.step(nil, "endpoints +a")
 }
 
-func TestAnOvertakenClusterIsNotLeftWarming(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, ignore{})
+func TestASupersededClusterIsNotLeftWarming(t *testing.T) {
+	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
 	s := start(t, g, "p")
 	g.Publish(routedTo(t, "b"))
 	s.step(nil, "cluster +b")
@@ -165,13 +165,13 @@ func TestAnOvertakenClusterIsNotLeftWarming(t *testing.T) {
 	s.ack(clusters, "cluster -b")
 }
 
-func TestWhatAProxyHoldsCountsAsAcknowledged(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, ignore{})
+func TestInitialResourceVersionsCountAsAcknowledged(t *testing.T) {
+	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
 	before := start(t, g, "p")
-	restarted := NewGateway(routedTo(t, "a"), History{}, ignore{})
+	restarted := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
 	s := connect(t, restarted, "p")
 	for k, names := range map[kind][]string{clusters: nil, endpoints: {"a"}, listeners: nil, routes: {"r"}} {
-		s.step(&discoveryv3.DeltaDiscoveryRequest{TypeUrl: typeURLs[k], ResourceNamesSubscribe: names, InitialResourceVersions: before.proxy.watches[k].held}, "")
+		s.step(&discoveryv3.DeltaDiscoveryRequest{TypeUrl: typeURLs[k], ResourceNamesSubscribe: names, InitialResourceVersions: before.proxy.watches[k].acked}, "")
 	}
 	wantState(t, restarted, `map[p:true] "" rolledBack=false`)
 
@@ -181,7 +181,7 @@ func TestWhatAProxyHoldsCountsAsAcknowledged(t *testing.T) {
 }
 
 func TestRejectionRollsEveryProxyBack(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, ignore{})
+	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
 	s, other := start(t, g, "p"), start(t, g, "q")
 	g.Publish(snapshotOf(t, "cluster/a", "endpoints/a", "listener/l=bad", "listener/extra", "route/r=new"))
 	s.step(nil, "listener +extra +l; route +r")
@@ -195,8 +195,8 @@ func TestRejectionRollsEveryProxyBack(t *testing.T) {
 	wantState(t, g, `map[new:false p:false q:false] "no good" rolledBack=true`)
 }
 
-func TestOneOddProxyRollsNoOtherBack(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, ignore{})
+func TestAProxyThatAloneRejectsRollsNoOtherBack(t *testing.T) {
+	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
 	s, odd := start(t, g, "p"), start(t, g, "odd")
 	g.Publish(snapshotOf(t, "cluster/a", "endpoints/a", "listener/l", "route/r=new"))
 	s.step(nil, "route +r")
@@ -206,12 +206,12 @@ func TestOneOddProxyRollsNoOtherBack(t *testing.T) {
 	odd.nack(routes, "") // having refused its fallback too, it is sent nothing more
 	s.step(nil, "")
 	wantState(t, g, `map[odd:false p:true] "no good" rolledBack=false`)
-	g.leave(odd.session)
+	g.removeSession(odd.session)
 	wantState(t, g, `map[p:true] "" rolledBack=false`)
 }
 
 func TestARetrySendsARejectedSnapshotAgain(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, ignore{})
+	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
 	s := start(t, g, "n")
 	g.Publish(snapshotOf(t, "cluster/a", "endpoints/a", "listener/l", "route/r=bad"))
 	s.step(nil, "route +r")
@@ -223,8 +223,8 @@ func TestARetrySendsARejectedSnapshotAgain(t *testing.T) {
 	wantState(t, g, `map[n:true] "" rolledBack=false`)
 }
 
-func TestWhatProxiesCanMakeTheOperatorHoldIsBounded(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, ignore{})
+func TestSubscribedNamesAreLimited(t *testing.T) {
+	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
 	subscribe := func(names ...string) error {
 		s := connect(t, g, "n")
 		return g.step(s.session, &s.proxy, &discoveryv3.DeltaDiscoveryRequest{TypeUrl: typeURLs[routes], ResourceNamesSubscribe: names})

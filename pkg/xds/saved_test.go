@@ -35,7 +35,7 @@ func TestSaveAndLoad(t *testing.T) {
 	}
 }
 
-func TestLoadRefusesDamage(t *testing.T) {
+func TestLoadRejectsDamagedInput(t *testing.T) {
 	saved := saveOrFail(t, routedTo(t, "a"))
 	for length := range saved {
 		if _, err := Load(saved[:length]); err == nil {

@@ -28,8 +28,8 @@ func TestIdentityComesFromTheCertificate(t *testing.T) {
 	authority, foreign := must(pki.NewAuthority(time.Hour, time.Now().Add(-2*time.Hour))), must(pki.NewAuthority(time.Hour, time.Now()))
 	mine, theirs := pki.Identity{Namespace: "a", Name: "gw", UID: "1"}, pki.Identity{Namespace: "b", Name: "gw", UID: "2"}
 	var server Server
-	server.Add(mine, NewGateway(snapshotOf(t, "cluster/mine"), History{}, ignore{}))
-	server.Add(theirs, NewGateway(snapshotOf(t, "cluster/theirs"), History{}, ignore{}))
+	server.Add(mine, NewGateway(snapshotOf(t, "cluster/mine"), History{}, nopObserver{}))
+	server.Add(theirs, NewGateway(snapshotOf(t, "cluster/theirs"), History{}, nopObserver{}))
 	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	go func() { _ = server.Serve(t.Context(), listener, func() *pki.Authority { return authority }) }()
 

@@ -14,8 +14,8 @@ import (
 
 // These bound what one tenant's certificate can make the operator hold.
 const (
-	maxSessions     = 4096
-	maxSurplusNames = 100_000
+	maxSessions   = 4096
+	maxExtraNames = 100_000
 )
 
 type stream = discoveryv3.AggregatedDiscoveryService_DeltaAggregatedResourcesServer
@@ -30,18 +30,18 @@ type session struct {
 	// The rest is guarded by the gateway's mutex.
 
 	// good is the last snapshot that the proxy held in full, and arrived says that it still does.
-	good    *Snapshot
-	arrived bool
+	lastGood *Snapshot
+	inSync   bool
 	// refused is its rejection of the desired snapshot; refusedFallback that of what it was sent instead.
-	refused          rejection
-	refusedFallbacks []string
+	nack            rejection
+	nackedFallbacks []string
 	// fallback is good with any amendments. The proxy is sent it if it rejects the shared snapshot.
-	fallback *Snapshot
-	surplus  int
+	fallback   *Snapshot
+	extraNames int
 }
 
 // nudge has the session look again.
-func (s *session) nudge() {
+func (s *session) notify() {
 	select {
 	case s.wake <- struct{}{}:
 	default:
@@ -56,13 +56,13 @@ func (g *Gateway) serve(stream stream, live *Endpoints) error {
 	}
 	node := request.GetNode().GetId()
 	s := &session{node: strings.Clone(node[:min(len(node), maxNameBytes)]), opened: time.Now(), wake: make(chan struct{}, 1)}
-	if err := g.join(s); err != nil {
+	if err := g.addSession(s); err != nil {
 		return err
 	}
-	defer g.leave(s)
+	defer g.removeSession(s)
 
 	requests, failed := receiveAll(stream)
-	p := proxy{live: live.follow(s.nudge)}
+	p := proxy{live: live.newWatcher(s.notify)}
 	defer p.live.stop()
 	for {
 		if err := g.step(s, &p, request); err != nil {
@@ -93,39 +93,39 @@ func (g *Gateway) serve(stream stream, live *Endpoints) error {
 func (g *Gateway) step(s *session, p *proxy, request *discoveryv3.DeltaDiscoveryRequest) error {
 	if request != nil {
 		rejected, err := p.receive(request)
-		if err := errors.Join(err, g.account(s, p)); err != nil {
+		if err := errors.Join(err, g.checkNameLimit(s, p)); err != nil {
 			return err
 		}
 		if rejected != nil {
-			g.reject(s, *rejected)
+			g.recordNack(s, *rejected)
 		}
 	}
 	target := g.target(s)
-	g.progress(s, target, target != nil && p.advance(target))
+	g.recordProgress(s, target, target != nil && p.advance(target))
 	return nil
 }
 
 // account lets a proxy tell of the resources of its configurations, old and new, and all of a gateway's proxies of some more between them.
-func (g *Gateway) account(s *session, p *proxy) error {
+func (g *Gateway) checkNameLimit(s *session, p *proxy) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	surplus := 0
+	extraNames := 0
 	for k, w := range p.watches {
 		expected := len(g.desired.resources[k])
-		if s.good != nil {
-			expected += len(s.good.resources[k])
+		if s.lastGood != nil {
+			expected += len(s.lastGood.resources[k])
 		}
-		surplus += max(0, len(w.names)-expected) + max(0, len(w.held)-expected)
+		extraNames += max(0, len(w.names)-expected) + max(0, len(w.acked)-expected)
 	}
-	grew := surplus > s.surplus
-	g.surplus, s.surplus = g.surplus+surplus-s.surplus, surplus
-	if grew && g.surplus > maxSurplusNames {
-		return fmt.Errorf("the gateway's proxies name more than %d resources that it does not have", maxSurplusNames)
+	grew := extraNames > s.extraNames
+	g.extraNames, s.extraNames = g.extraNames+extraNames-s.extraNames, extraNames
+	if grew && g.extraNames > maxExtraNames {
+		return fmt.Errorf("the gateway's proxies name more than %d resources that it does not have", maxExtraNames)
 	}
 	return nil
 }
 
-func (g *Gateway) join(s *session) error {
+func (g *Gateway) addSession(s *session) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if len(g.sessions) >= maxSessions {
@@ -136,11 +136,11 @@ func (g *Gateway) join(s *session) error {
 	return nil
 }
 
-func (g *Gateway) leave(s *session) {
+func (g *Gateway) removeSession(s *session) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	delete(g.sessions, s)
-	g.surplus -= s.surplus
+	g.extraNames -= s.extraNames
 	g.observer.Connected(-1)
 	g.observer.Changed()
 }

@@ -55,7 +55,7 @@ type Snapshot struct {
 	version   string
 	resources [kinds]map[string]*discoveryv3.Resource
 	// standIns are the clusters with proxypod.StandaloneSuffix, which only Standalone lets out.
-	standIns map[string]*discoveryv3.Resource
+	standaloneClusters map[string]*discoveryv3.Resource
 }
 
 // NewSnapshot takes resources by type URL and name. Endpoints have their cluster's name, and every
@@ -66,8 +66,8 @@ func NewSnapshot(resources map[string]map[string]*anypb.Any) (*Snapshot, error) 
 
 // Next is NewSnapshot, but shares with this one what they have in common by address.
 func (s *Snapshot) Next(resources map[string]map[string]*anypb.Any) (*Snapshot, error) {
-	last, next := cmp.Or(s, &Snapshot{}), &Snapshot{}
-	keep := func(known *discoveryv3.Resource, name string, body *anypb.Any) *discoveryv3.Resource {
+	previous, next := cmp.Or(s, &Snapshot{}), &Snapshot{}
+	reuse := func(known *discoveryv3.Resource, name string, body *anypb.Any) *discoveryv3.Resource {
 		if known != nil && known.GetResource() == body {
 			return known
 		}
@@ -78,16 +78,16 @@ func (s *Snapshot) Next(resources map[string]map[string]*anypb.Any) (*Snapshot, 
 		if err != nil {
 			return nil, err
 		}
-		next.resources[k] = make(map[string]*discoveryv3.Resource, min(len(byName), len(last.resources[k])+1))
+		next.resources[k] = make(map[string]*discoveryv3.Resource, min(len(byName), len(previous.resources[k])+1))
 		for name, body := range byName {
 			if k != clusters || !strings.HasSuffix(name, proxypod.StandaloneSuffix) {
-				next.resources[k][name] = keep(last.resources[k][name], name, body)
+				next.resources[k][name] = reuse(previous.resources[k][name], name, body)
 				continue
 			}
-			if next.standIns == nil {
-				next.standIns = make(map[string]*discoveryv3.Resource, len(last.standIns))
+			if next.standaloneClusters == nil {
+				next.standaloneClusters = make(map[string]*discoveryv3.Resource, len(previous.standaloneClusters))
 			}
-			next.standIns[name] = keep(last.standIns[name], name, body)
+			next.standaloneClusters[name] = reuse(previous.standaloneClusters[name], name, body)
 		}
 	}
 	next.version = next.hash()
@@ -109,7 +109,7 @@ func (s *Snapshot) hash() string {
 }
 
 func (s *Snapshot) all() []map[string]*discoveryv3.Resource {
-	return append(slices.Clone(s.resources[:]), s.standIns)
+	return append(slices.Clone(s.resources[:]), s.standaloneClusters)
 }
 
 // Resources returns what NewSnapshot was given. A nil snapshot has none.
@@ -136,15 +136,15 @@ func (s *Snapshot) Live() map[string]map[string]*anypb.Any {
 
 // Standalone returns the snapshot for a proxy that has no operator.
 func (s *Snapshot) Standalone() *Snapshot {
-	alone := &Snapshot{version: s.version, resources: s.resources}
-	alone.resources[clusters], alone.resources[endpoints] = map[string]*discoveryv3.Resource{}, maps.Clone(s.resources[endpoints])
-	maps.Copy(alone.resources[clusters], s.resources[clusters])
-	for name, standIn := range s.standIns {
+	standalone := &Snapshot{version: s.version, resources: s.resources}
+	standalone.resources[clusters], standalone.resources[endpoints] = map[string]*discoveryv3.Resource{}, maps.Clone(s.resources[endpoints])
+	maps.Copy(standalone.resources[clusters], s.resources[clusters])
+	for name, cluster := range s.standaloneClusters {
 		name = strings.TrimSuffix(name, proxypod.StandaloneSuffix)
-		alone.resources[clusters][name] = newResource(name, standIn.GetResource())
-		delete(alone.resources[endpoints], name)
+		standalone.resources[clusters][name] = newResource(name, cluster.GetResource())
+		delete(standalone.resources[endpoints], name)
 	}
-	return alone
+	return standalone
 }
 
 // Version is a hash of the content, so that a restarted operator disturbs nothing. A nil snapshot has none.

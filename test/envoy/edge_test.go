@@ -53,7 +53,7 @@ func TestAnIPv6OnlyPod(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.host = "::1"
-	r.startOperator(r.saying("six"))
+	r.startOperator(r.messageSnapshot("six"))
 	r.startProxy()
 	r.awaitResponse(r.probePort, envoy.ReadyPath, "200 ")
 	r.awaitResponse(r.port, "/", "200 six")

@@ -26,7 +26,7 @@ import (
 )
 
 // rival returns a route of few words, so that many match one request. Each rule tells its name in a header.
-func (g generator) rival(name string) metav1.Object {
+func (g generator) overlappingRoute(name string) metav1.Object {
 	meta, hosts := metav1.ObjectMeta{Name: name}, some(g, 2, g.hostname)
 	common := gatewayv1.CommonRouteSpec{ParentRefs: []gatewayv1.ParentReference{{Name: "gw", SectionName: mostly(g, []*gatewayv1.SectionName{nil}, new(gatewayv1.SectionName("wild")))}}}
 	tell := func(kind string, rule int) *gatewayv1.HTTPHeaderFilter {
@@ -90,7 +90,7 @@ func (g generator) request(plain, secure uint32) explain.Request {
 }
 
 // verdictOfEnvoy writes the request itself, since Go's client would tidy it. It returns the status and the rule, or "closed".
-func (r *rig) verdictOfEnvoy(request explain.Request) string {
+func (r *rig) envoyOutcome(request explain.Request) string {
 	conn := must(new(net.Dialer).DialContext(r.t.Context(), "tcp", net.JoinHostPort(r.host, request.URL.Port())))
 	defer conn.Close()
 	if request.URL.Scheme == "https" {
@@ -118,7 +118,7 @@ func (r *rig) verdictOfEnvoy(request explain.Request) string {
 	return fmt.Sprint(status, " ", response.Header.Get("X-Rule"))
 }
 
-func verdictOf(answer explain.Answer, request explain.Request) string {
+func explainOutcome(answer explain.Answer, request explain.Request) string {
 	switch {
 	case len(answer.Backends) > 0:
 		return "202 " + answer.Rule
@@ -130,9 +130,9 @@ func verdictOf(answer explain.Answer, request explain.Request) string {
 	return fmt.Sprint(answer.Status, " ", answer.Rule)
 }
 
-func TestExplainSaysWhatEnvoyDoes(t *testing.T) {
+func TestExplainAgreesWithEnvoy(t *testing.T) {
 	secure := freePort(t)
-	r, base := serving(t, func(r *rig) *objects.Cluster {
+	r, base := startServing(t, func(r *rig) *objects.Cluster {
 		c := r.cluster(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusAccepted) }, strings.NewReplacer("$SECURE", fmt.Sprint(secure), "$TLS", "{certificateRefs: [{name: cert}]}").Replace(`
 kind: Gateway
 metadata: {name: gw}
@@ -153,7 +153,7 @@ spec:
 		g := generator{rand.New(rand.NewPCG(seed, 0)), backend}
 		c := &objects.Cluster{Objects: slices.Clone(base.Objects)}
 		for i := range 10 {
-			c.Add(g.rival(fmt.Sprint("route-", i)))
+			c.Add(g.overlappingRoute(fmt.Sprint("route-", i)))
 		}
 		r.publish(snapshotOf(c))
 		result := c.Translate(time.Now())
@@ -161,7 +161,7 @@ spec:
 		for range 60 {
 			request := g.request(r.port, secure)
 			answer := must(explain.Explain(model.Gateway{Ports: result.Ports}, outline, request))
-			said, done := verdictOf(answer, request), r.verdictOfEnvoy(request)
+			said, done := explainOutcome(answer, request), r.envoyOutcome(request)
 			if said != done {
 				wrong++
 				t.Errorf("seed %d, %s %s %v: Envoy gives %s, and explain says %+v", seed, request.Method, request.URL, request.Header, done, answer)

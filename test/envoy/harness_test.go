@@ -44,12 +44,12 @@ var (
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	// Below the kernel's ephemeral range, so that no outgoing connection can take a port between two uses.
-	lastPort atomic.Uint32
+	portCounter atomic.Uint32
 )
 
 func freePort(t testing.TB) uint32 {
 	for {
-		port := 21000 + lastPort.Add(1)
+		port := 21000 + portCounter.Add(1)
 		if listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", fmt.Sprintf("127.0.0.1:%d", port)); err == nil {
 			listener.Close()
 			return port
@@ -112,7 +112,7 @@ func (r *rig) build(message string, ports ...uint32) envoy.Resources {
 	return must(envoy.Build(gateway))
 }
 
-func (r *rig) saying(message string, ports ...uint32) *xds.Snapshot {
+func (r *rig) messageSnapshot(message string, ports ...uint32) *xds.Snapshot {
 	return must(xds.NewSnapshot(r.build(message, ports...)))
 }
 

@@ -48,7 +48,7 @@ func secret(name string, entries ...string) *corev1.Secret {
 }
 
 // dump answers with the request's headers and the size of its body.
-func dump(w http.ResponseWriter, r *http.Request) {
+func echoHeaders(w http.ResponseWriter, r *http.Request) {
 	size, _ := io.Copy(io.Discard, r.Body)
 	w.Header().Set("Content-Type", "text/plain")
 	_ = r.Header.Write(w)
@@ -56,8 +56,8 @@ func dump(w http.ResponseWriter, r *http.Request) {
 }
 
 func withPolicies(t *testing.T, policies string, more ...metav1.Object) (*rig, *objects.Cluster) {
-	return serving(t, func(r *rig) *objects.Cluster {
-		c := r.cluster(dump, plainGateway+policyRoutes+policies)
+	return startServing(t, func(r *rig) *objects.Cluster {
+		c := r.cluster(echoHeaders, plainGateway+policyRoutes+policies)
 		for _, object := range more {
 			c.Add(object)
 		}
@@ -114,7 +114,7 @@ func (r *rig) want(status int, path string, headers ...string) reply {
 }
 
 // sawOnly checks what the backend got under a header's name: the value, or with "" nothing.
-func (r *rig) sawOnly(got reply, name, value string) {
+func (r *rig) wantBackendHeader(got reply, name, value string) {
 	r.t.Helper()
 	if count := strings.Count(got.body, name+":"); count != min(len(value), 1) || value != "" && !strings.Contains(got.body, name+": "+value+"\r\n") {
 		r.t.Errorf("want %s: %q, and the backend got\n%s", name, value, got.body)

@@ -48,7 +48,7 @@ func resourcesOf(c *objects.Cluster) envoy.Resources {
 func snapshotOf(c *objects.Cluster) *xds.Snapshot { return must(xds.NewSnapshot(resourcesOf(c))) }
 
 // serving returns a rig whose proxy has acknowledged what the function makes.
-func serving(t *testing.T, arrange func(*rig) *objects.Cluster) (*rig, *objects.Cluster) {
+func startServing(t *testing.T, arrange func(*rig) *objects.Cluster) (*rig, *objects.Cluster) {
 	t.Parallel()
 	r := newRig(t)
 	c := arrange(r)

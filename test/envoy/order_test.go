@@ -55,7 +55,7 @@ func (r *rig) routingTo(cluster string, port int, connectTimeout string) *xds.Sn
 func TestMovingARouteUnderLoadGivesNo503(t *testing.T) {
 	t.Parallel()
 	r, ports := newRig(t), []int{backend(t), backend(t)}
-	r.startOperator(r.saying("/"))
+	r.startOperator(r.messageSnapshot("/"))
 	r.startProxy()
 	r.awaitResponse(r.port, "/", "200 /")
 

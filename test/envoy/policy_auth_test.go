@@ -68,9 +68,9 @@ func TestJWT(t *testing.T) {
 	}
 
 	got := r.want(200, "/a", with("", ""), "X-User: root", "X-Team: forged")
-	r.sawOnly(got, "X-User", "ann")
-	r.sawOnly(got, "X-Team", "")
-	r.sawOnly(r.want(200, "/a", with("", `"https://a.test/team": "50%off", `)), "X-Team", "50%off")
+	r.wantBackendHeader(got, "X-User", "ann")
+	r.wantBackendHeader(got, "X-Team", "")
+	r.wantBackendHeader(r.want(200, "/a", with("", `"https://a.test/team": "50%off", `)), "X-Team", "50%off")
 	r.want(200, "/a", bearer(jose.PS256, rsaKey, good))
 	r.want(200, "/a", bearer(jose.EdDSA, edKey, good))
 	r.want(200, "/other")
@@ -112,7 +112,7 @@ func TestJWTWithRemoteKeys(t *testing.T) {
 	}
 	r.want(401, "/other", token)
 
-	unprotected := r.cluster(dump, plainGateway+policyRoutes+policy("p", onShop, `jwt: {issuer: idp, jwks: {url: "https://idp/keys", backendRef: `+ref+`}}`))
+	unprotected := r.cluster(echoHeaders, plainGateway+policyRoutes+policy("p", onShop, `jwt: {issuer: idp, jwks: {url: "https://idp/keys", backendRef: `+ref+`}}`))
 	unprotected.Add(service)
 	r.publish(snapshotOf(unprotected))
 	r.want(500, "/a", token)
@@ -121,8 +121,8 @@ func TestJWTWithRemoteKeys(t *testing.T) {
 func TestAPIKey(t *testing.T) {
 	r, c := withPolicies(t, policy("p", onShop, `apiKey: {secretRef: {name: keys}, header: X-API-Key, clientHeader: X-Client}`), secret("keys", "app", "k1\n"))
 	got := r.want(200, "/a", "X-API-Key: k1", "X-Client: forged")
-	r.sawOnly(got, "X-Client", "app")
-	r.sawOnly(got, "X-Api-Key", "")
+	r.wantBackendHeader(got, "X-Client", "app")
+	r.wantBackendHeader(got, "X-Api-Key", "")
 	r.want(401, "/a")
 	r.want(401, "/a", "X-API-Key: k2")
 
@@ -134,7 +134,7 @@ func TestAPIKey(t *testing.T) {
 
 func TestBasicAuth(t *testing.T) {
 	r, c := withPolicies(t, policy("p", onShop, `basicAuth: {secretRef: {name: users}, userHeader: X-User}`), secret("users", ".htpasswd", htpasswd))
-	r.sawOnly(r.want(200, "/a", basic("ann:password"), "X-User: root"), "X-User", "ann")
+	r.wantBackendHeader(r.want(200, "/a", basic("ann:password"), "X-User: root"), "X-User", "ann")
 	r.want(401, "/a", basic("ann:wrong"))
 	if challenge := r.want(401, "/a").header.Get("WWW-Authenticate"); !strings.HasPrefix(challenge, "Basic") {
 		t.Errorf("the challenge is %q", challenge)
@@ -146,11 +146,11 @@ func TestBasicAuth(t *testing.T) {
 	r.want(200, "/other")
 }
 
-type authoriser struct {
+type fakeAuthServer struct {
 	authv3.UnimplementedAuthorizationServer
 }
 
-func (authoriser) Check(_ context.Context, request *authv3.CheckRequest) (*authv3.CheckResponse, error) {
+func (fakeAuthServer) Check(_ context.Context, request *authv3.CheckRequest) (*authv3.CheckResponse, error) {
 	if request.GetAttributes().GetRequest().GetHttp().GetHeaders()["x-token"] != "good" {
 		return &authv3.CheckResponse{Status: &status.Status{Code: int32(codes.PermissionDenied)}}, nil
 	}
@@ -169,7 +169,7 @@ func TestExternalAuth(t *testing.T) {
 	})
 	grpcListener, grpcService, grpcRef := listen(t, "by-grpc")
 	grpcServer := grpc.NewServer()
-	authv3.RegisterAuthorizationServer(grpcServer, authoriser{})
+	authv3.RegisterAuthorizationServer(grpcServer, fakeAuthServer{})
 	go func() { _ = grpcServer.Serve(grpcListener) }()
 
 	const rest = `backendHeaders: [X-User, X-Role], timeout: 4s}`
@@ -178,8 +178,8 @@ func TestExternalAuth(t *testing.T) {
 			policy("grpc", onShop, `externalAuth: {protocol: GRPC, backendRef: `+grpcRef+`, `+rest), httpService, grpcService)
 	for path, stop := range map[string]func(){"/a": httpServer.Close, "/b": grpcServer.Stop} {
 		got := r.want(200, path, "X-Token: good", "X-User: root", "X-Role: forged")
-		r.sawOnly(got, "X-User", "ann")
-		r.sawOnly(got, "X-Role", "")
+		r.wantBackendHeader(got, "X-User", "ann")
+		r.wantBackendHeader(got, "X-Role", "")
 		r.want(403, path, "X-Token: bad")
 		stop()
 		r.want(503, path, "X-Token: good")
@@ -187,13 +187,13 @@ func TestExternalAuth(t *testing.T) {
 	}
 }
 
-func TestARouteAddsToItsGatewaysGuardsAndReplacesNone(t *testing.T) {
+func TestARoutesAccessPolicyAddsToTheGateways(t *testing.T) {
 	const key = `apiKey: {header: X-API-Key, secretRef: {name: %s}}`
 	r, c := withPolicies(t,
 		policy("owner", onGateway, fmt.Sprintf(key, "owners")+`, addressRules: {deny: [192.0.2.1]}, clientAddress: {trustedHops: 1}`)+
 			policy("tenant", onShop, fmt.Sprintf(key, "tenants")+`, addressRules: {allow: [0.0.0.0/0]}`),
 		secret("owners", "a", "both", "b", "owner's"), secret("tenants", "a", "both", "b", "tenant's"))
-	r.sawOnly(r.want(200, "/a", "X-API-Key: both"), "X-Api-Key", "")
+	r.wantBackendHeader(r.want(200, "/a", "X-API-Key: both"), "X-Api-Key", "")
 	r.want(401, "/a", "X-API-Key: tenant's")
 	r.want(401, "/a", "X-API-Key: owner's")
 	r.want(403, "/a", "X-API-Key: both", "X-Forwarded-For: 192.0.2.1")
@@ -207,8 +207,8 @@ func TestARouteAddsToItsGatewaysGuardsAndReplacesNone(t *testing.T) {
 }
 
 func TestAListenersPolicyReplacesTheGatewaysOnThatListenerAlone(t *testing.T) {
-	r, _ := serving(t, func(r *rig) *objects.Cluster {
-		c := r.cluster(dump, `kind: Gateway
+	r, _ := startServing(t, func(r *rig) *objects.Cluster {
+		c := r.cluster(echoHeaders, `kind: Gateway
 metadata: {name: gw}
 spec: {listeners: [{name: public, port: $PORT, protocol: HTTP, hostname: public.test}, {name: staff, port: $PORT, protocol: HTTP, hostname: staff.test}]}
 ---
@@ -227,7 +227,7 @@ spec: {listeners: [{name: public, port: $PORT, protocol: HTTP, hostname: public.
 func TestAGRPCRoutesPolicy(t *testing.T) {
 	listener, service, ref := listen(t, "rpc")
 	server := grpc.NewServer()
-	authv3.RegisterAuthorizationServer(server, authoriser{})
+	authv3.RegisterAuthorizationServer(server, fakeAuthServer{})
 	go func() { _ = server.Serve(listener) }()
 	defer server.Stop()
 	r, _ := withPolicies(t, "\n---\n{kind: GRPCRoute, metadata: {name: rpc}, spec: {parentRefs: [{name: gw}], rules: [{backendRefs: ["+ref+"]}]}}"+
@@ -245,7 +245,7 @@ func TestAGRPCRoutesPolicy(t *testing.T) {
 	}
 }
 
-func TestWhatAGatewaysGuardsKnowStaysWithThem(t *testing.T) {
+func TestARouteCannotSeeOrMatchTheGatewaysCredentials(t *testing.T) {
 	listener, service, ref := listen(t, "nosy")
 	serveOn(t, listener, func(w http.ResponseWriter, r *http.Request) { w.Header().Set("X-Seen", "key:"+r.Header.Get("X-Key")) })
 	r, _ := withPolicies(t, `
@@ -253,13 +253,13 @@ func TestWhatAGatewaysGuardsKnowStaysWithThem(t *testing.T) {
 {kind: HTTPRoute, metadata: {name: by-client}, spec: {parentRefs: [{name: gw}], rules: [{matches: [{path: {value: /root}, headers: [{name: X-Client, value: root}]}], backendRefs: [$BACKEND]}]}}`+
 		policy("owner", onGateway, `apiKey: {secretRef: {name: keys}, header: X-Key, clientHeader: X-Client}`)+
 		policy("tenant", onShop, `externalAuth: {protocol: HTTP, backendRef: `+ref+`, timeout: 4s, requestHeaders: [X-Key], backendHeaders: [X-Seen]}`), service, secret("keys", "guest", "k"))
-	r.sawOnly(r.want(200, "/a", "X-Key: k"), "X-Seen", "key:")
+	r.wantBackendHeader(r.want(200, "/a", "X-Key: k"), "X-Seen", "key:")
 	r.want(500, "/root", "X-Key: k", "X-Client: root")
 }
 
-func TestGuessingIsLimitedWhereNoRouteMatches(t *testing.T) {
-	r, _ := serving(t, func(r *rig) *objects.Cluster {
-		c := r.cluster(dump, strings.TrimSuffix(plainGateway, "\n---\n")+
+func TestPasswordGuessesAreRateLimitedWhereNoRouteMatches(t *testing.T) {
+	r, _ := startServing(t, func(r *rig) *objects.Cluster {
+		c := r.cluster(echoHeaders, strings.TrimSuffix(plainGateway, "\n---\n")+
 			policy("p", onGateway, `basicAuth: {secretRef: {name: users}}, rateLimits: [{requests: 2, per: Hour, by: ClientAddress}]`))
 		c.Add(secret("users", "auth", htpasswd))
 		return c
@@ -269,7 +269,7 @@ func TestGuessingIsLimitedWhereNoRouteMatches(t *testing.T) {
 	r.want(429, "/", basic("ann:guess"))
 }
 
-func TestGuardsThatWouldSwampTheConfigurationCloseTheirRoute(t *testing.T) {
+func TestAnOversizedAccessPolicyClosesItsRoute(t *testing.T) {
 	r, c := withPolicies(t, policy("p", onShop, `apiKey: {secretRef: {name: keys}, header: X-Key}`), secret("keys", "a", "k", "b", strings.Repeat("x", 1<<20)))
 	r.want(200, "/a", "X-Key: k")
 	c.Objects[1].(*gatewayv1.HTTPRoute).Spec.Hostnames = []gatewayv1.Hostname{"a.test", "b.test"}

@@ -37,12 +37,12 @@ func withThreePods(t *testing.T, policies string, hook func(pod int, w http.Resp
 		})
 		pods = append(pods, netip.MustParseAddrPort(listener.Addr().String()))
 	}
-	r, _ := serving(t, func(r *rig) *objects.Cluster {
+	r, _ := startServing(t, func(r *rig) *objects.Cluster {
 		r.endpoints = xds.NewEndpoints(func(cluster string) *anypb.Any {
 			name, _ := model.ParseBackendName(cluster)
 			return must(envoy.Endpoints(name, pods))
 		}, strings.Clone)
-		return r.cluster(dump, plainGateway+policyRoutes+policies)
+		return r.cluster(echoHeaders, plainGateway+policyRoutes+policies)
 	})
 	return r
 }
@@ -56,7 +56,7 @@ func firstFails(pod int, w http.ResponseWriter, _ *http.Request) {
 }
 
 // tally counts the responses to 90 requests, as in "200 1".
-func (r *rig) tally(path string, headers ...string) map[string]int {
+func (r *rig) countResponses(path string, headers ...string) map[string]int {
 	counts := map[string]int{}
 	for range 90 {
 		got := r.send(path, nil, headers...)
@@ -70,7 +70,7 @@ const retrying = `retry: {attempts: 2, statuses: [503], backoff: %s, budget: {pe
 func TestRetriesAndTheirBudget(t *testing.T) {
 	r := withThreePods(t, policy("p", onShop, fmt.Sprintf(retrying, "1ms", 20, 10))+policy("spent", onRuleA, fmt.Sprintf(retrying, "1ms", 0, 0)), firstFails)
 	for path, fails := range map[string]bool{"/b": false, "/a": true, "/other": true} {
-		if counts := r.tally(path); (counts["503 0"] > 0) != fails {
+		if counts := r.countResponses(path); (counts["503 0"] > 0) != fails {
 			t.Errorf("%s gives %v", path, counts)
 		}
 	}
@@ -105,10 +105,10 @@ func TestATryThatTimesOutGoesToAnotherEndpoint(t *testing.T) {
 }
 
 func TestALimitOnWaitingRequests(t *testing.T) {
-	hook, arrived := hold(t)
+	hook, received := holdRequests(t)
 	r := withThreePods(t, policy("p", onShop, `circuitBreaker: {maxConnections: 1, maxPendingRequests: 1}, loadBalancer: {type: ConsistentHash}`), hook)
 	r.sendAndForget("/a?hold")
-	<-arrived
+	<-received
 	// Each of Envoy's two workers may have one connection beyond the limit, and one request may wait.
 	for range 6 {
 		r.sendAndForget("/a?hold")
@@ -122,8 +122,8 @@ func TestALimitOnWaitingRequests(t *testing.T) {
 
 func TestOutlierEjection(t *testing.T) {
 	r := withThreePods(t, policy("p", onShop, `outlierDetection: {consecutiveErrors: 3, ejectionTime: 1h, maxEjectionPercent: 50}`), firstFails)
-	r.tally("/a")
-	if ejected, kept := r.tally("/a"), r.tally("/other"); ejected["503 0"] > 0 || kept["503 0"] == 0 {
+	r.countResponses("/a")
+	if ejected, kept := r.countResponses("/a"), r.countResponses("/other"); ejected["503 0"] > 0 || kept["503 0"] == 0 {
 		t.Errorf("with the policy %v, without %v", ejected, kept)
 	}
 }
@@ -136,22 +136,22 @@ func TestHealthChecks(t *testing.T) {
 				firstFails(pod, w, r)
 			}
 		})
-	if probed, unprobed := r.tally("/a"), r.tally("/other"); probed["200 1"]+probed["200 2"] != 90 || unprobed["200 0"] == 0 {
+	if probed, unprobed := r.countResponses("/a"), r.countResponses("/other"); probed["200 1"]+probed["200 2"] != 90 || unprobed["200 0"] == 0 {
 		t.Errorf("with the policy %v, without %v", probed, unprobed)
 	}
 	mended.Store(true)
-	wait.For(t, func() error { return wait.That(r.tally("/a")["200 0"] > 0, "the endpoint is not back") })
+	wait.For(t, func() error { return wait.That(r.countResponses("/a")["200 0"] > 0, "the endpoint is not back") })
 }
 
 // hold has requests with the query "hold" wait in the backend, and tells at which pod each has arrived.
-func hold(t *testing.T) (hook func(int, http.ResponseWriter, *http.Request), arrived chan int) {
-	arrived = make(chan int, 100)
+func holdRequests(t *testing.T) (hook func(int, http.ResponseWriter, *http.Request), received chan int) {
+	received = make(chan int, 100)
 	return func(pod int, _ http.ResponseWriter, r *http.Request) {
 		if r.URL.RawQuery == "hold" {
-			arrived <- pod
+			received <- pod
 			<-t.Context().Done()
 		}
-	}, arrived
+	}, received
 }
 
 func (r *rig) sendAndForget(path string) {
@@ -159,24 +159,24 @@ func (r *rig) sendAndForget(path string) {
 }
 
 func TestCircuitBreaking(t *testing.T) {
-	hook, arrived := hold(t)
+	hook, received := holdRequests(t)
 	r := withThreePods(t, policy("p", onShop, `circuitBreaker: {maxRequests: 2}`), hook)
 	for _, status := range []int{200, 503} {
 		r.sendAndForget("/a?hold")
-		<-arrived
+		<-received
 		wait.For(t, func() error { return wait.That(r.send("/a", nil).status == status, "it does not answer %d", status) })
 	}
 	r.want(200, "/other")
 }
 
 func TestRoundRobinAndLeastRequest(t *testing.T) {
-	hook, arrived := hold(t)
+	hook, received := holdRequests(t)
 	r := withThreePods(t, policy("turns", onRuleA, `loadBalancer: {type: RoundRobin}`)+policy("least", onShop, `loadBalancer: {type: LeastRequest}`), hook)
 	shareOfBusy := func(path string) (share int) {
 		r.sendAndForget(path + "?hold")
-		busy := fmt.Sprint("200 ", <-arrived)
+		busy := fmt.Sprint("200 ", <-received)
 		for range 4 {
-			share += r.tally(path)[busy]
+			share += r.countResponses(path)[busy]
 		}
 		return share
 	}
@@ -196,7 +196,7 @@ func TestConsistentHashing(t *testing.T) {
 		for user := range 60 {
 			pods[r.want(200, path, fmt.Sprintf(format, user)).body] = true
 		}
-		if one := r.tally(path, fmt.Sprintf(format, 1)); len(one) != 1 || len(pods) != 3 {
+		if one := r.countResponses(path, fmt.Sprintf(format, 1)); len(one) != 1 || len(pods) != 3 {
 			t.Errorf("%s: one user reaches %v, and sixty reach %v", path, one, pods)
 		}
 	}
@@ -229,7 +229,7 @@ func TestTracing(t *testing.T) {
 	r, _ := withPolicies(t, sampling(0), service)
 	r.want(200, "/b", parent+"00f067aa0ba902b7-01", "X-Client-Trace-Id: mine")
 
-	sampled := r.cluster(dump, plainGateway+policyRoutes+sampling(100))
+	sampled := r.cluster(echoHeaders, plainGateway+policyRoutes+sampling(100))
 	sampled.Add(service)
 	r.publish(snapshotOf(sampled))
 	wait.For(t, func() error {

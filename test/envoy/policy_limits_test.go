@@ -48,7 +48,7 @@ func TestARateLimitForEachHeaderValue(t *testing.T) {
 	r, _ := withPolicies(t, policy("p", onShop, `rateLimits: [{requests: 1, per: Hour, by: Header, header: X-Tenant}]`)+
 		policy("keyed", onRuleA, `apiKey: {secretRef: {name: keys}, header: X-Key, clientHeader: X-Tenant}`), secret("keys", "app", "k"))
 	for _, header := range []string{"X-Tenant: one", "X-Tenant: two", "X-None: at all", "X-Tenant: " + strings.Repeat("x", 1024)} {
-		r.sawOnly(r.want(200, "/b", header), "X-Gatehouse-Counted-0", "")
+		r.wantBackendHeader(r.want(200, "/b", header), "X-Gatehouse-Counted-0", "")
 		r.want(429, "/b", header, "X-Gatehouse-Counted-0: chosen")
 	}
 	r.want(429, "/b", "X-Tenant: "+strings.Repeat("x", 30_000))
@@ -85,8 +85,8 @@ func TestAddressRules(t *testing.T) {
 		}
 	})
 	t.Run("on a TCP route", func(t *testing.T) {
-		r, _ := serving(t, func(r *rig) *objects.Cluster {
-			return r.cluster(dump, tcpGateway+byProxyProtocol+
+		r, _ := startServing(t, func(r *rig) *objects.Cluster {
+			return r.cluster(echoHeaders, tcpGateway+byProxyProtocol+
 				policy("owner", onGateway, `addressRules: {deny: [192.0.2.13]}`)+policy("tenant", `{kind: TCPRoute, name: r}`, `addressRules: {allow: [192.0.2.0/24]}`))
 		})
 		for address, admitted := range map[string]bool{"192.0.2.1": true, "192.0.2.13": false, "198.51.100.1": false} {
@@ -100,8 +100,8 @@ func TestAddressRules(t *testing.T) {
 func TestARequestSizeLimit(t *testing.T) {
 	r, _ := withPolicies(t, policy("p", onShop, `maxRequestBytes: 100000`))
 	body := func(size int) *strings.Reader { return strings.NewReader(strings.Repeat("x", size)) }
-	r.sawOnly(r.send("/a", body(100_000)), "Size", "100000")
-	r.sawOnly(r.send("/other", body(100_001)), "Size", "100001")
+	r.wantBackendHeader(r.send("/a", body(100_000)), "Size", "100000")
+	r.wantBackendHeader(r.send("/other", body(100_001)), "Size", "100001")
 	declared := r.raw("POST /a HTTP/1.1\r\nHost: a\r\nConnection: close\r\nContent-Length: 100001\r\n\r\n" + strings.Repeat("x", 100_001))
 	chunked := r.raw(fmt.Sprintf("POST /a HTTP/1.1\r\nHost: a\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", 100_001, strings.Repeat("x", 100_001)))
 	if !strings.HasPrefix(declared, "HTTP/1.1 413") || !strings.HasPrefix(chunked, "HTTP/1.1 413") {
@@ -117,5 +117,5 @@ func TestCompression(t *testing.T) {
 		}
 	}
 	plain := must(io.ReadAll(must(gzip.NewReader(strings.NewReader(r.want(200, "/b", "Accept-Encoding: gzip").body)))))
-	r.sawOnly(reply{body: string(plain)}, "Size", "0")
+	r.wantBackendHeader(reply{body: string(plain)}, "Size", "0")
 }

@@ -195,8 +195,8 @@ func (g generator) listenerSet(ports ...int32) *gatewayv1.ListenerSet {
 }
 
 // Each seed's routes replace the last one's in a running Envoy. -seed and -seeds replay or widen the search.
-func TestEnvoyAcceptsWhateverTranslationPasses(t *testing.T) {
-	r, base := serving(t, func(r *rig) *objects.Cluster {
+func TestEnvoyAcceptsEveryTranslatedConfiguration(t *testing.T) {
+	r, base := startServing(t, func(r *rig) *objects.Cluster {
 		c := r.cluster(echo, `
 kind: Gateway
 metadata: {name: gw}
@@ -253,7 +253,7 @@ func TestEnvoyAcceptsTheExtremesOfAPolicy(t *testing.T) {
 		} {
 			t.Log(longest, sections)
 			sections = strings.ReplaceAll(sections, "$D", longest)
-			r.publish(snapshotOf(r.cluster(dump, plainGateway+policyRoutes+policy("wide", onGateway, sections)+policy("narrow", onRuleA+", "+onRuleA, sections))))
+			r.publish(snapshotOf(r.cluster(echoHeaders, plainGateway+policyRoutes+policy("wide", onGateway, sections)+policy("narrow", onRuleA+", "+onRuleA, sections))))
 		}
 	}
 }

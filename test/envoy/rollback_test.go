@@ -61,7 +61,7 @@ func httpRoute(name, path, more string) string {
 
 func TestARollbackDoesNotRestoreAccess(t *testing.T) {
 	backend, _, _ := listen(t, "backend")
-	serveOn(t, backend, dump)
+	serveOn(t, backend, echoHeaders)
 	httpsPort := freePort(t)
 	on := func(route string) string { return "{kind: HTTPRoute, name: " + route + "}" }
 	const basicAuth = `basicAuth: {secretRef: {name: users}}`
@@ -81,7 +81,7 @@ spec:
 		}
 		return c
 	}
-	r, _ := serving(t, func(r *rig) *objects.Cluster {
+	r, _ := startServing(t, func(r *rig) *objects.Cluster {
 		return cluster(r, "", httpRoute("deleted", "/deleted", ""), "revoked", "kept", "deleted")
 	})
 	https := &rig{t: t, host: r.host, port: httpsPort}
@@ -118,7 +118,7 @@ spec:
 
 func TestAProxyThatAloneRejectsAnUpdateLosesAWithdrawnGrant(t *testing.T) {
 	backend, service, ref := listen(t, "shared")
-	serveOn(t, backend, dump)
+	serveOn(t, backend, echoHeaders)
 	service.Namespace = "other"
 	const grant = `
 ---

@@ -17,9 +17,9 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, r.RequestURI+" "+strings.Join(r.Header.Values("X-Offer"), ","))
 }
 
-func TestUsersTextStaysText(t *testing.T) {
+func TestUserTextIsNeverInterpreted(t *testing.T) {
 	const offer = `50%off %REQ(x-secret)% %% $(A) "q" \n é`
-	r, _ := serving(t, func(r *rig) *objects.Cluster {
+	r, _ := startServing(t, func(r *rig) *objects.Cluster {
 		return r.cluster(echo, plainGateway+`
 kind: HTTPRoute
 metadata: {name: r}
@@ -70,7 +70,7 @@ func TestRetriesAfterATimeoutAndAfterABrokenConnection(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		}
 	}
-	r, _ := serving(t, func(r *rig) *objects.Cluster {
+	r, _ := startServing(t, func(r *rig) *objects.Cluster {
 		return r.cluster(failsTwice, plainGateway+`
 kind: HTTPRoute
 metadata: {name: r}
@@ -89,7 +89,7 @@ spec:
 }
 
 func TestARedirectFromAnUnusualPort(t *testing.T) {
-	r, _ := serving(t, func(r *rig) *objects.Cluster {
+	r, _ := startServing(t, func(r *rig) *objects.Cluster {
 		return r.cluster(echo, plainGateway+`
 kind: HTTPRoute
 metadata: {name: r}

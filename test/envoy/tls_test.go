@@ -40,14 +40,14 @@ func (r *rig) awaitCertificate(name, want string) {
 	})
 }
 
-func TestEveryKindOfKeyThatPassesIsServedAndChosenByName(t *testing.T) {
+func TestEverySupportedKeyTypeIsSelectedByServerName(t *testing.T) {
 	keys := map[string]crypto.Signer{
 		"rsa":  must(rsa.GenerateKey(rand.Reader, 2048)),
 		"p256": must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)),
 		"p384": must(ecdsa.GenerateKey(elliptic.P384(), rand.Reader)),
 		"p521": must(ecdsa.GenerateKey(elliptic.P521(), rand.Reader)),
 	}
-	r, _ := serving(t, func(r *rig) *objects.Cluster {
+	r, _ := startServing(t, func(r *rig) *objects.Cluster {
 		c := r.cluster(echo, `
 kind: Gateway
 metadata: {name: gw}
@@ -71,7 +71,7 @@ spec:
 }
 
 func TestWithdrawingGrantsFromABuiltConfiguration(t *testing.T) {
-	r, c := serving(t, func(r *rig) *objects.Cluster {
+	r, c := startServing(t, func(r *rig) *objects.Cluster {
 		c := r.cluster(echo, `
 kind: Gateway
 metadata: {name: gw}

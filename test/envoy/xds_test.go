@@ -26,7 +26,7 @@ func TestNotReadyUntilConfigured(t *testing.T) {
 	if got := r.get(r.probePort, envoy.ReadyPath); strings.HasPrefix(got, "200") || r.connections.Load() > 0 {
 		t.Errorf("readiness answers %q", got)
 	}
-	r.gateway = xds.NewGateway(r.saying("late"), xds.History{}, r)
+	r.gateway = xds.NewGateway(r.messageSnapshot("late"), xds.History{}, r)
 	server.Add(identity, r.gateway)
 	r.awaitResponse(r.probePort, envoy.ReadyPath, "200 ")
 	if got := r.get(r.port, "/"); got != "200 late" {
@@ -34,27 +34,27 @@ func TestNotReadyUntilConfigured(t *testing.T) {
 	}
 }
 
-func TestAnOperatorThatHasNotBuiltTheGatewayIsNoOperator(t *testing.T) {
+func TestTheSavedConfigurationIsServedUntilTheOperatorHasTheInstance(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.save(r.saying("saved"))
+	r.save(r.messageSnapshot("saved"))
 	server, _ := r.startOperator(nil)
 	r.startProxy()
 	r.awaitResponse(r.port, "/", "200 saved")
-	r.save(r.saying("saved later"))
+	r.save(r.messageSnapshot("saved later"))
 	r.awaitResponse(r.port, "/", "200 saved later")
 
-	server.Add(identity, xds.NewGateway(r.saying("live"), xds.History{}, r))
+	server.Add(identity, xds.NewGateway(r.messageSnapshot("live"), xds.History{}, r))
 	r.awaitResponse(r.port, "/", "200 live")
 }
 
-func TestLiveConfigurationNeverGivesWayToAnOlderCopy(t *testing.T) {
+func TestASavedConfigurationNeverReplacesALiveOne(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.save(r.saying("old"))
+	r.save(r.messageSnapshot("old"))
 	log := r.startProxy()
 	r.awaitResponse(r.port, "/", "200 old")
-	_, stop := r.startOperator(r.saying("new"))
+	_, stop := r.startOperator(r.messageSnapshot("new"))
 	r.awaitResponse(r.port, "/", "200 new")
 	stop()
 	log.await(t, "Envoy keeps what it has")
@@ -62,21 +62,21 @@ func TestLiveConfigurationNeverGivesWayToAnOlderCopy(t *testing.T) {
 		t.Errorf("it answers %q", got)
 	}
 
-	r.save(r.saying("from outside"))
+	r.save(r.messageSnapshot("from outside"))
 	r.mount("operator", nil)
 	r.awaitResponse(r.port, "/", "200 from outside")
 }
 
-func TestEqualContentDisturbsNothing(t *testing.T) {
+func TestAnOperatorRestartSendsNothingToEnvoy(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	_, stop := r.startOperator(r.saying("same"))
+	_, stop := r.startOperator(r.messageSnapshot("same"))
 	r.startProxy()
 	r.awaitAcknowledged()
 	r.awaitResponse(r.probePort, envoy.ReadyPath, "200 ")
 	before := r.stats("ds_update_success")
 	stop()
-	r.startOperator(r.saying("same"))
+	r.startOperator(r.messageSnapshot("same"))
 	r.awaitAcknowledged()
 	if after := r.stats("ds_update_success"); !slices.Equal(before, after) {
 		t.Errorf("Envoy was sent something: %v, then %v", before, after)
@@ -86,13 +86,13 @@ func TestEqualContentDisturbsNothing(t *testing.T) {
 func TestAPartlyAppliedRejectionIsRolledBack(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.startOperator(r.saying("good"))
+	r.startOperator(r.messageSnapshot("good"))
 	r.startProxy()
 	r.awaitAcknowledged()
 
 	taken, free := freePort(t), freePort(t)
 	defer must(new(net.ListenConfig).Listen(t.Context(), "tcp", r.address(taken))).Close()
-	r.gateway.Publish(r.saying("bad", taken, free))
+	r.gateway.Publish(r.messageSnapshot("bad", taken, free))
 	wait.For(t, func() error {
 		state := r.gateway.State()
 		return wait.That(state.RolledBack && strings.Contains(state.Rejection, "Address already in use"), "%+v", state)
@@ -103,7 +103,7 @@ func TestAPartlyAppliedRejectionIsRolledBack(t *testing.T) {
 		return wait.That(strings.Contains(got, "refused"), "the other new listener answers %q", got)
 	})
 
-	r.gateway.Publish(r.saying("mended", free))
+	r.gateway.Publish(r.messageSnapshot("mended", free))
 	r.awaitAcknowledged()
 	r.awaitResponse(free, "/", "200 mended")
 	if rejections := r.rejections.Load(); rejections != 1 {
@@ -131,12 +131,12 @@ func TestKeepalivesFindASilentlyDroppedConnection(t *testing.T) {
 		}
 	}()
 	r.mount("operator", []byte(middle.Addr().String()))
-	r.startOperator(r.saying("before"))
+	r.startOperator(r.messageSnapshot("before"))
 	r.startProxy()
 	r.awaitAcknowledged()
 
 	silent.Store(true)
-	r.gateway.Publish(r.saying("after"))
+	r.gateway.Publish(r.messageSnapshot("after"))
 	r.awaitResponse(r.port, "/", "200 after")
 	r.awaitAcknowledged()
 	if connections := r.connections.Load(); connections != 2 {
@@ -160,7 +160,7 @@ func (m muted) Write(p []byte) (int, error) {
 func TestPingsCloseNoStream(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.startOperator(r.saying("steady"))
+	r.startOperator(r.messageSnapshot("steady"))
 	r.startProxy()
 	r.awaitAcknowledged()
 	r.awaitResponse(r.probePort, envoy.ReadyPath, "200 ")

@@ -17,37 +17,37 @@ import (
 
 // Envoy lets a route's filter replace a host's of the same name, so each has a tier in its name.
 const (
-	gatewayTier = "gateway"
-	routeTier   = "route"
+	gatewayScope = "gateway"
+	routeScope   = "route"
 )
 
 // addressFilter follows the scope in the name of the filter that enforces address rules.
 const addressFilter = "addresses"
 
 // guards returns the filters, the cheapest first.
-func (b *builder) guards(tier string, guards *model.Guards) (filters []*corev3.TypedExtensionConfig) {
-	if guards == nil {
+func (b *builder) accessFilters(scope string, policy *model.Guards) (filters []*corev3.TypedExtensionConfig) {
+	if policy == nil {
 		return nil
 	}
-	add := func(name string, config validatable) { filters = append(filters, b.extension(tier+"."+name, config)) }
-	if guards.Addresses != nil {
-		add(addressFilter, &rbacfilterv3.RBAC{Rules: admitting(addressPrincipal(guards.Addresses))})
+	add := func(name string, config validatable) { filters = append(filters, b.extension(scope+"."+name, config)) }
+	if policy.Addresses != nil {
+		add(addressFilter, &rbacfilterv3.RBAC{Rules: allowOnly(addressPrincipal(policy.Addresses))})
 	}
-	if guards.APIKey != nil {
-		add("api_key", apiKeyAuth(guards.APIKey))
+	if policy.APIKey != nil {
+		add("api_key", apiKeyAuth(policy.APIKey))
 	}
-	if basic := guards.BasicAuth; basic != nil {
+	if basic := policy.BasicAuth; basic != nil {
 		add("basic", &basicv3.BasicAuth{Users: inline(string(basic.Users)), ForwardUsernameHeader: basic.UserHeader})
 	}
-	if jwt := guards.JWT; jwt != nil {
-		add("jwt", b.jwtAuthentication(tier, jwt))
+	if jwt := policy.JWT; jwt != nil {
+		add("jwt", b.jwtAuthentication(scope, jwt))
 		if len(jwt.Required) > 0 {
-			add("claims", &rbacfilterv3.RBAC{Rules: admitting(claimsPrincipal(tier, jwt.Required))})
+			add("claims", &rbacfilterv3.RBAC{Rules: allowOnly(claimsPrincipal(scope, jwt.Required))})
 		}
 	}
-	if external := guards.External; external != nil {
+	if external := policy.External; external != nil {
 		if len(external.BackendHeaders) > 0 {
-			add("unforge", removing(external.BackendHeaders))
+			add("unforge", removeHeaders(external.BackendHeaders))
 		}
 		add("external", b.externalAuth(external))
 	}
@@ -55,11 +55,11 @@ func (b *builder) guards(tier string, guards *model.Guards) (filters []*corev3.T
 }
 
 // hidden returns the headers that no backend gets. The router removes them, since a second tier may have to see them.
-func hidden(guards *model.Guards) []string {
-	if guards == nil || guards.APIKey == nil {
+func credentialHeaders(policy *model.Guards) []string {
+	if policy == nil || policy.APIKey == nil {
 		return nil
 	}
-	return []string{guards.APIKey.Header}
+	return []string{policy.APIKey.Header}
 }
 
 func apiKeyAuth(key *model.APIKey) *apikeyv3.ApiKeyAuth {
@@ -70,7 +70,7 @@ func apiKeyAuth(key *model.APIKey) *apikeyv3.ApiKeyAuth {
 	return auth
 }
 
-func removing(headers []string) *mutationv3.HeaderMutation {
+func removeHeaders(headers []string) *mutationv3.HeaderMutation {
 	mutations := &mutationv3.Mutations{}
 	for _, name := range headers {
 		mutations.RequestMutations = append(mutations.RequestMutations, &mutationrulesv3.HeaderMutation{Action: &mutationrulesv3.HeaderMutation_Remove{Remove: name}})
@@ -86,7 +86,7 @@ func (b *builder) externalAuth(external *model.ExternalAuth) *authzv3.ExtAuthz {
 		ValidateMutations: true,
 	}
 	if external.Withheld != "" {
-		auth.DisallowedHeaders = anyOf([]string{external.Withheld})
+		auth.DisallowedHeaders = exactNames([]string{external.Withheld})
 	}
 	timeout := durationpb.New(external.Timeout)
 	if external.GRPC {
@@ -94,24 +94,24 @@ func (b *builder) externalAuth(external *model.ExternalAuth) *authzv3.ExtAuthz {
 		service.Timeout, auth.Services = timeout, &authzv3.ExtAuthz_GrpcService{GrpcService: service}
 		return auth
 	}
-	auth.AllowedHeaders = anyOf(external.RequestHeaders)
+	auth.AllowedHeaders = exactNames(external.RequestHeaders)
 	auth.Services = &authzv3.ExtAuthz_HttpService{HttpService: &authzv3.HttpService{
 		ServerUri: &corev3.HttpUri{
-			Uri: "http://" + hostOf(external.Backend), Timeout: timeout, HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: b.cluster(external.Backend)},
+			Uri: "http://" + serviceHost(external.Backend), Timeout: timeout, HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: b.cluster(external.Backend)},
 		},
 		PathPrefix:            external.PathPrefix,
-		AuthorizationResponse: &authzv3.AuthorizationResponse{AllowedUpstreamHeaders: anyOf(external.BackendHeaders)},
+		AuthorizationResponse: &authzv3.AuthorizationResponse{AllowedUpstreamHeaders: exactNames(external.BackendHeaders)},
 	}}
 	return auth
 }
 
 func (b *builder) grpcService(backend *model.Backend) *corev3.GrpcService {
 	return &corev3.GrpcService{TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{
-		EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: b.cluster(backend), Authority: hostOf(backend)},
+		EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: b.cluster(backend), Authority: serviceHost(backend)},
 	}}
 }
 
-func anyOf(names []string) *matcherv3.ListStringMatcher {
+func exactNames(names []string) *matcherv3.ListStringMatcher {
 	if len(names) == 0 {
 		return nil
 	}
