@@ -15,7 +15,8 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// Envoy lets a route's filter replace a host's of the same name, so each has a tier in its name.
+// The name of an access filter starts with its scope, because in Envoy a route's filter replaces a virtual host's filter of the
+// same name. Restrict recognizes access filters by these prefixes, so they are a stored format.
 const (
 	gatewayScope = "gateway"
 	routeScope   = "route"
@@ -24,7 +25,7 @@ const (
 // addressFilter follows the scope in the name of the filter that enforces address rules.
 const addressFilter = "addresses"
 
-// guards returns the filters, the cheapest first.
+// accessFilters returns the filters that enforce an access policy, the cheapest first.
 func (b *builder) accessFilters(scope string, policy *model.Guards) (filters []*corev3.TypedExtensionConfig) {
 	if policy == nil {
 		return nil
@@ -47,6 +48,7 @@ func (b *builder) accessFilters(scope string, policy *model.Guards) (filters []*
 	}
 	if external := policy.External; external != nil {
 		if len(external.BackendHeaders) > 0 {
+			// A client must not be able to set the headers that the authorization server may add.
 			add("unforge", removeHeaders(external.BackendHeaders))
 		}
 		add("external", b.externalAuth(external))
@@ -54,7 +56,8 @@ func (b *builder) accessFilters(scope string, policy *model.Guards) (filters []*
 	return filters
 }
 
-// hidden returns the headers that no backend gets. The router removes them, since a second tier may have to see them.
+// credentialHeaders returns the headers that no backend may receive. The router removes them, and not the filter, because the
+// filters of both scopes may need to read them.
 func credentialHeaders(policy *model.Guards) []string {
 	if policy == nil || policy.APIKey == nil {
 		return nil
@@ -63,7 +66,10 @@ func credentialHeaders(policy *model.Guards) []string {
 }
 
 func apiKeyAuth(key *model.APIKey) *apikeyv3.ApiKeyAuth {
-	auth := &apikeyv3.ApiKeyAuth{KeySources: []*apikeyv3.KeySource{{Header: key.Header}}, Forwarding: &apikeyv3.Forwarding{Header: key.ClientHeader}}
+	auth := &apikeyv3.ApiKeyAuth{
+		KeySources: []*apikeyv3.KeySource{{Header: key.Header}},
+		Forwarding: &apikeyv3.Forwarding{Header: key.ClientHeader},
+	}
 	for _, client := range key.Clients {
 		auth.Credentials = append(auth.Credentials, &apikeyv3.Credential{Client: client.Name, Key: string(client.Key)})
 	}
@@ -73,7 +79,9 @@ func apiKeyAuth(key *model.APIKey) *apikeyv3.ApiKeyAuth {
 func removeHeaders(headers []string) *mutationv3.HeaderMutation {
 	mutations := &mutationv3.Mutations{}
 	for _, name := range headers {
-		mutations.RequestMutations = append(mutations.RequestMutations, &mutationrulesv3.HeaderMutation{Action: &mutationrulesv3.HeaderMutation_Remove{Remove: name}})
+		mutations.RequestMutations = append(mutations.RequestMutations, &mutationrulesv3.HeaderMutation{
+			Action: &mutationrulesv3.HeaderMutation_Remove{Remove: name},
+		})
 	}
 	return &mutationv3.HeaderMutation{Mutations: mutations}
 }
@@ -82,7 +90,7 @@ func (b *builder) externalAuth(external *model.ExternalAuth) *authzv3.ExtAuthz {
 	auth := &authzv3.ExtAuthz{
 		TransportApiVersion: corev3.ApiVersion_V3,
 		StatusOnError:       &typev3.HttpStatus{Code: typev3.StatusCode_ServiceUnavailable},
-		// An authoriser is some tenant's program.
+		// The authorization server belongs to a tenant, so its header changes are not trusted.
 		ValidateMutations: true,
 	}
 	if external.Withheld != "" {
@@ -91,13 +99,16 @@ func (b *builder) externalAuth(external *model.ExternalAuth) *authzv3.ExtAuthz {
 	timeout := durationpb.New(external.Timeout)
 	if external.GRPC {
 		service := b.grpcService(external.Backend)
-		service.Timeout, auth.Services = timeout, &authzv3.ExtAuthz_GrpcService{GrpcService: service}
+		service.Timeout = timeout
+		auth.Services = &authzv3.ExtAuthz_GrpcService{GrpcService: service}
 		return auth
 	}
 	auth.AllowedHeaders = exactNames(external.RequestHeaders)
 	auth.Services = &authzv3.ExtAuthz_HttpService{HttpService: &authzv3.HttpService{
 		ServerUri: &corev3.HttpUri{
-			Uri: "http://" + serviceHost(external.Backend), Timeout: timeout, HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: b.cluster(external.Backend)},
+			Uri:              "http://" + serviceHost(external.Backend),
+			Timeout:          timeout,
+			HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: b.cluster(external.Backend)},
 		},
 		PathPrefix:            external.PathPrefix,
 		AuthorizationResponse: &authzv3.AuthorizationResponse{AllowedUpstreamHeaders: exactNames(external.BackendHeaders)},

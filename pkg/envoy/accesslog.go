@@ -25,7 +25,7 @@ var (
 		"protocol":   "%PROTOCOL%",
 		"method":     "%REQ(:METHOD)%",
 		"host":       "%REQ(:AUTHORITY)%",
-		"path":       "%PATH(NQ:ORIG_OR_PATH)%", // a query may hold credentials
+		"path":       "%PATH(NQ:ORIG_OR_PATH)%", // The query is left out, because it may hold credentials.
 		"user_agent": "%REQ(USER-AGENT)%",
 		"request_id": "%REQ(X-REQUEST-ID)%",
 		"route":      "%ROUTE_NAME%",

@@ -27,21 +27,21 @@ const (
 	adminCluster = "gatehouse-admin"
 )
 
-// A Process describes one Envoy. In a pod the text fields are $(VARIABLES), which the kubelet fills in.
+// A Process describes one Envoy process. In a pod, the string fields are $(VARIABLE) references that the kubelet expands.
 type Process struct {
-	// Name tells this proxy from the gateway's others.
+	// Name is the xDS node ID, which distinguishes this proxy from the instance's other proxies.
 	Name string
-	// IP and ProbePort are where readiness and metrics answer.
+	// IP and ProbePort are the address of the readiness probe and the metrics.
 	IP        string
 	ProbePort uint32
 	// SocketDir holds the sockets that Envoy shares with the agent.
 	SocketDir string
-	// MemoryBytes sizes the overload manager.
+	// MemoryBytes is the memory limit that the overload manager works with.
 	MemoryBytes string
 	Workers     int64
 }
 
-// Args returns Envoy's command line. The bootstrap in it holds nothing of any gateway's configuration.
+// Args returns Envoy's command line. Its bootstrap holds no listeners or routes of users, so changing those never restarts a pod.
 func Args(p Process) ([]string, error) {
 	config, err := cachedBootstrap(p)
 	return []string{
@@ -83,7 +83,7 @@ func buildBootstrap(p Process) (string, error) {
 	bootstrap := b.bootstrap(p)
 	text, err := protojson.Marshal(bootstrap)
 	var compact bytes.Buffer
-	// protojson varies its white space from build to build.
+	// The JSON is compacted, because protojson varies its white space between builds.
 	if err := errors.Join(b.err, err, bootstrap.ValidateAll(), json.Compact(&compact, text)); err != nil {
 		return "", err
 	}
@@ -95,7 +95,8 @@ func (b *builder) bootstrap(p Process) *bootstrapv3.Bootstrap {
 	return &bootstrapv3.Bootstrap{
 		Admin:           &bootstrapv3.Admin{Address: admin, IgnoreGlobalConnLimit: true},
 		OverloadManager: b.overloadManager(),
-		// For one large regular expression Envoy would reject all routes. Translation bounds them instead, rule by rule.
+		// By default, one large regular expression makes Envoy reject all routes. Translation limits their size for each rule
+		// instead.
 		LayeredRuntime: &bootstrapv3.LayeredRuntime{Layers: []*bootstrapv3.RuntimeLayer{{
 			Name: "gatehouse",
 			LayerSpecifier: &bootstrapv3.RuntimeLayer_StaticLayer{StaticLayer: &structpb.Struct{Fields: map[string]*structpb.Value{
@@ -118,7 +119,7 @@ func (b *builder) bootstrap(p Process) *bootstrapv3.Bootstrap {
 				SetNodeOnFirstMessageOnly: true,
 				GrpcServices: []*corev3.GrpcService{{TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{
 					ClusterName: xdsCluster,
-					// The agent is next door, and does its own backing off from the operator.
+					// The agent is in the same pod and has its own backoff towards the operator, so retries can be fast.
 					RetryPolicy: &corev3.RetryPolicy{RetryBackOff: &corev3.BackoffStrategy{
 						BaseInterval: durationpb.New(50 * time.Millisecond),
 						MaxInterval:  durationpb.New(250 * time.Millisecond),
@@ -129,7 +130,7 @@ func (b *builder) bootstrap(p Process) *bootstrapv3.Bootstrap {
 	}
 }
 
-// The agent relays bytes, so Envoy's pings cover the whole path and find a connection that was dropped silently.
+// agentCluster enables HTTP/2 pings. The agent relays them to the operator, so they detect a silently dropped connection.
 func (b *builder) agentCluster(address *corev3.Address) *clusterv3.Cluster {
 	cluster := staticCluster(xdsCluster, address)
 	cluster.TypedExtensionProtocolOptions = b.protocolOptions(explicitHTTP2(&corev3.Http2ProtocolOptions{

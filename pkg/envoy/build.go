@@ -1,4 +1,4 @@
-// Package envoy turns a model into Envoy's configuration. It is pure: equal input gives equal bytes.
+// Package envoy converts a model into Envoy's configuration. It is pure: equal input gives equal bytes.
 package envoy
 
 import (
@@ -11,17 +11,23 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// Resources are a gateway's xDS resources: by type URL, then by name.
+// Resources are the xDS resources of one instance, by type URL and then by name.
 type Resources = map[string]map[string]*anypb.Any
 
-// Build returns the gateway's validated resources.
+// Build returns the validated resources for a model.
 func Build(gateway model.Gateway) (Resources, error) { return new(Cache).Build(gateway) }
 
-// Build gives the same as the function, and spares what it did the last time.
-func (m *Cache) Build(gateway model.Gateway) (Resources, error) {
-	b := builder{previous: *m, next: newCache(m), resources: Resources{}, message: gateway.Message, added: make(map[string]bool, len(m.backends))}
+// Build returns the same resources as the function Build, and reuses the unchanged parts of the previous call.
+func (c *Cache) Build(gateway model.Gateway) (Resources, error) {
+	b := builder{
+		resources: Resources{},
+		added:     make(map[string]bool, len(c.backends)),
+		previous:  *c,
+		next:      newCache(c),
+		message:   gateway.Message,
+	}
 	if gateway.Families == (model.Families{}) {
-		return nil, errors.New("a gateway needs an address family")
+		return nil, errors.New("the configuration needs at least one address family")
 	}
 	for _, port := range gateway.Ports {
 		b.addListener(port, gateway.Families)
@@ -29,7 +35,7 @@ func (m *Cache) Build(gateway model.Gateway) (Resources, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
-	*m = b.next
+	*c = b.next
 	return b.resources, nil
 }
 
@@ -38,28 +44,28 @@ type validatable interface {
 	ValidateAll() error
 }
 
-// A builder collects errors, so that nested literals can be written without checking each.
+// A builder accumulates resources and errors, so that nested literals need no error checks.
 type builder struct {
 	resources Resources
 	err       error
-	// added are the backends and secrets that have their resources, which many routes may ask for.
+	// added has the names of the Envoy clusters and secrets that are already built. Many routes can refer to the same one.
 	added map[string]bool
 
 	previous, next Cache
 
 	message *string
-	// messageBytes counts its copies: each host needs one.
+	// messageBytes is the total size of the message's copies. Each virtual host needs its own.
 	messageBytes int
 }
 
-// first reports whether this is the first call with the name.
+// markAdded records the name, and reports whether it is new.
 func (b *builder) markAdded(name string) bool {
 	seen := b.added[name]
 	b.added[name] = true
 	return !seen
 }
 
-// pack validates as it goes, since Envoy's generated validation does not look inside an Any.
+// pack validates and encodes a message. Envoy's generated validation does not look inside an Any, so each is validated here.
 func (b *builder) pack(message validatable) *anypb.Any {
 	packed := &anypb.Any{}
 	b.err = errors.Join(b.err, message.ValidateAll(), anypb.MarshalFrom(packed, message, proto.MarshalOptions{Deterministic: true}))

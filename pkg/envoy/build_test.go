@@ -3,18 +3,16 @@ package envoy
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"strings"
 	"testing"
 	"time"
 
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
-	"google.golang.org/protobuf/types/known/anypb"
 
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// What the configuration does is tested with the real Envoy, in test/envoy.
+// The tests in test/envoy check how a real Envoy behaves with this configuration.
 
 func TestEqualInputGivesEqualBytes(t *testing.T) {
 	gateway := model.Gateway{Families: model.Families{IPv4: true}, Ports: []model.Port{model.PlainPort(80)}, Message: new("hello")}
@@ -22,7 +20,7 @@ func TestEqualInputGivesEqualBytes(t *testing.T) {
 	if err != nil || len(first) != 2 {
 		t.Fatalf("%d resource types: %v", len(first), err)
 	}
-	// The access log's format is a map, which Go walks in another order each time.
+	// The access log's format is a map, and Go iterates over a map in a different order each time.
 	for range 20 {
 		again, _ := Build(gateway)
 		for typeURL, byName := range first {
@@ -61,7 +59,8 @@ func TestManyHostsWithALargeMessageStillBuild(t *testing.T) {
 
 func TestCachedAndUncachedBuildsAreEqual(t *testing.T) {
 	routed := func(version model.HTTPVersion, timeout time.Duration, number uint32) model.Gateway {
-		port, backend := model.PlainPort(number), &model.Backend{Version: version, HeadlessPort: 1}
+		port := model.PlainPort(number)
+		backend := &model.Backend{Version: version, HeadlessPort: 1}
 		root := &model.Match{Path: model.Text{Kind: model.Prefix}}
 		port.Servers[0].Hosts[0].Routes = []model.Route{
 			{Match: root, Rule: &model.Rule{Name: "a", Timeout: timeout, Destinations: []model.Destination{{Backend: backend}}}},
@@ -70,13 +69,16 @@ func TestCachedAndUncachedBuildsAreEqual(t *testing.T) {
 		return model.Gateway{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}
 	}
 	var cache Cache
-	for i, gateway := range []model.Gateway{routed(model.HTTP1, 0, 80), routed(model.HTTP1, 0, 80), routed(model.HTTP2, 0, 80), routed(model.HTTP2, 1, 80), routed(model.HTTP2, 1, 81)} {
+	for i, gateway := range []model.Gateway{
+		routed(model.HTTP1, 0, 80),
+		routed(model.HTTP1, 0, 80),
+		routed(model.HTTP2, 0, 80),
+		routed(model.HTTP2, 1, 80),
+		routed(model.HTTP2, 1, 81),
+	} {
 		cached, err := cache.Build(gateway)
 		fresh, _ := Build(gateway)
-		sameBytes := func(a, b map[string]*anypb.Any) bool {
-			return maps.EqualFunc(a, b, func(a, b *anypb.Any) bool { return bytes.Equal(a.GetValue(), b.GetValue()) })
-		}
-		if err != nil || !maps.EqualFunc(cached, fresh, sameBytes) {
+		if err != nil || !equalResources(cached, fresh) {
 			t.Errorf("build %d differs (%v)", i, err)
 		}
 	}

@@ -13,18 +13,21 @@ import (
 
 var routesField = new(routev3.VirtualHost).ProtoReflect().Descriptor().Fields().ByName("routes").Number()
 
-// A Cache holds the routes and backends of one gateway's last build, encoded. Among thousands a change
-// touches few, and to compare one costs a tenth of building it. Its zero value is ready to use.
+// A Cache holds the encoded routes and Envoy clusters of one instance's previous build. A change usually affects few of them, and
+// comparing one is cheaper than building it. The zero value is ready to use. It is not safe for concurrent use.
 type Cache struct {
 	routes   map[routeKey]encodedRoute
 	backends map[string]packedBackend
 }
 
 func newCache(previous *Cache) Cache {
-	return Cache{make(map[routeKey]encodedRoute, len(previous.routes)), make(map[string]packedBackend, len(previous.backends))}
+	return Cache{
+		routes:   make(map[routeKey]encodedRoute, len(previous.routes)),
+		backends: make(map[string]packedBackend, len(previous.backends)),
+	}
 }
 
-// A routeKey only finds a candidate. It has all of the port that a route depends on.
+// A routeKey finds a cached route, which must still be compared. It includes the port's fields that a route depends on.
 type routeKey struct {
 	rule     string
 	path     model.Text
@@ -44,11 +47,11 @@ type packedBackend struct {
 
 func (b *builder) encodedRoute(route model.Route, port model.Port) []byte {
 	rule := route.Rule
-	key := routeKey{rule.Name, route.Match.Path, port.Number, port.Protocol}
+	key := routeKey{rule: rule.Name, path: route.Match.Path, port: port.Number, protocol: port.Protocol}
 	cached, found := b.previous.routes[key]
-	// Guards bring resources of their own, which only building them adds.
+	// A route with an access policy is always rebuilt, because building it may add Envoy clusters.
 	if !found || rule.Guards != nil || cached.source != route && !reflect.DeepEqual(cached.source, route) {
-		cached = encodedRoute{route, b.encode(b.route(route, port))}
+		cached = encodedRoute{encoded: b.encode(b.route(route, port))}
 	} else if forwards(rule) {
 		for _, destination := range rule.Destinations {
 			b.cluster(destination.Backend)
@@ -62,14 +65,14 @@ func (b *builder) encodedRoute(route model.Route, port model.Port) []byte {
 	return cached.encoded
 }
 
-// encode returns the route as a field of a virtual host, to which such fields can be appended as they are.
+// encode returns the route in wire format as a field of a virtual host, so that cached routes can be concatenated.
 func (b *builder) encode(route *routev3.Route) []byte {
 	return protowire.AppendBytes(protowire.AppendTag(nil, routesField, protowire.BytesType), b.pack(route).GetValue())
 }
 
 func (b *builder) addBackend(name string, backend *model.Backend) {
 	cached, found := b.previous.backends[name]
-	// TLS may bring a secret.
+	// A backend with TLS is always rebuilt, because building it may add a secret.
 	if !found || backend.TLS != nil || cached.source != backend && !reflect.DeepEqual(cached.source, backend) {
 		cached = b.buildBackend(name, backend)
 	}

@@ -16,8 +16,8 @@ import (
 // missingCluster is the name of no Envoy cluster, so traffic that is sent to it fails.
 const missingCluster = "invalid-backend"
 
-// cluster returns the name of the backend's cluster, and sees that there is one. Its endpoint is
-// the Service's address, over which the operator lays the live ones as it serves them.
+// cluster adds the backend's Envoy cluster if necessary, and returns its name. Its only endpoint is the Service's cluster IP. The
+// xDS server replaces that by the pods' addresses when it serves the cluster.
 func (b *builder) cluster(backend *model.Backend) string {
 	if backend == nil {
 		return missingCluster
@@ -39,7 +39,8 @@ func (b *builder) buildBackend(name string, backend *model.Backend) (built packe
 	}
 	applyTuning(cluster, backend)
 	if backend.TLS != nil {
-		cluster.TransportSocket, cluster.Metadata = b.upstreamTLS(backend.TLS), grantsMetadata(backend.TLS.Grants)
+		cluster.TransportSocket = b.upstreamTLS(backend.TLS)
+		cluster.Metadata = grantsMetadata(backend.TLS.Grants)
 	}
 	built.cluster = b.pack(cluster)
 
@@ -50,7 +51,9 @@ func (b *builder) buildBackend(name string, backend *model.Backend) (built packe
 	built.endpoints = b.pack(assignment(name, addresses))
 
 	if backend.HeadlessPort != 0 {
-		cluster.ClusterDiscoveryType, cluster.EdsClusterConfig = &clusterv3.Cluster_Type{Type: clusterv3.Cluster_STRICT_DNS}, nil
+		// A headless Service has no cluster IP, so a proxy without an operator finds the pods through DNS.
+		cluster.ClusterDiscoveryType = &clusterv3.Cluster_Type{Type: clusterv3.Cluster_STRICT_DNS}
+		cluster.EdsClusterConfig = nil
 		cluster.LoadAssignment = loadAssignment(name, socketAddress(serviceHost(backend), backend.HeadlessPort))
 		built.standalone = b.pack(cluster)
 	}
@@ -89,7 +92,7 @@ func explicitHTTP2(options *corev3.Http2ProtocolOptions) *httpv3.HttpProtocolOpt
 	}}
 }
 
-// Endpoints returns the resource that gives a backend these distinct addresses.
+// Endpoints returns the ClusterLoadAssignment of a backend. The addresses must be distinct.
 func Endpoints(backend model.BackendName, addresses []netip.AddrPort) (*anypb.Any, error) {
 	var b builder
 	packed := b.pack(assignment(backend.String(), addresses))

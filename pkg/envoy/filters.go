@@ -21,14 +21,14 @@ const chainFilter = "envoy.filters.http.filter_chain"
 
 var compressors = map[string]validatable{"gzip": &gzipv3.Gzip{}, "br": &brotliv3.Brotli{}, "zstd": &zstdv3.Zstd{}}
 
-// perFilter is what routes tell the filters, by their names.
+// perFilter is Envoy's typed_per_filter_config: the configuration of HTTP filters, by filter name.
 type perFilter = map[string]*anypb.Any
 
-// httpFilters are the same on every listener, and off until the routes say otherwise. So a route
-// and its policy are one resource, which Envoy takes whole or not at all, and no policy drains a connection.
+// httpFilters returns the filters of every listener, which are disabled until a route configuration enables them. A route and its
+// policy are therefore one resource, which Envoy accepts or rejects as a whole, and a policy change drains no connection.
 func (b *builder) httpFilters() []*hcmv3.HttpFilter {
 	filters := []*hcmv3.HttpFilter{
-		b.httpFilter(corsFilter, &corsv3.Cors{}), // a browser's preflight carries no credentials
+		b.httpFilter(corsFilter, &corsv3.Cors{}), // It comes first, because a preflight request has no credentials.
 		b.httpFilter(limitFilters[beforeAccessFilters], &limitv3.LocalRateLimit{StatPrefix: limitStatPrefix}),
 		b.httpFilter(chainFilter, &chainv3.FilterChainConfig{}),
 		b.httpFilter(limitFilters[afterAccessFilters], &limitv3.LocalRateLimit{StatPrefix: limitStatPrefix}),
@@ -39,7 +39,7 @@ func (b *builder) httpFilters() []*hcmv3.HttpFilter {
 	return append(filters, b.router())
 }
 
-// filtersOfRule also returns the headers that only they are to see.
+// filtersOfRule returns a rule's filter configuration, and the headers that the filters use and no backend may receive.
 func (b *builder) filtersOfRule(rule *model.Rule) (configs perFilter, internalHeaders []string) {
 	filters := b.accessFilters(routeScope, rule.Guards)
 	internalHeaders, copyFilter := countedHeaders(rule.Limits)
@@ -50,7 +50,8 @@ func (b *builder) filtersOfRule(rule *model.Rule) (configs perFilter, internalHe
 		filters = append(filters, b.extension("size", &sizev3.BodySizeLimit{MaxRequestBytes: wrapperspb.UInt64(rule.MaxRequestBytes)}))
 	}
 	for _, encoding := range rule.Encodings {
-		filters = append(filters, b.extension(encoding, &compressorv3.Compressor{CompressorLibrary: b.extension(encoding, compressors[encoding])}))
+		library := b.extension(encoding, compressors[encoding])
+		filters = append(filters, b.extension(encoding, &compressorv3.Compressor{CompressorLibrary: library}))
 	}
 	configs = b.chain(filters)
 	if rule.CORS != nil {

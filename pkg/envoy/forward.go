@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// A request that no backend has seen is safe to send again, whatever it is. That
-	// covers a pod that stops a moment before the proxy hears of it.
+	// retryOnUnsent lists the failures in which no backend has seen the request, so that any method is safe to retry. This covers
+	// a pod that stops just before the proxy learns of it.
 	retryOnUnsent  = "connect-failure,refused-stream,reset-before-request"
 	connectRetries = 2
 )
@@ -45,7 +45,7 @@ func (b *builder) forward(route model.Route) *routev3.RouteAction {
 
 	retry := rule.Retry
 	if retry == nil {
-		action.Timeout = durationpb.New(cmp.Or(rule.TryTimeout, rule.Timeout)) // a try's is never the longer
+		action.Timeout = durationpb.New(cmp.Or(rule.TryTimeout, rule.Timeout)) // TryTimeout never exceeds Timeout.
 		return action
 	}
 	action.RetryPolicy = b.retryPolicy(retryOnUnsent+",reset,retriable-status-codes", retry.Attempts)
@@ -60,7 +60,7 @@ func (b *builder) forward(route model.Route) *routev3.RouteAction {
 	return action
 }
 
-// choose says which clusters the action sends to.
+// setClusters sets the Envoy cluster, or the weighted clusters, that the action forwards to.
 func (b *builder) setClusters(action *routev3.RouteAction, rule *model.Rule) {
 	if only := rule.Destinations[0]; len(rule.Destinations) == 1 && isEmpty(only.Headers.Request) && isEmpty(only.Headers.Response) {
 		action.ClusterSpecifier = &routev3.RouteAction_Cluster{Cluster: b.cluster(only.Backend)}
@@ -83,7 +83,7 @@ func (b *builder) setClusters(action *routev3.RouteAction, rule *model.Rule) {
 	}
 }
 
-// retryPolicy tries other endpoints than those that have failed.
+// retryPolicy returns a policy that avoids the endpoints that have already failed the request.
 func (b *builder) retryPolicy(on string, retries uint32) *routev3.RetryPolicy {
 	return &routev3.RetryPolicy{
 		RetryOn:                       on,

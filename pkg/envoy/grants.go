@@ -12,8 +12,8 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// Routes, filter chains and clusters carry the grants that they rest on as metadata, since a paused
-// gateway may have nothing but its saved resources. That makes these two a stored format.
+// Routes, filter chains and Envoy clusters list the ReferenceGrants that they depend on in their metadata, because a paused
+// instance may have nothing but its saved configuration. These two constants are therefore a stored format.
 const (
 	grantsKey   = "gatehouse.dev/grants"
 	grantFormat = "%s %s %s %s %s"

@@ -20,7 +20,7 @@ func isEmpty(edit model.HeaderEdit) bool { return len(edit.Set)+len(edit.Add)+le
 func headersToAdd(edit model.HeaderEdit) (options []*corev3.HeaderValueOption) {
 	add := func(headers []model.Header, action corev3.HeaderValueOption_HeaderAppendAction) {
 		for _, header := range headers {
-			// Envoy reads a value as a format.
+			// Envoy would interpret % as the start of a format command.
 			value := strings.ReplaceAll(header.Value, "%", "%%")
 			options = append(options, &corev3.HeaderValueOption{Header: &corev3.HeaderValue{Key: header.Name, Value: value}, AppendAction: action})
 		}
@@ -44,7 +44,7 @@ func (b *builder) corsPolicy(cors *model.CORS) *anypb.Any {
 		if before, after, wild := strings.Cut(origin, "*"); wild && before != "" {
 			text = model.Text{Kind: model.Regex, Value: regexp.QuoteMeta(before) + `[^/:]+` + regexp.QuoteMeta(after)}
 		}
-		// A matcher that takes "*" takes every origin.
+		// Envoy allows every origin if a matcher matches "*".
 		policy.AllowOriginStringMatch = append(policy.AllowOriginStringMatch, stringMatcher(text))
 	}
 	return b.pack(policy)

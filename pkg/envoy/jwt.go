@@ -15,14 +15,14 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// Where the filter leaves a token's claims.
+// jwtFilter is the metadata namespace in which the JWT filter stores a token's claims.
 const jwtFilter = "envoy.filters.http.jwt_authn"
 
 func (b *builder) jwtAuthentication(scope string, jwt *model.JWT) *jwtv3.JwtAuthentication {
 	provider := &jwtv3.JwtProvider{
 		Issuer:    jwt.Issuer,
 		Audiences: jwt.Audiences,
-		// Not from the query too, as by default: URLs end up in logs.
+		// Envoy's default also accepts a token in the query, but URLs end up in logs.
 		FromHeaders:                []*jwtv3.JwtHeader{{Name: "authorization", ValuePrefix: "Bearer "}},
 		Forward:                    true,
 		PayloadInMetadata:          scope,
@@ -38,16 +38,20 @@ func (b *builder) jwtAuthentication(scope string, jwt *model.JWT) *jwtv3.JwtAuth
 	if keys := jwt.Keys; keys.Inline != "" {
 		provider.JwksSourceSpecifier = &jwtv3.JwtProvider_LocalJwks{LocalJwks: inline(keys.Inline)}
 	} else {
-		// Fetched at the first request. Fetching it beforehand would hold every route's update back for one slow server.
+		// The keys are fetched at the first request. Prefetching would let one slow server delay the update of every route.
 		provider.JwksSourceSpecifier = &jwtv3.JwtProvider_RemoteJwks{RemoteJwks: &jwtv3.RemoteJwks{
-			HttpUri:       &corev3.HttpUri{Uri: keys.URL, Timeout: durationpb.New(5 * time.Second), HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: b.jwksCluster(keys)}},
+			HttpUri: &corev3.HttpUri{
+				Uri:              keys.URL,
+				Timeout:          durationpb.New(5 * time.Second),
+				HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: b.jwksCluster(keys)},
+			},
 			CacheDuration: durationpb.New(5 * time.Minute),
 		}}
 	}
 	return &jwtv3.JwtAuthentication{
 		Providers: map[string]*jwtv3.JwtProvider{scope: provider},
 		Rules: []*jwtv3.RequirementRule{{
-			Match: &routev3.RouteMatch{PathSpecifier: &routev3.RouteMatch_Prefix{}}, // a request that matches no rule would pass
+			Match: &routev3.RouteMatch{PathSpecifier: &routev3.RouteMatch_Prefix{}}, // Envoy admits a request that matches no rule.
 			RequirementType: &jwtv3.RequirementRule_Requires{
 				Requires: &jwtv3.JwtRequirement{RequiresType: &jwtv3.JwtRequirement_ProviderName{ProviderName: scope}},
 			},
@@ -67,7 +71,7 @@ func (b *builder) jwksCluster(keys model.KeySet) string {
 			DnsLookupFamily:      clusterv3.Cluster_ALL,
 			LoadAssignment:       loadAssignment(name, socketAddress(keys.TLS.ServerName, keys.Port)),
 			TransportSocket:      b.upstreamTLS(keys.TLS),
-			// Nor must one name that does not resolve.
+			// A host name that does not resolve must not delay the update.
 			WaitForWarmOnInit: wrapperspb.Bool(false),
 		})
 	}

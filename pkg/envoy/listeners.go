@@ -23,7 +23,7 @@ import (
 var bufferLimit = wrapperspb.UInt32(32 << 10)
 
 func (b *builder) addListener(port model.Port, families model.Families) {
-	// By the number alone, so that a change of protocol keeps the socket.
+	// The name depends only on the port number, so that Envoy keeps the socket when the protocol changes.
 	name := fmt.Sprint("port-", port.Number)
 	for _, server := range port.Servers {
 		if routes := routeConfigurationName(name, server); len(server.Hosts) > 0 {
@@ -71,7 +71,7 @@ func (b *builder) listener(name string, port model.Port, families model.Families
 	return listener
 }
 
-// filterChain holds nothing that changes with a route or a certificate: Envoy drains the connections of a chain that changes.
+// filterChain contains no HTTP routes and no certificates, because Envoy drains the connections of a filter chain that changes.
 func (b *builder) filterChain(listener string, port model.Port, server model.Server) *listenerv3.FilterChain {
 	chain := &listenerv3.FilterChain{}
 	switch {
@@ -104,14 +104,14 @@ func (b *builder) tcpProxy(listener string, destinations []model.Destination) *t
 	return &tcpv3.TcpProxy{
 		StatPrefix:       proxypod.TrafficStatPrefix + listener,
 		ClusterSpecifier: &tcpv3.TcpProxy_WeightedClusters{WeightedClusters: weighted},
-		// For backends that are balanced by a hash.
+		// This only affects backends that use consistent hashing.
 		HashPolicy:         []*typev3.HashPolicy{{PolicySpecifier: &typev3.HashPolicy_SourceIp_{SourceIp: &typev3.HashPolicy_SourceIp{}}}},
 		MaxConnectAttempts: wrapperspb.UInt32(1 + connectRetries),
 		AccessLog:          b.accessLog(connectionLogFormat),
 	}
 }
 
-// edgeConnectionManager is set up for clients that cannot be trusted.
+// edgeConnectionManager returns an HTTP connection manager with settings for untrusted clients.
 func (b *builder) edgeConnectionManager(listener, routes string, port model.Port) *hcmv3.HttpConnectionManager {
 	return &hcmv3.HttpConnectionManager{
 		StatPrefix:     proxypod.TrafficStatPrefix + listener,
@@ -123,7 +123,7 @@ func (b *builder) edgeConnectionManager(listener, routes string, port model.Port
 
 		UseRemoteAddress:  wrapperspb.Bool(true),
 		XffNumTrustedHops: port.TrustedHops,
-		// Routing, policies and backends must all see one and the same path.
+		// Routing, policies and backends must all see the same path.
 		NormalizePath:                wrapperspb.Bool(true),
 		MergeSlashes:                 true,
 		PathWithEscapedSlashesAction: hcmv3.HttpConnectionManager_UNESCAPE_AND_REDIRECT,
@@ -132,7 +132,7 @@ func (b *builder) edgeConnectionManager(listener, routes string, port model.Port
 		StreamIdleTimeout:     durationpb.New(5 * time.Minute),
 		MaxRequestHeadersKb:   wrapperspb.UInt32(60),
 		CommonHttpProtocolOptions: &corev3.HttpProtocolOptions{
-			// Longer than a cloud load balancer keeps an idle connection, so that it is the one to close.
+			// This exceeds the idle timeout of cloud load balancers, so that the load balancer closes the connection first.
 			IdleTimeout:                  durationpb.New(time.Hour),
 			MaxHeadersCount:              wrapperspb.UInt32(100),
 			HeadersWithUnderscoresAction: corev3.HttpProtocolOptions_REJECT_REQUEST,
@@ -179,7 +179,7 @@ func fromADS() *corev3.ConfigSource {
 	return &corev3.ConfigSource{
 		ConfigSourceSpecifier: &corev3.ConfigSource_Ads{Ads: &corev3.AggregatedConfigSource{}},
 		ResourceApiVersion:    corev3.ApiVersion_V3,
-		// Wait for ever: after a timeout Envoy would go on with nothing.
+		// Zero disables the timeout, after which Envoy would continue with an empty configuration.
 		InitialFetchTimeout: durationpb.New(0),
 	}
 }

@@ -8,7 +8,8 @@ import (
 )
 
 func routeMatch(route model.Route) *routev3.RouteMatch {
-	match, built := route.Match, &routev3.RouteMatch{}
+	match := route.Match
+	built := &routev3.RouteMatch{}
 	switch path := match.Path; {
 	case path.Kind == model.Exact:
 		built.PathSpecifier = &routev3.RouteMatch_Path{Path: path.Value}

@@ -14,12 +14,12 @@ const (
 	heapMonitor    = "envoy.resource_monitors.fixed_heap"
 	maxConnections = 50_000
 
-	// Stands for the memory limit until the bootstrap is text. Only the kubelet
-	// knows the limit for certain, since admission may have changed it.
+	// memoryPlaceholder is replaced by Process.MemoryBytes once the bootstrap is JSON. Only the kubelet knows the real limit,
+	// because an admission webhook may have changed it.
 	memoryPlaceholder uint64 = math.MaxUint64
 )
 
-// overloadManager sheds load before the kernel would kill Envoy, and so every connection with it.
+// overloadManager sheds load before the kernel kills Envoy for exceeding its memory limit.
 func (b *builder) overloadManager() *overloadv3.OverloadManager {
 	return &overloadv3.OverloadManager{
 		RefreshInterval: durationpb.New(250 * time.Millisecond),

@@ -15,13 +15,14 @@ import (
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
-// Paths on the probe port.
+// These paths are served on the probe port.
 const (
 	ReadyPath   = "/ready"
 	MetricsPath = "/stats/prometheus"
 )
 
-// probeListener answers readiness and passes one read-only path on to the admin socket.
+// probeListener serves the readiness probe, and forwards requests for metrics to the admin socket. The probe requires
+// proxypod.ConfiguredCluster, because Envoy also considers itself ready after it has rejected its first update.
 func (b *builder) probeListener(ip string, port uint32) *listenerv3.Listener {
 	readiness := b.httpFilter("envoy.filters.http.health_check", &healthv3.HealthCheck{
 		PassThroughMode:              wrapperspb.Bool(false),
@@ -38,7 +39,7 @@ func (b *builder) probeListener(ip string, port uint32) *listenerv3.Listener {
 	listener := &listenerv3.Listener{
 		Name:       "probe",
 		StatPrefix: "probe",
-		// An overloaded proxy must stay observable, and must not push its load on to the others by turning unready.
+		// An overloaded proxy must still report metrics. It must also stay ready, or its load would move to the other proxies.
 		BypassOverloadManager: true,
 		IgnoreGlobalConnLimit: true,
 		FilterChains: []*listenerv3.FilterChain{b.httpFilterChain(&hcmv3.HttpConnectionManager{
@@ -52,7 +53,7 @@ func (b *builder) probeListener(ip string, port uint32) *listenerv3.Listener {
 			}},
 		})},
 	}
-	// Loopback is where kubectl port-forward connects.
+	// kubectl port-forward connects to the loopback address.
 	bind(listener, port, ip, "127.0.0.1")
 	return listener
 }

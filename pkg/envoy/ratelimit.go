@@ -23,8 +23,8 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// A limit by address comes before the guards, and so slows the guessing of passwords. The others
-// come after: then strangers use up nobody's share, and a header that a guard has set can be counted by.
+// Limits by client address run before the access filters, so that they slow down password guessing. Other limits run afterwards,
+// so that unauthenticated requests use no quota and a limit can use a header that authentication has set.
 const (
 	beforeAccessFilters = iota
 	afterAccessFilters
@@ -35,18 +35,19 @@ var limitFilters = [...]string{beforeAccessFilters: "gatehouse.limit_by_address"
 const (
 	limitStatPrefix = "limits"
 	limitsKey       = "gatehouse.dev/limits"
-	// Of addresses or header values for one limit. The one that was seen longest ago makes room.
+	// maxBuckets limits the client addresses or header values that one limit tracks. Envoy evicts the least recently used.
 	maxBuckets = 10_000
-	// A value takes memory for as long as it is counted.
+	// maxCountedBytes truncates a header value, which takes memory for as long as its bucket exists.
 	maxCountedBytes = "1024"
 )
 
-// slotOf is where a route's metadata names the limit. Limits that count alike share a slot, so a request has few to look in.
+// limitMetadataKey returns the key under which a route's metadata names the limit. Limits of the same index and type share a key,
+// so that Envoy looks up few keys for each request.
 func limitMetadataKey(limit *model.RateLimit) string {
 	return fmt.Sprint(limit.Index, " ", limit.Header != "", " ", limit.ByAddress)
 }
 
-// withLimits adds to a route's metadata, which may be nil.
+// withLimits returns a route's metadata, which may be nil, with the names of its limits added.
 func withLimits(metadata *corev3.Metadata, limits []*model.RateLimit) *corev3.Metadata {
 	if len(limits) == 0 {
 		return metadata
@@ -60,28 +61,35 @@ func withLimits(metadata *corev3.Metadata, limits []*model.RateLimit) *corev3.Me
 	return &corev3.Metadata{FilterMetadata: all}
 }
 
-// addLimits keeps the counts with the whole route configuration. On a route, each match and host name would have its own.
+// addLimits puts the token buckets on the route configuration. On routes, each match and host name would get its own bucket.
 func (b *builder) addLimits(configs perFilter, limits []*model.RateLimit) {
 	slices.SortFunc(limits, func(a, b *model.RateLimit) int { return strings.Compare(a.Name, b.Name) })
 	limits = slices.CompactFunc(limits, func(a, b *model.RateLimit) bool { return a.Name == b.Name })
 	always := &corev3.RuntimeFractionalPercent{DefaultValue: &typev3.FractionalPercent{Numerator: 100}}
 	for stage, name := range limitFilters {
-		filter, keys := &limitv3.LocalRateLimit{
-			StatPrefix: limitStatPrefix, FilterEnabled: always, FilterEnforced: always,
-			TokenBucket:                     bucket(math.MaxUint32, time.Second), // for routes with no limit
+		keys := map[string]bool{}
+		filter := &limitv3.LocalRateLimit{
+			StatPrefix:                      limitStatPrefix,
+			FilterEnabled:                   always,
+			FilterEnforced:                  always,
+			TokenBucket:                     bucket(math.MaxUint32, time.Second), // Routes without a limit use this bucket.
 			AlwaysConsumeDefaultTokenBucket: wrapperspb.Bool(false),
 			MaxDynamicDescriptors:           wrapperspb.UInt32(maxBuckets),
 			EnableRetryAfterHeader:          true,
 			RateLimitedAsResourceExhausted:  true,
-		}, map[string]bool{}
+		}
 		for _, limit := range limits {
 			if limit.ByAddress != (stage == beforeAccessFilters) {
 				continue
 			}
 			entries, actions := limitDescriptor(limit)
-			filter.Descriptors = append(filter.Descriptors, &descriptorv3.LocalRateLimitDescriptor{Entries: entries, TokenBucket: bucket(limit.Requests, limit.Period)})
+			filter.Descriptors = append(filter.Descriptors, &descriptorv3.LocalRateLimitDescriptor{
+				Entries:     entries,
+				TokenBucket: bucket(limit.Requests, limit.Period),
+			})
 			if key := limitMetadataKey(limit); !keys[key] {
-				keys[key], filter.RateLimits = true, append(filter.RateLimits, &routev3.RateLimit{Actions: actions})
+				keys[key] = true
+				filter.RateLimits = append(filter.RateLimits, &routev3.RateLimit{Actions: actions})
 			}
 		}
 		if len(keys) > 0 {
@@ -90,7 +98,8 @@ func (b *builder) addLimits(configs perFilter, limits []*model.RateLimit) {
 	}
 }
 
-// counting returns what a count is known by, and how that is read from a request. An entry with no value has a count for each.
+// limitDescriptor returns the descriptor entries that identify a limit's bucket, and the actions that produce them from a request.
+// An entry without a value gets one bucket for each value.
 func limitDescriptor(limit *model.RateLimit) (entries []*descriptorv3.RateLimitDescriptor_Entry, actions []*routev3.RateLimit_Action) {
 	entries = append(entries, &descriptorv3.RateLimitDescriptor_Entry{Key: "limit", Value: limit.Name})
 	actions = append(actions, &routev3.RateLimit_Action{ActionSpecifier: &routev3.RateLimit_Action_Metadata{Metadata: &routev3.RateLimit_Action_MetaData{
@@ -106,7 +115,9 @@ func limitDescriptor(limit *model.RateLimit) (entries []*descriptorv3.RateLimitD
 		by.ActionSpecifier = &routev3.RateLimit_Action_RemoteAddress_{RemoteAddress: &routev3.RateLimit_Action_RemoteAddress{}}
 		entries = append(entries, &descriptorv3.RateLimitDescriptor_Entry{Key: "remote_address"})
 	case limit.Header != "":
-		by.ActionSpecifier = &routev3.RateLimit_Action_RequestHeaders_{RequestHeaders: &routev3.RateLimit_Action_RequestHeaders{HeaderName: countedHeader(limit), DescriptorKey: "value"}}
+		by.ActionSpecifier = &routev3.RateLimit_Action_RequestHeaders_{
+			RequestHeaders: &routev3.RateLimit_Action_RequestHeaders{HeaderName: countedHeader(limit), DescriptorKey: "value"},
+		}
 		entries = append(entries, &descriptorv3.RateLimitDescriptor_Entry{Key: "value"})
 	default:
 		return entries, actions
@@ -118,15 +129,16 @@ func countedHeader(limit *model.RateLimit) string {
 	return fmt.Sprint("x-gatehouse-counted-", limit.Index)
 }
 
-// countedHeaders returns the copies that are counted in place of a client's headers, and a filter that makes
-// them, or nil. A copy is short, and never empty: a request with no value to count would pass.
+// countedHeaders returns the names of the header copies that limits use in place of a client's headers, and a filter that makes
+// the copies, or nil. A copy is truncated, and it is never empty, because Envoy does not limit a request without a value.
 func countedHeaders(limits []*model.RateLimit) (names []string, filter *mutationv3.HeaderMutation) {
 	mutations := &mutationv3.Mutations{}
 	for _, limit := range limits {
 		if limit.Header == "" {
 			continue
 		}
-		names, filter = append(names, countedHeader(limit)), &mutationv3.HeaderMutation{Mutations: mutations}
+		names = append(names, countedHeader(limit))
+		filter = &mutationv3.HeaderMutation{Mutations: mutations}
 		mutations.RequestMutations = append(mutations.RequestMutations, &mutationrulesv3.HeaderMutation{Action: &mutationrulesv3.HeaderMutation_Append{
 			Append: &corev3.HeaderValueOption{
 				Header:       &corev3.HeaderValue{Key: countedHeader(limit), Value: "=%REQ(" + limit.Header + "):" + maxCountedBytes + "%"},

@@ -12,7 +12,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// admitting refuses all but the principal.
+// allowOnly returns RBAC rules that deny everyone except the principal.
 func allowOnly(principal *rbacv3.Principal) *rbacv3.RBAC {
 	return &rbacv3.RBAC{Action: rbacv3.RBAC_ALLOW, Policies: map[string]*rbacv3.Policy{"admit": {
 		Permissions: []*rbacv3.Permission{{Rule: &rbacv3.Permission_Any{Any: true}}},
@@ -41,7 +41,7 @@ func addressPrincipal(all ...*model.AddressRules) *rbacv3.Principal {
 	return allOf(conditions)
 }
 
-// within goes by the address that the PROXY header and trusted hops give.
+// remoteIPIn matches the client address that Envoy derives from the PROXY protocol and the trusted hops.
 func remoteIPIn(ranges []netip.Prefix) *rbacv3.Principal {
 	var principals []*rbacv3.Principal
 	for _, r := range ranges {

@@ -13,12 +13,12 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// Redacted returns the resources as JSON, by type and then by name, without what Envoy's API marks as sensitive.
+// Redacted returns the resources as JSON, sorted by type and name. Fields that Envoy's API marks as sensitive are redacted.
 func Redacted(resources Resources) (all []json.RawMessage, err error) {
 	for _, typeURL := range slices.Sorted(maps.Keys(resources)) {
 		for _, name := range slices.Sorted(maps.Keys(resources[typeURL])) {
 			resource := proto.Clone(resources[typeURL][name])
-			// It looks inside each Any, and packs again what has changed.
+			// Range also visits the content of each Any, and encodes it again if it has changed.
 			if err := protorange.Range(resource.ProtoReflect(), redact); err != nil {
 				return nil, err
 			}
@@ -43,7 +43,7 @@ func redact(values protopath.Values) error {
 		holder.Set(field, protoreflect.ValueOfString(redacted))
 	case protoreflect.BytesKind:
 		if text := holder.Descriptor().Fields().ByName("inline_string"); text != nil {
-			holder.Set(text, protoreflect.ValueOfString(redacted)) // which takes its place, and can be read
+			holder.Set(text, protoreflect.ValueOfString(redacted)) // This replaces inline_bytes, which would print as base64.
 		} else {
 			holder.Clear(field)
 		}

@@ -23,7 +23,7 @@ var (
 	defaultPorts = map[string]uint32{"http": 80, "https": 443}
 )
 
-// rewritePath returns one of Envoy's two ways, or neither.
+// rewritePath returns a prefix rewrite, a regular expression rewrite, or neither.
 func rewritePath(rewrite model.Rewrite, match *model.Match) (prefix string, regex *matcherv3.RegexMatchAndSubstitute) {
 	substitute := func(pattern, by string) *matcherv3.RegexMatchAndSubstitute {
 		return &matcherv3.RegexMatchAndSubstitute{Pattern: &matcherv3.RegexMatcher{Regex: pattern}, Substitution: by}
@@ -33,9 +33,9 @@ func rewritePath(rewrite model.Rewrite, match *model.Match) (prefix string, rege
 		return "", substitute(`(?s)^.*`, rewrite.Path)
 	case rewrite.Prefix == nil:
 		return "", nil
-	case match.Path.Value == "": // the slash is part of what matched
+	case match.Path.Value == "": // The root prefix includes its slash.
 		return *rewrite.Prefix + "/", nil
-	case *rewrite.Prefix == "": // what is left may be empty, or have a slash of its own
+	case *rewrite.Prefix == "": // The rest of the path may be empty, or start with a slash.
 		return "", substitute("^"+regexp.QuoteMeta(match.Path.Value)+"/?", "/")
 	}
 	return *rewrite.Prefix, nil
@@ -43,11 +43,11 @@ func rewritePath(rewrite model.Rewrite, match *model.Match) (prefix string, rege
 
 func redirect(r *model.Redirect, match *model.Match, listenerPort model.Port) *routev3.RedirectAction {
 	action := &routev3.RedirectAction{HostRedirect: r.Host, ResponseCode: redirectCodes[r.Status]}
-	// Spelled out, or Envoy would take it from a header that a client can set.
+	// The scheme is always set, or Envoy would take it from a header that the client controls.
 	scheme := cmp.Or(r.Scheme, schemes[listenerPort.Protocol])
 	action.SchemeRewriteSpecifier = &routev3.RedirectAction_SchemeRedirect{SchemeRedirect: scheme}
 
-	// With no port Envoy leaves it out, unless it keeps the request's host and that has an unusual one.
+	// Without PortRedirect, Envoy omits the port, unless it keeps the request's host and that host has a non-default port.
 	port := cmp.Or(r.Port, defaultPorts[r.Scheme], listenerPort.Number)
 	if port != defaultPorts[scheme] || r.Host == "" && listenerPort.Number != defaultPorts[schemes[listenerPort.Protocol]] {
 		action.PortRedirect = port

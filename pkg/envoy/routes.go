@@ -24,28 +24,31 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 		Name:                           name,
 		MaxDirectResponseBodySizeBytes: maxMessageBytes,
 		IgnorePortInHostMatching:       true,
-		// A backend's changes come after its rule's.
+		// A backend's header changes are applied after those of its rule.
 		MostSpecificHeaderMutationsWins: true,
 	}
-	// Guards that all hosts share stand once, and so fetch their keys once.
+	// An access policy that all hosts share is configured once, so that its JWT keys are fetched once.
 	shared := hosts[0].Guards
 	if slices.ContainsFunc(hosts, func(host model.Host) bool { return host.Guards != shared }) {
 		shared = nil
 	}
-	configuration.TypedPerFilterConfig, configuration.RequestHeadersToRemove = b.chain(b.accessFilters(gatewayScope, shared)), credentialHeaders(shared)
+	configuration.TypedPerFilterConfig = b.chain(b.accessFilters(gatewayScope, shared))
+	configuration.RequestHeadersToRemove = credentialHeaders(shared)
 
-	// A route with many host names, or none, is in many hosts.
+	// A route can appear in many virtual hosts, and is encoded only once.
 	built := make(map[model.Route][]byte, len(hosts[0].Routes))
 	var limits []*model.RateLimit
 	for _, host := range hosts {
 		virtual := &routev3.VirtualHost{Name: statName(host.Names[0]), Domains: host.Names}
 		if host.Guards != shared {
-			virtual.TypedPerFilterConfig, virtual.RequestHeadersToRemove = b.chain(b.accessFilters(gatewayScope, host.Guards)), credentialHeaders(host.Guards)
+			virtual.TypedPerFilterConfig = b.chain(b.accessFilters(gatewayScope, host.Guards))
+			virtual.RequestHeadersToRemove = credentialHeaders(host.Guards)
 		}
 		routes := make([][]byte, 0, len(host.Routes)+1)
 		for _, route := range host.Routes {
 			if built[route] == nil {
-				built[route], limits = b.encodedRoute(route, port), append(limits, route.Rule.Limits...)
+				built[route] = b.encodedRoute(route, port)
+				limits = append(limits, route.Rule.Limits...)
 			}
 			routes = append(routes, built[route])
 		}
@@ -53,8 +56,10 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 			virtual.RetryPolicy = b.retryPolicy(retryOnUnsent, connectRetries)
 		}
 		if !slices.ContainsFunc(host.Routes, matchesAll) {
-			routes, limits = append(routes, b.encode(b.defaultRoute(host, port))), append(limits, host.Limits...)
+			routes = append(routes, b.encode(b.defaultRoute(host, port)))
+			limits = append(limits, host.Limits...)
 		}
+		// The routes are already encoded. As unknown fields, they are copied to the output unchanged.
 		virtual.ProtoReflect().SetUnknown(slices.Concat(routes...))
 		configuration.VirtualHosts = append(configuration.VirtualHosts, virtual)
 	}
@@ -62,7 +67,7 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 	return configuration
 }
 
-// statName keeps dots from splitting the name of a statistic.
+// statName replaces dots, which Envoy treats as separators in the name of a statistic.
 func statName(name string) string { return strings.ReplaceAll(name, ".", "_") }
 
 func matchesAll(route model.Route) bool {
@@ -71,7 +76,8 @@ func matchesAll(route model.Route) bool {
 }
 
 func (b *builder) route(route model.Route, port model.Port) *routev3.Route {
-	rule, headers := route.Rule, route.Rule.Headers
+	rule := route.Rule
+	headers := route.Rule.Headers
 	filters, internalHeaders := b.filtersOfRule(rule)
 	built := &routev3.Route{
 		Name:                    rule.Name,
@@ -99,26 +105,31 @@ func forwards(rule *model.Rule) bool {
 	return rule.Redirect == nil && slices.ContainsFunc(rule.Destinations, func(d model.Destination) bool { return d.Backend != nil })
 }
 
-// lastRoute answers what no route takes.
+// defaultRoute responds to the requests that match no other route.
 func (b *builder) defaultRoute(host model.Host, port model.Port) *routev3.Route {
-	route := b.route(model.Route{Match: &model.Match{Path: model.Text{Kind: model.Prefix}}, Rule: &model.Rule{Name: "message", Limits: host.Limits}}, port)
+	route := b.route(model.Route{
+		Match: &model.Match{Path: model.Text{Kind: model.Prefix}},
+		Rule:  &model.Rule{Name: "message", Limits: host.Limits},
+	}, port)
 	route.Action = respond(http.StatusNotFound)
 	if host.Misdirected {
-		route.Name, route.StatPrefix, route.Action = "misdirected", "", respond(http.StatusMisdirectedRequest)
+		route.Name = "misdirected"
+		route.StatPrefix = ""
+		route.Action = respond(http.StatusMisdirectedRequest)
 		return route
 	}
-	// Past the limit a host answers 404: failing here would let one team's host names stop everybody's updates.
+	// Beyond the limit a host responds with 404. An error would let one team's host names block everyone's updates.
 	if b.message != nil && b.messageBytes+len(*b.message) <= maxMessageCopiesBytes {
 		b.messageBytes += len(*b.message)
 		route.Action = &routev3.Route_DirectResponse{DirectResponse: &routev3.DirectResponseAction{
 			Status: http.StatusOK,
-			Body:   inline(*b.message), // which Envoy neither formats nor trims
+			Body:   inline(*b.message), // Envoy sends inline bytes unchanged.
 		}}
 	}
 	return route
 }
 
-// fail answers 500, or in gRPC's terms UNAVAILABLE.
+// fail responds with 500, or with 503 for gRPC, which clients see as UNAVAILABLE.
 func fail(grpc bool) *routev3.Route_DirectResponse {
 	if grpc {
 		return respond(http.StatusServiceUnavailable)

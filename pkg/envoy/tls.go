@@ -8,12 +8,12 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// Where the official images keep the public roots.
+// systemRoots is where the official Envoy images keep the public root certificates.
 const systemRoots = "/etc/ssl/certs/ca-certificates.crt"
 
 var tlsVersions = &tlsv3.TlsParameters{TlsMinimumProtocolVersion: tlsv3.TlsParameters_TLSv1_2, TlsMaximumProtocolVersion: tlsv3.TlsParameters_TLSv1_3}
 
-// terminate refers to secrets by name, so that a renewal leaves the listener and its connections alone.
+// downstreamTLS refers to secrets by name, so that renewing a certificate changes no listener and drains no connection.
 func (b *builder) downstreamTLS(listener string, termination *model.Termination, http bool) *corev3.TransportSocket {
 	common := &tlsv3.CommonTlsContext{TlsParams: tlsVersions}
 	context := &tlsv3.DownstreamTlsContext{CommonTlsContext: common}
@@ -78,12 +78,16 @@ func (b *builder) secret(secret *tlsv3.Secret) *tlsv3.SdsSecretConfig {
 	return &tlsv3.SdsSecretConfig{Name: secret.GetName(), SdsConfig: fromADS()}
 }
 
-// KeyPairIn returns the key pair that the resources hold under the name, or nil.
+// KeyPairIn returns the key pair of the named secret in the resources, or nil if there is no such secret.
 func KeyPairIn(resources Resources, name string) *model.KeyPair {
 	secret := &tlsv3.Secret{}
 	if resources[typeURL(secret)][name].UnmarshalTo(secret) != nil {
 		return nil
 	}
 	pair := secret.GetTlsCertificate()
-	return &model.KeyPair{Name: name, Chain: string(pair.GetCertificateChain().GetInlineBytes()), Key: model.Secret(pair.GetPrivateKey().GetInlineBytes())}
+	return &model.KeyPair{
+		Name:  name,
+		Chain: string(pair.GetCertificateChain().GetInlineBytes()),
+		Key:   model.Secret(pair.GetPrivateKey().GetInlineBytes()),
+	}
 }

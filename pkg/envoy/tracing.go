@@ -14,7 +14,7 @@ func (b *builder) tracing(tracing *model.Tracing) *hcmv3.HttpConnectionManager_T
 	}
 	return &hcmv3.HttpConnectionManager_Tracing{
 		RandomSampling: &typev3.Percent{Value: float64(tracing.Percent)},
-		ClientSampling: &typev3.Percent{}, // or a header would force it
+		ClientSampling: &typev3.Percent{}, // A client must not be able to force tracing with a header.
 		Operation:      "%ROUTE_NAME%",
 		Provider: &tracev3.Tracing_Http{
 			Name: "envoy.tracers.opentelemetry",

@@ -24,7 +24,7 @@ func applyTuning(cluster *clusterv3.Cluster, backend *model.Backend) {
 	tuning := backend.Tuning
 	cluster.LbPolicy = balancers[tuning.Balancing]
 
-	// Envoy's defaults, 1,024 requests and 3 retries, would refuse traffic that the backend could take.
+	// Envoy's defaults of 1,024 requests and 3 retries would reject traffic that the backend could handle.
 	limits := &clusterv3.CircuitBreakers_Thresholds{
 		MaxConnections:     wrapperspb.UInt32(cmp.Or(tuning.MaxConnections, maxConnections)),
 		MaxPendingRequests: wrapperspb.UInt32(cmp.Or(tuning.MaxPendingRequests, maxConnections)),
@@ -46,16 +46,16 @@ func applyTuning(cluster *clusterv3.Cluster, backend *model.Backend) {
 			MaxEjectionPercent:   wrapperspb.UInt32(outliers.MaxPercent),
 			Interval:             durationpb.New(time.Second),
 			EnforcingSuccessRate: wrapperspb.UInt32(0),
-			// A pod whose probes pass can still fail every request.
+			// A pod that passes its health check can still fail every request.
 			SuccessfulActiveHealthCheckUnejectHost: wrapperspb.Bool(false),
 		}
 	}
 	if tuning.HealthCheck != nil {
 		cluster.HealthChecks = []*corev3.HealthCheck{healthCheck(backend)}
-		cluster.IgnoreHealthOnHostRemoval = true // or a terminating pod would be used until it failed
+		cluster.IgnoreHealthOnHostRemoval = true // Otherwise a terminating pod is used until its health check fails.
 	}
 	if tuning.Outliers != nil || tuning.HealthCheck != nil {
-		// With half of them down, Envoy would by default send to all again.
+		// This disables panic mode, in which Envoy uses unhealthy endpoints once half of all endpoints are unhealthy.
 		cluster.CommonLbConfig = &clusterv3.Cluster_CommonLbConfig{HealthyPanicThreshold: &typev3.Percent{}}
 	}
 }

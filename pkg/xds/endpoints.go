@@ -9,30 +9,30 @@ import (
 	"google.golang.org/protobuf/types/known/anypb"
 )
 
-// Endpoints are the live endpoints of clusters, by the cluster's name. They are served in place of those in a
-// snapshot, and are no part of its version: they follow their pods through a pause and a rollback alike.
+// Endpoints holds the live endpoints of Envoy clusters. They are served in place of those in a snapshot, and do not affect its
+// version, so they stay current during a pause or a rollback.
 type Endpoints struct {
 	load      func(cluster string) *anypb.Any
 	serviceOf func(cluster string) string
 
 	mu sync.Mutex
-	// loaded is by service, then by cluster.
+	// loaded is keyed by Service and then by Envoy cluster.
 	loaded map[string]map[string]*assignment
 }
 
-// An assignment is one cluster's endpoints, and who is to hear of their next change.
+// An assignment is the endpoints of one Envoy cluster, and the watchers to notify when they change.
 type assignment struct {
 	resource *discoveryv3.Resource
 	watchers map[*endpointWatcher]struct{}
 }
 
-// NewEndpoints takes functions that do not block. Where load returns nil the snapshot's endpoints
-// stand. serviceOf names what a cluster's endpoints come from, which it may share with others.
+// NewEndpoints takes two functions that must not block. load returns an Envoy cluster's endpoints, or nil to use those in the
+// snapshot. serviceOf returns the key of the Service that they come from, which several clusters can share.
 func NewEndpoints(load func(cluster string) *anypb.Any, serviceOf func(cluster string) string) *Endpoints {
 	return &Endpoints{load: load, serviceOf: serviceOf, loaded: map[string]map[string]*assignment{}}
 }
 
-// Changed says that load may now give something else for the service's clusters. It costs nothing where no proxy has one.
+// Changed reports that the endpoints of a Service may have changed. It is cheap if no proxy uses that Service.
 func (e *Endpoints) Changed(service string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -46,7 +46,7 @@ func (e *Endpoints) Changed(service string) {
 	delete(e.loaded, service)
 }
 
-// A follower is one proxy's view of the endpoints. A nil one has none.
+// An endpointWatcher is one proxy's view of the live endpoints. A nil watcher has none.
 type endpointWatcher struct {
 	*Endpoints
 	notify   func()
@@ -58,10 +58,11 @@ func (e *Endpoints) newWatcher(notify func()) *endpointWatcher {
 	if e == nil {
 		return nil
 	}
-	return &endpointWatcher{e, notify, map[string]*assignment{}, map[string]struct{}{}}
+	return &endpointWatcher{Endpoints: e, notify: notify, watching: map[string]*assignment{}, changed: map[string]struct{}{}}
 }
 
-// get also asks to hear of the next change. It loads under the lock, so that none can slip in between.
+// get returns an Envoy cluster's endpoints and subscribes to their next change. It loads under the lock, so that it misses no
+// change.
 func (w *endpointWatcher) get(cluster string) *discoveryv3.Resource {
 	if w == nil {
 		return nil
@@ -83,7 +84,8 @@ func (w *endpointWatcher) get(cluster string) *discoveryv3.Resource {
 		}
 		w.loaded[service][cluster] = a
 	}
-	a.watchers[w], w.watching[cluster] = struct{}{}, a
+	a.watchers[w] = struct{}{}
+	w.watching[cluster] = a
 	return a.resource
 }
 
@@ -106,7 +108,8 @@ func (w *endpointWatcher) stop() {
 	for cluster := range w.watching {
 		service := w.serviceOf(cluster)
 		a := w.loaded[service][cluster]
-		if delete(a.watchers, w); len(a.watchers) == 0 {
+		delete(a.watchers, w)
+		if len(a.watchers) == 0 {
 			delete(w.loaded[service], cluster)
 		}
 		if len(w.loaded[service]) == 0 {

@@ -18,7 +18,7 @@ func TestAnEndpointChangeSendsEndpointsAlone(t *testing.T) {
 	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
 	s := start(t, g, "n")
 	s.proxy.live = live.newWatcher(func() {})
-	// Another gateway's cluster is not even loaded.
+	// The cluster of another instance is never loaded.
 	s.subscribe(endpoints, "a theirs", "endpoints +a -theirs")
 	s.ack(endpoints, "")
 
@@ -30,15 +30,16 @@ func TestAnEndpointChangeSendsEndpointsAlone(t *testing.T) {
 		s.ack(endpoints, "")
 	}
 	live.Changed("a")
-	s.step(nil, "") // to the same again
+	s.step(nil, "") // The endpoints are unchanged.
 
-	// Nor do pods that keep changing hold an update back.
+	// Unacknowledged endpoints do not delay an update.
 	content = "four pods"
 	live.Changed("a")
 	g.Publish(snapshotOf(t, "cluster/a", "endpoints/a", "listener/l", "route/r=other"))
 	s.step(nil, "endpoints +a; route +r")
 
-	if s.proxy.live.stop(); slices.Contains(loaded, "theirs") || len(live.loaded) > 0 {
+	s.proxy.live.stop()
+	if slices.Contains(loaded, "theirs") || len(live.loaded) > 0 {
 		t.Errorf("loaded %v, and still holds %v", loaded, live.loaded)
 	}
 }
@@ -53,7 +54,8 @@ func TestAStandaloneClusterIsSavedAndServedOnlyByTheAgent(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, s := range map[string]*Snapshot{"live": snapshot, "by name": snapshot.Standalone()} {
-		names, got := slices.Collect(maps.Keys(s.resources[clusters])), string(s.resources[clusters]["a"].GetResource().GetValue())
+		names := slices.Collect(maps.Keys(s.resources[clusters]))
+		got := string(s.resources[clusters]["a"].GetResource().GetValue())
 		if len(names) != 1 || got != want || (len(s.resources[endpoints]) == 1) != (want == "live") {
 			t.Errorf("%v with %q and %d endpoints, want %q", names, got, len(s.resources[endpoints]), want)
 		}

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// It mutates what is inside the compression too, where a checksum would otherwise stop nearly every try.
+// FuzzLoad also compresses each input itself, because the gzip checksum would reject nearly every mutation.
 func FuzzLoad(f *testing.F) {
 	header := append([]byte(savedMagic), savedFormat)
 	saved, err := snapshotOf(f, "cluster/a", "cluster/a standalone", "endpoints/a", "secret/s=key", "listener/l", "route/r=a").Save(1 << 10)

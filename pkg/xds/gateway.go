@@ -8,43 +8,44 @@ import (
 	"time"
 )
 
-// An Observer hears what happens to a gateway. Its methods must not block.
+// An Observer is notified of a Gateway's events. Its methods are called with the Gateway's lock held, and must not block.
 type Observer interface {
-	// Changed says that the gateway's State may differ.
+	// Changed reports that the Gateway's State may have changed.
 	Changed()
 	// Connected reports a change in the number of streams.
 	Connected(delta int)
-	// Acknowledged gives the time that one proxy took to hold a newly published snapshot.
+	// Acknowledged reports how long one proxy took to acknowledge a newly published snapshot.
 	Acknowledged(after time.Duration)
-	// Rejected says that one proxy refused an update.
+	// Rejected reports that one proxy rejected an update.
 	Rejected()
 }
 
-// History is what an earlier process knew of a gateway.
+// History is the state that a previous operator process recorded for a Gateway.
 type History struct {
 	// Good is the last snapshot that was known to work, or nil.
 	Good *Snapshot
-	// RejectedVersion was rolled back for RejectedReason, and is not to be sent again.
+	// RejectedVersion is a version that was rolled back because of RejectedReason. It is not sent again.
 	RejectedVersion, RejectedReason string
 }
 
-// State is what a gateway's proxies have made of its configuration.
+// State describes which configuration a Gateway's proxies have accepted or rejected.
 type State struct {
 	// Desired is the snapshot that was published last.
 	Desired *Snapshot
-	// Good is the last snapshot that a proxy acknowledged in full, or nil.
+	// Good is the last snapshot that a proxy acknowledged in full, with any amendments. It may be nil.
 	Good *Snapshot
-	// Proxies holds, by node id, each connected proxy and whether it has acknowledged Desired.
+	// Proxies has the node ID of each connected proxy, and whether that proxy has acknowledged Desired.
 	Proxies map[string]bool
-	// Held has the version of the last snapshot that each of them acknowledged in full, if there is one.
+	// Held has, by node ID, the version of the last snapshot that the proxy acknowledged in full, or an empty string.
 	Held map[string]string
-	// Rejection is Envoy's reason for refusing Desired, or empty.
+	// Rejection is Envoy's reason for rejecting Desired, or empty.
 	Rejection string
-	// RolledBack says that, for that reason, every proxy is sent Good instead.
+	// RolledBack is true if every proxy is sent Good because Desired was rejected.
 	RolledBack bool
 }
 
-// A Gateway is one set of proxies that share a configuration. Gateways share no state with each other.
+// A Gateway is the xDS state of one instance: its configuration and the proxies that share it. It is not Gateway API's object of
+// the same name. Gateways share no state with each other.
 type Gateway struct {
 	observer Observer
 	closed   chan struct{}
@@ -52,26 +53,26 @@ type Gateway struct {
 	mu                sync.Mutex
 	desired, lastGood *Snapshot
 	publishedAt       time.Time
-	// refused is the first rejection of the desired snapshot.
+	// nack is the first rejection of the desired snapshot.
 	nack     rejection
 	sessions map[*session]struct{}
-	// surplus counts the names that its proxies have told of beyond what a configuration accounts for.
+	// extraNames counts the resource names that the proxies have sent beyond the number that the configuration has.
 	extraNames int
 }
 
-// NewGateway returns a gateway that serves the snapshot.
+// NewGateway returns a Gateway that serves the desired snapshot.
 func NewGateway(desired *Snapshot, history History, observer Observer) *Gateway {
 	return &Gateway{
 		observer: observer,
 		closed:   make(chan struct{}),
 		desired:  desired,
 		lastGood: history.Good,
-		nack:     rejection{history.RejectedVersion, history.RejectedReason},
+		nack:     rejection{version: history.RejectedVersion, reason: history.RejectedReason},
 		sessions: map[*session]struct{}{},
 	}
 }
 
-// Publish makes the snapshot the desired one. Equal content changes nothing.
+// Publish sets the desired snapshot. It does nothing if the version is unchanged.
 func (g *Gateway) Publish(desired *Snapshot) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -82,7 +83,7 @@ func (g *Gateway) Publish(desired *Snapshot) {
 	g.resend()
 }
 
-// Retry has the desired snapshot sent again, though it was rejected.
+// Retry sends the desired snapshot again, even if it was rejected.
 func (g *Gateway) Retry() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -90,9 +91,11 @@ func (g *Gateway) Retry() {
 }
 
 func (g *Gateway) resend() {
-	g.publishedAt, g.nack = time.Now(), rejection{}
+	g.publishedAt = time.Now()
+	g.nack = rejection{}
 	for s := range g.sessions {
-		s.nack, s.nackedFallbacks = rejection{}, nil
+		s.nack = rejection{}
+		s.nackedFallbacks = nil
 	}
 	g.wakeAll()
 }
@@ -139,22 +142,23 @@ func (g *Gateway) fallbacksByVersion() map[string]*Snapshot {
 	return fallbacks
 }
 
-// State returns how things stand.
+// State returns the current state.
 func (g *Gateway) State() State {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	state := State{Desired: g.desired, Good: g.lastGood, RolledBack: g.rolledBack(), Proxies: map[string]bool{}, Held: map[string]string{}}
 	newest := make(map[string]*session, len(g.sessions))
 	for s := range g.sessions {
-		// The stream of a restarted Envoy can linger beside its new one.
+		// The old stream of a restarted Envoy can stay open for a while beside its new one.
 		if other := newest[s.node]; other == nil || s.opened.After(other.opened) {
 			newest[s.node] = s
 		}
 	}
 	for node, s := range newest {
-		state.Proxies[node], state.Held[node] = s.inSync && s.lastGood.Version() == g.desired.version, s.lastGood.Version()
+		state.Proxies[node] = s.inSync && s.lastGood.Version() == g.desired.version
+		state.Held[node] = s.lastGood.Version()
 		if s.nack.version == g.desired.version {
-			state.Rejection = max(state.Rejection, s.nack.reason) // any one of them, but always the same
+			state.Rejection = max(state.Rejection, s.nack.reason) // max makes the choice deterministic.
 		}
 	}
 	if state.RolledBack {
@@ -167,7 +171,7 @@ func (g *Gateway) rolledBack() bool {
 	return g.nack.version == g.desired.version && g.lastGood != nil && g.lastGood.version != g.desired.version
 }
 
-// target returns what the session is to be brought to, or nil where it has refused all there is.
+// target returns the snapshot that the session should be sent, or nil if it has rejected every candidate.
 func (g *Gateway) target(s *session) *Snapshot {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -175,7 +179,8 @@ func (g *Gateway) target(s *session) *Snapshot {
 	if g.rolledBack() {
 		shared = g.lastGood
 	}
-	// One odd proxy, such as a new pod with another Envoy, must not roll back those that accepted a snapshot.
+	// A proxy that alone rejects a snapshot, such as a pod with another Envoy version, uses its own fallback. It must not roll
+	// back the proxies that accepted the snapshot.
 	for _, candidate := range []*Snapshot{shared, s.fallback} {
 		if candidate != nil && candidate.version != s.nack.version && !slices.Contains(s.nackedFallbacks, candidate.version) {
 			return candidate
@@ -184,7 +189,7 @@ func (g *Gateway) target(s *session) *Snapshot {
 	return nil
 }
 
-// progress records whether the session holds exactly the target.
+// recordProgress records whether the proxy has acknowledged the whole target.
 func (g *Gateway) recordProgress(s *session, target *Snapshot, inSync bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -235,7 +240,7 @@ func (g *Gateway) wakeAll() {
 	}
 }
 
-// tidyReason makes Envoy's text fit for a condition's message.
+// truncateReason shortens Envoy's error to fit in a condition's message.
 func truncateReason(reason string) string {
 	const limit = 1024
 	if len(reason) > limit {

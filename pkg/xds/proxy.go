@@ -16,34 +16,36 @@ import (
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
-// No name or version of ours is longer.
+// maxNameBytes exceeds the length of every resource name and version that Gatehouse generates.
 const maxNameBytes = 512
 
-// configured is an empty cluster, on whose presence the readiness probe in Envoy's bootstrap depends.
-// It is encoded by hand (field 1 is the name) to keep Envoy's cluster types out of the agent.
+// readinessMarker is the empty Envoy cluster that the readiness probe in the bootstrap requires. It is encoded by hand (field 1 is
+// the name), so that the agent does not link Envoy's cluster types.
 var readinessMarker = func() map[string]*discoveryv3.Resource {
 	const name = proxypod.ConfiguredCluster
 	body := protowire.AppendString(protowire.AppendTag(nil, 1, protowire.BytesType), name)
 	return map[string]*discoveryv3.Resource{name: newResource(name, &anypb.Any{TypeUrl: typeURLs[clusters], Value: body})}
 }()
 
-// A proxy is what one Envoy holds and has been sent. It decides the order of an update, and does no I/O.
+// A proxy tracks what one Envoy has been sent and has acknowledged. It decides the order of an update, and does no I/O.
 type proxy struct {
 	watches [kinds]watch
 	nonce   uint64
 	outbox  []*discoveryv3.DeltaDiscoveryResponse
-	// live is nil where the snapshot's own endpoints are served.
+	// live is nil if the snapshot's own endpoints are served.
 	live *endpointWatcher
-	// resolved is a snapshot for each of whose clusters Envoy has endpoints, and tidied one beside which it holds no other cluster.
-	endpointsReady, pruned *Snapshot
+	// endpointsReady is the snapshot for all of whose clusters Envoy has endpoints.
+	endpointsReady *Snapshot
+	// pruned is the snapshot for which obsolete clusters have been removed and the readiness marker has been sent.
+	pruned *Snapshot
 }
 
-// A rejection is Envoy's refusal of a part of one snapshot.
+// A rejection records that Envoy rejected (NACKed) a part of one snapshot.
 type rejection struct {
 	version, reason string
 }
 
-// receive takes in one request, and returns the rejection that it holds, if any.
+// receive processes one request. If the request is a NACK, it returns the rejection.
 func (p *proxy) receive(request *discoveryv3.DeltaDiscoveryRequest) (*rejection, error) {
 	k, err := kindOf(request.GetTypeUrl())
 	if err != nil {
@@ -53,18 +55,18 @@ func (p *proxy) receive(request *discoveryv3.DeltaDiscoveryRequest) (*rejection,
 	for _, texts := range []iter.Seq[string]{slices.Values(request.GetResourceNamesSubscribe()), maps.Keys(versions), maps.Values(versions)} {
 		for text := range texts {
 			if len(text) > maxNameBytes {
-				return nil, fmt.Errorf("a name or version of more than %d bytes", maxNameBytes)
+				return nil, fmt.Errorf("a resource name or version is longer than %d bytes", maxNameBytes)
 			}
 		}
 	}
 	w := &p.watches[k]
 	if !w.open {
-		// What a proxy holds when it reconnects counts as acknowledged.
+		// The resources that a proxy reports when it reconnects count as acknowledged.
 		*w = watch{open: true, names: map[string]bool{}, acked: map[string]string{}}
 		maps.Copy(w.acked, versions)
 		w.needsFirstResponse = k.wildcard() && len(w.acked) == 0
 	} else {
-		// Asking again for a name means that Envoy has forgotten it.
+		// Envoy subscribes to a name again only if it has discarded the resource.
 		for _, name := range request.GetResourceNamesSubscribe() {
 			delete(w.acked, name)
 		}
@@ -82,13 +84,13 @@ func (p *proxy) receive(request *discoveryv3.DeltaDiscoveryRequest) (*rejection,
 	if accepted {
 		return nil, nil
 	}
-	return &rejection{answered.GetSystemVersionInfo(), request.GetErrorDetail().GetMessage()}, nil
+	return &rejection{version: answered.GetSystemVersionInfo(), reason: request.GetErrorDetail().GetMessage()}, nil
 }
 
-// advance queues the next responses on the way to the target, and reports whether the proxy has arrived.
-// Each step waits for the acknowledgement of the one before, so no route ever names a missing cluster.
+// advance queues the next responses towards the target, and reports whether the proxy is in sync with it. Each step waits until
+// the previous one is acknowledged, so that no route ever refers to a missing Envoy cluster.
 func (p *proxy) advance(target *Snapshot) bool {
-	// These three go together: Envoy acknowledges a cluster only once it has warmed, which takes the other two.
+	// These are sent together, because Envoy acknowledges a cluster only after warming it, which needs its endpoints and secrets.
 	haveClusters := p.update(clusters, target)
 	haveEndpoints := p.updateEndpoints(target)
 	haveSecrets := p.update(secrets, target)
@@ -105,9 +107,10 @@ func (p *proxy) advance(target *Snapshot) bool {
 	if p.pruned == target {
 		return true
 	}
-	// Envoy lets go of endpoints, routes and secrets by itself once nothing refers to them.
+	// Only clusters need removing. Envoy unsubscribes from endpoints, routes and secrets once nothing refers to them.
 	w := &p.watches[clusters]
-	marker, unused := w.missing(clusters, readinessMarker), w.obsolete(target.resources[clusters])
+	marker := w.missing(clusters, readinessMarker)
+	unused := w.obsolete(target.resources[clusters])
 	if len(marker)+len(unused) > 0 {
 		p.send(clusters, target, marker, unused)
 		return false
@@ -116,19 +119,22 @@ func (p *proxy) advance(target *Snapshot) bool {
 	return true
 }
 
-// updateEndpoints keeps the endpoints current, and reports whether each cluster has some. That they
-// are the very latest is not asked: pods that keep coming and going would hold every update back.
+// updateEndpoints queues changed endpoints, and reports whether every Envoy cluster has acknowledged endpoints. They need not be
+// the latest, or constant pod churn would block every update.
 func (p *proxy) updateEndpoints(target *Snapshot) bool {
-	w, wanted := &p.watches[endpoints], target.resources[endpoints]
+	w := &p.watches[endpoints]
+	wanted := target.resources[endpoints]
 	if w.open && w.pending == nil {
-		due, removed := p.live.popChanged(), []string(nil)
+		due := p.live.popChanged()
+		var removed []string
 		if w.upToDateWith != target {
-			due, removed = slices.Collect(maps.Keys(wanted)), w.staleRequests(wanted)
+			due = slices.Collect(maps.Keys(wanted))
+			removed = w.staleRequests(wanted)
 		}
 		var changed []*discoveryv3.Resource
 		for _, name := range due {
 			unanswered, subscribed := w.names[name]
-			// Only for the gateway's own clusters: a proxy can ask for any name.
+			// A proxy can subscribe to any name, but it is sent only the endpoints of its own instance's clusters.
 			if own := wanted[name]; subscribed && own != nil {
 				if current := cmp.Or(p.live.get(name), own); unanswered || w.acked[name] != current.GetVersion() {
 					changed = append(changed, current)
@@ -146,9 +152,10 @@ func (p *proxy) updateEndpoints(target *Snapshot) bool {
 	return p.endpointsReady == target
 }
 
-// update queues the target's resources that the proxy lacks, and reports whether it holds them all.
+// update queues the target's resources of one kind that the proxy lacks, and reports whether it has acknowledged them all.
 func (p *proxy) update(k kind, target *Snapshot) bool {
-	w, wanted := &p.watches[k], target.resources[k]
+	w := &p.watches[k]
+	wanted := target.resources[k]
 	switch {
 	case !w.open:
 		return !k.wildcard() && len(wanted) == 0
@@ -158,7 +165,8 @@ func (p *proxy) update(k kind, target *Snapshot) bool {
 		return true
 	}
 
-	changed, removed := w.missing(k, wanted), w.staleRequests(wanted)
+	changed := w.missing(k, wanted)
+	removed := w.staleRequests(wanted)
 	if k == listeners {
 		removed = w.obsolete(wanted)
 	}
@@ -167,7 +175,7 @@ func (p *proxy) update(k kind, target *Snapshot) bool {
 		return false
 	}
 	if !w.hasAll(wanted) {
-		return false // Envoy has yet to ask for it
+		return false // Envoy has not subscribed to all of them yet.
 	}
 	w.upToDateWith = target
 	return true
@@ -178,7 +186,8 @@ func (p *proxy) send(k kind, target *Snapshot, resources []*discoveryv3.Resource
 	slices.Sort(removed)
 	p.nonce++
 	if k == clusters {
-		p.endpointsReady, p.pruned = nil, nil
+		p.endpointsReady = nil
+		p.pruned = nil
 	}
 	w := &p.watches[k]
 	w.needsFirstResponse = false

@@ -45,7 +45,7 @@ func (nopObserver) Connected(int)              {}
 func (nopObserver) Acknowledged(time.Duration) {}
 func (nopObserver) Rejected()                  {}
 
-// A script plays Envoy's part in one session, step by step.
+// A fakeProxy acts as Envoy in one session, one request at a time.
 type fakeProxy struct {
 	t       *testing.T
 	gateway *Gateway
@@ -61,7 +61,7 @@ func connect(t *testing.T, g *Gateway, node string) *fakeProxy {
 	return s
 }
 
-// step checks the responses to a request, or with nil to a wake-up, as in "cluster +a -b; route +r".
+// step sends a request, or wakes the session if it is nil, and checks the responses. want looks like "cluster +a -b; route +r".
 func (s *fakeProxy) step(request *discoveryv3.DeltaDiscoveryRequest, want string) {
 	s.t.Helper()
 	if err := s.gateway.step(s.session, &s.proxy, request); err != nil {
@@ -127,14 +127,15 @@ func wantState(t *testing.T, g *Gateway, want string) {
 
 func TestClustersAreAddedFirstAndRemovedLast(t *testing.T) {
 	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
-	s, slow := start(t, g, "quick"), start(t, g, "slow")
+	s := start(t, g, "quick")
+	slow := start(t, g, "slow")
 	wantState(t, g, `map[quick:true slow:true] "" rolledBack=false`)
 
 	g.Publish(routedTo(t, "b"))
 	wantState(t, g, `map[quick:false slow:false] "" rolledBack=false`)
 	slow.step(nil, "cluster +b")
 	s.step(nil, "cluster +b")
-	s.ack(clusters, "") // the route still waits for the endpoints, which Envoy has yet to ask for
+	s.ack(clusters, "") // The route waits for the endpoints, which Envoy has not subscribed to yet.
 	s.subscribe(endpoints, "b", "endpoints +b")
 	s.ack(endpoints, "route +r")
 	s.ack(routes, "cluster -a")
@@ -175,18 +176,19 @@ func TestInitialResourceVersionsCountAsAcknowledged(t *testing.T) {
 	}
 	wantState(t, restarted, `map[p:true] "" rolledBack=false`)
 
-	// A newer stream of the same pod is the one that counts.
+	// Only the newest stream of a pod counts.
 	connect(t, restarted, "p").session.opened = time.Now().Add(time.Second)
 	wantState(t, restarted, `map[p:false] "" rolledBack=false`)
 }
 
 func TestRejectionRollsEveryProxyBack(t *testing.T) {
 	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
-	s, other := start(t, g, "p"), start(t, g, "q")
+	s := start(t, g, "p")
+	other := start(t, g, "q")
 	g.Publish(snapshotOf(t, "cluster/a", "endpoints/a", "listener/l=bad", "listener/extra", "route/r=new"))
 	s.step(nil, "listener +extra +l; route +r")
 	s.ack(routes, "")
-	// Envoy may have opened the other listener, and has taken the route.
+	// Envoy may have opened the other listener, and it has applied the route.
 	s.nack(listeners, "listener +l -extra; route +r")
 	s.ack(listeners, "")
 	s.ack(routes, "")
@@ -197,13 +199,14 @@ func TestRejectionRollsEveryProxyBack(t *testing.T) {
 
 func TestAProxyThatAloneRejectsRollsNoOtherBack(t *testing.T) {
 	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
-	s, odd := start(t, g, "p"), start(t, g, "odd")
+	s := start(t, g, "p")
+	odd := start(t, g, "odd")
 	g.Publish(snapshotOf(t, "cluster/a", "endpoints/a", "listener/l", "route/r=new"))
 	s.step(nil, "route +r")
 	s.ack(routes, "")
 	odd.step(nil, "route +r")
 	odd.nack(routes, "route +r")
-	odd.nack(routes, "") // having refused its fallback too, it is sent nothing more
+	odd.nack(routes, "") // It has rejected its fallback too, so it is sent nothing more.
 	s.step(nil, "")
 	wantState(t, g, `map[odd:false p:true] "no good" rolledBack=false`)
 	g.removeSession(odd.session)
@@ -233,7 +236,10 @@ func TestSubscribedNamesAreLimited(t *testing.T) {
 	for i := range 60_000 {
 		many = append(many, fmt.Sprint(i))
 	}
-	long, first, second, modest := subscribe(strings.Repeat("x", 513)), subscribe(many...), subscribe(many...), subscribe("r")
+	long := subscribe(strings.Repeat("x", 513))
+	first := subscribe(many...)
+	second := subscribe(many...)
+	modest := subscribe("r")
 	if long == nil || first != nil || second == nil || modest != nil {
 		t.Errorf("a long name: %v; many names: %v; as many again: %v; the real one: %v", long, first, second, modest)
 	}

@@ -22,15 +22,15 @@ const (
 	savedMagic  = "gatehouse"
 	savedFormat = 1
 
-	// A tenant can write its own Secret, so what it inflates to is bounded.
+	// A tenant can write its own Secret, so the decompressed size is limited.
 	maxInflatedBytes  = 32 << 20
 	maxSavedResources = 100_000
 )
 
-// ErrTooLarge means that a snapshot has no saved form within the limit.
+// ErrTooLarge means that a snapshot's saved form would exceed a size limit.
 var ErrTooLarge = errors.New("the configuration is too large to save")
 
-// A gzip writer holds most of a megabyte.
+// gzipWriters reuses writers, each of which allocates almost a megabyte.
 var gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
 
 // Save returns the snapshot's saved form, in at most limit bytes.
@@ -64,7 +64,7 @@ func (s *Snapshot) Save(limit int) ([]byte, error) {
 	return saved.Bytes(), nil
 }
 
-// Load reads what Save returned.
+// Load decodes a snapshot that Save has encoded.
 func Load(saved []byte) (*Snapshot, error) {
 	rest, ok := bytes.CutPrefix(saved, []byte(savedMagic))
 	if !ok || len(rest) == 0 {
@@ -93,7 +93,7 @@ func inflate(compressed []byte) (map[string]map[string]*anypb.Any, error) {
 		err := protodelim.UnmarshalOptions{MaxSize: maxInflatedBytes}.UnmarshalFrom(reader, resource)
 		switch {
 		case limited.N == 0:
-			return nil, fmt.Errorf("it inflates to more than %d bytes", maxInflatedBytes)
+			return nil, fmt.Errorf("it decompresses to more than %d bytes", maxInflatedBytes)
 		case errors.Is(err, io.EOF):
 			return resources, nil
 		case err != nil:
@@ -105,5 +105,5 @@ func inflate(compressed []byte) (map[string]map[string]*anypb.Any, error) {
 		}
 		resources[typeURL][resource.GetName()] = resource.GetResource()
 	}
-	return nil, fmt.Errorf("it holds more than %d resources", maxSavedResources)
+	return nil, fmt.Errorf("it has more than %d resources", maxSavedResources)
 }

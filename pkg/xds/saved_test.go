@@ -29,7 +29,7 @@ func TestSaveAndLoad(t *testing.T) {
 	if _, err := snapshot.Save(len(saved) - 1); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("one byte over the limit: %v", err)
 	}
-	// It would fit, and Load would refuse it.
+	// The compressed form would fit, but Load would reject it.
 	if _, err := snapshotOf(t, "route/r="+strings.Repeat("x", maxInflatedBytes)).Save(1 << 20); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("too large once inflated: %v", err)
 	}

@@ -19,17 +19,17 @@ import (
 	"gatehouse.dev/gatehouse/pkg/pki"
 )
 
-// A Server serves many gateways over mutual TLS, each to the holders of its own certificate.
-// Its zero value is ready to use.
+// A Server serves many instances over mutual TLS. A client receives only the configuration of the instance that its certificate
+// names. The zero value is ready to use.
 type Server struct {
-	// Endpoints may be nil.
+	// Endpoints provides the live endpoints. If it is nil, those in the snapshots are served.
 	Endpoints *Endpoints
 
 	mu       sync.RWMutex
 	gateways map[pki.Identity]*Gateway
 }
 
-// Add starts serving the gateway.
+// Add starts serving a Gateway to the proxies with the given identity.
 func (s *Server) Add(id pki.Identity, gateway *Gateway) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -39,7 +39,7 @@ func (s *Server) Add(id pki.Identity, gateway *Gateway) {
 	s.gateways[id] = gateway
 }
 
-// Remove ends the gateway's streams. Its proxies keep what they hold.
+// Remove stops serving an identity and ends its streams. Its proxies keep their configuration.
 func (s *Server) Remove(id pki.Identity) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -49,8 +49,8 @@ func (s *Server) Remove(id pki.Identity) {
 	}
 }
 
-// Serve answers on the listener until the context ends. A gateway that has not been added fails the
-// handshake, so its agents know that no operator answers, and nothing is sent before it is built in full.
+// Serve accepts connections until the context ends. The TLS handshake fails for an instance that has not been added, so its agents
+// behave as if there were no operator and never receive a partial configuration.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, authority func() *pki.Authority) error {
 	config := pki.ServerConfig(authority, func(id pki.Identity) error {
 		_, err := s.lookup(id)
@@ -65,13 +65,13 @@ func (s *Server) lookup(id pki.Identity) (*Gateway, error) {
 	if gateway := s.gateways[id]; gateway != nil {
 		return gateway, nil
 	}
-	return nil, fmt.Errorf("gateway %s/%s with UID %s is not served here", id.Namespace, id.Name, id.UID)
+	return nil, fmt.Errorf("instance %s/%s with UID %s is not served here", id.Namespace, id.Name, id.UID)
 }
 
 func (s *Server) gatewayOfPeer(ctx context.Context) (*Gateway, error) {
 	client, ok := peer.FromContext(ctx)
 	if !ok {
-		return nil, errors.New("no peer")
+		return nil, errors.New("the request has no peer information")
 	}
 	info, _ := client.AuthInfo.(credentials.TLSInfo)
 	id, err := pki.PeerIdentity(info.State)
@@ -81,14 +81,14 @@ func (s *Server) gatewayOfPeer(ctx context.Context) (*Gateway, error) {
 	return s.lookup(id)
 }
 
-// ServeLocal serves this gateway to whoever reaches the listener, without TLS, until the context ends.
+// ServeLocal serves this Gateway without TLS to any client of the listener, until the context ends.
 func (g *Gateway) ServeLocal(ctx context.Context, listener net.Listener) error {
 	return serve(ctx, listener, &service{find: func(context.Context) (*Gateway, error) { return g, nil }})
 }
 
 func serve(ctx context.Context, listener net.Listener, service *service, options ...grpc.ServerOption) error {
 	server := grpc.NewServer(append(options,
-		// Envoy pings every 5 s, which by default counts as abuse.
+		// Envoy pings every 5 seconds. By default, gRPC closes a connection that pings so often.
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 10 * time.Second, Timeout: 5 * time.Second, MaxConnectionIdle: time.Minute}),
 		grpc.ConnectionTimeout(10*time.Second),
@@ -97,7 +97,7 @@ func serve(ctx context.Context, listener net.Listener, service *service, options
 	)...)
 	discoveryv3.RegisterAggregatedDiscoveryServiceServer(server, service)
 
-	// Streams never end by themselves, so there is nothing to be graceful about.
+	// Streams never end by themselves, so a graceful stop would wait forever.
 	defer context.AfterFunc(ctx, server.Stop)()
 	if err := server.Serve(listener); ctx.Err() == nil {
 		return err

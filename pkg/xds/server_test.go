@@ -25,8 +25,10 @@ func must[T any](value T, err error) T {
 }
 
 func TestIdentityComesFromTheCertificate(t *testing.T) {
-	authority, foreign := must(pki.NewAuthority(time.Hour, time.Now().Add(-2*time.Hour))), must(pki.NewAuthority(time.Hour, time.Now()))
-	mine, theirs := pki.Identity{Namespace: "a", Name: "gw", UID: "1"}, pki.Identity{Namespace: "b", Name: "gw", UID: "2"}
+	authority := must(pki.NewAuthority(time.Hour, time.Now().Add(-2*time.Hour)))
+	foreign := must(pki.NewAuthority(time.Hour, time.Now()))
+	mine := pki.Identity{Namespace: "a", Name: "gw", UID: "1"}
+	theirs := pki.Identity{Namespace: "b", Name: "gw", UID: "2"}
 	var server Server
 	server.Add(mine, NewGateway(snapshotOf(t, "cluster/mine"), History{}, nopObserver{}))
 	server.Add(theirs, NewGateway(snapshotOf(t, "cluster/theirs"), History{}, nopObserver{}))
@@ -43,7 +45,7 @@ func TestIdentityComesFromTheCertificate(t *testing.T) {
 		t.Cleanup(func() { _ = conn.Close() })
 		return discoveryv3.NewAggregatedDiscoveryServiceClient(conn)
 	}
-	// Every client claims the other gateway in its node.
+	// Every client names the other instance in its node ID.
 	first := &discoveryv3.DeltaDiscoveryRequest{TypeUrl: typeURLs[clusters], Node: &corev3.Node{Id: "b/gw", Cluster: "b/gw"}}
 
 	client := dial(credentials.NewTLS(holding(authority, mine, time.Now())))
@@ -57,7 +59,7 @@ func TestIdentityComesFromTheCertificate(t *testing.T) {
 	}
 	server.Remove(mine)
 	if _, err := stream.Recv(); status.Code(err) != codes.NotFound {
-		t.Errorf("the stream of a removed gateway: %v", err)
+		t.Errorf("the stream of a removed instance: %v", err)
 	}
 
 	anonymous := holding(authority, theirs, time.Now())
@@ -68,7 +70,7 @@ func TestIdentityComesFromTheCertificate(t *testing.T) {
 		"another CA's":          credentials.NewTLS(holding(foreign, theirs, time.Now())),
 		"an expired one":        credentials.NewTLS(holding(authority, theirs, time.Now().Add(-2*time.Hour))),
 		"an earlier instance's": credentials.NewTLS(holding(authority, pki.Identity{Namespace: "b", Name: "gw", UID: "0"}, time.Now())),
-		"a removed gateway's":   credentials.NewTLS(holding(authority, mine, time.Now())),
+		"a removed instance's":  credentials.NewTLS(holding(authority, mine, time.Now())),
 	} {
 		stream, err := dial(transport).DeltaAggregatedResources(t.Context())
 		if err == nil {

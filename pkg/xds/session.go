@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-// These bound what one tenant's certificate can make the operator hold.
+// These limit the memory that the holder of one instance's certificate can make the operator use.
 const (
 	maxSessions   = 4096
 	maxExtraNames = 100_000
@@ -20,27 +20,30 @@ const (
 
 type stream = discoveryv3.AggregatedDiscoveryService_DeltaAggregatedResourcesServer
 
-// A session is one proxy's stream. Each runs by itself, so a slow proxy holds no other back.
+// A session is one proxy's stream. Each has its own goroutine, so that a slow proxy delays no other.
 type session struct {
-	// node only tells a gateway's proxies apart. Which gateway it is, the certificate says.
+	// node only distinguishes the proxies of one instance. The client certificate identifies the instance.
 	node   string
 	opened time.Time
 	wake   chan struct{}
 
-	// The rest is guarded by the gateway's mutex.
+	// The Gateway's mutex protects the remaining fields.
 
-	// good is the last snapshot that the proxy held in full, and arrived says that it still does.
+	// lastGood is the last snapshot that the proxy acknowledged in full. inSync is true while the proxy still has exactly that
+	// one.
 	lastGood *Snapshot
 	inSync   bool
-	// refused is its rejection of the desired snapshot; refusedFallback that of what it was sent instead.
+	// nack is the proxy's rejection of the desired snapshot, and nackedFallbacks has the versions of the fallbacks that it
+	// rejected.
 	nack            rejection
 	nackedFallbacks []string
-	// fallback is good with any amendments. The proxy is sent it if it rejects the shared snapshot.
-	fallback   *Snapshot
+	// fallback is lastGood with any amendments. The proxy is sent it if it rejects the shared snapshot.
+	fallback *Snapshot
+	// extraNames is this session's share of Gateway.extraNames.
 	extraNames int
 }
 
-// nudge has the session look again.
+// notify wakes the session's goroutine without blocking.
 func (s *session) notify() {
 	select {
 	case s.wake <- struct{}{}:
@@ -73,13 +76,14 @@ func (g *Gateway) serve(stream stream, live *Endpoints) error {
 				return err
 			}
 		}
-		p.outbox, request = nil, nil
+		p.outbox = nil
+		request = nil
 
 		select {
 		case request = <-requests:
 		case <-s.wake:
 		case <-g.closed:
-			return status.Error(codes.NotFound, "the gateway is gone")
+			return status.Error(codes.NotFound, "the instance is no longer served")
 		case err := <-failed:
 			if errors.Is(err, io.EOF) {
 				return nil
@@ -89,11 +93,12 @@ func (g *Gateway) serve(stream stream, live *Endpoints) error {
 	}
 }
 
-// step takes in the request, if there is one, and moves the proxy towards its target.
+// step processes the request, which may be nil, and queues the next responses.
 func (g *Gateway) step(s *session, p *proxy, request *discoveryv3.DeltaDiscoveryRequest) error {
 	if request != nil {
 		rejected, err := p.receive(request)
-		if err := errors.Join(err, g.checkNameLimit(s, p)); err != nil {
+		err = errors.Join(err, g.checkNameLimit(s, p))
+		if err != nil {
 			return err
 		}
 		if rejected != nil {
@@ -101,11 +106,13 @@ func (g *Gateway) step(s *session, p *proxy, request *discoveryv3.DeltaDiscovery
 		}
 	}
 	target := g.target(s)
-	g.recordProgress(s, target, target != nil && p.advance(target))
+	inSync := target != nil && p.advance(target)
+	g.recordProgress(s, target, inSync)
 	return nil
 }
 
-// account lets a proxy tell of the resources of its configurations, old and new, and all of a gateway's proxies of some more between them.
+// checkNameLimit limits the resource names that proxies can make the server store. Each proxy may send as many as its old and new
+// snapshots have. Beyond that, all proxies of the instance share maxExtraNames.
 func (g *Gateway) checkNameLimit(s *session, p *proxy) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -118,9 +125,10 @@ func (g *Gateway) checkNameLimit(s *session, p *proxy) error {
 		extraNames += max(0, len(w.names)-expected) + max(0, len(w.acked)-expected)
 	}
 	grew := extraNames > s.extraNames
-	g.extraNames, s.extraNames = g.extraNames+extraNames-s.extraNames, extraNames
+	g.extraNames += extraNames - s.extraNames
+	s.extraNames = extraNames
 	if grew && g.extraNames > maxExtraNames {
-		return fmt.Errorf("the gateway's proxies name more than %d resources that it does not have", maxExtraNames)
+		return fmt.Errorf("the instance's proxies have requested more than %d unknown resources", maxExtraNames)
 	}
 	return nil
 }
@@ -129,7 +137,7 @@ func (g *Gateway) addSession(s *session) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if len(g.sessions) >= maxSessions {
-		return status.Errorf(codes.ResourceExhausted, "a gateway may have at most %d proxies", maxSessions)
+		return status.Errorf(codes.ResourceExhausted, "an instance may have at most %d proxies", maxSessions)
 	}
 	g.sessions[s] = struct{}{}
 	g.observer.Connected(1)
@@ -146,7 +154,8 @@ func (g *Gateway) removeSession(s *session) {
 }
 
 func receiveAll(stream stream) (<-chan *discoveryv3.DeltaDiscoveryRequest, <-chan error) {
-	requests, failed := make(chan *discoveryv3.DeltaDiscoveryRequest), make(chan error, 1)
+	requests := make(chan *discoveryv3.DeltaDiscoveryRequest)
+	failed := make(chan error, 1)
 	go func() {
 		for {
 			request, err := stream.Recv()

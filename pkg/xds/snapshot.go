@@ -1,7 +1,7 @@
 // Package xds serves configuration to Envoy over delta ADS, and tracks what each proxy has acknowledged.
 //
-// It speaks the protocol itself, on go-control-plane's gRPC service and messages. That library's caches
-// take a resource for held once it is sent, and cannot order an update by each proxy's own acknowledgements.
+// It implements the protocol itself, using only go-control-plane's gRPC service and messages. That library's caches treat a
+// resource as delivered once it is sent, and cannot order an update by each proxy's acknowledgements.
 package xds
 
 import (
@@ -47,26 +47,27 @@ func kindOf(typeURL string) (kind, error) {
 	return kind(index), nil
 }
 
-// wildcard reports whether Envoy takes all resources of the kind. It asks for the others by name.
+// wildcard reports whether Envoy subscribes to all resources of the kind. It subscribes to the other kinds by name.
 func (k kind) wildcard() bool { return k == clusters || k == listeners }
 
-// A Snapshot is one immutable, complete configuration. Its resources are opaque here.
+// A Snapshot is one immutable, complete configuration. This package does not decode its resources.
 type Snapshot struct {
 	version   string
 	resources [kinds]map[string]*discoveryv3.Resource
-	// standIns are the clusters with proxypod.StandaloneSuffix, which only Standalone lets out.
+	// standaloneClusters are the Envoy clusters with proxypod.StandaloneSuffix. Only the result of Standalone serves them.
 	standaloneClusters map[string]*discoveryv3.Resource
 }
 
-// NewSnapshot takes resources by type URL and name. Endpoints have their cluster's name, and every
-// resource that Envoy asks for by name must be referred to: otherwise no proxy would ever hold all of it.
+// NewSnapshot takes resources by type URL and name. Endpoints must have the name of their Envoy cluster. Every resource that Envoy
+// subscribes to by name must be referred to by another, or no proxy could ever acknowledge the whole snapshot.
 func NewSnapshot(resources map[string]map[string]*anypb.Any) (*Snapshot, error) {
 	return (*Snapshot)(nil).Next(resources)
 }
 
-// Next is NewSnapshot, but shares with this one what they have in common by address.
+// Next is like NewSnapshot, but does not hash a resource again if s has the same pointer. s may be nil.
 func (s *Snapshot) Next(resources map[string]map[string]*anypb.Any) (*Snapshot, error) {
-	previous, next := cmp.Or(s, &Snapshot{}), &Snapshot{}
+	previous := cmp.Or(s, &Snapshot{})
+	next := &Snapshot{}
 	reuse := func(known *discoveryv3.Resource, name string, body *anypb.Any) *discoveryv3.Resource {
 		if known != nil && known.GetResource() == body {
 			return known
@@ -94,7 +95,8 @@ func (s *Snapshot) Next(resources map[string]map[string]*anypb.Any) (*Snapshot, 
 	return next, nil
 }
 
-// hash is stored in status, and must stay as it is. It needs no names: each resource holds its own, and so its version covers that.
+// hash computes the version, which is stored in status, so the algorithm must not change. Names are left out, because each
+// resource contains its own name.
 func (s *Snapshot) hash() string {
 	var index []byte
 	for _, byName := range s.all() {
@@ -112,7 +114,7 @@ func (s *Snapshot) all() []map[string]*discoveryv3.Resource {
 	return append(slices.Clone(s.resources[:]), s.standaloneClusters)
 }
 
-// Resources returns what NewSnapshot was given. A nil snapshot has none.
+// Resources returns the resources that the snapshot was made from. A nil snapshot has none.
 func (s *Snapshot) Resources() map[string]map[string]*anypb.Any {
 	resources := map[string]map[string]*anypb.Any{}
 	if s == nil {
@@ -129,15 +131,16 @@ func (s *Snapshot) Resources() map[string]map[string]*anypb.Any {
 	return resources
 }
 
-// Live returns the resources that a connected proxy is sent, before endpoints are laid over them.
+// Live returns the resources that the operator sends to a proxy, before live endpoints replace those of the snapshot.
 func (s *Snapshot) Live() map[string]map[string]*anypb.Any {
 	return (&Snapshot{resources: s.resources}).Resources()
 }
 
-// Standalone returns the snapshot for a proxy that has no operator.
+// Standalone returns the snapshot that the agent serves while it cannot reach the operator.
 func (s *Snapshot) Standalone() *Snapshot {
 	standalone := &Snapshot{version: s.version, resources: s.resources}
-	standalone.resources[clusters], standalone.resources[endpoints] = map[string]*discoveryv3.Resource{}, maps.Clone(s.resources[endpoints])
+	standalone.resources[clusters] = map[string]*discoveryv3.Resource{}
+	standalone.resources[endpoints] = maps.Clone(s.resources[endpoints])
 	maps.Copy(standalone.resources[clusters], s.resources[clusters])
 	for name, cluster := range s.standaloneClusters {
 		name = strings.TrimSuffix(name, proxypod.StandaloneSuffix)
@@ -147,7 +150,7 @@ func (s *Snapshot) Standalone() *Snapshot {
 	return standalone
 }
 
-// Version is a hash of the content, so that a restarted operator disturbs nothing. A nil snapshot has none.
+// Version returns a hash of the content, so that a restarted operator resends nothing. It is empty for a nil snapshot.
 func (s *Snapshot) Version() string {
 	if s == nil {
 		return ""

@@ -2,27 +2,28 @@ package xds
 
 import discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 
-// Stands for the version of a resource that Envoy may or may not hold as it was sent.
+// unknownVersion marks a resource of a rejected response. Envoy may or may not have applied it.
 const unknownVersion = "?"
 
 // A watch is a proxy's state for one kind of resource.
 type watch struct {
 	open bool
-	// awaited says that Envoy needs an answer, even an empty one, to finish starting.
+	// needsFirstResponse is true while Envoy needs a response, even an empty one, to finish starting.
 	needsFirstResponse bool
-	// names are those subscribed to. True marks one that has not been answered.
+	// names has the subscribed names. The value is true until the subscription has been answered.
 	names map[string]bool
-	// held are the acknowledged versions, by name.
+	// acked has the acknowledged versions, by name.
 	acked map[string]string
 	// pending is the one response in flight.
 	pending *discoveryv3.DeltaDiscoveryResponse
-	// matched is the snapshot whose resources were all found held, which saves comparing them again.
+	// upToDateWith is the snapshot whose resources are all known to be acknowledged, so they need no further comparison.
 	upToDateWith *Snapshot
 }
 
 func (w *watch) subscribe(add, remove []string) {
 	for _, name := range add {
-		w.names[name], w.upToDateWith = w.acked[name] == "", nil
+		w.names[name] = w.acked[name] == ""
+		w.upToDateWith = nil
 	}
 	for _, name := range remove {
 		delete(w.names, name)
@@ -31,7 +32,7 @@ func (w *watch) subscribe(add, remove []string) {
 	}
 }
 
-// settle records the answer to the pending response. A rejection is no rollback: Envoy may have taken any part of it.
+// recordAck records the ACK or NACK of the pending response. After a NACK, Envoy may still have applied any part of it.
 func (w *watch) recordAck(k kind, accepted bool) {
 	for _, resource := range w.pending.GetResources() {
 		name := resource.GetName()
@@ -49,13 +50,13 @@ func (w *watch) recordAck(k kind, accepted bool) {
 		}
 	}
 	w.pending = nil
-	// Endpoints change all the time, and each change must not cost a look at all of them.
+	// Endpoints change often, so an accepted change must not cause all of them to be compared again.
 	if k != endpoints || !accepted {
 		w.upToDateWith = nil
 	}
 }
 
-// holdsAll reports whether the proxy has some version of each resource.
+// hasAll reports whether the proxy has acknowledged some version of each resource.
 func (w *watch) hasAll(wanted map[string]*discoveryv3.Resource) bool {
 	for name := range wanted {
 		if version := w.acked[name]; version == "" || version == unknownVersion {
@@ -65,7 +66,7 @@ func (w *watch) hasAll(wanted map[string]*discoveryv3.Resource) bool {
 	return true
 }
 
-// missing returns the resources that the proxy would take and does not hold.
+// missing returns the resources that the proxy subscribes to and that must be sent to it.
 func (w *watch) missing(k kind, wanted map[string]*discoveryv3.Resource) (missing []*discoveryv3.Resource) {
 	for name, resource := range wanted {
 		unanswered, subscribed := w.names[name]
@@ -76,7 +77,7 @@ func (w *watch) missing(k kind, wanted map[string]*discoveryv3.Resource) (missin
 	return missing
 }
 
-// surplus returns the names that the proxy holds and should not.
+// obsolete returns the names of the resources that the proxy has and that are no longer wanted.
 func (w *watch) obsolete(wanted map[string]*discoveryv3.Resource) (names []string) {
 	for name := range w.acked {
 		if wanted[name] == nil && readinessMarker[name] == nil {
@@ -86,7 +87,7 @@ func (w *watch) obsolete(wanted map[string]*discoveryv3.Resource) (names []strin
 	return names
 }
 
-// unanswerable returns the names that Envoy waits for in vain, since the target moved on after it learnt of them.
+// staleRequests returns the names that Envoy is waiting for and that the target no longer has.
 func (w *watch) staleRequests(wanted map[string]*discoveryv3.Resource) (names []string) {
 	for name, unanswered := range w.names {
 		if unanswered && wanted[name] == nil {
@@ -102,9 +103,10 @@ func (w *watch) markAnswered(name string) {
 	}
 }
 
-// ask makes a subscribed name unanswered again: a changed cluster warms until its endpoints are sent once more.
+// markUnanswered causes a subscribed resource to be sent again. A changed Envoy cluster warms until its endpoints are resent.
 func (w *watch) markUnanswered(name string) {
 	if _, subscribed := w.names[name]; subscribed {
-		w.names[name], w.upToDateWith = true, nil
+		w.names[name] = true
+		w.upToDateWith = nil
 	}
 }

@@ -16,13 +16,15 @@ import (
 	"gatehouse.dev/gatehouse/test/figures"
 )
 
-// BenchmarkEnvoyAlone times a new route with its own cluster from when its configuration, built beforehand, is handed to the xDS server.
+// BenchmarkEnvoyAlone measures the time from publishing a prebuilt snapshot with a new route and Envoy cluster until Envoy serves
+// it.
 func BenchmarkEnvoyAlone(b *testing.B) {
 	const samples = 100
 	for _, among := range []int{100, 3000} {
 		b.Run(fmt.Sprint(among), func(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
-			r, backend := newRig(b), httptest.NewServer(http.HandlerFunc(echo))
+			r := newRig(b)
+			backend := httptest.NewServer(http.HandlerFunc(echo))
 			defer backend.Close()
 			port := model.PlainPort(r.port)
 			grow := func(by int) *xds.Snapshot {
@@ -47,7 +49,9 @@ func BenchmarkEnvoyAlone(b *testing.B) {
 				next := grow(1)
 				r.awaitAcknowledged()
 				began := time.Now()
-				for r.gateway.Publish(next); r.send(fmt.Sprint("/r", i), nil).status != http.StatusOK; time.Sleep(time.Millisecond) {
+				r.gateway.Publish(next)
+				for r.send(fmt.Sprint("/r", i), nil).status != http.StatusOK {
+					time.Sleep(time.Millisecond)
 					if time.Since(began) > time.Minute {
 						b.Fatal("the route is not served")
 					}

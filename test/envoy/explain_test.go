@@ -25,9 +25,10 @@ import (
 	"gatehouse.dev/gatehouse/test/objects"
 )
 
-// rival returns a route of few words, so that many match one request. Each rule tells its name in a header.
+// overlappingRoute draws from few values, so that many routes match one request. Each rule puts its name in a response header.
 func (g generator) overlappingRoute(name string) metav1.Object {
-	meta, hosts := metav1.ObjectMeta{Name: name}, some(g, 2, g.hostname)
+	meta := metav1.ObjectMeta{Name: name}
+	hosts := some(g, 2, g.hostname)
 	common := gatewayv1.CommonRouteSpec{ParentRefs: []gatewayv1.ParentReference{{Name: "gw", SectionName: mostly(g, []*gatewayv1.SectionName{nil}, new(gatewayv1.SectionName("wild")))}}}
 	tell := func(kind string, rule int) *gatewayv1.HTTPHeaderFilter {
 		return &gatewayv1.HTTPHeaderFilter{Set: []gatewayv1.HTTPHeader{{Name: "X-Rule", Value: fmt.Sprintf("%s/ns/%s/%d", kind, name, rule)}}}
@@ -41,9 +42,11 @@ func (g generator) overlappingRoute(name string) metav1.Object {
 		}}}}
 	}
 	match := func() gatewayv1.HTTPRouteMatch {
-		kind, value := pick(g, gatewayv1.PathMatchExact, gatewayv1.PathMatchPathPrefix, gatewayv1.PathMatchPathPrefix), pick(g, "/", "/a", "/a/", "/a/b", "/ab", "/A", "/%61", "/%C3%A9", "/a;x", "/~")
+		kind := pick(g, gatewayv1.PathMatchExact, gatewayv1.PathMatchPathPrefix, gatewayv1.PathMatchPathPrefix)
+		value := pick(g, "/", "/a", "/a/", "/a/b", "/ab", "/A", "/%61", "/%C3%A9", "/a;x", "/~")
 		if g.IntN(5) == 0 {
-			kind, value = gatewayv1.PathMatchRegularExpression, pick(g, "/a.*", "/a|/a/b", "(?i)/a", "a", "/[^/]+", `^/a/\w$`, "/a.*?")
+			kind = gatewayv1.PathMatchRegularExpression
+			value = pick(g, "/a.*", "/a|/a/b", "(?i)/a", "a", "/[^/]+", `^/a/\w$`, "/a.*?")
 		}
 		regex := pick(g, nil, nil, new("RegularExpression"))
 		return gatewayv1.HTTPRouteMatch{
@@ -89,7 +92,7 @@ func (g generator) request(plain, secure uint32) explain.Request {
 	return r
 }
 
-// verdictOfEnvoy writes the request itself, since Go's client would tidy it. It returns the status and the rule, or "closed".
+// envoyOutcome returns the status and the rule, or "closed". It writes the request itself, because Go's client would normalize it.
 func (r *rig) envoyOutcome(request explain.Request) string {
 	conn := must(new(net.Dialer).DialContext(r.t.Context(), "tcp", net.JoinHostPort(r.host, request.URL.Port())))
 	defer conn.Close()
@@ -106,12 +109,12 @@ func (r *rig) envoyOutcome(request explain.Request) string {
 		return "closed"
 	}
 	defer response.Body.Close()
-	// Envoy gives its own replies to a gRPC request in gRPC's terms.
+	// Envoy converts its local replies to a gRPC request into gRPC statuses.
 	status := map[string]int{"12": http.StatusNotFound, "13": http.StatusBadRequest}[response.Header.Get("Grpc-Status")]
 	if response.Header.Get("Grpc-Status") != "" && status == 0 {
 		return "gRPC error " + response.Header.Get("X-Rule")
 	}
-	// These come before any rule has its say, and yet get the headers of one.
+	// Envoy sends these responses before it applies a rule, but still adds that rule's headers.
 	if status = cmp.Or(status, response.StatusCode); status == http.StatusTemporaryRedirect || status == http.StatusBadRequest {
 		return fmt.Sprint(status, " ")
 	}
@@ -148,7 +151,8 @@ spec:
 		return c
 	})
 	backend := base.Objects[1].(*gatewayv1.HTTPRoute).Spec.Rules[0].BackendRefs[0].BackendObjectReference
-	seen, misses, wrong := map[string]int{}, 0, 0
+	seen := map[string]int{}
+	var misses, wrong int
 	for seed := *firstSeed; seed < *firstSeed+*seeds/3 && wrong < 10; seed++ {
 		g := generator{rand.New(rand.NewPCG(seed, 0)), backend}
 		c := &objects.Cluster{Objects: slices.Clone(base.Objects)}
@@ -161,7 +165,8 @@ spec:
 		for range 60 {
 			request := g.request(r.port, secure)
 			answer := must(explain.Explain(model.Gateway{Ports: result.Ports}, outline, request))
-			said, done := explainOutcome(answer, request), r.envoyOutcome(request)
+			said := explainOutcome(answer, request)
+			done := r.envoyOutcome(request)
 			if said != done {
 				wrong++
 				t.Errorf("seed %d, %s %s %v: Envoy gives %s, and explain says %+v", seed, request.Method, request.URL, request.Header, done, answer)
@@ -173,7 +178,7 @@ spec:
 	t.Logf("requests by outcome: %v; %d near misses", seen, misses)
 	for _, outcome := range []string{"202", "301", "307", "400", "404", "421", "500", "closed"} {
 		if seen[outcome] == 0 {
-			t.Errorf("no request came to %s", outcome)
+			t.Errorf("no request had the outcome %s", outcome)
 		}
 	}
 }

@@ -1,6 +1,6 @@
 //go:build envoy
 
-// Package envoy_test runs the path from xDS server through agent to a real Envoy, on loopback and with no cluster.
+// Package envoy_test tests the xDS server, the agent and a real Envoy together, on loopback and without a Kubernetes cluster.
 package envoy_test
 
 import (
@@ -43,7 +43,7 @@ var (
 		Transport:     &http.Transport{DisableCompression: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	// Below the kernel's ephemeral range, so that no outgoing connection can take a port between two uses.
+	// Ports are allocated below the kernel's ephemeral range, so that no outgoing connection can take one before Envoy binds it.
 	portCounter atomic.Uint32
 )
 
@@ -57,7 +57,7 @@ func freePort(t testing.TB) uint32 {
 	}
 }
 
-// A rig is one proxy, and the operator's xDS server if it is started.
+// A rig is the test fixture: one proxy, and the operator's xDS server once it is started.
 type rig struct {
 	t                       testing.TB
 	secretDir, socketDir    string
@@ -78,7 +78,7 @@ func (r *rig) Acknowledged(time.Duration) {}
 func (r *rig) Rejected()                  { r.rejections.Add(1) }
 
 func newRig(t testing.TB) *rig {
-	// Short, as a socket's path must be.
+	// t.TempDir can exceed the length limit of a Unix socket's path.
 	sockets := must(os.MkdirTemp("", "envoy"))
 	t.Cleanup(func() { _ = os.RemoveAll(sockets) })
 	r := &rig{t: t, drainTimeout: time.Second, secretDir: t.TempDir(), socketDir: sockets, host: "127.0.0.1", port: freePort(t), probePort: freePort(t)}
@@ -91,7 +91,7 @@ func newRig(t testing.TB) *rig {
 	return r
 }
 
-// mount replaces a file of the Secret at once, as the kubelet does.
+// mount replaces a file of the mounted Secret atomically, as the kubelet does.
 func (r *rig) mount(name string, content []byte) {
 	path := filepath.Join(r.secretDir, name)
 	if err := os.WriteFile(path+".new", content, 0o600); err != nil {
@@ -116,7 +116,7 @@ func (r *rig) messageSnapshot(message string, ports ...uint32) *xds.Snapshot {
 	return must(xds.NewSnapshot(r.build(message, ports...)))
 }
 
-// background runs until the returned function is called or the test ends.
+// background calls run in a goroutine, and cancels it when the returned function is called or the test ends.
 func (r *rig) background(run func(context.Context) error) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
@@ -131,7 +131,7 @@ func (r *rig) background(run func(context.Context) error) (stop func()) {
 	return stop
 }
 
-// startOperator serves the snapshot. With nil it listens, but has not built this gateway yet.
+// startOperator starts an xDS server for the snapshot. If the snapshot is nil, the server does not know the instance yet.
 func (r *rig) startOperator(snapshot *xds.Snapshot) (server *xds.Server, stop func()) {
 	server = &xds.Server{Endpoints: r.endpoints}
 	if snapshot != nil {
@@ -144,7 +144,7 @@ func (r *rig) startOperator(snapshot *xds.Snapshot) (server *xds.Server, stop fu
 	})
 }
 
-// startProxy starts the agent and Envoy, and returns what the agent logs.
+// startProxy starts the agent and Envoy, and returns their combined log.
 func (r *rig) startProxy() *logBuffer {
 	log := &logBuffer{}
 	r.stopAgent = r.background(func(ctx context.Context) error {
@@ -153,18 +153,20 @@ func (r *rig) startProxy() *logBuffer {
 		})
 	})
 	podIP := map[string]string{"127.0.0.1": "127.0.0.2", "::1": "::1"}[r.host]
-	// A node named n is false to a YAML parser.
+	// The node name "n" checks quoting, because YAML reads a bare n as false.
 	command := exec.CommandContext(r.t.Context(), "envoy", must(envoy.Args(envoy.Process{
 		Name: "n", IP: podIP, ProbePort: r.probePort, SocketDir: r.socketDir, MemoryBytes: "536870912", Workers: 2,
 	}))...)
-	command.Stdout, command.Stderr, r.log = log, log, log
+	command.Stdout = log
+	command.Stderr = log
+	r.log = log
 	if err := command.Start(); err != nil {
 		r.t.Fatal(err)
 	}
 	r.t.Cleanup(func() {
 		_ = command.Wait()
 		if r.t.Failed() {
-			r.t.Log(regexp.MustCompile(`(?m)^\{.*\n`).ReplaceAllString(log.String(), "")) // without the access log
+			r.t.Log(regexp.MustCompile(`(?m)^\{.*\n`).ReplaceAllString(log.String(), "")) // This omits the access log.
 		}
 	})
 	return log
@@ -224,7 +226,7 @@ func (r *rig) awaitAcknowledged() {
 	})
 }
 
-// stats returns Envoy's series whose names hold the part.
+// stats returns the lines of Envoy's metrics that contain part.
 func (r *rig) stats(part string) (series []string) {
 	for line := range strings.Lines(r.get(r.probePort, envoy.MetricsPath)) {
 		if strings.HasPrefix(line, "envoy_") && strings.Contains(line, part) {

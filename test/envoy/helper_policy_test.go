@@ -17,7 +17,7 @@ import (
 	"gatehouse.dev/gatehouse/test/objects"
 )
 
-// The route shop has the rules a, on two paths, and b. The route other has the rest.
+// In policyRoutes, the route "shop" has the rule "a" with two paths and the rule "b". The route "other" matches everything else.
 const policyRoutes = `kind: HTTPRoute
 metadata: {name: shop}
 spec:
@@ -34,7 +34,7 @@ const (
 	onRuleA   = `{kind: HTTPRoute, name: shop, sectionName: a}`
 )
 
-// policy returns a further YAML document. Defaults are the API server's, so it must spell them out.
+// policy returns a TrafficPolicy to append to YAML documents. No API server fills in defaults, so sections must include them.
 func policy(name, target, sections string) string {
 	return fmt.Sprintf("\n---\n{kind: TrafficPolicy, metadata: {name: %s}, spec: {targetRefs: [%s], %s}}", name, target, sections)
 }
@@ -47,7 +47,7 @@ func secret(name string, entries ...string) *corev1.Secret {
 	return s
 }
 
-// dump answers with the request's headers and the size of its body.
+// echoHeaders responds with the request's headers and the size of its body.
 func echoHeaders(w http.ResponseWriter, r *http.Request) {
 	size, _ := io.Copy(io.Discard, r.Body)
 	w.Header().Set("Content-Type", "text/plain")
@@ -65,7 +65,7 @@ func withPolicies(t *testing.T, policies string, more ...metav1.Object) (*rig, *
 	})
 }
 
-// listen returns a listener, a Service that leads to it, and a reference to that.
+// listen returns a loopback listener, a Service that points to it, and a backendRef to that Service.
 func listen(t *testing.T, name string) (net.Listener, *corev1.Service, string) {
 	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	t.Cleanup(func() { listener.Close() })
@@ -87,7 +87,7 @@ type reply struct {
 	body   string
 }
 
-// send takes headers as in "Name: value". With a body it posts.
+// send sends a GET, or a POST if there is a body. Headers have the form "Name: value".
 func (r *rig) send(path string, body io.Reader, headers ...string) reply {
 	request := must(http.NewRequestWithContext(r.t.Context(), map[bool]string{true: "GET", false: "POST"}[body == nil], "http://"+r.address(r.port)+path, body))
 	for _, header := range headers {
@@ -113,7 +113,7 @@ func (r *rig) want(status int, path string, headers ...string) reply {
 	return got
 }
 
-// sawOnly checks what the backend got under a header's name: the value, or with "" nothing.
+// wantBackendHeader checks that the backend received exactly this value for the header. An empty value means no such header.
 func (r *rig) wantBackendHeader(got reply, name, value string) {
 	r.t.Helper()
 	if count := strings.Count(got.body, name+":"); count != min(len(value), 1) || value != "" && !strings.Contains(got.body, name+": "+value+"\r\n") {

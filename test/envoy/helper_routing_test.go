@@ -20,7 +20,7 @@ import (
 	"gatehouse.dev/gatehouse/test/objects"
 )
 
-// cluster parses the objects. $PORT is the rig's, and $BACKEND refers to a Service at which the handler answers.
+// cluster parses the objects. $PORT becomes the rig's port, and $BACKEND a backendRef to a Service that the handler serves.
 func (r *rig) cluster(handler http.HandlerFunc, text string) *objects.Cluster {
 	server := httptest.NewServer(handler)
 	r.t.Cleanup(server.Close)
@@ -47,7 +47,7 @@ func resourcesOf(c *objects.Cluster) envoy.Resources {
 
 func snapshotOf(c *objects.Cluster) *xds.Snapshot { return must(xds.NewSnapshot(resourcesOf(c))) }
 
-// serving returns a rig whose proxy has acknowledged what the function makes.
+// startServing returns a rig whose proxy has acknowledged the configuration of the objects that arrange returns.
 func startServing(t *testing.T, arrange func(*rig) *objects.Cluster) (*rig, *objects.Cluster) {
 	t.Parallel()
 	r := newRig(t)

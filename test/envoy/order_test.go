@@ -25,14 +25,14 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-// backend answers with the path that it was asked for.
+// backend starts a server that responds with the request's path.
 func backend(t *testing.T) int {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.RequestURI) }))
 	t.Cleanup(server.Close)
 	return server.Listener.Addr().(*net.TCPAddr).Port
 }
 
-// routingTo returns the gateway's own listener, with one route to a cluster of the given name.
+// routingTo returns a snapshot with the rig's listener and one route to an Envoy cluster of the given name.
 func (r *rig) routingTo(cluster string, port int, connectTimeout string) *xds.Snapshot {
 	resources := r.build("")
 	put := func(name string, message proto.Message, format string, args ...any) {
@@ -54,7 +54,8 @@ func (r *rig) routingTo(cluster string, port int, connectTimeout string) *xds.Sn
 
 func TestMovingARouteUnderLoadGivesNo503(t *testing.T) {
 	t.Parallel()
-	r, ports := newRig(t), []int{backend(t), backend(t)}
+	r := newRig(t)
+	ports := []int{backend(t), backend(t)}
 	r.startOperator(r.messageSnapshot("/"))
 	r.startProxy()
 	r.awaitResponse(r.port, "/", "200 /")
@@ -75,7 +76,7 @@ func TestMovingARouteUnderLoadGivesNo503(t *testing.T) {
 		})
 	}
 	for move := range 300 {
-		// Every third is left to be overtaken by the next; every fifth changes a cluster in place.
+		// Every third update is superseded before it is acknowledged. Every fifth changes an existing Envoy cluster.
 		r.gateway.Publish(r.routingTo(fmt.Sprint("backend-", move), ports[move%2], "1s"))
 		if move%3 == 0 {
 			continue

@@ -58,7 +58,9 @@ func bearer(algorithm jose.SignatureAlgorithm, key crypto.Signer, claims string)
 func newKey() *ecdsa.PrivateKey { return must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)) }
 
 func TestJWT(t *testing.T) {
-	key, rsaKey, edKey := newKey(), must(rsa.GenerateKey(rand.Reader, 2048)), ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	key := newKey()
+	rsaKey := must(rsa.GenerateKey(rand.Reader, 2048))
+	edKey := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
 	r, _ := withPolicies(t, policy("p", onShop, `jwt: {issuer: idp, audiences: [shop], jwks: {inline: '`+keySet(key, rsaKey, edKey)+`'},
 		requiredClaims: [{claim: scope, values: [buy]}, {claim: realm.roles, values: [staff, admin]}, {claim: verified, values: ["true"]}, {claim: sub}],
 		claimHeaders: [{claim: sub, header: X-User}, {claim: "https://a.test/team", header: X-Team}]}`))
@@ -88,7 +90,8 @@ func TestJWT(t *testing.T) {
 }
 
 func TestJWTWithRemoteKeys(t *testing.T) {
-	key, pair := newKey(), certs.New("idp", certs.Options{}, "localhost")
+	key := newKey()
+	pair := certs.New("idp", certs.Options{}, "localhost")
 	keys := func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/keys" {
 			_, _ = io.WriteString(w, keySet(key))

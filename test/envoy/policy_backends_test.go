@@ -26,7 +26,7 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-// withThreePods gives the backend three endpoints. Each answers with its number, after the hook.
+// withThreePods gives the backend three endpoints. Each calls the hook and then responds with its number.
 func withThreePods(t *testing.T, policies string, hook func(pod int, w http.ResponseWriter, r *http.Request)) *rig {
 	var pods []netip.AddrPort
 	for pod := range 3 {
@@ -55,7 +55,7 @@ func firstFails(pod int, w http.ResponseWriter, _ *http.Request) {
 	}
 }
 
-// tally counts the responses to 90 requests, as in "200 1".
+// countResponses sends 90 requests and counts the responses by status and body, such as "200 1".
 func (r *rig) countResponses(path string, headers ...string) map[string]int {
 	counts := map[string]int{}
 	for range 90 {
@@ -86,7 +86,7 @@ func TestRetriesBackOff(t *testing.T) {
 	for range 10 {
 		r.want(503, "/a")
 	}
-	// Twenty random waits, which come to 3 s on average. At Envoy's own 25 ms they could not pass 0.75 s.
+	// The twenty random backoffs total 3 s on average. With Envoy's default of 25 ms they could not exceed 0.75 s.
 	if took := time.Since(began); tries.Load() != 30 || took < time.Second {
 		t.Errorf("%d tries in %s", tries.Load(), took)
 	}
@@ -115,7 +115,7 @@ func TestALimitOnWaitingRequests(t *testing.T) {
 	}
 	wait.For(t, func() error {
 		overflows := strings.Join(r.stats("upstream_rq_pending_overflow"), "\n")
-		return wait.That(regexp.MustCompile(`backend_\d+/\w+"\} [1-9]`).MatchString(overflows), "none was refused:\n%s", overflows)
+		return wait.That(regexp.MustCompile(`backend_\d+/\w+"\} [1-9]`).MatchString(overflows), "no request was rejected:\n%s", overflows)
 	})
 	r.want(200, "/other")
 }
@@ -143,7 +143,7 @@ func TestHealthChecks(t *testing.T) {
 	wait.For(t, func() error { return wait.That(r.countResponses("/a")["200 0"] > 0, "the endpoint is not back") })
 }
 
-// hold has requests with the query "hold" wait in the backend, and tells at which pod each has arrived.
+// holdRequests returns a hook that blocks requests with the query "hold", and a channel that reports which pod received each.
 func holdRequests(t *testing.T) (hook func(int, http.ResponseWriter, *http.Request), received chan int) {
 	received = make(chan int, 100)
 	return func(pod int, _ http.ResponseWriter, r *http.Request) {
@@ -180,9 +180,10 @@ func TestRoundRobinAndLeastRequest(t *testing.T) {
 		}
 		return share
 	}
-	// Of 360: a third in turn, and about a ninth where it takes the better of two.
+	// Of 360 requests, round robin sends a third to the busy endpoint. Least request, which picks the better of two, sends about a
+	// ninth.
 	if turns, least := shareOfBusy("/a"), shareOfBusy("/b"); turns < 118 || turns > 122 || least > 85 {
-		t.Errorf("the busy endpoint got %d in turn, and %d by least request", turns, least)
+		t.Errorf("the busy endpoint got %d requests with round robin, and %d with least request", turns, least)
 	}
 }
 
@@ -217,7 +218,8 @@ func (c *collector) Export(_ context.Context, request *collectorv1.ExportTraceSe
 
 func TestTracing(t *testing.T) {
 	listener, service, ref := listen(t, "collector")
-	server, c := grpc.NewServer(), &collector{}
+	server := grpc.NewServer()
+	c := &collector{}
 	collectorv1.RegisterTraceServiceServer(server, c)
 	go func() { _ = server.Serve(listener) }()
 	defer server.Stop()

@@ -22,7 +22,7 @@ func TestARateLimitForARoute(t *testing.T) {
 	for _, path := range []string{"/a", "/also-a", "/b"} {
 		r.want(200, path)
 	}
-	// One of three an hour is back after 20 minutes.
+	// At three requests an hour, the next token is available after 20 minutes.
 	if after, err := strconv.Atoi(r.want(429, "/a").header.Get("Retry-After")); err != nil || after < 1100 || after > 1200 {
 		t.Errorf("Retry-After is %d: %v", after, err)
 	}
@@ -36,7 +36,7 @@ func TestARateLimitForEachClientAddress(t *testing.T) {
 	r.want(429, "/a", from("198.51.100.1, 192.0.2.1"))
 	r.want(200, "/a", from("192.0.2.2"))
 
-	// What bounds the memory: the count that was used longest ago makes room.
+	// Envoy evicts the least recently used bucket, which limits its memory.
 	for i := range 10_000 {
 		r.want(200, "/a", from(fmt.Sprintf("10.0.%d.%d", i>>8, i&255)))
 	}
@@ -53,7 +53,7 @@ func TestARateLimitForEachHeaderValue(t *testing.T) {
 	}
 	r.want(429, "/b", "X-Tenant: "+strings.Repeat("x", 30_000))
 
-	// A guard comes first, so a client can neither choose its count nor use up another's.
+	// Authentication runs first, so a client can neither choose its bucket nor use up another client's.
 	r.want(401, "/a", "X-Tenant: app")
 	r.want(200, "/a", "X-Key: k", "X-Tenant: three")
 	r.want(429, "/a", "X-Key: k", "X-Tenant: four")

@@ -24,7 +24,7 @@ var (
 	seeds     = flag.Uint64("seeds", 150, "how many seeds to try")
 )
 
-// A generator makes routes that are mostly ordinary, with a spoonful of what the schema lets through and should not.
+// A generator makes random routes. Most values are ordinary, and some are invalid ones that the schema does not reject.
 type generator struct {
 	*rand.Rand
 	backend gatewayv1.BackendObjectReference
@@ -32,7 +32,7 @@ type generator struct {
 
 func pick[T any](g generator, values ...T) T { return values[g.IntN(len(values))] }
 
-// mostly picks among the odd values one time in ten.
+// mostly returns one of the usual values, or one of the odd values one time in ten.
 func mostly[T any](g generator, usual []T, odd ...T) T {
 	if g.IntN(10) == 0 {
 		return pick(g, odd...)
@@ -108,7 +108,8 @@ func (g generator) headers() *gatewayv1.HTTPHeaderFilter {
 }
 
 func (g generator) filter() gatewayv1.HTTPRouteFilter {
-	host, path := maybe(g, gatewayv1.PreciseHostname("to.test")), pick(g, nil,
+	host := maybe(g, gatewayv1.PreciseHostname("to.test"))
+	path := pick(g, nil,
 		&gatewayv1.HTTPPathModifier{Type: gatewayv1.FullPathHTTPPathModifier, ReplaceFullPath: new(g.path())},
 		&gatewayv1.HTTPPathModifier{Type: gatewayv1.PrefixMatchHTTPPathModifier, ReplacePrefixMatch: new(g.path())})
 	return pick(g, []gatewayv1.HTTPRouteFilter{
@@ -164,7 +165,8 @@ func (g generator) grpcRule() gatewayv1.GRPCRouteRule {
 }
 
 func (g generator) route(name string) metav1.Object {
-	meta, hosts := metav1.ObjectMeta{Name: name}, some(g, 2, g.hostname)
+	meta := metav1.ObjectMeta{Name: name}
+	hosts := some(g, 2, g.hostname)
 	common := gatewayv1.CommonRouteSpec{ParentRefs: []gatewayv1.ParentReference{{Name: "gw"}, {Kind: new(gatewayv1.Kind("ListenerSet")), Name: "set"}}}
 	switch g.IntN(8) {
 	case 0:
@@ -194,7 +196,7 @@ func (g generator) listenerSet(ports ...int32) *gatewayv1.ListenerSet {
 	return set
 }
 
-// Each seed's routes replace the last one's in a running Envoy. -seed and -seeds replay or widen the search.
+// The routes of each seed replace those of the previous seed in a running Envoy. Use -seed to replay one, and -seeds to try more.
 func TestEnvoyAcceptsEveryTranslatedConfiguration(t *testing.T) {
 	r, base := startServing(t, func(r *rig) *objects.Cluster {
 		c := r.cluster(echo, `
@@ -219,16 +221,18 @@ spec: {allowedListeners: {namespaces: {from: Same}}, listeners: [{name: http, po
 		for i := range 20 {
 			c.Add(g.route(fmt.Sprint("route-", i)))
 		}
-		for _, verdict := range c.Translate(time.Now()).Verdicts {
-			accepted[verdict.Parents[0].Conditions[0].Status]++
+		for _, status := range c.Translate(time.Now()).Verdicts {
+			accepted[status.Parents[0].Conditions[0].Status]++
 		}
 		r.publish(snapshotOf(c))
 		if got := r.get(r.port, "/bystander"); got != "200 /bystander " {
-			t.Fatalf("the bystander gives %q", got)
+			t.Fatalf("the unrelated route gives %q", got)
 		}
 	}
-	if passed, refused := accepted[metav1.ConditionTrue], accepted[metav1.ConditionFalse]; passed < refused/2 || refused < passed/10 {
-		t.Error("the generator is lopsided")
+	valid := accepted[metav1.ConditionTrue]
+	invalid := accepted[metav1.ConditionFalse]
+	if valid < invalid/2 || invalid < valid/10 {
+		t.Error("the generator makes too few valid or too few invalid routes")
 	}
 }
 

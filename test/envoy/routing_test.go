@@ -57,7 +57,7 @@ spec:
 	}
 }
 
-// The conformance suite names these two features, and has no test of them.
+// The conformance suite lists these two features, but does not test them.
 func TestRetriesAfterATimeoutAndAfterABrokenConnection(t *testing.T) {
 	var tries atomic.Int64
 	failsTwice := func(w http.ResponseWriter, r *http.Request) {

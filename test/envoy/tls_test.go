@@ -23,7 +23,7 @@ import (
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
-// certificateFor returns the label of what Envoy shows for the name, or "none".
+// certificateFor returns the common name of the certificate that Envoy presents for the server name, or "none".
 func (r *rig) certificateFor(name string) string {
 	conn, err := (&tls.Dialer{Config: &tls.Config{ServerName: name, InsecureSkipVerify: true}}).DialContext(r.t.Context(), "tcp", r.address(r.port))
 	if err != nil {
@@ -118,7 +118,7 @@ func TestADrainWaitsForAQuietTCPConnection(t *testing.T) {
 
 	go r.stopAgent()
 	log.await(t, "Draining Envoy")
-	time.Sleep(5 * time.Second) // the request's own length, and more than an idle HTTP connection gets
+	time.Sleep(5 * time.Second) // The connection stays quiet for longer than a drain waits for an idle HTTP connection.
 	if strings.Contains(log.String(), "Drained Envoy") {
 		t.Error("the drain ended with the connection open")
 	}

@@ -20,7 +20,7 @@ import (
 func TestNotReadyUntilConfigured(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	// An operator whose informers are slow.
+	// The operator's informers have not synced yet.
 	server, _ := r.startOperator(nil)
 	r.startProxy().await(t, "no saved configuration")
 	if got := r.get(r.probePort, envoy.ReadyPath); strings.HasPrefix(got, "200") || r.connections.Load() > 0 {
@@ -90,7 +90,8 @@ func TestAPartlyAppliedRejectionIsRolledBack(t *testing.T) {
 	r.startProxy()
 	r.awaitAcknowledged()
 
-	taken, free := freePort(t), freePort(t)
+	taken := freePort(t)
+	free := freePort(t)
 	defer must(new(net.ListenConfig).Listen(t.Context(), "tcp", r.address(taken))).Close()
 	r.gateway.Publish(r.messageSnapshot("bad", taken, free))
 	wait.For(t, func() error {
@@ -103,9 +104,9 @@ func TestAPartlyAppliedRejectionIsRolledBack(t *testing.T) {
 		return wait.That(strings.Contains(got, "refused"), "the other new listener answers %q", got)
 	})
 
-	r.gateway.Publish(r.messageSnapshot("mended", free))
+	r.gateway.Publish(r.messageSnapshot("fixed", free))
 	r.awaitAcknowledged()
-	r.awaitResponse(free, "/", "200 mended")
+	r.awaitResponse(free, "/", "200 fixed")
 	if rejections := r.rejections.Load(); rejections != 1 {
 		t.Errorf("it was rejected %d times", rejections)
 	}
@@ -114,7 +115,7 @@ func TestAPartlyAppliedRejectionIsRolledBack(t *testing.T) {
 func TestKeepalivesFindASilentlyDroppedConnection(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	// The first connection through this goes silent when told to, and is never closed.
+	// The relay's first connection drops all data once silent is set, and is never closed.
 	middle := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	defer middle.Close()
 	var silent atomic.Bool
@@ -125,7 +126,10 @@ func TestKeepalivesFindASilentlyDroppedConnection(t *testing.T) {
 				return
 			}
 			operator := must(new(net.Dialer).DialContext(context.Background(), "tcp", r.xdsAddress))
-			context.AfterFunc(t.Context(), func() { agent.Close(); operator.Close() })
+			context.AfterFunc(t.Context(), func() {
+				agent.Close()
+				operator.Close()
+			})
 			go func() { _, _ = io.Copy(muted{operator, mute}, agent) }()
 			go func() { _, _ = io.Copy(muted{agent, mute}, operator) }()
 		}
@@ -156,7 +160,7 @@ func (m muted) Write(p []byte) (int, error) {
 	return m.Writer.Write(p)
 }
 
-// A gRPC server's default is to close the stream at Envoy's third ping.
+// By default, a gRPC server closes the stream at Envoy's third ping.
 func TestPingsCloseNoStream(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
