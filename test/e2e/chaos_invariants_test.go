@@ -198,8 +198,8 @@ func (c *invariantChecker) checkDNS(name string, instance *v1alpha1.GatewayInsta
 		return err
 	}
 	for _, question := range []dns.Question{{Qtype: dns.TypeA}, {Name: "_gatehouse.", Qtype: dns.TypeTXT}} {
-		reply, _, err := (&dns.Client{Net: "tcp"}).Exchange(new(dns.Msg).SetQuestion(question.Name+c.ns.instance(name).dnsName()+".",
-			question.Qtype), server.Spec.ClusterIP+":53")
+		query := new(dns.Msg).SetQuestion(question.Name+c.ns.instance(name).dnsName()+".", question.Qtype)
+		reply, _, err := (&dns.Client{Net: "tcp"}).Exchange(query, server.Spec.ClusterIP+":53")
 		if err != nil {
 			return err
 		}

@@ -47,10 +47,10 @@ func (ns *namespace) applyRoute(name, rules string) {
 	ns.applyGatewayAPI("HTTPRoute", name, "{parentRefs: [{name: edge}], rules: ["+rules+"]}")
 }
 
-// applyPathRoute applies an HTTPRoute that sends the path /NAME to a backend.
-func (ns *namespace) applyPathRoute(name, backend string) {
+// applyPathRoute applies an HTTPRoute that sends the path /NAME to the Service shop.
+func (ns *namespace) applyPathRoute(name string) {
 	ns.t.Helper()
-	ns.applyRoute(name, `{matches: [{path: {value: /`+name+`}}], backendRefs: [{name: `+backend+`, port: 80}]}`)
+	ns.applyRoute(name, `{matches: [{path: {value: /`+name+`}}], backendRefs: [{name: shop, port: 80}]}`)
 }
 
 // awaitRoute waits for a condition in Gatehouse's entry of status.parents, at the route's current generation.
@@ -189,8 +189,8 @@ func clientFor(ip string, keepAlive bool) *http.Client {
 // checkGet sends one GET, and expects a response that begins as in "200 shop".
 func checkGet(ip, url, want string) error {
 	status, body, err := request(clientFor(ip, false), http.MethodGet, url, 0)
-	return wait.That(strings.HasPrefix(fmt.Sprint(status, " ", body), want), "%s at %s returns %d %.200q (%v), want %q", url, ip, status,
-		body, err, want)
+	return wait.That(strings.HasPrefix(fmt.Sprint(status, " ", body), want),
+		"%s at %s returns %d %.200q (%v), want %q", url, ip, status, body, err, want)
 }
 
 func awaitGet(t testing.TB, ip, url, want string) {

@@ -65,8 +65,8 @@ func fetch(url string) (int, string, error) { return request(freshClient, http.M
 
 func checkMessage(address, message string) error {
 	status, body, err := fetch("http://" + address + "/")
-	return wait.That(err == nil && status == http.StatusOK && body == message, "%s answers %d %.60q (%v), want %.60q", address, status, body,
-		err, message)
+	return wait.That(err == nil && status == http.StatusOK && body == message,
+		"%s answers %d %.60q (%v), want %.60q", address, status, body, err, message)
 }
 
 // post sends a POST, which Go's client never retries. A retry would hide a lost request.

@@ -34,8 +34,9 @@ func envoyStat(t testing.TB, pod corev1.Pod, series string) float64 {
 // updatesSeen counts the updates that Envoy was given, accepted or not.
 func updatesSeen(t testing.TB, pod corev1.Pod) float64 {
 	t.Helper()
-	return envoyStat(t, pod, "envoy_listener_manager_lds_update_success{}") + envoyStat(t, pod, routeStat("update_success")) + envoyStat(t,
-		pod, routeStat("update_rejected"))
+	return envoyStat(t, pod, "envoy_listener_manager_lds_update_success{}") +
+		envoyStat(t, pod, routeStat("update_success")) +
+		envoyStat(t, pod, routeStat("update_rejected"))
 }
 
 func routeStat(name string) string {

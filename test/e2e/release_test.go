@@ -39,7 +39,7 @@ func TestReleasedCommandRunsOnCurrentPackages(t *testing.T) {
 	withGatewayAPI(t, operator{image: releasedCmdImage})
 	ns := newNamespace(t)
 	gateway := ns.applyEdgeGateway(httpListener)
-	ns.applyPathRoute("shop", "shop")
+	ns.applyPathRoute("shop")
 	ns.startBackends("shop")
 	ip := gateway.address()
 	awaitPost(t, "200 shop", ip, "/shop")
@@ -144,7 +144,7 @@ func startFullGateway(ns, granting *namespace) *testGateway {
 	ns.kubectl("create", "secret", "generic", "admins", "--from-literal=.htpasswd=ann:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=")
 	for name, sections := range upgradePolicies {
 		ns.applyPolicy(name, name, sections)
-		ns.applyPathRoute(name, "shop")
+		ns.applyPathRoute(name)
 	}
 	return gateway
 }
@@ -209,7 +209,7 @@ func TestUpgradeFromRelease(t *testing.T) {
 		// The upgrade must not take an unchanged access policy for a changed one, and close its route.
 		gateway.ns.kubectl("create", "secret", "generic", "keys", "--from-literal=client=key")
 		gateway.ns.applyPolicy("key", "key", upgradePolicies["key"]+", retry: {}")
-		gateway.ns.applyPathRoute("key", "shop")
+		gateway.ns.applyPathRoute("key")
 	}
 	granting.startBackends("granted")
 	for _, gateway := range gateways {
@@ -229,7 +229,7 @@ func TestUpgradeFromRelease(t *testing.T) {
 		gateway.instance.awaitCurrentConfigSaved()
 	}
 	appliedGeneration := paused.instance.pause()
-	paused.ns.applyPathRoute("waiting", "shop")
+	paused.ns.applyPathRoute("waiting")
 	rolledBack.instance.setMessage(oversizedMessage)
 	awaitStatus := func() {
 		t.Helper()
@@ -279,7 +279,7 @@ func TestUpgradeFromRelease(t *testing.T) {
 	}
 
 	t.Log("changes reach the release's agents")
-	full.ns.applyPathRoute("added", "shop")
+	full.ns.applyPathRoute("added")
 	full.ns.applyPolicy("added", "added", `apiKey: {secretRef: {name: keys}}`)
 	awaitPost(t, "401", full.address(), "/added")
 	paused.instance.patch(`{"spec":{"paused":false}}`)

@@ -96,7 +96,7 @@ func TestRollbackClosesRoutesWhoseAccessChanged(t *testing.T) {
 	ns.applyPolicy("feed", "feed", `apiKey: {secretRef: {name: keys}}`)
 	routes := []string{"untouched", "admin", "feed", "deleted"}
 	for _, name := range routes {
-		ns.applyPathRoute(name, "shop")
+		ns.applyPathRoute(name)
 	}
 	ns.startBackends("shop")
 	ip := gateway.address()

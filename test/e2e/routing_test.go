@@ -88,8 +88,8 @@ func TestRouting(t *testing.T) {
 		ns.kubectl("rollout", "status", "deployment/shop")
 		wait.For(t, func() error {
 			endpoints := envoyStat(t, pod, `envoy_cluster_membership_total{envoy_cluster_name="`+ns.name+`/shop_80"}`)
-			return wait.That(endpoints == 2 && len(strings.Fields(ns.kubectl("get", "pods", "-l", "app=shop", "-o", "name"))) == 2, "%v endpoints",
-				endpoints)
+			pods := strings.Fields(ns.kubectl("get", "pods", "-l", "app=shop", "-o", "name"))
+			return wait.That(endpoints == 2 && len(pods) == 2, "%v endpoints", endpoints)
 		})
 		stop()
 		check(t, checkGet(pod.Status.PodIP, "http://a.test", "200 updated"))
