@@ -23,26 +23,26 @@ import (
 	client "gatehouse.dev/gatehouse/pkg/generated/clientset/versioned/typed/gatehouse/v1alpha1"
 )
 
-// A cluster is the one that kubectl's flags name, as their user.
-type cluster struct {
-	config    *rest.Config
-	namespace string
-	kube      kubernetes.Interface
-	gatehouse client.GatehouseV1alpha1Interface
-	api       gatewayclient.Interface
+// A clusterClient is the one that kubectl's flags name, as their user.
+type clusterClient struct {
+	config     *rest.Config
+	namespace  string
+	kube       kubernetes.Interface
+	gatehouse  client.GatehouseV1alpha1Interface
+	gatewayAPI gatewayclient.Interface
 }
 
-func (p *plugin) connect() (*cluster, error) {
+func (p *plugin) connect() (*clusterClient, error) {
 	config, err := p.kube.ToRESTConfig()
 	if err != nil {
 		return nil, err
 	}
 	config.QPS, config.Burst = 100, 300
-	c := &cluster{config: config}
+	c := &clusterClient{config: config}
 	var errs [4]error
 	c.namespace, _, errs[0] = p.kube.ToRawKubeConfigLoader().Namespace()
 	c.kube, errs[1] = kubernetes.NewForConfig(config)
-	c.api, errs[2] = gateway.NewClient(config)
+	c.gatewayAPI, errs[2] = gateway.NewClient(config)
 	var set *versioned.Clientset
 	set, errs[3] = versioned.NewForConfig(config)
 	if err := errors.Join(errs[:]...); err != nil {
@@ -52,8 +52,8 @@ func (p *plugin) connect() (*cluster, error) {
 	return c, nil
 }
 
-// onCluster makes a command's RunE of a function that needs one.
-func (p *plugin) onCluster(run func(ctx context.Context, c *cluster, args []string) error) func(*cobra.Command, []string) error {
+// withCluster makes a command's RunE of a function that needs one.
+func (p *plugin) withCluster(run func(ctx context.Context, c *clusterClient, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		c, err := p.connect()
 		if err != nil {
@@ -64,7 +64,7 @@ func (p *plugin) onCluster(run func(ctx context.Context, c *cluster, args []stri
 }
 
 // instance finds one by its name, or else by its Gateway's. The name may be as kubectl prints it, with a kind and a slash.
-func (c *cluster) instance(ctx context.Context, name string) (*v1alpha1.GatewayInstance, error) {
+func (c *clusterClient) findInstance(ctx context.Context, name string) (*v1alpha1.GatewayInstance, error) {
 	kind, bare, found := strings.Cut(strings.ToLower(name), "/")
 	if !found {
 		kind, bare = "", name
@@ -86,15 +86,15 @@ func (c *cluster) instance(ctx context.Context, name string) (*v1alpha1.GatewayI
 		if i := slices.IndexFunc(all.Items, func(i v1alpha1.GatewayInstance) bool { return i.Status.Gateway == bare }); i >= 0 {
 			return &all.Items[i], nil
 		}
-		if g, err := c.api.GatewayV1().Gateways(c.namespace).Get(ctx, bare, metav1.GetOptions{}); err == nil {
-			return nil, fmt.Errorf("no instance serves Gateway %s. %s", bare, judge(g.Generation, g.Status.Conditions).Detail)
+		if g, err := c.gatewayAPI.GatewayV1().Gateways(c.namespace).Get(ctx, bare, metav1.GetOptions{}); err == nil {
+			return nil, fmt.Errorf("no instance serves Gateway %s. %s", bare, nodeFromConditions(g.Generation, g.Status.Conditions).Detail)
 		}
 	}
 	return nil, fmt.Errorf("namespace %s has no GatewayInstance or Gateway named %q", c.namespace, name)
 }
 
 // pods leaves out those that have ended, which can lie about for long after an eviction.
-func (c *cluster) pods(ctx context.Context, instance *v1alpha1.GatewayInstance) ([]corev1.Pod, error) {
+func (c *clusterClient) listPods(ctx context.Context, instance *v1alpha1.GatewayInstance) ([]corev1.Pod, error) {
 	list, err := c.kube.CoreV1().Pods(instance.Namespace).List(ctx, metav1.ListOptions{
 		LabelSelector: labels.FormatLabels(resources.Selector(instance)), FieldSelector: "status.phase!=Failed,status.phase!=Succeeded",
 	})

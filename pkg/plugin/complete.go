@@ -13,7 +13,7 @@ import (
 // A shell waits for this.
 const completionTimeout = 3 * time.Second
 
-func (p *plugin) complete(command *cobra.Command, prefix string, list func(context.Context, *cluster) []metav1.Object) (names []string, _ cobra.ShellCompDirective) {
+func (p *plugin) complete(command *cobra.Command, prefix string, list func(context.Context, *clusterClient) []metav1.Object) (names []string, _ cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
 	defer cancel()
 	if c, err := p.connect(); err == nil {
@@ -27,15 +27,15 @@ func (p *plugin) complete(command *cobra.Command, prefix string, list func(conte
 }
 
 func (p *plugin) completeNamespaces(command *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	return p.complete(command, prefix, func(ctx context.Context, c *cluster) []metav1.Object {
-		objects, _ := itemsOf(c.kube.CoreV1().Namespaces().List)(ctx)
+	return p.complete(command, prefix, func(ctx context.Context, c *clusterClient) []metav1.Object {
+		objects, _ := listItems(c.kube.CoreV1().Namespaces().List)(ctx)
 		return objects
 	})
 }
 
 func (p *plugin) completeInstances(command *cobra.Command, given []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	return p.complete(command, prefix, func(ctx context.Context, c *cluster) []metav1.Object {
-		objects, _ := itemsOf(c.gatehouse.GatewayInstances(c.namespace).List)(ctx)
+	return p.complete(command, prefix, func(ctx context.Context, c *clusterClient) []metav1.Object {
+		objects, _ := listItems(c.gatehouse.GatewayInstances(c.namespace).List)(ctx)
 		return slices.DeleteFunc(objects, func(o metav1.Object) bool { return slices.Contains(given, o.GetName()) })
 	})
 }

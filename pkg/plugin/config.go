@@ -23,12 +23,12 @@ func (p *plugin) configCommand() *cobra.Command {
 		Short:             "Print the configuration that a live proxy holds, secrets redacted",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeOneInstance,
-		RunE: p.onCluster(func(ctx context.Context, c *cluster, args []string) error {
-			pod, err := c.proxy(ctx, args[0], wanted)
+		RunE: p.withCluster(func(ctx context.Context, c *clusterClient, args []string) error {
+			pod, err := c.selectPod(ctx, args[0], wanted)
 			if err != nil {
 				return err
 			}
-			dump, err := c.configOf(ctx, pod)
+			dump, err := c.configDump(ctx, pod)
 			if err != nil {
 				return err
 			}
@@ -40,12 +40,12 @@ func (p *plugin) configCommand() *cobra.Command {
 	return command
 }
 
-func (c *cluster) proxy(ctx context.Context, name, wanted string) (corev1.Pod, error) {
-	instance, err := c.instance(ctx, name)
+func (c *clusterClient) selectPod(ctx context.Context, name, wanted string) (corev1.Pod, error) {
+	instance, err := c.findInstance(ctx, name)
 	if err != nil {
 		return corev1.Pod{}, err
 	}
-	pods, err := c.pods(ctx, instance)
+	pods, err := c.listPods(ctx, instance)
 	if err != nil {
 		return corev1.Pod{}, err
 	}
@@ -58,8 +58,8 @@ func (c *cluster) proxy(ctx context.Context, name, wanted string) (corev1.Pod, e
 	return pods[max(0, slices.IndexFunc(pods, isReady))], nil
 }
 
-// configOf has the agent ask, since Envoy's admin is on no port.
-func (c *cluster) configOf(ctx context.Context, pod corev1.Pod) (json.RawMessage, error) {
+// configDump has the agent ask, since Envoy's admin is on no port.
+func (c *clusterClient) configDump(ctx context.Context, pod corev1.Pod) (json.RawMessage, error) {
 	container, command := resources.PrintConfig()
 	url := c.kube.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("exec").
 		VersionedParams(&corev1.PodExecOptions{Container: container, Command: command, Stdout: true, Stderr: true}, scheme.ParameterCodec).URL()

@@ -34,12 +34,12 @@ func (p *plugin) explainCommand() *cobra.Command {
 		Example:           "  kubectl gatehouse explain edge https://shop.example.com/basket -X POST -H 'X-Canary: yes'",
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: p.completeOneInstance,
-		RunE: p.onCluster(func(ctx context.Context, c *cluster, args []string) error {
-			request, err := requestOf(method, args[1], headers)
+		RunE: p.withCluster(func(ctx context.Context, c *clusterClient, args []string) error {
+			request, err := parseRequest(method, args[1], headers)
 			if err != nil {
 				return err
 			}
-			instance, err := c.instance(ctx, args[0])
+			instance, err := c.findInstance(ctx, args[0])
 			if err != nil {
 				return err
 			}
@@ -55,7 +55,7 @@ func (p *plugin) explainCommand() *cobra.Command {
 	return command
 }
 
-func requestOf(method, address string, headers []string) (request explain.Request, err error) {
+func parseRequest(method, address string, headers []string) (request explain.Request, err error) {
 	request.Method, request.Header = method, http.Header{}
 	for _, header := range headers {
 		name, value, found := strings.Cut(header, ":")
@@ -65,14 +65,14 @@ func requestOf(method, address string, headers []string) (request explain.Reques
 		request.Header.Add(name, strings.TrimSpace(value))
 	}
 	if !strings.Contains(address, "://") {
-		address = "http://" + address // as curl has it
+		address = "http://" + address // describe curl has it
 	}
 	request.URL, err = url.Parse(address)
 	return request, err
 }
 
-func (c *cluster) explain(ctx context.Context, instance *v1alpha1.GatewayInstance, request explain.Request) (e explanation, err error) {
-	l, err := c.look(ctx, instance)
+func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayInstance, request explain.Request) (e explanation, err error) {
+	l, err := c.readObjects(ctx, instance)
 	if err != nil {
 		return e, err
 	}
@@ -80,10 +80,10 @@ func (c *cluster) explain(ctx context.Context, instance *v1alpha1.GatewayInstanc
 	if l.gateway != nil {
 		result := translate.Translate(translate.Load(l.gateway, l), nil, time.Now())
 		gateway.Ports, outline = result.Ports, result.Outline()
-	} else if len(l.gaps) > 0 {
-		return e, fmt.Errorf("the instance serves a Gateway. %s", l.gaps[0])
+	} else if len(l.readErrors) > 0 {
+		return e, fmt.Errorf("the instance serves a Gateway. %s", l.readErrors[0])
 	}
-	if e.Caveats = l.gaps; len(l.gaps) > 0 {
+	if e.Caveats = l.readErrors; len(l.readErrors) > 0 {
 		e.Caveats = append(e.Caveats, "Of what cannot be read, a Secret is taken to be valid and the rest to be missing")
 	}
 	switch c := meta.FindStatusCondition(instance.Status.Conditions, v1alpha1.ConditionProgrammed); {

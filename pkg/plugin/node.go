@@ -13,19 +13,19 @@ import (
 )
 
 // So many children of one node fit a screen.
-const maxShown = 8
+const maxChildrenShown = 8
 
 type health string
 
 const (
-	good    health = "Good"
-	waiting health = "Waiting"
-	bad     health = "Bad"
+	healthGood    health = "Good"
+	healthWaiting health = "Waiting"
+	healthBad     health = "Bad"
 )
 
 var (
-	marks    = map[health]string{good: "✓", waiting: "…", bad: "✗"}
-	severity = map[health]int{waiting: 1, bad: 2}
+	marks    = map[health]string{healthGood: "✓", healthWaiting: "…", healthBad: "✗"}
+	severity = map[health]int{healthWaiting: 1, healthBad: 2}
 )
 
 // A node is one line of the status tree.
@@ -36,11 +36,11 @@ type node struct {
 	Detail   string  `json:"detail,omitempty"`
 	Children []*node `json:"children,omitempty"`
 
-	unreported bool
+	stale bool
 }
 
 // The conditions that tell of a fault where they are True. All others do where they are not.
-var warnings = []string{
+var negativePolarity = []string{
 	string(gatewayv1.ListenerConditionConflicted), string(gatewayv1.ListenerConditionOverlappingTLSConfig),
 	string(gatewayv1.RouteConditionPartiallyInvalid), string(gatewayv1.GatewayConditionInsecureFrontendValidationMode),
 	v1alpha1.ConditionCertificateExpiring, v1alpha1.ConditionClosed,
@@ -48,31 +48,31 @@ var warnings = []string{
 
 func isFault(c metav1.Condition) bool {
 	// To override a wider policy is how they are meant to be used.
-	return c.Type != v1alpha1.ConditionOverridden && (c.Status == metav1.ConditionTrue) == slices.Contains(warnings, c.Type)
+	return c.Type != v1alpha1.ConditionOverridden && (c.Status == metav1.ConditionTrue) == slices.Contains(negativePolarity, c.Type)
 }
 
-// judge goes by the gravest of Gateway API's conditions.
-func judge(generation int64, conditions []metav1.Condition) *node {
+// nodeFromConditions goes by the gravest of Gateway API's conditions.
+func nodeFromConditions(generation int64, conditions []metav1.Condition) *node {
 	if len(conditions) == 0 || slices.ContainsFunc(conditions, func(c metav1.Condition) bool { return c.ObservedGeneration != generation }) {
-		return &node{Health: waiting, unreported: true, Detail: fmt.Sprintf("No operator has reported on generation %d", generation)}
+		return &node{Health: healthWaiting, stale: true, Detail: fmt.Sprintf("No operator has reported on generation %d", generation)}
 	}
-	n := &node{Health: good}
+	n := &node{Health: healthGood}
 	for _, c := range conditions {
-		h := bad
+		h := healthBad
 		if c.Reason == v1alpha1.ReasonPending {
-			h = waiting
+			h = healthWaiting
 		}
 		if isFault(c) && severity[h] > severity[n.Health] {
 			n.Health, n.Detail = h, c.Reason+": "+c.Message
-		} else if c.Type == v1alpha1.ConditionOverridden && n.Health == good {
+		} else if c.Type == v1alpha1.ConditionOverridden && n.Health == healthGood {
 			n.Detail = c.Message
 		}
 	}
 	return n
 }
 
-// as names a judged node, and puts the facts before its detail.
-func (n *node) as(kind, name string, facts ...string) *node {
+// describe names a judged node, and puts the facts before its detail.
+func (n *node) describe(kind, name string, facts ...string) *node {
 	n.Kind, n.Name, n.Detail = kind, name, strings.Join(slices.DeleteFunc(append(facts, n.Detail), func(s string) bool { return s == "" }), "  ")
 	return n
 }
@@ -82,29 +82,29 @@ func (n *node) add(children ...*node) *node {
 	return n
 }
 
-// troubles counts the nodes that are not good, from this one down.
-func (n *node) troubles() int {
+// countUnhealthy counts the nodes that are not good, from this one down.
+func (n *node) countUnhealthy() int {
 	count := min(severity[n.Health], 1)
 	for _, child := range n.Children {
-		count += child.troubles()
+		count += child.countUnhealthy()
 	}
 	return count
 }
 
-func (n *node) awaitsTheOperator() bool {
-	return n.unreported || slices.ContainsFunc(n.Children, (*node).awaitsTheOperator)
+func (n *node) hasStaleStatus() bool {
+	return n.stale || slices.ContainsFunc(n.Children, (*node).hasStaleStatus)
 }
 
 // text leaves out the healthiest of many children.
 func (n *node) text(colours palette, indent string) string {
 	text := fmt.Sprintf("%s %s\n", colours.paint(n.Health, marks[n.Health]), strings.TrimSpace(line(n.Kind+" "+n.Name+"  "+n.Detail)))
 	shown, rest := n.Children, []*node(nil)
-	if len(shown) > maxShown+1 {
+	if len(shown) > maxChildrenShown+1 {
 		shown = slices.Clone(shown)
 		slices.SortStableFunc(shown, func(a, b *node) int {
-			return cmp.Or(min(b.troubles(), 1)-min(a.troubles(), 1), min(len(b.Children), 1)-min(len(a.Children), 1))
+			return cmp.Or(min(b.countUnhealthy(), 1)-min(a.countUnhealthy(), 1), min(len(b.Children), 1)-min(len(a.Children), 1))
 		})
-		shown, rest = shown[:maxShown], shown[maxShown:]
+		shown, rest = shown[:maxChildrenShown], shown[maxChildrenShown:]
 	}
 	for i, child := range shown {
 		branch, stem := "├─ ", "│  "
@@ -114,7 +114,7 @@ func (n *node) text(colours palette, indent string) string {
 		text += indent + branch + child.text(colours, indent+stem)
 	}
 	if rest != nil {
-		text += fmt.Sprintf("%s└─ and %d more, with %d that need a look; -o yaml has all\n", indent, len(rest), (&node{Children: rest}).troubles())
+		text += fmt.Sprintf("%s└─ and %d more, with %d that need a look; -o yaml has all\n", indent, len(rest), (&node{Children: rest}).countUnhealthy())
 	}
 	return text
 }

@@ -74,5 +74,5 @@ func (on palette) paint(h health, text string) string {
 	if !on {
 		return text
 	}
-	return "\x1b[" + map[health]string{good: "32", waiting: "33", bad: "31"}[h] + "m" + text + "\x1b[0m"
+	return "\x1b[" + map[health]string{healthGood: "32", healthWaiting: "33", healthBad: "31"}[h] + "m" + text + "\x1b[0m"
 }

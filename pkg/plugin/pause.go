@@ -17,8 +17,8 @@ func (p *plugin) pauseCommand(verb string, paused bool) *cobra.Command {
 		Short:             map[bool]string{true: "Hold back changes to an instance's children and proxies", false: "Apply what a pause has held back"}[paused],
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeOneInstance,
-		RunE: p.onCluster(func(ctx context.Context, c *cluster, args []string) error {
-			instance, err := c.instance(ctx, args[0])
+		RunE: p.withCluster(func(ctx context.Context, c *clusterClient, args []string) error {
+			instance, err := c.findInstance(ctx, args[0])
 			if err != nil {
 				return err
 			}

@@ -25,8 +25,8 @@ type releaseFlags struct {
 	operatorNamespace              string
 }
 
-// A released instance leaves its records in DNS.
-type released struct {
+// A releasedInstance instance leaves its records in DNS.
+type releasedInstance struct {
 	Namespace string   `json:"namespace"`
 	Name      string   `json:"name"`
 	Records   []string `json:"records"`
@@ -38,20 +38,20 @@ func (p *plugin) releaseCommand() *cobra.Command {
 		Use:               "release (NAME... | --all | --all-namespaces)",
 		Short:             "Let instances whose operator is gone be deleted, and leave their DNS records behind",
 		ValidArgsFunction: p.completeInstances,
-		RunE: p.onCluster(func(ctx context.Context, c *cluster, names []string) error {
-			held, err := c.held(ctx, names, f)
+		RunE: p.withCluster(func(ctx context.Context, c *clusterClient, names []string) error {
+			instances, err := c.instancesWithFinalizer(ctx, names, f)
 			if err != nil {
 				return err
 			}
-			if len(held) == 0 {
-				return show(p, []released{}, "None of them has Gatehouse's finalizer\n")
+			if len(instances) == 0 {
+				return show(p, []releasedInstance{}, "None of them has Gatehouse's finalizer\n")
 			}
 			if !f.force {
-				if err := c.confirmNoOperator(ctx, f.operatorNamespace); err != nil {
+				if err := c.checkNoOperatorRuns(ctx, f.operatorNamespace); err != nil {
 					return err
 				}
 			}
-			return p.release(ctx, c, held, f.yes)
+			return p.release(ctx, c, instances, f.yes)
 		}),
 	}
 	flags := command.Flags()
@@ -63,13 +63,13 @@ func (p *plugin) releaseCommand() *cobra.Command {
 	return command
 }
 
-// held returns those of the chosen instances that have the finalizer.
-func (c *cluster) held(ctx context.Context, names []string, f releaseFlags) (instances []v1alpha1.GatewayInstance, err error) {
+// instances returns those of the chosen instances that have the finalizer.
+func (c *clusterClient) instancesWithFinalizer(ctx context.Context, names []string, f releaseFlags) (instances []v1alpha1.GatewayInstance, err error) {
 	if all := f.all || f.allNamespaces; all == (len(names) > 0) {
 		return nil, errors.New("give either names, or --all or --all-namespaces")
 	}
 	for _, name := range names {
-		instance, err := c.instance(ctx, name)
+		instance, err := c.findInstance(ctx, name)
 		if err != nil {
 			return nil, err
 		}
@@ -85,15 +85,15 @@ func (c *cluster) held(ctx context.Context, names []string, f releaseFlags) (ins
 	return slices.DeleteFunc(instances, func(i v1alpha1.GatewayInstance) bool { return !slices.Contains(i.Finalizers, v1alpha1.FinalizerDNS) }), nil
 }
 
-// confirmNoOperator spares records that a live operator would remove.
-func (c *cluster) confirmNoOperator(ctx context.Context, namespace string) error {
+// checkNoOperatorRuns spares records that a live operator would remove.
+func (c *clusterClient) checkNoOperatorRuns(ctx context.Context, namespace string) error {
 	leases, err := c.kube.CoordinationV1().Leases(namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + manager.LeaseName})
 	if err != nil {
 		return fmt.Errorf("cannot tell whether the operator is gone, which --force takes for granted: %w", err)
 	}
 	for _, lease := range leases.Items {
-		holder, lasts := ptr.Deref(lease.Spec.HolderIdentity, ""), time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second
-		if holder != "" && lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time) < lasts {
+		holder, duration := ptr.Deref(lease.Spec.HolderIdentity, ""), time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second
+		if holder != "" && lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time) < duration {
 			return fmt.Errorf("an operator runs in %s, and removes the records when an instance is deleted. To leave them behind, annotate it with %s=true. "+
 				"If that is another operator than theirs, give --operator-namespace", lease.Namespace, v1alpha1.AnnotationAbandonDNS)
 		}
@@ -101,13 +101,13 @@ func (c *cluster) confirmNoOperator(ctx context.Context, namespace string) error
 	return nil
 }
 
-func (p *plugin) release(ctx context.Context, c *cluster, instances []v1alpha1.GatewayInstance, confirmed bool) error {
-	var all []released
+func (p *plugin) release(ctx context.Context, c *clusterClient, instances []v1alpha1.GatewayInstance, confirmed bool) error {
+	var all []releasedInstance
 	p.tell("These DNS records stay behind, for you to remove:")
 	for _, instance := range instances {
 		// With no name in status, the first update may have been made all the same.
 		name := cmp.Or(instance.Status.DNSName, instance.Name+"."+instance.Namespace+".<zone>")
-		all = append(all, released{instance.Namespace, instance.Name, []string{name, "_gatehouse." + name}})
+		all = append(all, releasedInstance{instance.Namespace, instance.Name, []string{name, "_gatehouse." + name}})
 		p.tell("  %[1]s and _gatehouse.%[1]s, of %s/%s", name, instance.Namespace, instance.Name)
 	}
 	if !confirmed {
@@ -117,7 +117,7 @@ func (p *plugin) release(ctx context.Context, c *cluster, instances []v1alpha1.G
 			return errors.New("nothing was released: answer y, or give --yes")
 		}
 	}
-	var done []released
+	var done []releasedInstance
 	var text string
 	var failed error
 	for n, instance := range instances {

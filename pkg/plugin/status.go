@@ -16,16 +16,16 @@ import (
 
 const watchInterval = time.Second
 
-// A report is the status of one instance.
-type report struct {
-	headline
+// A statusReport is the status of one instance.
+type statusReport struct {
+	summary
 	Tree *node `json:"tree"`
 	// Gaps tell what could not be read.
 	Gaps []string `json:"gaps,omitempty"`
 
 	name string
-	// settled says that no rollout is left to follow, and stuck that it will not end by itself.
-	settled, stuck bool
+	// complete says that no rollout is left to follow, and stuck that it will not end by itself.
+	complete, blocked bool
 }
 
 func (p *plugin) statusCommand() *cobra.Command {
@@ -36,11 +36,11 @@ func (p *plugin) statusCommand() *cobra.Command {
 		Short:             "Show an instance with its Gateway, listeners, routes, policies, certificates and pods",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeOneInstance,
-		RunE: p.onCluster(func(ctx context.Context, c *cluster, args []string) error {
+		RunE: p.withCluster(func(ctx context.Context, c *clusterClient, args []string) error {
 			if watch {
-				return p.follow(ctx, c, args[0], timeout)
+				return p.watchStatus(ctx, c, args[0], timeout)
 			}
-			r, err := c.report(ctx, args[0])
+			r, err := c.buildReport(ctx, args[0])
 			if err != nil {
 				return err
 			}
@@ -52,34 +52,34 @@ func (p *plugin) statusCommand() *cobra.Command {
 	return command
 }
 
-func (c *cluster) report(ctx context.Context, name string) (*report, error) {
-	instance, err := c.instance(ctx, name)
+func (c *clusterClient) buildReport(ctx context.Context, name string) (*statusReport, error) {
+	instance, err := c.findInstance(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	l, err := c.look(ctx, instance)
+	l, err := c.readObjects(ctx, instance)
 	if err != nil {
 		return nil, err
 	}
-	pods, err := c.pods(ctx, instance)
+	pods, err := c.listPods(ctx, instance)
 	if err != nil {
-		l.gaps = append(l.gaps, fmt.Sprint("Cannot list the pods: ", err))
+		l.readErrors = append(l.readErrors, fmt.Sprint("Cannot list the pods: ", err))
 	}
-	r := &report{headline: headlineOf(instance), Tree: instanceNode(l, pods, time.Now()), Gaps: l.gaps, name: instance.Name}
-	r.settled = (r.Ready || r.Reason == v1alpha1.ReasonScaledToZero) && len(pods) <= int(instance.Status.Replicas) && !r.Tree.awaitsTheOperator()
-	r.stuck = instance.Spec.Paused || r.Reason != v1alpha1.ReasonPending && meta.IsStatusConditionTrue(instance.Status.Conditions, v1alpha1.ConditionStalled)
+	r := &statusReport{summary: summarize(instance), Tree: instanceNode(l, pods, time.Now()), Gaps: l.readErrors, name: instance.Name}
+	r.complete = (r.Ready || r.Reason == v1alpha1.ReasonScaledToZero) && len(pods) <= int(instance.Status.Replicas) && !r.Tree.hasStaleStatus()
+	r.blocked = instance.Spec.Paused || r.Reason != v1alpha1.ReasonPending && meta.IsStatusConditionTrue(instance.Status.Conditions, v1alpha1.ConditionStalled)
 	return r, nil
 }
 
-func (p *plugin) follow(ctx context.Context, c *cluster, name string, timeout time.Duration) error {
+func (p *plugin) watchStatus(ctx context.Context, c *clusterClient, name string, timeout time.Duration) error {
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
-	var last *report
+	var last *statusReport
 	err := wait.PollUntilContextCancel(ctx, watchInterval, true, func(ctx context.Context) (bool, error) {
-		r, err := c.report(ctx, name)
+		r, err := c.buildReport(ctx, name)
 		if err != nil || reflect.DeepEqual(r, last) {
 			return false, err
 		}
@@ -87,28 +87,28 @@ func (p *plugin) follow(ctx context.Context, c *cluster, name string, timeout ti
 			_, _ = fmt.Fprint(p.Out, map[format]string{"": "\n", "yaml": "---\n"}[p.output])
 		}
 		last = r
-		return r.settled || r.stuck, show(p, r, r.text(p.palette()))
+		return r.complete || r.blocked, show(p, r, r.text(p.palette()))
 	})
 	switch {
 	case ctx.Err() != nil:
 		return fmt.Errorf("the rollout has not ended after %s", timeout)
-	case err == nil && !last.settled:
+	case err == nil && !last.complete:
 		return errors.New("the rollout will not end by itself")
 	}
 	return err
 }
 
-func (r *report) text(colours palette) string {
-	text := colours.paint(good, r.name+" is Ready")
+func (r *statusReport) text(colours palette) string {
+	text := colours.paint(healthGood, r.name+" is Ready")
 	if !r.Ready {
 		text = colours.paint(r.Tree.Health, fmt.Sprintf("%s is not Ready (%s)", r.name, line(r.Reason))) + ": " + line(r.Cause) + ". " + r.Remedy
 	}
-	if n := r.Tree.troubles(); r.Ready && n > 0 {
+	if n := r.Tree.countUnhealthy(); r.Ready && n > 0 {
 		text += fmt.Sprintf("; %d of its parts need a look", n)
 	}
 	text += "\n" + r.Tree.text(colours, "")
-	for _, gap := range r.Gaps {
-		text += "Not shown: " + line(gap) + "\n"
+	for _, readError := range r.Gaps {
+		text += "Not shown: " + line(readError) + "\n"
 	}
 	return text
 }

@@ -39,18 +39,18 @@ func TestAnOldReadyIsNotShownAsReady(t *testing.T) {
 		{func() { instance.DeletionTimestamp = new(metav1.Now()) }, "Deleting"},
 	} {
 		step.change()
-		if h := headlineOf(instance); h.Reason != step.reason || h.Ready != (step.reason == "") {
+		if h := summarize(instance); h.Reason != step.reason || h.Ready != (step.reason == "") {
 			t.Errorf("got %+v, want %q", h, step.reason)
 		}
 	}
 }
 
 func TestManyRoutesFitAScreenAndTheBadOneShows(t *testing.T) {
-	n := &node{Kind: "Listener", Name: "http", Health: good}
+	n := &node{Kind: "Listener", Name: "http", Health: healthGood}
 	for i := range 500 {
-		n.add(&node{Kind: "HTTPRoute", Name: fmt.Sprint(i), Health: good})
+		n.add(&node{Kind: "HTTPRoute", Name: fmt.Sprint(i), Health: healthGood})
 	}
-	n.Children[400].Health, n.Children[400].Detail = bad, "two\nlines \x1b[2J"
+	n.Children[400].Health, n.Children[400].Detail = healthBad, "two\nlines \x1b[2J"
 	lines := strings.Split(n.text(false, ""), "\n")
 	if len(lines) != 11 || lines[1] != "├─ ✗ HTTPRoute 400  two lines  [2J" || !strings.HasPrefix(lines[9], "└─ and 492 more, with 0 that") {
 		t.Errorf("got\n%s", strings.Join(lines, "\n"))

@@ -18,24 +18,24 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// A tree takes its shape from the operator's translation, and each verdict from the status that the operator wrote.
-type tree struct {
-	*live
+// A treeBuilder takes its shape from the operator's translation, and each verdict from the status that the operator wrote.
+type treeBuilder struct {
+	*liveObjects
 	now     time.Time
 	result  *translate.Result
 	outline translate.Outline
-	// placed are the routes that stand under a listener.
-	placed map[translate.Ref]bool
+	// attached are the routes that stand under a listener.
+	attached map[translate.Ref]bool
 }
 
-func instanceNode(l *live, pods []corev1.Pod, now time.Time) *node {
+func instanceNode(l *liveObjects, pods []corev1.Pod, now time.Time) *node {
 	instance, status := l.instance, l.instance.Status
-	n := &node{Health: bad}
-	switch h := headlineOf(instance); h.Reason {
+	n := &node{Health: healthBad}
+	switch h := summarize(instance); h.Reason {
 	case "":
-		n.Health = good
+		n.Health = healthGood
 	case v1alpha1.ReasonPending, v1alpha1.ReasonProgressing, v1alpha1.ReasonNoReadyProxy, v1alpha1.ReasonPaused, v1alpha1.ReasonScaledToZero, v1alpha1.ReasonDeleting:
-		n.Health = waiting
+		n.Health = healthWaiting
 	}
 	facts := []string{fmt.Sprintf("%d/%d ready", status.ReadyReplicas, resources.Replicas(instance)), status.URL}
 	if saved := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionSaved); saved != nil {
@@ -44,10 +44,10 @@ func instanceNode(l *live, pods []corev1.Pod, now time.Time) *node {
 	if status.Proxy.UpdateWaiting {
 		facts = append(facts, "new images wait for a rollout")
 	}
-	n.as("GatewayInstance", instance.Namespace+"/"+instance.Name, facts...)
+	n.describe("GatewayInstance", instance.Namespace+"/"+instance.Name, facts...)
 	if l.gateway != nil {
 		result := translate.Translate(translate.Load(l.gateway, l), nil, now)
-		n.add(tree{l, now, result, result.Outline(), map[translate.Ref]bool{}}.gatewayNode())
+		n.add(treeBuilder{l, now, result, result.Outline(), map[translate.Ref]bool{}}.gatewayNode())
 	}
 	for _, pod := range pods {
 		n.add(podNode(pod, status))
@@ -56,7 +56,7 @@ func instanceNode(l *live, pods []corev1.Pod, now time.Time) *node {
 }
 
 func podNode(pod corev1.Pod, status v1alpha1.GatewayInstanceStatus) *node {
-	n := &node{Kind: "Pod", Name: pod.Name, Health: waiting}
+	n := &node{Kind: "Pod", Name: pod.Name, Health: healthWaiting}
 	switch i := slices.IndexFunc(status.Pods, func(p v1alpha1.PodStatus) bool { return p.Name == pod.Name }); {
 	case pod.DeletionTimestamp != nil:
 		n.Detail = "draining"
@@ -72,29 +72,29 @@ func podNode(pod corev1.Pod, status v1alpha1.GatewayInstanceStatus) *node {
 	case status.Pods[i].ConfigVersion != status.ConfigVersion:
 		n.Detail = "holds " + status.Pods[i].ConfigVersion + ", which is not the current one"
 	default:
-		n.Health, n.Detail = good, "holds "+status.ConfigVersion
+		n.Health, n.Detail = healthGood, "holds "+status.ConfigVersion
 	}
 	return n
 }
 
 // nameOf leaves out the instance's own namespace.
-func (t tree) nameOf(ref translate.Ref) string {
+func (t treeBuilder) nameOf(ref translate.Ref) string {
 	return strings.TrimPrefix(ref.NamespacedName.String(), t.instance.Namespace+"/")
 }
 
-func (t tree) gatewayNode() *node {
+func (t treeBuilder) gatewayNode() *node {
 	g, ref := t.gateway, translate.RefTo(t.gateway)
 	var addresses []string
 	for _, address := range g.Status.Addresses {
 		addresses = append(addresses, address.Value)
 	}
-	n := judge(g.Generation, g.Status.Conditions).as("Gateway", g.Name, strings.Join(addresses, " ")).add(t.policyNodes(ref)...)
+	n := nodeFromConditions(g.Generation, g.Status.Conditions).describe("Gateway", g.Name, strings.Join(addresses, " ")).add(t.policyNodes(ref)...)
 	for _, listener := range g.Spec.Listeners {
 		n.add(t.listenerNode(g, listener, g.Status.Listeners))
 	}
-	n.add(t.unplacedRoutes(ref)...)
+	n.add(t.unattachedRouteNodes(ref)...)
 	for _, set := range t.ListenerSets(ref) {
-		branch := judge(set.Generation, set.Status.Conditions).as("ListenerSet", t.nameOf(translate.RefTo(set)))
+		branch := nodeFromConditions(set.Generation, set.Status.Conditions).describe("ListenerSet", t.nameOf(translate.RefTo(set)))
 		var statuses []gatewayv1.ListenerStatus
 		for _, status := range set.Status.Listeners {
 			statuses = append(statuses, gatewayv1.ListenerStatus(status))
@@ -102,12 +102,12 @@ func (t tree) gatewayNode() *node {
 		for _, listener := range set.Spec.Listeners {
 			branch.add(t.listenerNode(set, gatewayv1.Listener(listener), statuses))
 		}
-		n.add(branch.add(t.unplacedRoutes(translate.RefTo(set))...))
+		n.add(branch.add(t.unattachedRouteNodes(translate.RefTo(set))...))
 	}
 	return n.add(t.backendTLSNodes()...)
 }
 
-func (t tree) backendTLSNodes() (nodes []*node) {
+func (t treeBuilder) backendTLSNodes() (nodes []*node) {
 	for ref := range t.result.Verdicts {
 		if policy, ok := t.Get(ref).(*gatewayv1.BackendTLSPolicy); ok {
 			var conditions []metav1.Condition
@@ -116,21 +116,21 @@ func (t tree) backendTLSNodes() (nodes []*node) {
 					conditions = entry.Conditions
 				}
 			}
-			nodes = append(nodes, judge(policy.Generation, conditions).as(string(ref.Kind), t.nameOf(ref), string(policy.Spec.Validation.Hostname)))
+			nodes = append(nodes, nodeFromConditions(policy.Generation, conditions).describe(string(ref.Kind), t.nameOf(ref), string(policy.Spec.Validation.Hostname)))
 		}
 	}
 	slices.SortFunc(nodes, func(a, b *node) int { return strings.Compare(a.Name, b.Name) })
 	return nodes
 }
 
-func (t tree) listenerNode(parent metav1.Object, spec gatewayv1.Listener, statuses []gatewayv1.ListenerStatus) *node {
+func (t treeBuilder) listenerNode(parent metav1.Object, spec gatewayv1.Listener, statuses []gatewayv1.ListenerStatus) *node {
 	var conditions []metav1.Condition
 	for _, status := range statuses {
 		if status.Name == spec.Name {
 			conditions = status.Conditions
 		}
 	}
-	n := judge(parent.GetGeneration(), conditions).as("Listener", string(spec.Name), fmt.Sprintf("%s %s:%d", spec.Protocol, ptr.Deref(spec.Hostname, "*"), spec.Port))
+	n := nodeFromConditions(parent.GetGeneration(), conditions).describe("Listener", string(spec.Name), fmt.Sprintf("%s %s:%d", spec.Protocol, ptr.Deref(spec.Hostname, "*"), spec.Port))
 	for _, ref := range ptr.Deref(spec.TLS, gatewayv1.ListenerTLSConfig{}).CertificateRefs {
 		secret := translate.NewRef(translate.KindSecret, parent)
 		secret.Namespace, secret.Name = cmp.Or(string(ptr.Deref(ref.Namespace, "")), secret.Namespace), string(ref.Name)
@@ -147,10 +147,10 @@ func (t tree) listenerNode(parent metav1.Object, spec gatewayv1.Listener, status
 }
 
 // certificateNode returns none for a Secret that the user may not read.
-func (t tree) certificateNode(ref translate.Ref) []*node {
-	n := &node{Kind: "Certificate", Name: t.nameOf(ref), Health: bad, Detail: "its Secret does not exist"}
+func (t treeBuilder) certificateNode(ref translate.Ref) []*node {
+	n := &node{Kind: "Certificate", Name: t.nameOf(ref), Health: healthBad, Detail: "its Secret does not exist"}
 	secret := t.Secret(ref.NamespacedName)
-	if t.unread[ref] {
+	if t.unreadable[ref] {
 		return nil
 	}
 	if secret != nil {
@@ -158,25 +158,25 @@ func (t tree) certificateNode(ref translate.Ref) []*node {
 		if leaf, err := translate.Leaf(secret); err == nil {
 			n.Detail = fmt.Sprintf("%s  valid until %s", cmp.Or(strings.Join(leaf.DNSNames, " "), leaf.Subject.CommonName), leaf.NotAfter.UTC().Format(time.RFC3339))
 			if t.now.After(leaf.NotBefore) && t.now.Before(leaf.NotAfter) {
-				n.Health = good
+				n.Health = healthGood
 			}
 		}
 	}
 	return []*node{n}
 }
 
-// unplacedRoutes are those that name the parent and that no listener of it takes.
-func (t tree) unplacedRoutes(parent translate.Ref) (nodes []*node) {
+// unattachedRouteNodes are those that name the parent and that no listener of it takes.
+func (t treeBuilder) unattachedRouteNodes(parent translate.Ref) (nodes []*node) {
 	for _, route := range t.Routes(parent) {
-		if !t.placed[translate.RefTo(route)] {
+		if !t.attached[translate.RefTo(route)] {
 			nodes = append(nodes, t.routeNode(route, parent, ""))
 		}
 	}
-	clear(t.placed)
+	clear(t.attached)
 	return nodes
 }
 
-func (t tree) routeNode(route metav1.Object, parent translate.Ref, listener gatewayv1.SectionName) *node {
+func (t treeBuilder) routeNode(route metav1.Object, parent translate.Ref, listener gatewayv1.SectionName) *node {
 	var status gatewayv1.RouteStatus
 	var hosts []gatewayv1.Hostname
 	switch r := route.(type) {
@@ -196,11 +196,11 @@ func (t tree) routeNode(route metav1.Object, parent translate.Ref, listener gate
 		}
 	}
 	ref := translate.RefTo(route)
-	t.placed[ref] = true
-	return judge(route.GetGeneration(), conditions).as(string(ref.Kind), t.nameOf(ref), strings.Trim(fmt.Sprint(hosts), "[]")).add(t.policyNodes(ref)...)
+	t.attached[ref] = true
+	return nodeFromConditions(route.GetGeneration(), conditions).describe(string(ref.Kind), t.nameOf(ref), strings.Trim(fmt.Sprint(hosts), "[]")).add(t.policyNodes(ref)...)
 }
 
-func (t tree) policyNodes(target translate.Ref) (nodes []*node) {
+func (t treeBuilder) policyNodes(target translate.Ref) (nodes []*node) {
 	for _, policy := range t.TrafficPolicies(target) {
 		var conditions []metav1.Condition
 		for _, entry := range policy.Status.Ancestors {
@@ -214,7 +214,7 @@ func (t tree) policyNodes(target translate.Ref) (nodes []*node) {
 				facts = append(facts, "on "+string(section))
 			}
 		}
-		nodes = append(nodes, judge(policy.Generation, conditions).as("TrafficPolicy", t.nameOf(translate.RefTo(policy)), facts...))
+		nodes = append(nodes, nodeFromConditions(policy.Generation, conditions).describe("TrafficPolicy", t.nameOf(translate.RefTo(policy)), facts...))
 	}
 	return nodes
 }

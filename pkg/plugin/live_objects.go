@@ -23,24 +23,24 @@ import (
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
-// live is translate.Objects on a cluster, as far as the user may read it. Routes and policies are listed, and the rest is read when asked for.
-type live struct {
+// liveObjects is translate.Objects on a cluster, as far as the user may read it. Routes and policies are listed, and the rest is read when asked for.
+type liveObjects struct {
 	*translate.Inventory
-	*cluster
+	*clusterClient
 	ctx      context.Context
 	instance *v1alpha1.GatewayInstance
 	// gateway is nil where the instance serves none, or it cannot be read.
 	gateway *gatewayv1.Gateway
 	fetched map[translate.Ref]metav1.Object
-	// gaps tell what could not be read. Such a Secret counts as valid, and anything else as missing.
-	gaps     []string
-	unread   map[translate.Ref]bool
-	standIns manifest.StandIns
+	// readErrors tell what could not be read. Such a Secret counts as valid, and anything else as missing.
+	readErrors   []string
+	unreadable   map[translate.Ref]bool
+	placeholders manifest.StandIns
 }
 
 type lister func(context.Context) ([]metav1.Object, error)
 
-func itemsOf[L runtime.Object](list func(context.Context, metav1.ListOptions) (L, error)) lister {
+func listItems[L runtime.Object](list func(context.Context, metav1.ListOptions) (L, error)) lister {
 	return func(ctx context.Context) (objects []metav1.Object, err error) {
 		all, err := list(ctx, metav1.ListOptions{})
 		if err != nil {
@@ -54,46 +54,46 @@ func itemsOf[L runtime.Object](list func(context.Context, metav1.ListOptions) (L
 	}
 }
 
-func (c *cluster) look(ctx context.Context, instance *v1alpha1.GatewayInstance) (l *live, err error) {
-	l = &live{Inventory: translate.NewInventory(nil), cluster: c, ctx: ctx, instance: instance, fetched: map[translate.Ref]metav1.Object{}, unread: map[translate.Ref]bool{}}
-	api := c.api.GatewayV1()
+func (c *clusterClient) readObjects(ctx context.Context, instance *v1alpha1.GatewayInstance) (l *liveObjects, err error) {
+	l = &liveObjects{Inventory: translate.NewInventory(nil), clusterClient: c, ctx: ctx, instance: instance, fetched: map[translate.Ref]metav1.Object{}, unreadable: map[translate.Ref]bool{}}
+	gatewayAPI := c.gatewayAPI.GatewayV1()
 	if name := instance.Status.Gateway; name != "" {
-		l.gateway = fetch(l, translate.KindGateway, types.NamespacedName{Namespace: instance.Namespace, Name: name}, api.Gateways(instance.Namespace).Get)
+		l.gateway = fetch(l, translate.KindGateway, types.NamespacedName{Namespace: instance.Namespace, Name: name}, gatewayAPI.Gateways(instance.Namespace).Get)
 	}
 	if l.gateway == nil {
 		return l, nil
 	}
 	var all []metav1.Object
 	for resource, in := range map[string]func(namespace string) lister{
-		"listenersets":       func(n string) lister { return itemsOf(api.ListenerSets(n).List) },
-		"httproutes":         func(n string) lister { return itemsOf(api.HTTPRoutes(n).List) },
-		"grpcroutes":         func(n string) lister { return itemsOf(api.GRPCRoutes(n).List) },
-		"tlsroutes":          func(n string) lister { return itemsOf(api.TLSRoutes(n).List) },
-		"tcproutes":          func(n string) lister { return itemsOf(api.TCPRoutes(n).List) },
-		"referencegrants":    func(n string) lister { return itemsOf(api.ReferenceGrants(n).List) },
-		"backendtlspolicies": func(n string) lister { return itemsOf(api.BackendTLSPolicies(n).List) },
-		"trafficpolicies":    func(n string) lister { return itemsOf(c.gatehouse.TrafficPolicies(n).List) },
+		"listenersets":       func(n string) lister { return listItems(gatewayAPI.ListenerSets(n).List) },
+		"httproutes":         func(n string) lister { return listItems(gatewayAPI.HTTPRoutes(n).List) },
+		"grpcroutes":         func(n string) lister { return listItems(gatewayAPI.GRPCRoutes(n).List) },
+		"tlsroutes":          func(n string) lister { return listItems(gatewayAPI.TLSRoutes(n).List) },
+		"tcproutes":          func(n string) lister { return listItems(gatewayAPI.TCPRoutes(n).List) },
+		"referencegrants":    func(n string) lister { return listItems(gatewayAPI.ReferenceGrants(n).List) },
+		"backendtlspolicies": func(n string) lister { return listItems(gatewayAPI.BackendTLSPolicies(n).List) },
+		"trafficpolicies":    func(n string) lister { return listItems(c.gatehouse.TrafficPolicies(n).List) },
 	} {
 		objects, err := in(metav1.NamespaceAll)(ctx)
 		if apierrors.IsForbidden(err) {
-			gap := "You may not list " + resource
+			readError := "You may not list " + resource
 			if objects, err = in(instance.Namespace)(ctx); err == nil {
-				gap += " outside namespace " + instance.Namespace
+				readError += " outside namespace " + instance.Namespace
 			}
-			l.gaps = append(l.gaps, gap)
+			l.readErrors = append(l.readErrors, readError)
 		}
 		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
 			return nil, fmt.Errorf("listing %s: %w", resource, err)
 		}
 		all = append(all, objects...)
 	}
-	slices.Sort(l.gaps)
+	slices.Sort(l.readErrors)
 	l.Inventory = translate.NewInventory(all)
-	l.standIns, err = manifest.NewStandIns(all)
+	l.placeholders, err = manifest.NewStandIns(all)
 	return l, err
 }
 
-func fetch[T metav1.Object](l *live, kind translate.Kind, name types.NamespacedName, get func(context.Context, string, metav1.GetOptions) (T, error)) T {
+func fetch[T metav1.Object](l *liveObjects, kind translate.Kind, name types.NamespacedName, get func(context.Context, string, metav1.GetOptions) (T, error)) T {
 	ref := translate.Ref{Kind: kind, NamespacedName: name}
 	if _, asked := l.fetched[ref]; !asked {
 		l.fetched[ref] = nil
@@ -101,9 +101,9 @@ func fetch[T metav1.Object](l *live, kind translate.Kind, name types.NamespacedN
 		case err == nil:
 			l.fetched[ref] = object
 		case apierrors.IsForbidden(err):
-			l.gaps, l.unread[ref] = append(l.gaps, "You may not read "+ref.String()), true
+			l.readErrors, l.unreadable[ref] = append(l.readErrors, "You may not read "+ref.String()), true
 		case !apierrors.IsNotFound(err):
-			l.gaps, l.unread[ref] = append(l.gaps, fmt.Sprintf("Cannot read %s: %v", ref, err)), true
+			l.readErrors, l.unreadable[ref] = append(l.readErrors, fmt.Sprintf("Cannot read %s: %v", ref, err)), true
 		}
 	}
 	object, _ := l.fetched[ref].(T)
@@ -111,11 +111,11 @@ func fetch[T metav1.Object](l *live, kind translate.Kind, name types.NamespacedN
 }
 
 // Service lists a namespace's at once where it may: a Gateway can have thousands.
-func (l *live) Service(name types.NamespacedName) *corev1.Service {
+func (l *liveObjects) Service(name types.NamespacedName) *corev1.Service {
 	services, all := l.kube.CoreV1().Services(name.Namespace), translate.Ref{Kind: translate.KindService, NamespacedName: types.NamespacedName{Namespace: name.Namespace}}
 	if _, listed := l.fetched[all]; !listed {
 		l.fetched[all] = nil
-		objects, _ := itemsOf(services.List)(l.ctx)
+		objects, _ := listItems(services.List)(l.ctx)
 		for _, object := range objects {
 			l.fetched[translate.RefTo(object)] = object
 		}
@@ -123,26 +123,26 @@ func (l *live) Service(name types.NamespacedName) *corev1.Service {
 	return fetch(l, translate.KindService, name, services.Get)
 }
 
-func (l *live) Secret(name types.NamespacedName) *corev1.Secret {
+func (l *liveObjects) Secret(name types.NamespacedName) *corev1.Secret {
 	secret := fetch(l, translate.KindSecret, name, l.kube.CoreV1().Secrets(name.Namespace).Get)
-	if l.unread[translate.Ref{Kind: translate.KindSecret, NamespacedName: name}] {
-		return l.standIns.For(name)
+	if l.unreadable[translate.Ref{Kind: translate.KindSecret, NamespacedName: name}] {
+		return l.placeholders.For(name)
 	}
 	return secret
 }
 
-func (l *live) ConfigMap(name types.NamespacedName) *corev1.ConfigMap {
+func (l *liveObjects) ConfigMap(name types.NamespacedName) *corev1.ConfigMap {
 	return fetch(l, translate.KindConfigMap, name, l.kube.CoreV1().ConfigMaps(name.Namespace).Get)
 }
 
-func (l *live) NamespaceLabels(name string) labels.Set {
+func (l *liveObjects) NamespaceLabels(name string) labels.Set {
 	if namespace := fetch(l, "Namespace", types.NamespacedName{Name: name}, l.kube.CoreV1().Namespaces().Get); namespace != nil {
 		return namespace.Labels
 	}
 	return l.Inventory.NamespaceLabels(name)
 }
 
-func (l *live) ServedKeyPair(secret types.NamespacedName) *model.KeyPair {
+func (l *liveObjects) ServedKeyPair(secret types.NamespacedName) *model.KeyPair {
 	own := l.Secret(types.NamespacedName{Namespace: l.instance.Namespace, Name: resources.SecretName(l.instance.Name)})
 	saved, _ := xds.Load(resources.DataOf(own).Config)
 	return envoy.KeyPairIn(saved.Resources(), secret.String())

@@ -10,19 +10,19 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// A headline says whether the instance's present spec is served, and otherwise why not and what to do.
-type headline struct {
+// A summary says whether the instance's present spec is served, and otherwise why not and what to do.
+type summary struct {
 	Ready  bool   `json:"ready"`
 	Reason string `json:"reason,omitempty"`
 	Cause  string `json:"cause,omitempty"`
 	Remedy string `json:"remedy,omitempty"`
 }
 
-const resume = "Run `kubectl gatehouse resume NAME`."
+const resumeRemedy = "Run `kubectl gatehouse resume NAME`."
 
 // remedies has each reason that Ready can give.
 var remedies = map[string]string{
-	v1alpha1.ReasonPaused:                 resume,
+	v1alpha1.ReasonPaused:                 resumeRemedy,
 	v1alpha1.ReasonDeleting:               "Wait. If the operator is gone, run `kubectl gatehouse release NAME`.",
 	v1alpha1.ReasonScaledToZero:           "Raise spec.replicas to serve again.",
 	v1alpha1.ReasonPending:                "Wait. If it lasts, check that the operator runs, serves this namespace, and can be reached on port 18000.",
@@ -43,13 +43,13 @@ var remedies = map[string]string{
 	v1alpha1.ReasonOperatorOutsideCluster: "Go by Available and Saved, or run the operator in the cluster.",
 	v1alpha1.ReasonTooLarge:               "Shrink the configuration, or run the operator in the cluster.",
 	v1alpha1.ReasonRegistryFailed:         "Check the DNS server and the operator's key.",
-	v1alpha1.ReasonRecordsDiffer:          resume,
+	v1alpha1.ReasonRecordsDiffer:          resumeRemedy,
 	v1alpha1.ReasonNoRegistry:             "Give the operator its DNS flags again, or abandon the records.",
 }
 
-func headlineOf(instance *v1alpha1.GatewayInstance) headline {
-	notReady := func(reason, cause string) headline {
-		return headline{Reason: reason, Cause: strings.TrimRight(cause, ". "), Remedy: strings.ReplaceAll(remedies[reason], "NAME", instance.Name+" -n "+instance.Namespace)}
+func summarize(instance *v1alpha1.GatewayInstance) summary {
+	notReady := func(reason, cause string) summary {
+		return summary{Reason: reason, Cause: strings.TrimRight(cause, ". "), Remedy: strings.ReplaceAll(remedies[reason], "NAME", instance.Name+" -n "+instance.Namespace)}
 	}
 	ready := meta.FindStatusCondition(instance.Status.Conditions, v1alpha1.ConditionReady)
 	current := ready != nil && ready.ObservedGeneration == instance.Generation
@@ -57,7 +57,7 @@ func headlineOf(instance *v1alpha1.GatewayInstance) headline {
 	case instance.DeletionTimestamp != nil && !current:
 		return notReady(v1alpha1.ReasonDeleting, fmt.Sprint("The deletion waits for the finalizers ", instance.Finalizers))
 	case current && ready.Status == metav1.ConditionTrue:
-		return headline{Ready: true}
+		return summary{Ready: true}
 	case current:
 		return notReady(ready.Reason, ready.Message)
 	case instance.Spec.Paused && ready != nil && ready.Status != metav1.ConditionTrue:
