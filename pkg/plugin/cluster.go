@@ -23,7 +23,7 @@ import (
 	client "gatehouse.dev/gatehouse/pkg/generated/clientset/versioned/typed/gatehouse/v1alpha1"
 )
 
-// A clusterClient is the one that kubectl's flags name, as their user.
+// A clusterClient holds the clients for the Kubernetes cluster, user and namespace that kubectl's flags select.
 type clusterClient struct {
 	config     *rest.Config
 	namespace  string
@@ -37,7 +37,8 @@ func (p *plugin) connect() (*clusterClient, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.QPS, config.Burst = 100, 300
+	config.QPS = 100
+	config.Burst = 300
 	c := &clusterClient{config: config}
 	var errs [4]error
 	c.namespace, _, errs[0] = p.kube.ToRawKubeConfigLoader().Namespace()
@@ -52,8 +53,8 @@ func (p *plugin) connect() (*clusterClient, error) {
 	return c, nil
 }
 
-// withCluster makes a command's RunE of a function that needs one.
-func (p *plugin) withCluster(run func(ctx context.Context, c *clusterClient, args []string) error) func(*cobra.Command, []string) error {
+// withCluster adapts a function that needs a clusterClient to cobra's RunE.
+func (p *plugin) withCluster(run func(context.Context, *clusterClient, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		c, err := p.connect()
 		if err != nil {
@@ -63,11 +64,12 @@ func (p *plugin) withCluster(run func(ctx context.Context, c *clusterClient, arg
 	}
 }
 
-// instance finds one by its name, or else by its Gateway's. The name may be as kubectl prints it, with a kind and a slash.
+// findInstance finds an instance by its own name, or else by the name of its Gateway. The name may have the form KIND/NAME.
 func (c *clusterClient) findInstance(ctx context.Context, name string) (*v1alpha1.GatewayInstance, error) {
 	kind, bare, found := strings.Cut(strings.ToLower(name), "/")
 	if !found {
-		kind, bare = "", name
+		kind = ""
+		bare = name
 	}
 	kind, _, _ = strings.Cut(kind, ".")
 	instances := c.gatehouse.GatewayInstances(c.namespace)
@@ -79,21 +81,23 @@ func (c *clusterClient) findInstance(ctx context.Context, name string) (*v1alpha
 	if slices.Contains([]string{"", "gtw", "gateway", "gateways"}, kind) {
 		all, err := instances.List(ctx, metav1.ListOptions{})
 		if apierrors.IsNotFound(err) {
-			return nil, errors.New("the cluster has no GatewayInstance CRD: install Gatehouse")
-		} else if err != nil {
+			return nil, errors.New("the Kubernetes cluster has no GatewayInstance CRD: install Gatehouse")
+		}
+		if err != nil {
 			return nil, err
 		}
 		if i := slices.IndexFunc(all.Items, func(i v1alpha1.GatewayInstance) bool { return i.Status.Gateway == bare }); i >= 0 {
 			return &all.Items[i], nil
 		}
 		if g, err := c.gatewayAPI.GatewayV1().Gateways(c.namespace).Get(ctx, bare, metav1.GetOptions{}); err == nil {
-			return nil, fmt.Errorf("no instance serves Gateway %s. %s", bare, nodeFromConditions(g.Generation, g.Status.Conditions).Detail)
+			detail := nodeFromConditions(g.Generation, g.Status.Conditions).Detail
+			return nil, fmt.Errorf("no instance serves Gateway %s. %s", bare, detail)
 		}
 	}
 	return nil, fmt.Errorf("namespace %s has no GatewayInstance or Gateway named %q", c.namespace, name)
 }
 
-// pods leaves out those that have ended, which can lie about for long after an eviction.
+// listPods returns the instance's pods. It omits terminated pods, which can remain long after an eviction.
 func (c *clusterClient) listPods(ctx context.Context, instance *v1alpha1.GatewayInstance) ([]corev1.Pod, error) {
 	list, err := c.kube.CoreV1().Pods(instance.Namespace).List(ctx, metav1.ListOptions{
 		LabelSelector: labels.FormatLabels(resources.Selector(instance)), FieldSelector: "status.phase!=Failed,status.phase!=Succeeded",

@@ -10,10 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// A shell waits for this.
+// completionTimeout is short, because the user's shell blocks during completion.
 const completionTimeout = 3 * time.Second
 
-func (p *plugin) complete(command *cobra.Command, prefix string, list func(context.Context, *clusterClient) []metav1.Object) (names []string, _ cobra.ShellCompDirective) {
+func (p *plugin) complete(
+	command *cobra.Command, prefix string, list func(context.Context, *clusterClient) []metav1.Object,
+) ([]string, cobra.ShellCompDirective) {
+	var names []string
 	ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
 	defer cancel()
 	if c, err := p.connect(); err == nil {

@@ -20,7 +20,7 @@ func (p *plugin) configCommand() *cobra.Command {
 	var wanted string
 	command := &cobra.Command{
 		Use:               "config NAME",
-		Short:             "Print the configuration that a live proxy holds, secrets redacted",
+		Short:             "Print the Envoy configuration of a running proxy, with secrets redacted",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeOneInstance,
 		RunE: p.withCluster(func(ctx context.Context, c *clusterClient, args []string) error {
@@ -32,11 +32,11 @@ func (p *plugin) configCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			p.tell("From pod %s", pod.Name)
+			p.tell("This is the configuration of pod %s.", pod.Name)
 			return encode(p, dump)
 		}),
 	}
-	command.Flags().StringVar(&wanted, "pod", "", "The pod to ask. Default: a ready one, or else one that runs")
+	command.Flags().StringVar(&wanted, "pod", "", "The pod to read from. The default is a ready pod, or else any running pod")
 	return command
 }
 
@@ -52,24 +52,28 @@ func (c *clusterClient) selectPod(ctx context.Context, name, wanted string) (cor
 	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
 		return pod.Status.Phase != corev1.PodRunning || wanted != "" && pod.Name != wanted
 	})
+	if len(pods) == 0 && wanted == "" {
+		return corev1.Pod{}, fmt.Errorf("GatewayInstance %s has no running pod", instance.Name)
+	}
 	if len(pods) == 0 {
-		return corev1.Pod{}, fmt.Errorf("GatewayInstance %s has no running pod %s", instance.Name, wanted)
+		return corev1.Pod{}, fmt.Errorf("GatewayInstance %s has no running pod named %s", instance.Name, wanted)
 	}
 	return pods[max(0, slices.IndexFunc(pods, isReady))], nil
 }
 
-// configDump has the agent ask, since Envoy's admin is on no port.
+// configDump runs the agent's binary in the pod to fetch the dump, because Envoy's admin API listens only on a Unix socket.
 func (c *clusterClient) configDump(ctx context.Context, pod corev1.Pod) (json.RawMessage, error) {
 	container, command := resources.PrintConfig()
+	options := &corev1.PodExecOptions{Container: container, Command: command, Stdout: true, Stderr: true}
 	url := c.kube.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("exec").
-		VersionedParams(&corev1.PodExecOptions{Container: container, Command: command, Stdout: true, Stderr: true}, scheme.ParameterCodec).URL()
+		VersionedParams(options, scheme.ParameterCodec).URL()
 	executor, err := remotecommand.NewWebSocketExecutor(c.config, http.MethodGet, url.String())
 	if err != nil {
 		return nil, err
 	}
 	var dump, log bytes.Buffer
 	if err := executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdout: &dump, Stderr: &log}); err != nil {
-		return nil, fmt.Errorf("asking pod %s, which needs the right to exec: %w %s", pod.Name, err, bytes.TrimSpace(log.Bytes()))
+		return nil, fmt.Errorf("running exec in pod %s, which requires the pods/exec permission: %w %s", pod.Name, err, bytes.TrimSpace(log.Bytes()))
 	}
 	return dump.Bytes(), nil
 }

@@ -21,7 +21,7 @@ import (
 
 type explanation struct {
 	explain.Answer
-	// Caveats say why the proxies might do otherwise.
+	// Caveats list the reasons why the proxies might behave differently.
 	Caveats []string `json:"caveats,omitempty"`
 }
 
@@ -30,7 +30,7 @@ func (p *plugin) explainCommand() *cobra.Command {
 	var headers []string
 	command := &cobra.Command{
 		Use:               "explain NAME URL",
-		Short:             "Say which listener, rule, policies and backend would take a request, and why others would not",
+		Short:             "Show which listener, rule, policies and backend would handle a request, and why other rules would not",
 		Example:           "  kubectl gatehouse explain edge https://shop.example.com/basket -X POST -H 'X-Canary: yes'",
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: p.completeOneInstance,
@@ -50,22 +50,23 @@ func (p *plugin) explainCommand() *cobra.Command {
 			return show(p, e, e.String())
 		}),
 	}
-	command.Flags().StringVarP(&method, "request", "X", http.MethodGet, "The request's method")
-	command.Flags().StringArrayVarP(&headers, "header", "H", nil, "A header, as 'Name: value'. Repeat it for more")
+	command.Flags().StringVarP(&method, "request", "X", http.MethodGet, "The request's HTTP method")
+	command.Flags().StringArrayVarP(&headers, "header", "H", nil, "A request header, as 'Name: value'. The flag can be repeated")
 	return command
 }
 
 func parseRequest(method, address string, headers []string) (request explain.Request, err error) {
-	request.Method, request.Header = method, http.Header{}
+	request.Method = method
+	request.Header = http.Header{}
 	for _, header := range headers {
 		name, value, found := strings.Cut(header, ":")
 		if !found || !httpguts.ValidHeaderFieldName(name) {
-			return request, fmt.Errorf("the header %q is not 'Name: value'", header)
+			return request, fmt.Errorf("the header %q must have the form 'Name: value'", header)
 		}
 		request.Header.Add(name, strings.TrimSpace(value))
 	}
 	if !strings.Contains(address, "://") {
-		address = "http://" + address // describe curl has it
+		address = "http://" + address // This is curl's default too.
 	}
 	request.URL, err = url.Parse(address)
 	return request, err
@@ -76,21 +77,25 @@ func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayI
 	if err != nil {
 		return e, err
 	}
-	gateway, outline := model.Gateway{Ports: []model.Port{model.PlainPort(80)}, Message: instance.Spec.Message}, translate.Outline{}
+	gateway := model.Gateway{Ports: []model.Port{model.PlainPort(80)}, Message: instance.Spec.Message}
+	var outline translate.Outline
 	if l.gateway != nil {
 		result := translate.Translate(translate.Load(l.gateway, l), nil, time.Now())
-		gateway.Ports, outline = result.Ports, result.Outline()
+		gateway.Ports = result.Ports
+		outline = result.Outline()
 	} else if len(l.readErrors) > 0 {
-		return e, fmt.Errorf("the instance serves a Gateway. %s", l.readErrors[0])
+		return e, fmt.Errorf("the instance serves a Gateway that cannot be read. %s", l.readErrors[0])
 	}
-	if e.Caveats = l.readErrors; len(l.readErrors) > 0 {
-		e.Caveats = append(e.Caveats, "Of what cannot be read, a Secret is taken to be valid and the rest to be missing")
+	e.Caveats = l.readErrors
+	if len(l.readErrors) > 0 {
+		e.Caveats = append(e.Caveats, "Unreadable Secrets are assumed to be valid, and other unreadable objects are assumed to be missing")
 	}
-	switch c := meta.FindStatusCondition(instance.Status.Conditions, v1alpha1.ConditionProgrammed); {
+	programmed := meta.FindStatusCondition(instance.Status.Conditions, v1alpha1.ConditionProgrammed)
+	switch {
 	case instance.Spec.Paused:
-		e.Caveats = append(e.Caveats, "The instance is paused. This is what the objects say now, and the proxies may hold something older")
-	case c == nil || c.Status != metav1.ConditionTrue || c.ObservedGeneration != instance.Generation:
-		e.Caveats = append(e.Caveats, "The instance is not Programmed. This is what the objects say now, and the proxies may hold something else")
+		e.Caveats = append(e.Caveats, "The instance is paused, so its proxies may have an older configuration than this")
+	case programmed == nil || programmed.Status != metav1.ConditionTrue || programmed.ObservedGeneration != instance.Generation:
+		e.Caveats = append(e.Caveats, "The instance is not Programmed, so its proxies may have a different configuration from this")
 	}
 	e.Answer, err = explain.Explain(gateway, outline, request)
 	return e, err
@@ -101,7 +106,8 @@ func (e explanation) String() string {
 	row := func(label string, values ...string) {
 		for _, value := range values {
 			if value != "" {
-				text, label = text+fmt.Sprintf("  %-12s %s\n", label, line(value)), ""
+				text += fmt.Sprintf("  %-12s %s\n", label, line(value))
+				label = ""
 			}
 		}
 	}

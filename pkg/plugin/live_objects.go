@@ -23,16 +23,17 @@ import (
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
-// liveObjects is translate.Objects on a cluster, as far as the user may read it. Routes and policies are listed, and the rest is read when asked for.
+// liveObjects implements translate.Objects by reading from the API server with the user's permissions.
+// Routes and policies are listed in advance. Other objects are fetched on first use.
 type liveObjects struct {
 	*translate.Inventory
 	*clusterClient
 	ctx      context.Context
 	instance *v1alpha1.GatewayInstance
-	// gateway is nil where the instance serves none, or it cannot be read.
+	// gateway is nil if the instance serves no Gateway, or if the Gateway cannot be read.
 	gateway *gatewayv1.Gateway
 	fetched map[translate.Ref]metav1.Object
-	// readErrors tell what could not be read. Such a Secret counts as valid, and anything else as missing.
+	// readErrors describe what could not be read. An unreadable Secret counts as valid, and any other object as missing.
 	readErrors   []string
 	unreadable   map[translate.Ref]bool
 	placeholders manifest.StandIns
@@ -55,16 +56,24 @@ func listItems[L runtime.Object](list func(context.Context, metav1.ListOptions) 
 }
 
 func (c *clusterClient) readObjects(ctx context.Context, instance *v1alpha1.GatewayInstance) (l *liveObjects, err error) {
-	l = &liveObjects{Inventory: translate.NewInventory(nil), clusterClient: c, ctx: ctx, instance: instance, fetched: map[translate.Ref]metav1.Object{}, unreadable: map[translate.Ref]bool{}}
+	l = &liveObjects{
+		Inventory:     translate.NewInventory(nil),
+		clusterClient: c,
+		ctx:           ctx,
+		instance:      instance,
+		fetched:       map[translate.Ref]metav1.Object{},
+		unreadable:    map[translate.Ref]bool{},
+	}
 	gatewayAPI := c.gatewayAPI.GatewayV1()
 	if name := instance.Status.Gateway; name != "" {
-		l.gateway = fetch(l, translate.KindGateway, types.NamespacedName{Namespace: instance.Namespace, Name: name}, gatewayAPI.Gateways(instance.Namespace).Get)
+		key := types.NamespacedName{Namespace: instance.Namespace, Name: name}
+		l.gateway = fetch(l, translate.KindGateway, key, gatewayAPI.Gateways(instance.Namespace).Get)
 	}
 	if l.gateway == nil {
 		return l, nil
 	}
 	var all []metav1.Object
-	for resource, in := range map[string]func(namespace string) lister{
+	for resource, listIn := range map[string]func(namespace string) lister{
 		"listenersets":       func(n string) lister { return listItems(gatewayAPI.ListenerSets(n).List) },
 		"httproutes":         func(n string) lister { return listItems(gatewayAPI.HTTPRoutes(n).List) },
 		"grpcroutes":         func(n string) lister { return listItems(gatewayAPI.GRPCRoutes(n).List) },
@@ -74,10 +83,11 @@ func (c *clusterClient) readObjects(ctx context.Context, instance *v1alpha1.Gate
 		"backendtlspolicies": func(n string) lister { return listItems(gatewayAPI.BackendTLSPolicies(n).List) },
 		"trafficpolicies":    func(n string) lister { return listItems(c.gatehouse.TrafficPolicies(n).List) },
 	} {
-		objects, err := in(metav1.NamespaceAll)(ctx)
+		objects, err := listIn(metav1.NamespaceAll)(ctx)
 		if apierrors.IsForbidden(err) {
 			readError := "You may not list " + resource
-			if objects, err = in(instance.Namespace)(ctx); err == nil {
+			objects, err = listIn(instance.Namespace)(ctx)
+			if err == nil {
 				readError += " outside namespace " + instance.Namespace
 			}
 			l.readErrors = append(l.readErrors, readError)
@@ -93,26 +103,33 @@ func (c *clusterClient) readObjects(ctx context.Context, instance *v1alpha1.Gate
 	return l, err
 }
 
-func fetch[T metav1.Object](l *liveObjects, kind translate.Kind, name types.NamespacedName, get func(context.Context, string, metav1.GetOptions) (T, error)) T {
+// fetch gets an object at most once. It returns nil if the object is missing or unreadable.
+func fetch[T metav1.Object](
+	l *liveObjects, kind translate.Kind, name types.NamespacedName, get func(context.Context, string, metav1.GetOptions) (T, error),
+) T {
 	ref := translate.Ref{Kind: kind, NamespacedName: name}
 	if _, asked := l.fetched[ref]; !asked {
 		l.fetched[ref] = nil
-		switch object, err := get(l.ctx, name.Name, metav1.GetOptions{}); {
+		object, err := get(l.ctx, name.Name, metav1.GetOptions{})
+		switch {
 		case err == nil:
 			l.fetched[ref] = object
 		case apierrors.IsForbidden(err):
-			l.readErrors, l.unreadable[ref] = append(l.readErrors, "You may not read "+ref.String()), true
+			l.unreadable[ref] = true
+			l.readErrors = append(l.readErrors, "You may not read "+ref.String())
 		case !apierrors.IsNotFound(err):
-			l.readErrors, l.unreadable[ref] = append(l.readErrors, fmt.Sprintf("Cannot read %s: %v", ref, err)), true
+			l.unreadable[ref] = true
+			l.readErrors = append(l.readErrors, fmt.Sprintf("Cannot read %s: %v", ref, err))
 		}
 	}
 	object, _ := l.fetched[ref].(T)
 	return object
 }
 
-// Service lists a namespace's at once where it may: a Gateway can have thousands.
+// Service lists all Services of a namespace in one request if the user may, because a Gateway can have thousands of backends.
 func (l *liveObjects) Service(name types.NamespacedName) *corev1.Service {
-	services, all := l.kube.CoreV1().Services(name.Namespace), translate.Ref{Kind: translate.KindService, NamespacedName: types.NamespacedName{Namespace: name.Namespace}}
+	services := l.kube.CoreV1().Services(name.Namespace)
+	all := translate.Ref{Kind: translate.KindService, NamespacedName: types.NamespacedName{Namespace: name.Namespace}}
 	if _, listed := l.fetched[all]; !listed {
 		l.fetched[all] = nil
 		objects, _ := listItems(services.List)(l.ctx)
@@ -136,7 +153,8 @@ func (l *liveObjects) ConfigMap(name types.NamespacedName) *corev1.ConfigMap {
 }
 
 func (l *liveObjects) NamespaceLabels(name string) labels.Set {
-	if namespace := fetch(l, "Namespace", types.NamespacedName{Name: name}, l.kube.CoreV1().Namespaces().Get); namespace != nil {
+	namespace := fetch(l, translate.KindNamespace, types.NamespacedName{Name: name}, l.kube.CoreV1().Namespaces().Get)
+	if namespace != nil {
 		return namespace.Labels
 	}
 	return l.Inventory.NamespaceLabels(name)

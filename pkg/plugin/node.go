@@ -12,7 +12,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// So many children of one node fit a screen.
+// maxChildrenShown limits the children of a node in text output, so that the tree fits on a screen.
 const maxChildrenShown = 8
 
 type health string
@@ -36,10 +36,11 @@ type node struct {
 	Detail   string  `json:"detail,omitempty"`
 	Children []*node `json:"children,omitempty"`
 
+	// stale is true if the object's status does not describe its current generation.
 	stale bool
 }
 
-// The conditions that tell of a fault where they are True. All others do where they are not.
+// negativePolarity lists the condition types that report a problem when they are True. All others do when they are not True.
 var negativePolarity = []string{
 	string(gatewayv1.ListenerConditionConflicted), string(gatewayv1.ListenerConditionOverlappingTLSConfig),
 	string(gatewayv1.RouteConditionPartiallyInvalid), string(gatewayv1.GatewayConditionInsecureFrontendValidationMode),
@@ -47,13 +48,14 @@ var negativePolarity = []string{
 }
 
 func isFault(c metav1.Condition) bool {
-	// To override a wider policy is how they are meant to be used.
+	// Overriding a broader policy is normal use.
 	return c.Type != v1alpha1.ConditionOverridden && (c.Status == metav1.ConditionTrue) == slices.Contains(negativePolarity, c.Type)
 }
 
-// nodeFromConditions goes by the gravest of Gateway API's conditions.
+// nodeFromConditions returns a node whose health and detail come from the most severe of the conditions.
 func nodeFromConditions(generation int64, conditions []metav1.Condition) *node {
-	if len(conditions) == 0 || slices.ContainsFunc(conditions, func(c metav1.Condition) bool { return c.ObservedGeneration != generation }) {
+	outdated := func(c metav1.Condition) bool { return c.ObservedGeneration != generation }
+	if len(conditions) == 0 || slices.ContainsFunc(conditions, outdated) {
 		return &node{Health: healthWaiting, stale: true, Detail: fmt.Sprintf("No operator has reported on generation %d", generation)}
 	}
 	n := &node{Health: healthGood}
@@ -63,7 +65,8 @@ func nodeFromConditions(generation int64, conditions []metav1.Condition) *node {
 			h = healthWaiting
 		}
 		if isFault(c) && severity[h] > severity[n.Health] {
-			n.Health, n.Detail = h, c.Reason+": "+c.Message
+			n.Health = h
+			n.Detail = c.Reason + ": " + c.Message
 		} else if c.Type == v1alpha1.ConditionOverridden && n.Health == healthGood {
 			n.Detail = c.Message
 		}
@@ -71,9 +74,11 @@ func nodeFromConditions(generation int64, conditions []metav1.Condition) *node {
 	return n
 }
 
-// describe names a judged node, and puts the facts before its detail.
+// describe sets the node's kind and name, and puts the facts in front of its detail.
 func (n *node) describe(kind, name string, facts ...string) *node {
-	n.Kind, n.Name, n.Detail = kind, name, strings.Join(slices.DeleteFunc(append(facts, n.Detail), func(s string) bool { return s == "" }), "  ")
+	n.Kind = kind
+	n.Name = name
+	n.Detail = strings.Join(slices.DeleteFunc(append(facts, n.Detail), func(s string) bool { return s == "" }), "  ")
 	return n
 }
 
@@ -82,7 +87,7 @@ func (n *node) add(children ...*node) *node {
 	return n
 }
 
-// countUnhealthy counts the nodes that are not good, from this one down.
+// countUnhealthy counts the nodes in this subtree whose health is not good.
 func (n *node) countUnhealthy() int {
 	count := min(severity[n.Health], 1)
 	for _, child := range n.Children {
@@ -95,16 +100,25 @@ func (n *node) hasStaleStatus() bool {
 	return n.stale || slices.ContainsFunc(n.Children, (*node).hasStaleStatus)
 }
 
-// text leaves out the healthiest of many children.
+func needAttention(count int) string {
+	if count == 1 {
+		return "1 item needs attention"
+	}
+	return fmt.Sprintf("%d items need attention", count)
+}
+
+// text renders the subtree. If a node has too many children, it omits the healthiest ones.
 func (n *node) text(colours palette, indent string) string {
 	text := fmt.Sprintf("%s %s\n", colours.paint(n.Health, marks[n.Health]), strings.TrimSpace(line(n.Kind+" "+n.Name+"  "+n.Detail)))
-	shown, rest := n.Children, []*node(nil)
+	shown := n.Children
+	var rest []*node
 	if len(shown) > maxChildrenShown+1 {
 		shown = slices.Clone(shown)
 		slices.SortStableFunc(shown, func(a, b *node) int {
 			return cmp.Or(min(b.countUnhealthy(), 1)-min(a.countUnhealthy(), 1), min(len(b.Children), 1)-min(len(a.Children), 1))
 		})
-		shown, rest = shown[:maxChildrenShown], shown[maxChildrenShown:]
+		rest = shown[maxChildrenShown:]
+		shown = shown[:maxChildrenShown]
 	}
 	for i, child := range shown {
 		branch, stem := "├─ ", "│  "
@@ -114,7 +128,8 @@ func (n *node) text(colours palette, indent string) string {
 		text += indent + branch + child.text(colours, indent+stem)
 	}
 	if rest != nil {
-		text += fmt.Sprintf("%s└─ and %d more, with %d that need a look; -o yaml has all\n", indent, len(rest), (&node{Children: rest}).countUnhealthy())
+		unhealthy := needAttention((&node{Children: rest}).countUnhealthy())
+		text += fmt.Sprintf("%s└─ and %d more, where %s; use -o yaml to see all\n", indent, len(rest), unhealthy)
 	}
 	return text
 }

@@ -12,23 +12,29 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// A format is the value of --output. Empty is for people.
+// A format is a value of --output.
 type format string
+
+const (
+	formatText format = ""
+	formatJSON format = "json"
+	formatYAML format = "yaml"
+)
 
 func (f *format) String() string { return string(*f) }
 func (*format) Type() string     { return "format" }
 
 func (f *format) Set(value string) error {
-	if value != "json" && value != "yaml" {
-		return errors.New("it must be json or yaml")
+	if format(value) != formatJSON && format(value) != formatYAML {
+		return errors.New("the format must be json or yaml")
 	}
 	*f = format(value)
 	return nil
 }
 
-// encode prints YAML unless JSON is asked for.
+// encode prints the value as JSON if --output asks for it, and as YAML otherwise.
 func encode[T any](p *plugin, value T) error {
-	if p.output == "json" {
+	if p.output == formatJSON {
 		out := json.NewEncoder(p.Out)
 		out.SetIndent("", "  ")
 		out.SetEscapeHTML(false)
@@ -41,21 +47,21 @@ func encode[T any](p *plugin, value T) error {
 	return err
 }
 
-// show prints the value where a format is asked for, and the text otherwise.
+// show prints the value if --output is set, and the text otherwise.
 func show[T any](p *plugin, value T, text string) error {
-	if p.output != "" {
+	if p.output != formatText {
 		return encode(p, value)
 	}
 	_, err := io.WriteString(p.Out, text)
 	return err
 }
 
-// tell is for what is no part of the result.
+// tell prints a line to standard error, so that standard output contains only the result.
 func (p *plugin) tell(format string, args ...any) {
 	_, _ = fmt.Fprintln(p.ErrOut, line(fmt.Sprintf(format, args...)))
 }
 
-// line makes one line of text that others wrote, with nothing in it that a terminal would obey.
+// line replaces control characters with spaces. Text from the API server then cannot contain line breaks or terminal escapes.
 func line(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
@@ -65,7 +71,7 @@ func line(text string) string {
 	}, text)
 }
 
-// A palette colours only for a terminal, and there not with NO_COLOR.
+// A palette is true if output is coloured, which requires a terminal and that NO_COLOR is not set.
 type palette bool
 
 func (p *plugin) palette() palette { return palette(printers.AllowsColorOutput(p.Out)) }

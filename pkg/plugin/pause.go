@@ -9,31 +9,60 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-func (p *plugin) pauseCommand(verb string, paused bool) *cobra.Command {
+func (p *plugin) pauseCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:               verb + " NAME",
-		Short:             map[bool]string{true: "Hold back changes to an instance's children and proxies", false: "Apply what a pause has held back"}[paused],
+		Use:               "pause NAME",
+		Short:             "Stop applying changes to an instance's children and proxies",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeOneInstance,
 		RunE: p.withCluster(func(ctx context.Context, c *clusterClient, args []string) error {
-			instance, err := c.findInstance(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			outcome := map[bool]string{true: "is paused already", false: "is not paused"}[paused]
-			if instance.Spec.Paused != paused {
-				// Null, so that a resumed instance is again as its manifest has it.
-				patch := fmt.Appendf(nil, `{"spec":{"paused":%s}}`, map[bool]string{true: "true", false: "null"}[paused])
-				if instance, err = c.gatehouse.GatewayInstances(c.namespace).Patch(ctx, instance.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
-					return err
-				}
-				outcome = verb + "d"
-			}
-			instance.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind("GatewayInstance"))
-			instance.ManagedFields = nil
-			return show(p, instance, fmt.Sprintf("gatewayinstance.gatehouse.dev/%s %s\n", instance.Name, outcome))
+			return p.setPaused(ctx, c, args[0], true)
 		}),
 	}
+}
+
+func (p *plugin) resumeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "resume NAME",
+		Short:             "Resume a paused instance, and apply the changes made during the pause",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: p.completeOneInstance,
+		RunE: p.withCluster(func(ctx context.Context, c *clusterClient, args []string) error {
+			return p.setPaused(ctx, c, args[0], false)
+		}),
+	}
+}
+
+func (p *plugin) setPaused(ctx context.Context, c *clusterClient, name string, paused bool) error {
+	instance, err := c.findInstance(ctx, name)
+	if err != nil {
+		return err
+	}
+	var patch, outcome string
+	switch {
+	case paused && instance.Spec.Paused:
+		outcome = "is already paused"
+	case paused:
+		patch = `{"spec":{"paused":true}}`
+		outcome = "paused"
+	case instance.Spec.Paused:
+		// Remove the field, so that the resumed instance matches its manifest again.
+		patch = `{"spec":{"paused":null}}`
+		outcome = "resumed"
+	default:
+		outcome = "is not paused"
+	}
+	if patch != "" {
+		instances := c.gatehouse.GatewayInstances(c.namespace)
+		instance, err = instances.Patch(ctx, instance.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+		if err != nil {
+			return err
+		}
+	}
+	instance.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(string(translate.KindGatewayInstance)))
+	instance.ManagedFields = nil
+	return show(p, instance, fmt.Sprintf("gatewayinstance.gatehouse.dev/%s %s\n", instance.Name, outcome))
 }

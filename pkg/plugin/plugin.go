@@ -9,7 +9,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/version"
 )
 
-// A plugin is what all commands share.
+// A plugin holds the streams and flags that all commands share.
 type plugin struct {
 	genericiooptions.IOStreams
 	kube   *genericclioptions.ConfigFlags
@@ -22,7 +22,7 @@ func New(streams genericiooptions.IOStreams) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kubectl-gatehouse",
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl gatehouse"},
-		Short:         "Look into Gatehouse's gateways, and check their manifests",
+		Short:         "Inspect Gatehouse's Gateways and GatewayInstances, and check their manifests",
 		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -32,10 +32,11 @@ func New(streams genericiooptions.IOStreams) *cobra.Command {
 	root.SetOut(streams.Out)
 	root.SetErr(streams.ErrOut)
 	p.kube.AddFlags(root.PersistentFlags())
-	root.PersistentFlags().VarP(&p.output, "output", "o", "Print json or yaml")
-	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp)))
+	root.PersistentFlags().VarP(&p.output, "output", "o", "Output format: json or yaml")
+	formats := cobra.FixedCompletions([]string{string(formatJSON), string(formatYAML)}, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", formats))
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("namespace", p.completeNamespaces))
 	root.AddCommand(p.statusCommand(), p.explainCommand(), p.checkCommand(), p.renderCommand(), p.configCommand(),
-		p.pauseCommand("pause", true), p.pauseCommand("resume", false), p.releaseCommand())
+		p.pauseCommand(), p.resumeCommand(), p.releaseCommand())
 	return root
 }

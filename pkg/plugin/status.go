@@ -20,12 +20,14 @@ const watchInterval = time.Second
 type statusReport struct {
 	summary
 	Tree *node `json:"tree"`
-	// Gaps tell what could not be read.
+	// Gaps describe what could not be read.
 	Gaps []string `json:"gaps,omitempty"`
 
 	name string
-	// complete says that no rollout is left to follow, and stuck that it will not end by itself.
-	complete, blocked bool
+	// complete is true if no rollout is in progress.
+	complete bool
+	// blocked is true if the rollout cannot finish without the user's help.
+	blocked bool
 }
 
 func (p *plugin) statusCommand() *cobra.Command {
@@ -47,8 +49,8 @@ func (p *plugin) statusCommand() *cobra.Command {
 			return show(p, r, r.text(p.palette()))
 		}),
 	}
-	command.Flags().BoolVarP(&watch, "watch", "w", false, "Show each change until the rollout has ended. Fail if it is stalled or paused")
-	command.Flags().DurationVar(&timeout, "timeout", 0, "With --watch, fail after this long. 0 waits for ever")
+	command.Flags().BoolVarP(&watch, "watch", "w", false, "Print each change until the rollout finishes. Fail if it is stalled or paused")
+	command.Flags().DurationVar(&timeout, "timeout", 0, "With --watch, fail after this long. 0 means no timeout")
 	return command
 }
 
@@ -65,9 +67,12 @@ func (c *clusterClient) buildReport(ctx context.Context, name string) (*statusRe
 	if err != nil {
 		l.readErrors = append(l.readErrors, fmt.Sprint("Cannot list the pods: ", err))
 	}
-	r := &statusReport{summary: summarize(instance), Tree: instanceNode(l, pods, time.Now()), Gaps: l.readErrors, name: instance.Name}
-	r.complete = (r.Ready || r.Reason == v1alpha1.ReasonScaledToZero) && len(pods) <= int(instance.Status.Replicas) && !r.Tree.hasStaleStatus()
-	r.blocked = instance.Spec.Paused || r.Reason != v1alpha1.ReasonPending && meta.IsStatusConditionTrue(instance.Status.Conditions, v1alpha1.ConditionStalled)
+	// Building the tree reads more objects, so it must come before readErrors is used.
+	tree := instanceNode(l, pods, time.Now())
+	r := &statusReport{summary: summarize(instance), Tree: tree, Gaps: l.readErrors, name: instance.Name}
+	r.complete = (r.Ready || r.Reason == v1alpha1.ReasonScaledToZero) && len(pods) <= int(instance.Status.Replicas) && !tree.hasStaleStatus()
+	stalled := r.Reason != v1alpha1.ReasonPending && meta.IsStatusConditionTrue(instance.Status.Conditions, v1alpha1.ConditionStalled)
+	r.blocked = instance.Spec.Paused || stalled
 	return r, nil
 }
 
@@ -84,16 +89,16 @@ func (p *plugin) watchStatus(ctx context.Context, c *clusterClient, name string,
 			return false, err
 		}
 		if last != nil {
-			_, _ = fmt.Fprint(p.Out, map[format]string{"": "\n", "yaml": "---\n"}[p.output])
+			_, _ = fmt.Fprint(p.Out, map[format]string{formatText: "\n", formatYAML: "---\n"}[p.output])
 		}
 		last = r
 		return r.complete || r.blocked, show(p, r, r.text(p.palette()))
 	})
 	switch {
 	case ctx.Err() != nil:
-		return fmt.Errorf("the rollout has not ended after %s", timeout)
+		return fmt.Errorf("the rollout did not finish within %s", timeout)
 	case err == nil && !last.complete:
-		return errors.New("the rollout will not end by itself")
+		return errors.New("the rollout is stalled or paused")
 	}
 	return err
 }
@@ -101,10 +106,11 @@ func (p *plugin) watchStatus(ctx context.Context, c *clusterClient, name string,
 func (r *statusReport) text(colours palette) string {
 	text := colours.paint(healthGood, r.name+" is Ready")
 	if !r.Ready {
-		text = colours.paint(r.Tree.Health, fmt.Sprintf("%s is not Ready (%s)", r.name, line(r.Reason))) + ": " + line(r.Cause) + ". " + r.Remedy
+		text = colours.paint(r.Tree.Health, fmt.Sprintf("%s is not Ready (%s)", r.name, line(r.Reason)))
+		text += ": " + line(r.Cause) + ". " + r.Remedy
 	}
 	if n := r.Tree.countUnhealthy(); r.Ready && n > 0 {
-		text += fmt.Sprintf("; %d of its parts need a look", n)
+		text += "; " + needAttention(n)
 	}
 	text += "\n" + r.Tree.text(colours, "")
 	for _, readError := range r.Gaps {

@@ -18,36 +18,44 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// A treeBuilder takes its shape from the operator's translation, and each verdict from the status that the operator wrote.
+// A treeBuilder builds the status tree of a Gateway. The tree's structure comes from the same translation that the operator
+// runs. Each node's health comes from the status that the operator wrote.
 type treeBuilder struct {
 	*liveObjects
 	now     time.Time
 	result  *translate.Result
 	outline translate.Outline
-	// attached are the routes that stand under a listener.
+	// attached holds the routes that are already shown under a listener.
 	attached map[translate.Ref]bool
 }
 
 func instanceNode(l *liveObjects, pods []corev1.Pod, now time.Time) *node {
-	instance, status := l.instance, l.instance.Status
+	instance := l.instance
+	status := instance.Status
 	n := &node{Health: healthBad}
-	switch h := summarize(instance); h.Reason {
+	switch summarize(instance).Reason {
 	case "":
 		n.Health = healthGood
-	case v1alpha1.ReasonPending, v1alpha1.ReasonProgressing, v1alpha1.ReasonNoReadyProxy, v1alpha1.ReasonPaused, v1alpha1.ReasonScaledToZero, v1alpha1.ReasonDeleting:
+	case v1alpha1.ReasonPending, v1alpha1.ReasonProgressing, v1alpha1.ReasonNoReadyProxy,
+		v1alpha1.ReasonPaused, v1alpha1.ReasonScaledToZero, v1alpha1.ReasonDeleting:
 		n.Health = healthWaiting
 	}
 	facts := []string{fmt.Sprintf("%d/%d ready", status.ReadyReplicas, resources.Replicas(instance)), status.URL}
 	if saved := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionSaved); saved != nil {
-		facts = append(facts, fmt.Sprintf("configuration %s (%s)", status.ConfigVersion, map[bool]string{true: "saved", false: "not saved"}[saved.Status == metav1.ConditionTrue]))
+		state := "not saved"
+		if saved.Status == metav1.ConditionTrue {
+			state = "saved"
+		}
+		facts = append(facts, fmt.Sprintf("configuration %s (%s)", status.ConfigVersion, state))
 	}
 	if status.Proxy.UpdateWaiting {
-		facts = append(facts, "new images wait for a rollout")
+		facts = append(facts, "new images are waiting for a rollout")
 	}
-	n.describe("GatewayInstance", instance.Namespace+"/"+instance.Name, facts...)
+	n.describe(string(translate.KindGatewayInstance), instance.Namespace+"/"+instance.Name, facts...)
 	if l.gateway != nil {
 		result := translate.Translate(translate.Load(l.gateway, l), nil, now)
-		n.add(treeBuilder{l, now, result, result.Outline(), map[translate.Ref]bool{}}.gatewayNode())
+		builder := treeBuilder{liveObjects: l, now: now, result: result, outline: result.Outline(), attached: map[translate.Ref]bool{}}
+		n.add(builder.gatewayNode())
 	}
 	for _, pod := range pods {
 		n.add(podNode(pod, status))
@@ -57,7 +65,8 @@ func instanceNode(l *liveObjects, pods []corev1.Pod, now time.Time) *node {
 
 func podNode(pod corev1.Pod, status v1alpha1.GatewayInstanceStatus) *node {
 	n := &node{Kind: "Pod", Name: pod.Name, Health: healthWaiting}
-	switch i := slices.IndexFunc(status.Pods, func(p v1alpha1.PodStatus) bool { return p.Name == pod.Name }); {
+	i := slices.IndexFunc(status.Pods, func(p v1alpha1.PodStatus) bool { return p.Name == pod.Name })
+	switch {
 	case pod.DeletionTimestamp != nil:
 		n.Detail = "draining"
 	case !isReady(pod):
@@ -68,33 +77,36 @@ func podNode(pod corev1.Pod, status v1alpha1.GatewayInstanceStatus) *node {
 			}
 		}
 	case i < 0:
-		n.Detail = "ready; the operator has not heard what it holds"
+		n.Detail = "ready, but has not acknowledged a configuration"
 	case status.Pods[i].ConfigVersion != status.ConfigVersion:
-		n.Detail = "holds " + status.Pods[i].ConfigVersion + ", which is not the current one"
+		n.Detail = "configuration " + status.Pods[i].ConfigVersion + " (outdated)"
 	default:
-		n.Health, n.Detail = healthGood, "holds "+status.ConfigVersion
+		n.Health = healthGood
+		n.Detail = "configuration " + status.ConfigVersion
 	}
 	return n
 }
 
-// nameOf leaves out the instance's own namespace.
+// nameOf returns an object's name, with its namespace if that differs from the instance's.
 func (t treeBuilder) nameOf(ref translate.Ref) string {
 	return strings.TrimPrefix(ref.NamespacedName.String(), t.instance.Namespace+"/")
 }
 
 func (t treeBuilder) gatewayNode() *node {
-	g, ref := t.gateway, translate.RefTo(t.gateway)
+	g := t.gateway
+	ref := translate.RefTo(t.gateway)
 	var addresses []string
 	for _, address := range g.Status.Addresses {
 		addresses = append(addresses, address.Value)
 	}
-	n := nodeFromConditions(g.Generation, g.Status.Conditions).describe("Gateway", g.Name, strings.Join(addresses, " ")).add(t.policyNodes(ref)...)
+	n := nodeFromConditions(g.Generation, g.Status.Conditions).describe(string(translate.KindGateway), g.Name, strings.Join(addresses, " "))
+	n.add(t.policyNodes(ref)...)
 	for _, listener := range g.Spec.Listeners {
 		n.add(t.listenerNode(g, listener, g.Status.Listeners))
 	}
 	n.add(t.unattachedRouteNodes(ref)...)
 	for _, set := range t.ListenerSets(ref) {
-		branch := nodeFromConditions(set.Generation, set.Status.Conditions).describe("ListenerSet", t.nameOf(translate.RefTo(set)))
+		branch := nodeFromConditions(set.Generation, set.Status.Conditions).describe(string(translate.KindListenerSet), t.nameOf(translate.RefTo(set)))
 		var statuses []gatewayv1.ListenerStatus
 		for _, status := range set.Status.Listeners {
 			statuses = append(statuses, gatewayv1.ListenerStatus(status))
@@ -116,7 +128,8 @@ func (t treeBuilder) backendTLSNodes() (nodes []*node) {
 					conditions = entry.Conditions
 				}
 			}
-			nodes = append(nodes, nodeFromConditions(policy.Generation, conditions).describe(string(ref.Kind), t.nameOf(ref), string(policy.Spec.Validation.Hostname)))
+			n := nodeFromConditions(policy.Generation, conditions)
+			nodes = append(nodes, n.describe(string(ref.Kind), t.nameOf(ref), string(policy.Spec.Validation.Hostname)))
 		}
 	}
 	slices.SortFunc(nodes, func(a, b *node) int { return strings.Compare(a.Name, b.Name) })
@@ -130,10 +143,12 @@ func (t treeBuilder) listenerNode(parent metav1.Object, spec gatewayv1.Listener,
 			conditions = status.Conditions
 		}
 	}
-	n := nodeFromConditions(parent.GetGeneration(), conditions).describe("Listener", string(spec.Name), fmt.Sprintf("%s %s:%d", spec.Protocol, ptr.Deref(spec.Hostname, "*"), spec.Port))
+	n := nodeFromConditions(parent.GetGeneration(), conditions)
+	n.describe("Listener", string(spec.Name), fmt.Sprintf("%s %s:%d", spec.Protocol, ptr.Deref(spec.Hostname, "*"), spec.Port))
 	for _, ref := range ptr.Deref(spec.TLS, gatewayv1.ListenerTLSConfig{}).CertificateRefs {
 		secret := translate.NewRef(translate.KindSecret, parent)
-		secret.Namespace, secret.Name = cmp.Or(string(ptr.Deref(ref.Namespace, "")), secret.Namespace), string(ref.Name)
+		secret.Namespace = cmp.Or(string(ptr.Deref(ref.Namespace, "")), secret.Namespace)
+		secret.Name = string(ref.Name)
 		n.add(t.certificateNode(secret)...)
 	}
 	for _, l := range t.outline.Listeners {
@@ -146,7 +161,7 @@ func (t treeBuilder) listenerNode(parent metav1.Object, spec gatewayv1.Listener,
 	return n
 }
 
-// certificateNode returns none for a Secret that the user may not read.
+// certificateNode returns one node, or none if the user cannot read the Secret.
 func (t treeBuilder) certificateNode(ref translate.Ref) []*node {
 	n := &node{Kind: "Certificate", Name: t.nameOf(ref), Health: healthBad, Detail: "its Secret does not exist"}
 	secret := t.Secret(ref.NamespacedName)
@@ -154,9 +169,10 @@ func (t treeBuilder) certificateNode(ref translate.Ref) []*node {
 		return nil
 	}
 	if secret != nil {
-		n.Detail = "its Secret holds no certificate with its key"
+		n.Detail = "its Secret does not contain a valid certificate and key"
 		if leaf, err := translate.Leaf(secret); err == nil {
-			n.Detail = fmt.Sprintf("%s  valid until %s", cmp.Or(strings.Join(leaf.DNSNames, " "), leaf.Subject.CommonName), leaf.NotAfter.UTC().Format(time.RFC3339))
+			names := cmp.Or(strings.Join(leaf.DNSNames, " "), leaf.Subject.CommonName)
+			n.Detail = fmt.Sprintf("%s  valid until %s", names, leaf.NotAfter.UTC().Format(time.RFC3339))
 			if t.now.After(leaf.NotBefore) && t.now.Before(leaf.NotAfter) {
 				n.Health = healthGood
 			}
@@ -165,7 +181,7 @@ func (t treeBuilder) certificateNode(ref translate.Ref) []*node {
 	return []*node{n}
 }
 
-// unattachedRouteNodes are those that name the parent and that no listener of it takes.
+// unattachedRouteNodes returns nodes for the routes that refer to the parent but are attached to none of its listeners.
 func (t treeBuilder) unattachedRouteNodes(parent translate.Ref) (nodes []*node) {
 	for _, route := range t.Routes(parent) {
 		if !t.attached[translate.RefTo(route)] {
@@ -181,30 +197,36 @@ func (t treeBuilder) routeNode(route metav1.Object, parent translate.Ref, listen
 	var hosts []gatewayv1.Hostname
 	switch r := route.(type) {
 	case *gatewayv1.HTTPRoute:
-		status, hosts = r.Status.RouteStatus, r.Spec.Hostnames
+		status = r.Status.RouteStatus
+		hosts = r.Spec.Hostnames
 	case *gatewayv1.GRPCRoute:
-		status, hosts = r.Status.RouteStatus, r.Spec.Hostnames
+		status = r.Status.RouteStatus
+		hosts = r.Spec.Hostnames
 	case *gatewayv1.TLSRoute:
-		status, hosts = r.Status.RouteStatus, r.Spec.Hostnames
+		status = r.Status.RouteStatus
+		hosts = r.Spec.Hostnames
 	case *gatewayv1.TCPRoute:
 		status = r.Status.RouteStatus
 	}
 	var conditions []metav1.Condition
 	for _, entry := range status.Parents {
-		if translate.Parent(route.GetNamespace(), entry.ParentRef) == parent && (listener == "" || ptr.Deref(entry.ParentRef.SectionName, listener) == listener) {
+		coversListener := listener == "" || ptr.Deref(entry.ParentRef.SectionName, listener) == listener
+		if translate.Parent(route.GetNamespace(), entry.ParentRef) == parent && coversListener {
 			conditions = append(conditions, entry.Conditions...)
 		}
 	}
 	ref := translate.RefTo(route)
 	t.attached[ref] = true
-	return nodeFromConditions(route.GetGeneration(), conditions).describe(string(ref.Kind), t.nameOf(ref), strings.Trim(fmt.Sprint(hosts), "[]")).add(t.policyNodes(ref)...)
+	n := nodeFromConditions(route.GetGeneration(), conditions)
+	return n.describe(string(ref.Kind), t.nameOf(ref), strings.Trim(fmt.Sprint(hosts), "[]")).add(t.policyNodes(ref)...)
 }
 
 func (t treeBuilder) policyNodes(target translate.Ref) (nodes []*node) {
 	for _, policy := range t.TrafficPolicies(target) {
 		var conditions []metav1.Condition
 		for _, entry := range policy.Status.Ancestors {
-			if to := entry.AncestorRef; to.Kind == string(translate.KindGateway) && to.Namespace == t.gateway.Namespace && to.Name == t.gateway.Name {
+			to := entry.AncestorRef
+			if to.Kind == string(translate.KindGateway) && to.Namespace == t.gateway.Namespace && to.Name == t.gateway.Name {
 				conditions = entry.Conditions
 			}
 		}
@@ -214,7 +236,8 @@ func (t treeBuilder) policyNodes(target translate.Ref) (nodes []*node) {
 				facts = append(facts, "on "+string(section))
 			}
 		}
-		nodes = append(nodes, nodeFromConditions(policy.Generation, conditions).describe("TrafficPolicy", t.nameOf(translate.RefTo(policy)), facts...))
+		n := nodeFromConditions(policy.Generation, conditions)
+		nodes = append(nodes, n.describe(string(translate.KindTrafficPolicy), t.nameOf(translate.RefTo(policy)), facts...))
 	}
 	return nodes
 }

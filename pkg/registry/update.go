@@ -7,9 +7,10 @@ import (
 )
 
 // The ownership record is a stored format, which every later release must recognise.
-// It has its own name because DNS allows no other record next to a CNAME.
 const (
-	ownerLabel  = "_gatehouse."
+	// OwnerLabel is prepended to an instance's DNS name to form the name of its ownership record.
+	// That record needs its own name, because DNS allows no other record next to a CNAME.
+	OwnerLabel  = "_gatehouse."
 	ownerPrefix = "gatehouse/v1 uid="
 )
 
@@ -33,7 +34,7 @@ func (u update) header(name string, rrtype uint16) dns.RR_Header {
 }
 
 func (u update) owner() dns.RR {
-	return &dns.TXT{Hdr: u.header(ownerLabel+u.name, dns.TypeTXT), Txt: []string{ownerPrefix + u.record.UID}}
+	return &dns.TXT{Hdr: u.header(OwnerLabel+u.name, dns.TypeTXT), Txt: []string{ownerPrefix + u.record.UID}}
 }
 
 func (u update) targets() []dns.RR {
@@ -61,7 +62,7 @@ func (u update) rrsets(name string, types ...uint16) []dns.RR {
 }
 
 func (u update) requireOwner()   { u.Used([]dns.RR{u.owner()}) }
-func (u update) requireNoOwner() { u.RRsetNotUsed(u.rrsets(ownerLabel+u.name, dns.TypeTXT)) }
+func (u update) requireNoOwner() { u.RRsetNotUsed(u.rrsets(OwnerLabel+u.name, dns.TypeTXT)) }
 func (u update) removeTargets()  { u.RemoveRRset(u.rrsets(u.name, targetTypes...)) }
 
 // requireTargets adds the prerequisite that the name has the record's targets and no others.

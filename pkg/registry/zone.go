@@ -17,7 +17,7 @@ const (
 	// fudge is the clock difference in seconds that TSIG tolerates. RFC 8945 recommends this value.
 	fudge = 300
 	// A DNS name has at most 253 characters, which must also fit the owner label, an instance's name and its namespace.
-	maxZoneLength = 253 - len(ownerLabel) - 2*64
+	maxZoneLength = 253 - len(OwnerLabel) - 2*64
 )
 
 // Config says which zone to update, and how.

@@ -57,12 +57,12 @@ func testPluginOnAGateway(t *testing.T, ns *namespace) {
 	gateway.address()
 	wait.For(t, func() error {
 		out := ns.runPlugin("status", "edge")
-		return wait.That(strings.HasPrefix(out, "edge-gatehouse is Ready; 3 of its parts") && !strings.Contains(out, "…"), "%s", out)
+		return wait.That(strings.HasPrefix(out, "edge-gatehouse is Ready; 3 items need") && !strings.Contains(out, "…"), "%s", out)
 	})
 	status := ns.runPlugin("status", "gwi/edge-gatehouse")
 	contains(t, status, "✓ Listener https", "✓ Certificate cert  shown  valid until", "✗ HTTPRoute broken  BackendNotFound",
 		"✓ TrafficPolicy guards  apiKey, basicAuth",
-		"✗ HTTPRoute stray  NoMatchingParent", "✓ Pod "+gateway.instance.readyPods()[0].Name+"  holds "+gateway.instance.get().Status.ConfigVersion)
+		"✗ HTTPRoute stray  NoMatchingParent", "✓ Pod "+gateway.instance.readyPods()[0].Name+"  configuration "+gateway.instance.get().Status.ConfigVersion)
 	if strings.Contains(status, "\x1b") {
 		t.Error("colour on a pipe")
 	}
@@ -118,7 +118,7 @@ func testPluginOnARollout(t *testing.T, ns *namespace) {
 	gwi.setMessage("new")
 	wait.For(t, func() error {
 		out := ns.runPlugin("status", "gw")
-		return wait.That(strings.Contains(out, pods[0].Name+"  holds "+before+", which is not") && strings.Contains(out, "✓ Pod "+pods[1].Name),
+		return wait.That(strings.Contains(out, pods[0].Name+"  configuration "+before+" (outdated)") && strings.Contains(out, "✓ Pod "+pods[1].Name),
 			"%s", out)
 	})
 	gwi.awaitHealth(progressing)
@@ -129,10 +129,10 @@ func testPluginOnARollout(t *testing.T, ns *namespace) {
 	gwi.await("Paused", "True", "")
 	gwi.awaitHealth("kstatus=InProgress flux=InProgress argo=Suspended")
 	gwi.patch(`{"spec":{"pod":{"envoyImage":"localhost/odd"}}}`)
-	contains(t, ns.runPlugin("pause", "gw"), "is paused already")
+	contains(t, ns.runPlugin("pause", "gw"), "is already paused")
 	contains(t, ns.runPlugin("resume", "gw"), "gw resumed")
 	out, err := ns.tryPlugin("", "status", "gw", "--watch", "--timeout=2m")
-	contains(t, out, "gw is not Ready (ImageNotAllowed): spec.pod.envoyImage is from", ". Remove spec.pod.envoyImage", "will not end by itself")
+	contains(t, out, "gw is not Ready (ImageNotAllowed): spec.pod.envoyImage is from", ". Remove spec.pod.envoyImage", "is stalled or paused")
 	if err == nil {
 		t.Error("a stalled rollout passed")
 	}
