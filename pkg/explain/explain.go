@@ -67,13 +67,13 @@ func (e *explanation) setOutcome(status int, format string, args ...any) {
 }
 
 func (e *explanation) explainConnection(gateway model.Gateway) {
-	var numbers []uint32
-	for _, port := range gateway.Ports {
-		numbers = append(numbers, port.Number)
-	}
-	i := slices.Index(numbers, e.port)
+	i := slices.IndexFunc(gateway.Ports, func(port model.Port) bool { return port.Number == e.port })
 	if i < 0 {
-		e.setOutcome(0, "Nothing listens on port %d; the ports are %v", e.port, numbers)
+		var numbers []string
+		for _, port := range gateway.Ports {
+			numbers = append(numbers, fmt.Sprint(port.Number))
+		}
+		e.setOutcome(0, "Nothing listens on port %d. Open ports: %s", e.port, cmp.Or(strings.Join(numbers, ", "), "none"))
 		return
 	}
 	port, name := gateway.Ports[i], e.host
@@ -88,11 +88,11 @@ func (e *explanation) explainConnection(gateway model.Gateway) {
 	server := mostSpecific(e.serverName, port.Servers, func(s model.Server) []string { return []string{cmp.Or(s.Name, model.AnyHost)} })
 	switch {
 	case port.Protocol == model.HTTP && e.tls:
-		e.setOutcome(0, "The handshake fails: port %d speaks plain HTTP", e.port)
+		e.setOutcome(0, "The TLS handshake fails: port %d expects plain HTTP", e.port)
 	case port.Protocol == model.TLS && !e.tls:
-		e.setOutcome(0, "The connection is closed: port %d speaks TLS", e.port)
+		e.setOutcome(0, "The connection is closed: port %d expects TLS", e.port)
 	case server == nil:
-		e.setOutcome(0, "The connection is closed: no listener on port %d has the server name %q", e.port, e.serverName)
+		e.setOutcome(0, "The connection is closed: no listener on port %d matches the server name %q", e.port, e.serverName)
 	case len(server.Hosts) > 0:
 		e.explainRequest(*mostSpecific(e.host, server.Hosts, func(h model.Host) []string { return h.Names }), gateway.Message)
 	default:
@@ -108,7 +108,7 @@ func (e *explanation) listenersOnPort() []translate.OutlinedListener {
 func (e *explanation) explainStream(server model.Server) {
 	route := mostSpecific(e.serverName, e.listener.Routes, func(r translate.OutlinedRoute) []string { return r.Hosts })
 	if route == nil || e.listener.Problem != "" {
-		e.setOutcome(0, "The connection is closed. %s", cmp.Or(e.listener.Problem, "No route takes it"))
+		e.setOutcome(0, "The connection is closed. %s", cmp.Or(e.listener.Problem, "No route matches it"))
 		return
 	}
 	e.Rule, e.Policies = fmt.Sprintf("%s/%s", route.Ref.Kind, route.Ref.NamespacedName), policiesOf(route.Policies)
@@ -117,7 +117,7 @@ func (e *explanation) explainStream(server model.Server) {
 		return
 	}
 	e.Backends = backendsOf(server.Forward)
-	e.setOutcome(0, "The connection is passed on to %s", namesOf(e.Backends))
+	e.setOutcome(0, "The connection is forwarded to %s", namesOf(e.Backends))
 }
 
 func (e *explanation) explainRequest(host model.Host, message *string) {
@@ -145,11 +145,11 @@ func (e *explanation) explainRequest(host model.Host, message *string) {
 		winner = e.find(host.Routes[i])
 		e.explainRule(host.Routes[i], winner)
 	case host.Misdirected:
-		e.setOutcome(http.StatusMisdirectedRequest, "421: the host %s is not of the listener that the server name %q chose", e.host, e.serverName)
+		e.setOutcome(http.StatusMisdirectedRequest, "421: the host %s does not belong to the listener that the server name %q selected", e.host, e.serverName)
 	case message != nil:
-		e.setOutcome(http.StatusOK, "200 with the instance's message: no route takes it")
+		e.setOutcome(http.StatusOK, "200 with the instance's message: no route matches the request")
 	default:
-		e.setOutcome(http.StatusNotFound, "404: no route takes it")
+		e.setOutcome(http.StatusNotFound, "404: no route matches the request")
 	}
 	if i < 0 || winner != nil {
 		e.findNearMisses(winner)
@@ -159,7 +159,7 @@ func (e *explanation) explainRequest(host model.Host, message *string) {
 // apply takes a nil candidate for the route that closes a whole host.
 func (e *explanation) explainRule(route model.Route, from *candidate) {
 	if from == nil {
-		e.setOutcome(http.StatusInternalServerError, "500: a security policy of the Gateway or the listener cannot be applied")
+		e.setOutcome(http.StatusInternalServerError, "500: an access policy of the Gateway or the listener cannot be applied")
 		return
 	}
 	rule := route.Rule

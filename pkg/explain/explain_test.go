@@ -54,21 +54,21 @@ func TestReasons(t *testing.T) {
 	for address, want := range map[string]string{
 		"http://a.test/x/../api/v1": `Forwarded to ns/s:1 (75%), ns/s:2 (25%)
 http of Gateway ns/gw, HTTPRoute/ns/shop/api, [{ns/wide addressRules} {ns/narrow addressRules} {ns/narrow maxRequestBytes}]
-HTTPRoute/ns/shop/rest: It matches too, and the winner has a longer path
-HTTPRoute/ns/younger/0: It matches too, and the winner has the older route, or of two as old the first by name
-HTTPRoute/ns/elsewhere/0: It is on listener other, for host * on port 81
-HTTPRoute/team/foreign/0: Its route is not attached. No listener of Gateway ns/gw allows HTTPRoutes from namespace team
-HTTPRoute/ns/shop/canary: It needs the header x-canary equal to yes
-HTTPRoute/ns/shop/typo: It needs a path under /API
-HTTPRoute/ns/named/0: It needs the host b.test`,
+HTTPRoute/ns/shop/rest: The rule also matches, but the selected rule has a longer path
+HTTPRoute/ns/younger/0: The rule also matches, but the selected rule has an older route, or a route of the same age that sorts first by name
+HTTPRoute/ns/elsewhere/0: The rule is on listener other, for host * on port 81
+HTTPRoute/team/foreign/0: The rule's route is not attached. No listener of Gateway ns/gw allows HTTPRoutes from namespace team
+HTTPRoute/ns/shop/canary: The rule requires the header x-canary equal to yes
+HTTPRoute/ns/shop/typo: The rule requires a path under /API
+HTTPRoute/ns/named/0: The rule requires the host b.test`,
 		"http://b.test/blog": `500. The rule has no backend
 http of Gateway ns/gw, HTTPRoute/ns/named/0, [{ns/wide addressRules} {ns/wide maxRequestBytes}]
-HTTPRoute/ns/shop/unrelated: It matches too, and the winner has a more specific host name
-HTTPRoute/ns/shop/rest: It matches too, and the winner has a more specific host name`,
-		"http://a.test:82":  "The connection is passed on to ns/s:1\ntcp of Gateway ns/gw, TCPRoute/ns/raw, [{ns/wide addressRules}]",
-		"http://a.test:83":  "Nothing listens on port 83; the ports are [80 81 82 443]\n, , []",
+HTTPRoute/ns/shop/unrelated: The rule also matches, but the selected rule has a more specific host name
+HTTPRoute/ns/shop/rest: The rule also matches, but the selected rule has a more specific host name`,
+		"http://a.test:82":  "The connection is forwarded to ns/s:1\ntcp of Gateway ns/gw, TCPRoute/ns/raw, [{ns/wide addressRules}]",
+		"http://a.test:83":  "Nothing listens on port 83. Open ports: 80, 81, 82, 443\n, , []",
 		"https://a.test":    "The connection is closed. Secret ns/missing does not exist\nkeyless of Gateway ns/gw, , [{ns/wide addressRules} {ns/wide maxRequestBytes}]",
-		"https://a.test:80": "The handshake fails: port 80 speaks plain HTTP\nhttp of Gateway ns/gw, , [{ns/wide addressRules} {ns/wide maxRequestBytes}]",
+		"https://a.test:80": "The TLS handshake fails: port 80 expects plain HTTP\nhttp of Gateway ns/gw, , [{ns/wide addressRules} {ns/wide maxRequestBytes}]",
 	} {
 		u, _ := url.Parse(address)
 		a, err := explain.Explain(model.Gateway{Ports: result.Ports}, result.Outline(), explain.Request{URL: u})

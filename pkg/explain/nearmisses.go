@@ -75,17 +75,17 @@ func (e *explanation) findNearMisses(winner *candidate) {
 		}
 		switch hasHost := specificity(e.host, c.route.Hosts...) > 0; {
 		case len(unmet) == 1 && own && hasHost && isSimilarPath(c.Match.Path, e.path):
-			partial = append(partial, NearMiss{c.Rule.Name, "It needs " + unmet[0]})
+			partial = append(partial, NearMiss{c.Rule.Name, "The rule requires " + unmet[0]})
 		case len(unmet) > 0:
 		case !hasHost && own:
-			partial = append(partial, NearMiss{c.Rule.Name, "It needs the host " + strings.Join(c.route.Hosts, " or ")})
+			partial = append(partial, NearMiss{c.Rule.Name, "The rule requires the host " + strings.Join(c.route.Hosts, " or ")})
 		case !hasHost:
 		case c.listener == nil:
-			full = append(full, NearMiss{c.Rule.Name, "Its route is not attached. " + c.route.Problem})
+			full = append(full, NearMiss{c.Rule.Name, "The rule's route is not attached. " + c.route.Problem})
 		case !own:
-			full = append(full, NearMiss{c.Rule.Name, fmt.Sprintf("It is on listener %s, for host %s on port %d", c.listener.Name, c.listener.Host, c.listener.Port)})
+			full = append(full, NearMiss{c.Rule.Name, fmt.Sprintf("The rule is on listener %s, for host %s on port %d", c.listener.Name, c.listener.Host, c.listener.Port)})
 		case winner != nil:
-			full = append(full, NearMiss{c.Rule.Name, "It matches too, and the winner has " + e.advantage(*winner, c)})
+			full = append(full, NearMiss{c.Rule.Name, "The rule also matches, but the selected rule has " + e.advantage(*winner, c)})
 		}
 	}
 	named := map[string]bool{e.Rule: true}
@@ -100,9 +100,9 @@ func (e *explanation) advantage(winner, loser candidate) string {
 	if specificity(e.host, winner.route.Hosts...) > specificity(e.host, loser.route.Hosts...) {
 		return "a more specific host name"
 	}
-	tie := "the older route, or of two as old the first by name"
+	tie := "an older route, or a route of the same age that sorts first by name"
 	if winner.route.Ref == loser.route.Ref {
-		tie = "an earlier place in the route"
+		tie = "an earlier position in the route"
 	}
 	return cmp.Or(winner.Advantage(loser.OutlinedMatch), tie)
 }

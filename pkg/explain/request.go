@@ -44,7 +44,7 @@ func parse(given Request) (*request, error) {
 		return nil, fmt.Errorf("%q is not a URL such as https://shop.example.com:8443/basket", u)
 	}
 	if given.Method == http.MethodConnect {
-		return nil, fmt.Errorf("no route takes %s", given.Method)
+		return nil, fmt.Errorf("routes never match %s requests", given.Method)
 	}
 	r := &request{
 		method: cmp.Or(given.Method, http.MethodGet), path: normalizePath(u.EscapedPath()), query: u.RawQuery, tls: u.Scheme == "https", port: uint32(port),

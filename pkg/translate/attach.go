@@ -84,14 +84,14 @@ func attachToParent(r *route, ref gatewayv1.ParentReference, p *parent, namespac
 	case kindConflict != nil:
 		return kindConflict
 	case allowed:
-		return problemf(gatewayv1.RouteReasonNoMatchingListenerHostname, "No listener of %s has one of the route's host names", p.ref)
+		return problemf(gatewayv1.RouteReasonNoMatchingListenerHostname, "No listener of %s matches any of the route's host names", p.ref)
 	case selected:
 		return problemf(gatewayv1.RouteReasonNotAllowedByListeners,
 			"No listener of %s allows %ss from namespace %s", p.ref, r.ref.Kind, r.ref.Namespace)
 	case len(p.listeners) == 0:
 		return problemf(gatewayv1.RouteReasonNoMatchingParent, "%s is not attached to its Gateway", p.ref)
 	}
-	return problemf(gatewayv1.RouteReasonNoMatchingParent, "%s has no listener of that section name and port", p.ref)
+	return problemf(gatewayv1.RouteReasonNoMatchingParent, "%s has no listener that matches the parentRef's sectionName and port", p.ref)
 }
 
 func (l *listener) allowsRoute(r *route, namespaces namespaceLabels) bool {
@@ -107,7 +107,7 @@ func (l *listener) checkKindConflict(r *route, hosts []string) *problem {
 	for _, host := range hosts {
 		if older := l.oldestByHost[host]; older != nil && older.ref.Kind != r.ref.Kind {
 			return problemf(gatewayv1.ListenerReasonHostnameConflict,
-				"%s is older and has the host name %s on listener %s", older.ref, host, l.Name)
+				"%s is older and already uses the host name %s on listener %s", older.ref, host, l.Name)
 		}
 	}
 	return nil

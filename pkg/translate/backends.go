@@ -68,7 +68,7 @@ func (r *backendResolver) resolveService(ref Ref, number int32, mode tlsMode) (*
 	}
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
 		return nil, problemf(gatewayv1.RouteReasonInvalidKind,
-			"%s has type ExternalName, which could lead anywhere that the proxies reach and is not supported", ref)
+			"%s has type ExternalName, which is not supported because it could expose any address that the proxies can reach", ref)
 	}
 	port, hasPort := ServicePort(service, number)
 	if !hasPort {
@@ -87,7 +87,7 @@ func (r *backendResolver) resolveService(ref Ref, number int32, mode tlsMode) (*
 	if policy != nil && mode == originateTLS {
 		// An invalid policy fails the requests. It must never fall back to cleartext.
 		if policy.invalid != nil {
-			return nil, problemf(gatewayv1.RouteReasonUnsupportedProtocol, "%s needs TLS, and %s is not valid", ref, policy.ref)
+			return nil, problemf(gatewayv1.RouteReasonUnsupportedProtocol, "%s requires TLS, but %s is not valid", ref, policy.ref)
 		}
 		backend.TLS = policy.origination
 	}

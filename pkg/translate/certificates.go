@@ -97,7 +97,7 @@ func (r *certificateResolver) certificate(from Ref, ref gatewayv1.SecretObjectRe
 		return certificate{unresolved: problemf(invalidReason, "%s does not exist", target)}
 	}
 	if secret.Type != corev1.SecretTypeTLS {
-		return certificate{unresolved: problemf(invalidReason, "%s has type %s, and must have %s", target, secret.Type, corev1.SecretTypeTLS)}
+		return certificate{unresolved: problemf(invalidReason, "%s has type %s, but must have type %s", target, secret.Type, corev1.SecretTypeTLS)}
 	}
 
 	chosen, unresolved := r.chooseKeyPair(target, secret, invalidReason)
@@ -123,7 +123,7 @@ func (r *certificateResolver) chooseKeyPair(ref Ref, secret *corev1.Secret, inva
 	switch {
 	case last.pair != nil && (stored.pair == nil || r.checkValidity(last.leaf) == nil):
 		return last, problemf(invalidReason,
-			"%s: %v. The last good pair is served; it is valid until %s", ref, err, formatTime(last.leaf.NotAfter))
+			"%s: %v. The last good key pair is still served, and is valid until %s", ref, err, formatTime(last.leaf.NotAfter))
 	case stored.pair == nil:
 		return stored, problemf(invalidReason, "%s: %v", ref, err)
 	}
@@ -157,7 +157,7 @@ func (r *certificateResolver) checkValidity(leaf *x509.Certificate) error {
 
 func (r *certificateResolver) expiryWarning(secret Ref, leaf *x509.Certificate) *problem {
 	if err := r.checkValidity(leaf); err != nil {
-		return problemf(v1alpha1.ReasonCertificateOutOfDate, "%s is served, though %v", secret, err)
+		return problemf(v1alpha1.ReasonCertificateOutOfDate, "%s is still served, although %v", secret, err)
 	}
 	notice := min(expiryNotice, leaf.NotAfter.Sub(leaf.NotBefore)/6)
 	if r.clock.reached(leaf.NotAfter.Add(-notice)) {

@@ -79,17 +79,17 @@ func TestABadPairIsReportedAndTheLastGoodOneServes(t *testing.T) {
 	with := func(key crypto.Signer) certs.Pair { return certs.New("weak", certs.Options{Key: key}) }
 	staple := pkix.Extension{Id: asn1.ObjectIdentifier{1, 3, 6, 1, 5, 5, 7, 1, 24}, Value: []byte{0x30, 3, 2, 1, 5}}
 	for cause, bad := range map[string]certs.Pair{
-		"does not match":           {Certificate: good.Certificate, Key: other.Key},
-		"holds no PEM certificate": {Certificate: good.Key, Key: good.Certificate},
-		"only 1 are whole":         {Certificate: slices.Concat(good.Certificate, other.Certificate[:200]), Key: good.Key},
-		"fault in certificate 2":   {Certificate: slices.Concat(good.Certificate, encode("CERTIFICATE", []byte("junk"))), Key: good.Key},
-		"is encrypted":             {Certificate: good.Certificate, Key: encode("ENCRYPTED PRIVATE KEY", []byte("junk"))},
-		"must be RSA of 2,048":     with(must(rsa.GenerateKey(rand.Reader, 1024))),
-		"or ECDSA on P-256":        with(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))),
-		"neither a common name":    certs.New("", certs.Options{}),
-		"and two primes":           with(must(rsa.GenerateMultiPrimeKey(rand.Reader, 3, 2048))), //nolint:staticcheck // openssl still makes them
-		"name that is empty":       certs.New("", certs.Options{Subject: []pkix.AttributeTypeAndValue{{Type: asn1.ObjectIdentifier{2, 5, 4, 3}, Value: ""}}}, "a.test"),
-		"OCSP stapling":            certs.New("stapled", certs.Options{Extensions: []pkix.Extension{staple}}),
+		"does not match":              {Certificate: good.Certificate, Key: other.Key},
+		"contains no PEM certificate": {Certificate: good.Key, Key: good.Certificate},
+		"(found: 2, complete: 1)":     {Certificate: slices.Concat(good.Certificate, other.Certificate[:200]), Key: good.Key},
+		"error in certificate 2":      {Certificate: slices.Concat(good.Certificate, encode("CERTIFICATE", []byte("junk"))), Key: good.Key},
+		"is encrypted":                {Certificate: good.Certificate, Key: encode("ENCRYPTED PRIVATE KEY", []byte("junk"))},
+		"RSA with 2,048":              with(must(rsa.GenerateKey(rand.Reader, 1024))),
+		"or ECDSA on P-256":           with(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))),
+		"neither a common name":       certs.New("", certs.Options{}),
+		"two-prime RSA":               with(must(rsa.GenerateMultiPrimeKey(rand.Reader, 3, 2048))), //nolint:staticcheck // openssl still makes them
+		"an empty common name":        certs.New("", certs.Options{Subject: []pkix.AttributeTypeAndValue{{Type: asn1.ObjectIdentifier{2, 5, 4, 3}, Value: ""}}}, "a.test"),
+		"OCSP stapling":               certs.New("stapled", certs.Options{Extensions: []pkix.Extension{staple}}),
 	} {
 		if pair, result := serve(time.Now(), bad); pair != nil || !strings.Contains(describe(result), cause) {
 			t.Errorf("%s, with no earlier pair:\n%s", cause, describe(result))

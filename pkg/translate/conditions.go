@@ -78,3 +78,17 @@ func policyStatus(policy metav1.Object, gateway Ref, conditions []metav1.Conditi
 		Parents:    []ParentStatus{{Ref: ancestor, Conditions: withObservedGeneration(policy.GetGeneration(), conditions)}},
 	}
 }
+
+// joinWords lists values as a sentence does: "a", "a and b", "a, b and c".
+func joinWords[T any](values []T, conjunction string) string {
+	var text strings.Builder
+	for i, value := range values {
+		if i > 0 && i == len(values)-1 {
+			text.WriteString(" " + conjunction + " ")
+		} else if i > 0 {
+			text.WriteString(", ")
+		}
+		fmt.Fprint(&text, value)
+	}
+	return text.String()
+}

@@ -73,7 +73,7 @@ func findConflict(l *listener, earlier portListeners) *problem {
 		return nil
 	case conflicting.protocol != l.protocol:
 		return problemf(gatewayv1.ListenerReasonProtocolConflict,
-			"Another listener has port %d for a protocol that cannot share it with %s", l.Port, l.Protocol)
+			"Another listener uses port %d with a protocol that is not compatible with %s", l.Port, l.Protocol)
 	}
 	return problemf(gatewayv1.ListenerReasonHostnameConflict,
 		"Listener %s of %s has the same port and host name", conflicting.Name, conflicting.parent.ref)
@@ -85,7 +85,7 @@ func markOverlaps(port portListeners) {
 		for pattern := range matchingPatterns(name) {
 			if wider := port[pattern]; wider != nil && wider != l && l.protocol == model.TLS {
 				l.overlap = problemf(gatewayv1.ListenerReasonOverlappingHostnames,
-					"The host names of another listener on port %d overlap; a request on the wrong one's connection gets 421", l.Port)
+					"The host name overlaps with that of another listener on port %d. A request sent on the other's connection gets status 421", l.Port)
 				wider.overlap = l.overlap
 			}
 		}

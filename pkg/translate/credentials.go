@@ -36,7 +36,7 @@ func parseAPIKeys(data map[string][]byte) (clients []model.Client, err error) {
 		owners[key], clients = name, append(clients, model.Client{Name: name, Key: model.Secret(key)})
 	}
 	if len(clients) == 0 {
-		return nil, errors.New("it has no entry")
+		return nil, errors.New("the Secret contains no API key")
 	}
 	return clients, nil
 }
@@ -59,7 +59,7 @@ func parseHtpasswd(file string) (model.Secret, error) {
 		case !isSHA:
 			return "", fmt.Errorf("line %d has a hash that Envoy does not support: use htpasswd -s", i+1)
 		case err != nil || len(digest) != sha1.Size:
-			return "", fmt.Errorf("the hash in line %d is damaged", i+1)
+			return "", fmt.Errorf("the hash in line %d is not a base64-encoded SHA-1 digest", i+1)
 		case seen[user] > 0:
 			return "", fmt.Errorf("lines %d and %d have the same user", seen[user], i+1)
 		}
@@ -67,7 +67,7 @@ func parseHtpasswd(file string) (model.Secret, error) {
 		users.WriteString(user + ":{SHA}" + base64.StdEncoding.EncodeToString(digest) + "\n")
 	}
 	if len(seen) == 0 {
-		return "", errors.New("it has no user in an entry named .htpasswd or auth")
+		return "", errors.New("the Secret has no user under the key .htpasswd or auth")
 	}
 	return model.Secret(users.String()), nil
 }
@@ -76,7 +76,7 @@ func parseHtpasswd(file string) (model.Secret, error) {
 func parseKeySet(text string) (string, error) {
 	var given, kept jose.JSONWebKeySet
 	if err := json.Unmarshal(stripBOM([]byte(text)), &given); err != nil {
-		return "", fmt.Errorf("the key set cannot be read: %w", err)
+		return "", fmt.Errorf("the key set cannot be parsed: %w", err)
 	}
 	for i, key := range given.Keys {
 		if key.Use == "enc" {
@@ -84,10 +84,10 @@ func parseKeySet(text string) (string, error) {
 		}
 		algorithms := signatureAlgorithms(key)
 		if len(algorithms) == 0 {
-			return "", fmt.Errorf("key %d is not a public key of RSA with 2,048 to 8,192 bits, of ECDSA or of Ed25519", i+1)
+			return "", fmt.Errorf("key %d is not a public key of a supported type: RSA with 2,048 to 8,192 bits, ECDSA or Ed25519", i+1)
 		}
 		if key.Algorithm != "" && !slices.Contains(algorithms, key.Algorithm) {
-			return "", fmt.Errorf("key %d has the alg %q, and is good for %v", i+1, key.Algorithm, algorithms)
+			return "", fmt.Errorf("key %d has the alg %q, but can only be used with %s", i+1, key.Algorithm, joinWords(algorithms, "or"))
 		}
 		kept.Keys = append(kept.Keys, jose.JSONWebKey{Key: key.Key, KeyID: key.KeyID, Algorithm: key.Algorithm})
 	}

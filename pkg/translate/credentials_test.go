@@ -19,9 +19,9 @@ func TestHtpasswd(t *testing.T) {
 		"ann:" + sha + "\nbob:$2y$05$hunter2":                         "line 2 has a hash that Envoy does not support",
 		"bob:$apr1$hunter2":                                           "line 1 has a hash that Envoy does not support",
 		"hunter2":                                                     "line 1 is not user:hash",
-		"bob:{SHA}hunter2":                                            "the hash in line 1 is damaged",
+		"bob:{SHA}hunter2":                                            "the hash in line 1 is not a base64-encoded SHA-1 digest",
 		both + "ann:" + sha:                                           "lines 1 and 3 have the same user",
-		"# nobody\n":                                                  "it has no user",
+		"# nobody\n":                                                  "the Secret has no user",
 	} {
 		users, err := parseHtpasswd(file)
 		if err == nil && string(users) != want || err != nil && (!strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "hunter2")) {
@@ -31,7 +31,7 @@ func TestHtpasswd(t *testing.T) {
 }
 
 func TestAPIKeys(t *testing.T) {
-	for want, keys := range map[string][]string{"": {"k1\n", "k2\r\n"}, "a and b have the same key": {"k1", "k1\n"}, "the key of b": {"k1", "two\nlines"}, "the key of a": {"\n"}, "it has no entry": {}} {
+	for want, keys := range map[string][]string{"": {"k1\n", "k2\r\n"}, "a and b have the same key": {"k1", "k1\n"}, "the key of b": {"k1", "two\nlines"}, "the key of a": {"\n"}, "the Secret contains no API key": {}} {
 		data := map[string][]byte{}
 		for i, key := range keys {
 			data[string(rune('a'+i))] = []byte(key)
@@ -54,7 +54,7 @@ func TestKeySets(t *testing.T) {
 		t.Errorf("kept %s, %v", kept, err)
 	}
 	for text, want := range map[string]string{
-		"{":                                "cannot be read",
+		"{":                                "cannot be parsed",
 		`{"keys": []}`:                     "no key for signatures",
 		set(jose.JSONWebKey{Key: private}): "key 1 is not a public key",
 		set(good, jose.JSONWebKey{Key: []byte("shared")}):               "key 2 is not a public key",

@@ -40,7 +40,7 @@ func redirect(spec *gatewayv1.HTTPRequestRedirectFilter) (*model.Redirect, error
 	to, err := rewrite(spec.Hostname, spec.Path)
 	r := &model.Redirect{Rewrite: to, Status: ptr.Deref(spec.StatusCode, http.StatusFound), Scheme: ptr.Deref(spec.Scheme, ""), Port: uint32(ptr.Deref(spec.Port, 0))}
 	if !slices.Contains(redirectStatuses, r.Status) || !slices.Contains([]string{"", "http", "https"}, r.Scheme) {
-		return nil, fmt.Errorf("a redirect's status must be one of %v, and its scheme http or https", redirectStatuses)
+		return nil, fmt.Errorf("a redirect's status must be %s, and its scheme must be http or https", joinWords(redirectStatuses, "or"))
 	}
 	return r, err
 }
@@ -71,7 +71,7 @@ func addMirror(rule *model.Rule, spec *gatewayv1.HTTPRequestMirrorFilter, backen
 		part, whole = int64(spec.Fraction.Numerator), int64(ptr.Deref(spec.Fraction.Denominator, 100))
 	}
 	if part < 0 || part > whole || whole == 0 {
-		return errors.New("a mirror's share must be between none and all")
+		return errors.New("a mirror's percent or fraction must be between 0 and 100%")
 	}
 	to, grants := backends.destination(gatewayv1.BackendRef{BackendObjectReference: spec.BackendRef})
 	if to.Backend != nil {

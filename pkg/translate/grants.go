@@ -20,7 +20,7 @@ func (g referenceGrants) check(from, to Ref) ([]model.Grant, *problem) {
 	grant := grantFor(from, to)
 	if !Permits(g[to.Namespace], grant) {
 		return nil, problemf(gatewayv1.RouteReasonRefNotPermitted,
-			"No ReferenceGrant lets the %ss of namespace %s refer to %s", from.Kind, from.Namespace, to)
+			"No ReferenceGrant allows %ss in namespace %s to refer to %s", from.Kind, from.Namespace, to)
 	}
 	return []model.Grant{grant}, nil
 }

@@ -25,7 +25,7 @@ func applyHeaderFilter(changes *model.HeaderChanges, f gatewayv1.HTTPRouteFilter
 	case f.ResponseHeaderModifier != nil:
 		return editHeaders(&changes.Response, f.ResponseHeaderModifier)
 	}
-	return fmt.Errorf("a filter of type %s is not supported in that place", f.Type)
+	return fmt.Errorf("a filter of type %s is not supported in this position", f.Type)
 }
 
 func editHeaders(edit *model.HeaderEdit, spec *gatewayv1.HTTPHeaderFilter) (err error) {
@@ -65,7 +65,7 @@ func checkEditable(name string) error {
 
 func checkHeaderName(name string) error {
 	if !httpguts.ValidHeaderFieldName(name) || len(name) > 256 {
-		return fmt.Errorf("%q is not a valid name", name)
+		return fmt.Errorf("%q is not a valid header or query parameter name", name)
 	}
 	return nil
 }

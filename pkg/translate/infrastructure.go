@@ -42,7 +42,7 @@ func validMetadata[K, V ~string](entries map[K]V) (valid map[string]string, inva
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
 		if reservedKeys.MatchString(string(key)) || len(validation.IsQualifiedName(string(key))) > 0 {
 			invalid = problemf(gatewayv1.GatewayReasonInvalidParameters,
-				"The key %q in spec.infrastructure is reserved or not valid, and is left out", key)
+				"The key %q in spec.infrastructure is reserved or not valid, so it is ignored", key)
 		} else {
 			valid[string(key)] = string(entries[key])
 		}

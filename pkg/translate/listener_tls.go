@@ -48,7 +48,7 @@ func (l *listener) setClientCA(bundle caBundle, mode gatewayv1.FrontendValidatio
 	l.unresolved = cmp.Or(l.unresolved, bundle.unresolved)
 	if bundle.pem == "" {
 		l.rejected = cmp.Or(l.rejected, problemf(gatewayv1.ListenerReasonNoValidCACertificate,
-			"There is no valid CA certificate to check clients against"))
+			"There is no valid CA certificate for verifying client certificates"))
 		return
 	}
 	l.tls.ClientCA = &model.ClientCA{PEM: bundle.pem, Optional: mode == gatewayv1.AllowInsecureFallback}

@@ -75,7 +75,7 @@ func buildParents(gateway *gatewayv1.Gateway, sets []*gatewayv1.ListenerSet, nam
 			continue
 		}
 		notAllowed := problemf(gatewayv1.ListenerSetReasonNotAllowed,
-			"The allowedListeners of %s do not admit namespace %s", gatewayRef, set.Namespace)
+			"The allowedListeners of %s do not include namespace %s", gatewayRef, set.Namespace)
 		parents = append(parents, &parent{ref: ref, generation: set.Generation, rejected: notAllowed})
 	}
 	return parents
@@ -125,7 +125,7 @@ func newListener(p *parent, spec gatewayv1.Listener) *listener {
 	}
 	if slices.Contains(reservedPorts, spec.Port) || spec.Port < 1 || spec.Port > 65535 {
 		l.rejected = problemf(gatewayv1.ListenerReasonPortUnavailable,
-			"Port %d is not available: the proxies keep %v for themselves", spec.Port, reservedPorts)
+			"Port %d is not available: the proxies reserve ports %s", spec.Port, joinWords(reservedPorts, "and"))
 	}
 	if spec.AllowedRoutes != nil && len(spec.AllowedRoutes.Kinds) > 0 {
 		l.kinds, l.unresolved = allowedKinds(spec, l.kinds)
@@ -139,7 +139,7 @@ func allowedKinds(spec gatewayv1.Listener, supported []Kind) (kinds []Kind, inva
 		kind := Parent("", gatewayv1.ParentReference{Group: requested.Group, Kind: &requested.Kind}).Kind
 		if !slices.Contains(supported, kind) {
 			invalid = problemf(gatewayv1.ListenerReasonInvalidRouteKinds,
-				"A listener of protocol %s takes %v, and no %s", spec.Protocol, supported, kind)
+				"A listener with protocol %s does not support the route kind %s", spec.Protocol, kind)
 		} else if !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
 		}

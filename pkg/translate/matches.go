@@ -21,10 +21,10 @@ type matchRank [6]int
 // These describe what each element of a rank measures.
 var (
 	httpRankCriteria = [len(matchRank{})]string{
-		"", "a more exact kind of path match", "a longer path", "a method", "more header matches", "more query matches",
+		"", "a more specific type of path match", "a longer path", "a method match", "more header matches", "more query parameter matches",
 	}
 	grpcRankCriteria = [len(matchRank{})]string{
-		"a GRPCRoute's precedence", "a longer service name", "a longer method name", "more header matches",
+		"the precedence of a GRPCRoute over an HTTPRoute", "a longer service name", "a longer method name", "more header matches",
 	}
 )
 

@@ -89,7 +89,7 @@ func (r *Result) Outline() Outline {
 }
 
 func outlineUnattached(r *route, status ObjectStatus) OutlinedRoute {
-	outlined := OutlinedRoute{Ref: r.ref, Hosts: r.hosts, Problem: "Its listener is not valid"}
+	outlined := OutlinedRoute{Ref: r.ref, Hosts: r.hosts, Problem: "The route's listener is not valid"}
 	if accepted := status.Parents[0].Conditions[0]; accepted.Status != metav1.ConditionTrue {
 		outlined.Problem = accepted.Message
 	}

@@ -61,13 +61,13 @@ func checkEnvoySupport(pair tls.Certificate) error {
 	}
 	switch leaf := pair.Leaf; {
 	case !strong:
-		return errors.New("the key must be RSA of 2,048 to 8,192 bits and two primes, or ECDSA on P-256, P-384 or P-521")
+		return errors.New("the key must be two-prime RSA with 2,048 to 8,192 bits, or ECDSA on P-256, P-384 or P-521")
 	case leaf.Subject.CommonName == "" && len(leaf.DNSNames)+len(leaf.IPAddresses)+len(leaf.URIs) == 0:
-		return errors.New("the certificate has neither a common name nor an alternative name")
+		return errors.New("the certificate has neither a common name nor a subject alternative name")
 	case slices.ContainsFunc(leaf.Subject.Names, func(n pkix.AttributeTypeAndValue) bool { return n.Type.Equal(commonName) && n.Value == "" }):
-		return errors.New("the certificate has a common name that is empty")
+		return errors.New("the certificate has an empty common name")
 	case slices.ContainsFunc(leaf.Extensions, func(e pkix.Extension) bool { return e.Id.Equal(mustStaple) }):
-		return errors.New("the certificate demands OCSP stapling, which is not supported")
+		return errors.New("the certificate requires OCSP stapling, which is not supported")
 	}
 	return nil
 }
@@ -87,15 +87,15 @@ func parseBundle(text []byte) parsedBundle {
 		}
 		count++
 		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
-			return parsedBundle{err: fmt.Errorf("has a fault in certificate %d: %w", count, err)}
+			return parsedBundle{err: fmt.Errorf("has an error in certificate %d: %w", count, err)}
 		}
 		bundle = append(bundle, pem.EncodeToMemory(&pem.Block{Type: block.Type, Bytes: block.Bytes})...)
 	}
 	switch begun := strings.Count(string(text), "-----BEGIN CERTIFICATE-----"); {
 	case begun > count: // the decoder passes over what it cannot read
-		return parsedBundle{err: fmt.Errorf("has %d PEM certificates, of which only %d are whole", begun, count)}
+		return parsedBundle{err: fmt.Errorf("has a PEM certificate that is incomplete (found: %d, complete: %d)", begun, count)}
 	case count == 0:
-		return parsedBundle{err: errors.New("holds no PEM certificate")}
+		return parsedBundle{err: errors.New("contains no PEM certificate")}
 	}
 	return parsedBundle{pem: string(bundle)}
 }

@@ -68,7 +68,7 @@ func (a *policyAttachment) section() *policySection { return &policySections[a.i
 // recordOverride notes, for the policy's status, that winner has taken one of its sections.
 func (p *trafficPolicy) recordOverride(winner *policyAttachment) {
 	if winner.policy != p {
-		p.overrides.Insert(fmt.Sprintf("%s to %s on %s", winner.section().name, winner.policy.ref, winner.target))
+		p.overrides.Insert(fmt.Sprintf("%s overrides %s on %s", winner.policy.ref, winner.section().name, winner.target))
 	}
 }
 
@@ -163,7 +163,7 @@ func compilePolicy(object *v1alpha1.TrafficPolicy, deps policyDependencies) *tra
 		case section.accessRule:
 			entry.invalid = true
 			policy.invalid = cmp.Or(policy.invalid, problemf(gatewayv1.PolicyReasonInvalid,
-				"%s: %v. What it covers is closed", section.name, err))
+				"%s: %v. The policy fails closed, so traffic to its targets is rejected", section.name, err))
 		default:
 			// Any other section fails only on an unresolved reference, which the compiler has recorded. It then has no effect.
 		}
@@ -251,7 +251,7 @@ func (p *trafficPolicy) conditions() []metav1.Condition {
 		if len(overrides) > maxListedOverrides {
 			text += "; and more"
 		}
-		overridden = problemf(v1alpha1.ReasonOverridden, "It loses %s", text)
+		overridden = problemf(v1alpha1.ReasonOverridden, "%s", text)
 		if !p.wonSection {
 			conflicted = problemf(gatewayv1.PolicyReasonConflicted, "%s", overridden.message)
 		}

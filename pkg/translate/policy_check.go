@@ -24,7 +24,7 @@ func checkAccessRulesSize(matches []routeMatch, hostCount int) *problem {
 		return nil
 	}
 	return problemf(v1alpha1.ReasonPolicyInvalid,
-		"Its keys, users and addresses come to %d bytes over all its matches and host names, and the limit is %d", size, maxAccessRulesBytes)
+		"The route's access policies take %d bytes across all its matches and host names, which exceeds the limit of %d", size, maxAccessRulesBytes)
 }
 
 // checkMatchedHeaders rejects a match on a header that an access rule sets, such as the name of the authenticated user.
@@ -33,7 +33,7 @@ func checkMatchedHeaders(match *model.Match, listenerRules, routeRules *model.Gu
 	for _, header := range match.Headers {
 		if setsHeader(listenerRules, header.Name) || setsHeader(routeRules, header.Name) {
 			return problemf(v1alpha1.ReasonPolicyInvalid,
-				"A rule matches on %s, which a policy sets only after the rule is chosen", header.Name)
+				"A rule matches on the header %s, but an access policy sets that header only after the rule is chosen", header.Name)
 		}
 	}
 	return nil

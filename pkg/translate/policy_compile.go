@@ -45,7 +45,7 @@ func (c *policyCompiler) backend(spec v1alpha1.ServiceReference) (*model.Backend
 	}
 	if !c.deps.hasEndpoints[servicePort{service: ref.NamespacedName, port: spec.Port}] {
 		c.unresolved = cmp.Or(c.unresolved, problemf(v1alpha1.ReasonNoReadyEndpoint,
-			"%s has no ready endpoint, so what needs it fails", ref))
+			"%s has no ready endpoint, so requests that depend on it fail", ref))
 	}
 	return backend, nil
 }

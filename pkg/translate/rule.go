@@ -77,7 +77,7 @@ func setRetry(rule *model.Rule, spec *gatewayv1.HTTPRouteRetry) (err error) {
 func duration(text *gatewayv1.Duration) (time.Duration, error) {
 	parsed, err := time.ParseDuration(string(ptr.Deref(text, "0s")))
 	if err == nil && (parsed < 0 || parsed%time.Millisecond != 0) {
-		err = fmt.Errorf("%s is not a whole number of milliseconds from 0", *text)
+		err = fmt.Errorf("%s must be a whole number of milliseconds and must not be negative", *text)
 	}
 	return parsed, err
 }

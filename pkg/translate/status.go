@@ -45,7 +45,7 @@ func (r *Result) GatewayStatus(proxies metav1.Condition) gatewayv1.GatewayStatus
 	if accepted.Status != metav1.ConditionTrue {
 		programmed = falseCondition(proxies.Type, problemf(gatewayv1.GatewayReasonInvalid, "%s", accepted.Message))
 	} else if attachedSets == 0 && !slices.ContainsFunc(r.gateway.listeners, (*listener).isServed) {
-		programmed = falseCondition(proxies.Type, problemf(gatewayv1.GatewayReasonInvalid, "No listener can be served"))
+		programmed = falseCondition(proxies.Type, problemf(gatewayv1.GatewayReasonInvalid, "None of the Gateway's listeners can be served"))
 	}
 
 	conditions := slices.Concat(
@@ -76,7 +76,7 @@ func (r *Result) unresolvedRef() *problem {
 func (r *Result) insecureValidation() *problem {
 	for _, l := range listenersOf(r.parents()) {
 		if l.tls != nil && l.tls.ClientCA != nil && l.tls.ClientCA.Optional {
-			return problemf(gatewayv1.GatewayReasonConfigurationChanged, "Clients with no valid certificate are let in")
+			return problemf(gatewayv1.GatewayReasonConfigurationChanged, "Clients without a valid certificate are allowed to connect")
 		}
 	}
 	return nil
@@ -116,9 +116,12 @@ func (p *parent) acceptedCondition() metav1.Condition {
 		}
 	}
 	if p.rejected != nil || len(invalid) == 0 {
-		return newCondition(gatewayv1.GatewayConditionAccepted, p.rejected, "It is valid")
+		return newCondition(gatewayv1.GatewayConditionAccepted, p.rejected, "The "+string(p.ref.Kind)+" is valid")
 	}
-	notValid := problemf(gatewayv1.GatewayReasonListenersNotValid, "The listeners %v are not valid", invalid)
+	notValid := problemf(gatewayv1.GatewayReasonListenersNotValid, "Listener %s is not valid", invalid[0])
+	if len(invalid) > 1 {
+		notValid = problemf(gatewayv1.GatewayReasonListenersNotValid, "Listeners %s are not valid", joinWords(invalid, "and"))
+	}
 	condition := falseCondition(gatewayv1.GatewayConditionAccepted, notValid)
 	if len(invalid) < len(p.listeners) {
 		condition.Status = metav1.ConditionTrue
@@ -150,7 +153,7 @@ func (l *listener) status(proxies metav1.Condition) gatewayv1.ListenerStatus {
 	}
 	conditions := slices.Concat(
 		[]metav1.Condition{
-			newCondition(gatewayv1.ListenerConditionAccepted, l.rejected, "It is valid"),
+			newCondition(gatewayv1.ListenerConditionAccepted, l.rejected, "The listener is valid"),
 			programmed,
 			newCondition(gatewayv1.ListenerConditionResolvedRefs, l.unresolved, messageResolvedRefs),
 		},

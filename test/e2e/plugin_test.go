@@ -73,7 +73,7 @@ func testPluginOnAGateway(t *testing.T, ns *namespace) {
 	}
 
 	contains(t, ns.runPlugin("explain", "edge", "https://a.test/x", "-X", "POST", "-H", "A: b"),
-		"500. Service "+ns.name+"/missing does not exist", "apiKey of", "stray/0: Its route is not attached")
+		"500. Service "+ns.name+"/missing does not exist", "apiKey of", "stray/0: The rule's route is not attached")
 	config := ns.runPlugin("config", "edge", "-o", "json")
 	contains(t, config, "HTTPRoute/"+ns.name+"/broken/0", "ApiKeyAuth", "BasicAuth", "private_key", "[redacted]")
 	for _, secret := range []string{"open-sesame", "W6ph5Mm5", "YW5uOntTSEF9", "PRIVATE KEY", "LS0tLS1CRUdJTiBQUklWQVRF"} {

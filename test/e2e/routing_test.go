@@ -205,7 +205,7 @@ func TestRouting(t *testing.T) {
 		otherTeam.applyGatewayAPI("ListenerSet", "set", `{parentRef: {name: edge, namespace: `+ns.name+`}, listeners: [`+httpsListener+`]}`)
 		contains(t, otherTeam.awaitRoute("regex", "Accepted", "False", "UnsupportedValue").Message, "missing closing )")
 		contains(t, otherTeam.awaitRoute("host", "Accepted", "False", "UnsupportedValue").Message, "cannot change Host")
-		for object, want := range map[string]string{"listenerset/set": "holds no PEM certificate", "httproute/overflow": "The route is attached"} {
+		for object, want := range map[string]string{"listenerset/set": "contains no PEM certificate", "httproute/overflow": "The route is attached"} {
 			wait.For(t, func() error {
 				status := otherTeam.kubectl("get", object, "-o", "jsonpath={.status}")
 				return wait.That(strings.Contains(status, want), "%s has %s", object, status)

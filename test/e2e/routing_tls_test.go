@@ -70,7 +70,7 @@ func testListenerCertificates(t *testing.T, ns *namespace) {
 		ns.applyTLSSecret("cert", bad)
 		wait.For(t, func() error {
 			message := awaitCertificateState("renewed", "False", "True").Message
-			return wait.That(strings.Contains(message, cause) && strings.Contains(message, "last good pair"), "it says %q", message)
+			return wait.That(strings.Contains(message, cause) && strings.Contains(message, "last good key pair"), "it says %q", message)
 		})
 	}
 	gateway.awaitWarning("InvalidCertificateRef")
