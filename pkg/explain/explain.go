@@ -1,6 +1,6 @@
-// Package explain says what a gateway's proxies would do with a request, and why. It is pure.
+// Package explain predicts what an instance's proxies would do with a request, and why. It is pure.
 //
-// It decides from the model, as Envoy does from what is built of that, and takes only the names from the outline.
+// It decides from the model, which is also the source of Envoy's configuration. The outline supplies only names and reasons.
 package explain
 
 import (
@@ -14,16 +14,16 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// An Answer is what becomes of a request that its policies let through.
+// Answer describes what happens to a request, assuming that its access policies and rate limits allow it.
 type Answer struct {
-	// Outcome says it in a sentence.
+	// Outcome summarizes the answer in one sentence.
 	Outcome string `json:"outcome"`
-	// Status is that with which the proxy itself answers. It is 0 where a backend does, or nobody.
+	// Status is the HTTP status if the proxy responds itself. It is 0 if a backend responds or the connection is closed.
 	Status   int    `json:"status,omitempty"`
 	Listener string `json:"listener,omitempty"`
-	// Path is what routes are matched against.
+	// Path is the normalized path that routes are matched against.
 	Path string `json:"path,omitempty"`
-	// Rule is named as in the access log.
+	// Rule is the name of the selected rule, as it appears in the access log.
 	Rule       string     `json:"rule,omitempty"`
 	Match      string     `json:"match,omitempty"`
 	Policies   []Policy   `json:"policies,omitempty"`
@@ -31,13 +31,13 @@ type Answer struct {
 	NearMisses []NearMiss `json:"nearMisses,omitempty"`
 }
 
-// A Policy is one section of a TrafficPolicy.
+// Policy is one section of a TrafficPolicy that applies to the request.
 type Policy struct {
 	Name    string `json:"name"`
 	Section string `json:"section"`
 }
 
-// A Backend is a port of a Service, as namespace/name:port. With no name its share of the requests fails.
+// Backend is a Service port, named as namespace/name:port. If Name is empty, this share of the requests fails.
 type Backend struct {
 	Name    string  `json:"name,omitempty"`
 	Percent float64 `json:"percent"`
@@ -47,11 +47,12 @@ type explanation struct {
 	Answer
 	*request
 	outline translate.Outline
-	// listener is nil where none has the request's host.
+	// listener is nil if no listener matches the request's host.
 	listener *translate.OutlinedListener
 }
 
-// Explain takes an empty outline for an instance with no Gateway. It fails only for a request that makes no sense.
+// Explain predicts the outcome of a request. outline is empty for an instance that has no Gateway.
+// It returns an error only if the request itself is not valid.
 func Explain(gateway model.Gateway, outline translate.Outline, given Request) (Answer, error) {
 	r, err := parse(given)
 	if err != nil {
@@ -63,7 +64,8 @@ func Explain(gateway model.Gateway, outline translate.Outline, given Request) (A
 }
 
 func (e *explanation) setOutcome(status int, format string, args ...any) {
-	e.Status, e.Outcome = status, fmt.Sprintf(format, args...)
+	e.Status = status
+	e.Outcome = fmt.Sprintf(format, args...)
 }
 
 func (e *explanation) explainConnection(gateway model.Gateway) {
@@ -76,13 +78,15 @@ func (e *explanation) explainConnection(gateway model.Gateway) {
 		e.setOutcome(0, "Nothing listens on port %d. Open ports: %s", e.port, cmp.Or(strings.Join(numbers, ", "), "none"))
 		return
 	}
-	port, name := gateway.Ports[i], e.host
+	port := gateway.Ports[i]
+	name := e.host
 	if port.Protocol == model.TLS {
 		name = e.serverName
 	}
 	e.listener = mostSpecific(name, e.listenersOnPort(), func(l translate.OutlinedListener) []string { return []string{l.Host} })
 	if l := e.listener; l != nil {
-		e.Listener, e.Policies = fmt.Sprintf("%s of %s", l.Name, l.Parent), policiesOf(l.Policies)
+		e.Listener = fmt.Sprintf("%s of %s", l.Name, l.Parent)
+		e.Policies = policiesOf(l.Policies)
 	}
 
 	server := mostSpecific(e.serverName, port.Servers, func(s model.Server) []string { return []string{cmp.Or(s.Name, model.AnyHost)} })
@@ -104,14 +108,15 @@ func (e *explanation) listenersOnPort() []translate.OutlinedListener {
 	return slices.DeleteFunc(slices.Clone(e.outline.Listeners), func(l translate.OutlinedListener) bool { return l.Port != e.port })
 }
 
-// pass is for a server that speaks no HTTP.
+// explainStream handles a TLS or TCP server, which does not look at HTTP.
 func (e *explanation) explainStream(server model.Server) {
 	route := mostSpecific(e.serverName, e.listener.Routes, func(r translate.OutlinedRoute) []string { return r.Hosts })
 	if route == nil || e.listener.Problem != "" {
 		e.setOutcome(0, "The connection is closed. %s", cmp.Or(e.listener.Problem, "No route matches it"))
 		return
 	}
-	e.Rule, e.Policies = fmt.Sprintf("%s/%s", route.Ref.Kind, route.Ref.NamespacedName), policiesOf(route.Policies)
+	e.Rule = fmt.Sprintf("%s/%s", route.Ref.Kind, route.Ref.NamespacedName)
+	e.Policies = policiesOf(route.Policies)
 	if len(server.Forward) == 0 {
 		e.setOutcome(0, "The connection is closed. %s", cmp.Or(route.Problem, "The route has no backend"))
 		return
@@ -129,7 +134,8 @@ func (e *explanation) explainRequest(host model.Host, message *string) {
 		}
 	}
 	if e.escapedSlash {
-		if e.Policies = nil; e.isGRPC() {
+		e.Policies = nil
+		if e.isGRPC() {
 			e.setOutcome(http.StatusBadRequest, "400: the path has an escaped slash")
 		} else {
 			e.setOutcome(http.StatusTemporaryRedirect, "307 to the same path with its slashes unescaped")
@@ -145,7 +151,8 @@ func (e *explanation) explainRequest(host model.Host, message *string) {
 		winner = e.find(host.Routes[i])
 		e.explainRule(host.Routes[i], winner)
 	case host.Misdirected:
-		e.setOutcome(http.StatusMisdirectedRequest, "421: the host %s does not belong to the listener that the server name %q selected", e.host, e.serverName)
+		e.setOutcome(http.StatusMisdirectedRequest,
+			"421: the host %s does not belong to the listener that the server name %q selected", e.host, e.serverName)
 	case message != nil:
 		e.setOutcome(http.StatusOK, "200 with the instance's message: no route matches the request")
 	default:
@@ -156,17 +163,20 @@ func (e *explanation) explainRequest(host model.Host, message *string) {
 	}
 }
 
-// apply takes a nil candidate for the route that closes a whole host.
+// explainRule describes the selected route. from is nil for the route that fails all requests of a host whose access policy is invalid.
 func (e *explanation) explainRule(route model.Route, from *candidate) {
 	if from == nil {
 		e.setOutcome(http.StatusInternalServerError, "500: an access policy of the Gateway or the listener cannot be applied")
 		return
 	}
 	rule := route.Rule
-	e.Rule, e.Match, e.Policies = rule.Name, describeMatch(route.Match), policiesOf(from.Policies)
+	e.Rule = rule.Name
+	e.Match = describeMatch(route.Match)
+	e.Policies = policiesOf(from.Policies)
 	forwards := slices.ContainsFunc(rule.Destinations, func(d model.Destination) bool { return d.Backend != nil })
-	switch why := cmp.Or(from.route.Problem, "The rule has no backend"); {
-	case rule.CORS != nil && e.method == http.MethodOptions && e.header.Get("Origin") != "" && e.header.Get("Access-Control-Request-Method") != "":
+	why := cmp.Or(from.route.Problem, "The rule has no backend")
+	switch {
+	case rule.CORS != nil && e.isPreflight():
 		e.Policies = nil
 		e.setOutcome(http.StatusOK, "200: the proxy answers the CORS preflight")
 	case rule.Redirect != nil:
@@ -197,7 +207,7 @@ func describeMatch(match *model.Match) string {
 
 func policiesOf(sections []translate.AppliedSection) (policies []Policy) {
 	for _, s := range sections {
-		policies = append(policies, Policy{s.Policy.NamespacedName.String(), s.Section})
+		policies = append(policies, Policy{Name: s.Policy.NamespacedName.String(), Section: s.Section})
 	}
 	return policies
 }

@@ -12,7 +12,7 @@ import (
 	"gatehouse.dev/gatehouse/test/objects"
 )
 
-// Which rule wins is held against Envoy in test/envoy. This is about the reasons.
+// test/envoy compares the selected rule with a real Envoy. The tests here check the explanations.
 const cluster = `kind: Gateway
 metadata: {name: gw}
 spec:

@@ -9,7 +9,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// unmet returns what the request lacks for the route, its path first.
+// unmetConditions describes each of the route's conditions that the request does not meet, starting with the path.
 func (r *request) unmetConditions(route model.Route) (unmet []string) {
 	match := route.Match
 	if !textMatches(match.Path, r.path) {
@@ -37,7 +37,7 @@ func (r *request) unmetConditions(route model.Route) (unmet []string) {
 func textMatches(text model.Text, value string) bool {
 	switch text.Kind {
 	case model.Regex:
-		// Envoy matches bytes, so each becomes a character. Translation has checked the expression.
+		// Envoy matches bytes, so each byte becomes one character. Translation has already validated the expression.
 		characters := make([]rune, len(value))
 		for i, b := range []byte(value) {
 			characters[i] = rune(b)
@@ -62,10 +62,11 @@ func describeText(text model.Text) string {
 	return "equal to " + text.Value
 }
 
-// fit is greater the more specific a pattern is, and 0 where it does not match the name.
+// specificity scores the most specific pattern that matches the host name. It returns 0 if none matches.
 func specificity(name string, patterns ...string) (best int) {
 	for _, pattern := range patterns {
-		switch suffix, wild := strings.CutPrefix(pattern, "*"); {
+		suffix, wild := strings.CutPrefix(pattern, "*")
+		switch {
 		case pattern == model.AnyHost:
 			best = max(best, 1)
 		case pattern == name:
@@ -77,12 +78,13 @@ func specificity(name string, patterns ...string) (best int) {
 	return best
 }
 
-// fittest returns nil where none matches.
+// mostSpecific returns the candidate whose patterns match the host name most specifically, or nil if none matches.
 func mostSpecific[T any](name string, candidates []T, patterns func(T) []string) (found *T) {
 	best := 0
 	for i, candidate := range candidates {
-		if f := specificity(name, patterns(candidate)...); f > best {
-			best, found = f, &candidates[i]
+		if score := specificity(name, patterns(candidate)...); score > best {
+			best = score
+			found = &candidates[i]
 		}
 	}
 	return found

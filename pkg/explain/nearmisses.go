@@ -13,20 +13,20 @@ import (
 
 const maxNearMisses = 10
 
-// A NearMiss is a rule that one thing keeps from taking the request.
+// NearMiss is a rule that would have handled the request, but for one reason.
 type NearMiss struct {
 	Rule string `json:"rule"`
 	Why  string `json:"why"`
 }
 
-// A candidate is a match where it stands. With a nil listener its route is not attached.
+// candidate is a match with its route and listener. listener is nil if the route is not attached.
 type candidate struct {
 	translate.OutlinedMatch
 	route    *translate.OutlinedRoute
 	listener *translate.OutlinedListener
 }
 
-// candidates yields those of the request's own listener first.
+// candidates yields every match, starting with those on the request's listener and ending with those of unattached routes.
 func (e *explanation) candidates() iter.Seq[candidate] {
 	return func(yield func(candidate) bool) {
 		var listeners []*translate.OutlinedListener
@@ -44,7 +44,7 @@ func (e *explanation) candidates() iter.Seq[candidate] {
 			}
 			for i := range routes {
 				for _, match := range routes[i].Matches {
-					if !yield(candidate{match, &routes[i], l}) {
+					if !yield(candidate{OutlinedMatch: match, route: &routes[i], listener: l}) {
 						return
 					}
 				}
@@ -62,36 +62,43 @@ func (e *explanation) find(route model.Route) *candidate {
 	return nil
 }
 
-// findNearMisses names each rule once, and those first that match in full. The winner may be nil.
+// findNearMisses lists each rule once, starting with those whose conditions the request meets. winner may be nil.
 func (e *explanation) findNearMisses(winner *candidate) {
 	var full, partial []NearMiss
 	onOwnListener := map[translate.Ref]bool{}
 	for c := range e.candidates() {
-		unmet, own := e.unmetConditions(c.Route), c.listener != nil && c.listener == e.listener
+		own := c.listener != nil && c.listener == e.listener
 		if own {
 			onOwnListener[c.route.Ref] = true
 		} else if onOwnListener[c.route.Ref] {
 			continue
 		}
-		switch hasHost := specificity(e.host, c.route.Hosts...) > 0; {
+		unmet := e.unmetConditions(c.Route)
+		hasHost := specificity(e.host, c.route.Hosts...) > 0
+		switch {
 		case len(unmet) == 1 && own && hasHost && isSimilarPath(c.Match.Path, e.path):
-			partial = append(partial, NearMiss{c.Rule.Name, "The rule requires " + unmet[0]})
+			partial = append(partial, NearMiss{Rule: c.Rule.Name, Why: "The rule requires " + unmet[0]})
 		case len(unmet) > 0:
+			// The rule is not close enough.
 		case !hasHost && own:
-			partial = append(partial, NearMiss{c.Rule.Name, "The rule requires the host " + strings.Join(c.route.Hosts, " or ")})
+			partial = append(partial, NearMiss{Rule: c.Rule.Name, Why: "The rule requires the host " + strings.Join(c.route.Hosts, " or ")})
 		case !hasHost:
+			// The rule differs in both its listener and its host.
 		case c.listener == nil:
-			full = append(full, NearMiss{c.Rule.Name, "The rule's route is not attached. " + c.route.Problem})
+			full = append(full, NearMiss{Rule: c.Rule.Name, Why: "The rule's route is not attached. " + c.route.Problem})
 		case !own:
-			full = append(full, NearMiss{c.Rule.Name, fmt.Sprintf("The rule is on listener %s, for host %s on port %d", c.listener.Name, c.listener.Host, c.listener.Port)})
+			why := fmt.Sprintf("The rule is on listener %s, for host %s on port %d", c.listener.Name, c.listener.Host, c.listener.Port)
+			full = append(full, NearMiss{Rule: c.Rule.Name, Why: why})
 		case winner != nil:
-			full = append(full, NearMiss{c.Rule.Name, "The rule also matches, but the selected rule has " + e.advantage(*winner, c)})
+			why := "The rule also matches, but the selected rule has " + e.advantage(*winner, c)
+			full = append(full, NearMiss{Rule: c.Rule.Name, Why: why})
 		}
 	}
 	named := map[string]bool{e.Rule: true}
 	for _, miss := range slices.Concat(full, partial) {
 		if !named[miss.Rule] && len(e.NearMisses) < maxNearMisses {
-			named[miss.Rule], e.NearMisses = true, append(e.NearMisses, miss)
+			named[miss.Rule] = true
+			e.NearMisses = append(e.NearMisses, miss)
 		}
 	}
 }
@@ -107,12 +114,13 @@ func (e *explanation) advantage(winner, loser candidate) string {
 	return cmp.Or(winner.Advantage(loser.OutlinedMatch), tie)
 }
 
-// resembles reports whether the path matches, or is near enough that it may have been meant to. Otherwise every rule would be a near miss.
+// isSimilarPath reports whether the path matches, or has a similar first segment. Without this check every rule would be a near miss.
 func isSimilarPath(wanted model.Text, path string) bool {
 	first := func(path string) string {
 		segment, _, _ := strings.Cut(strings.TrimLeft(strings.ToLower(path), "^/"), "/")
 		return segment
 	}
-	a, b := first(wanted.Value), first(path)
+	a := first(wanted.Value)
+	b := first(path)
 	return textMatches(wanted, path) || a != "" && b != "" && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
 }

@@ -11,19 +11,19 @@ import (
 	"strings"
 )
 
-// A Request is one that a client would send. A Host in its headers is sent in place of the URL's, as curl does.
+// Request is an HTTP request as a client would send it. As with curl, a Host header replaces the URL's host.
 type Request struct {
 	Method string
 	URL    *url.URL
 	Header http.Header
 }
 
-// A request is as Envoy's router sees it.
+// request is a Request as Envoy's router sees it.
 type request struct {
 	method, path, query string
 	tls                 bool
 	port                uint32
-	// serverName is that of TLS, and host that of HTTP. Both are in lower case.
+	// serverName is the TLS server name (SNI), and host is the Host header without its port. Both are in lower case.
 	serverName, host string
 	header           http.Header
 	escapedSlash     bool
@@ -47,8 +47,13 @@ func parse(given Request) (*request, error) {
 		return nil, fmt.Errorf("routes never match %s requests", given.Method)
 	}
 	r := &request{
-		method: cmp.Or(given.Method, http.MethodGet), path: normalizePath(u.EscapedPath()), query: u.RawQuery, tls: u.Scheme == "https", port: uint32(port),
-		header: http.Header{}, escapedSlash: escapedSlashes.MatchString(u.EscapedPath()),
+		method:       cmp.Or(given.Method, http.MethodGet),
+		path:         normalizePath(u.EscapedPath()),
+		query:        u.RawQuery,
+		tls:          u.Scheme == "https",
+		port:         uint32(port),
+		header:       http.Header{},
+		escapedSlash: escapedSlashes.MatchString(u.EscapedPath()),
 	}
 	if _, err := netip.ParseAddr(u.Hostname()); err != nil {
 		r.serverName = strings.ToLower(strings.TrimSuffix(u.Hostname(), "."))
@@ -62,7 +67,7 @@ func parse(given Request) (*request, error) {
 	return r, nil
 }
 
-// normalise resolves dot segments and then merges slashes, in Envoy's order.
+// normalizePath resolves dot segments and then merges slashes, in the same order as Envoy.
 func normalizePath(path string) string {
 	var kept []string
 	segments := strings.Split(strings.TrimPrefix(path, "/"), "/")
@@ -102,7 +107,11 @@ func unescapeUnreserved(segment string) string {
 
 func (r *request) isGRPC() bool { return grpcType.MatchString(r.header.Get("Content-Type")) }
 
-// parameter returns the first value, undecoded.
+func (r *request) isPreflight() bool {
+	return r.method == http.MethodOptions && r.header.Get("Origin") != "" && r.header.Get("Access-Control-Request-Method") != ""
+}
+
+// parameter returns the first value of a query parameter, without decoding it.
 func (r *request) parameter(name string) (string, bool) {
 	for pair := range strings.SplitSeq(r.query, "&") {
 		if key, value, _ := strings.Cut(pair, "="); key == name {

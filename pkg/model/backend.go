@@ -6,16 +6,17 @@ import (
 	"strings"
 )
 
-// A ServicePort is one port of a Kubernetes Service.
+// ServicePort is one port of a Kubernetes Service.
 type ServicePort struct {
 	Namespace, Name string
 	Port            uint32
 }
 
-// A BackendName names a backend. It is a stored format: a new leader finds the endpoints of a saved configuration by it.
+// BackendName is the name of a backend and of its Envoy cluster. Its string form is a stored format:
+// a new leader parses it to find the endpoints for a saved configuration.
 type BackendName struct {
 	ServicePort
-	// Variant tells apart backends of one port that are treated differently. The usual one has none.
+	// Variant distinguishes backends for the same Service port that have different settings. It is empty for the default one.
 	Variant string
 }
 
@@ -27,7 +28,7 @@ func (n BackendName) String() string {
 	return name
 }
 
-// ParseBackendName is the reverse of String.
+// ParseBackendName is the inverse of BackendName.String.
 func ParseBackendName(text string) (name BackendName, ok bool) {
 	name.Namespace, text, ok = strings.Cut(text, "/")
 	name.Name, text, _ = strings.Cut(text, ":")
@@ -37,23 +38,23 @@ func ParseBackendName(text string) (name BackendName, ok bool) {
 	return name, ok && err == nil
 }
 
-// A Backend is where traffic goes. Its endpoints are no part of the model: they change by themselves.
+// Backend is a Service port that receives traffic. Its endpoints are not in the model, because they change independently of it.
 type Backend struct {
 	Name BackendName
-	// Address is the Service's own, for proxies that have no operator to tell them the endpoints.
+	// Address is the Service's cluster IP and port. Proxies use it while no operator sends them endpoints.
 	Address netip.AddrPort
-	// HeadlessPort stands in for a headless Service's: its name in DNS gives the pods, and they listen here.
+	// HeadlessPort replaces Address for a headless Service. The Service's DNS name resolves to the pods, which listen on this port.
 	HeadlessPort uint32
 	Version      HTTPVersion
-	// TLS may be nil.
+	// TLS is nil for a cleartext backend.
 	TLS    *Origination
 	Tuning Tuning
 }
 
-// An HTTPVersion is what a backend is spoken to in.
+// HTTPVersion is the version of HTTP that proxies use towards a backend.
 type HTTPVersion int
 
-// The versions that a backend may have.
+// The HTTP versions. AsClient uses the version of the incoming request.
 const (
 	HTTP1 HTTPVersion = iota
 	HTTP2

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Guards must all admit a request. Any of them may be nil.
+// Guards is an access policy: address rules and authentication. A request must pass every field that is not nil.
 type Guards struct {
 	Addresses *AddressRules
 	JWT       *JWT
@@ -14,12 +14,12 @@ type Guards struct {
 	External  *ExternalAuth
 }
 
-// AddressRules admit a client that is in Allow, or any where that is empty, unless it is in Deny.
+// AddressRules allows a client whose address is in Allow and not in Deny. An empty Allow includes every address.
 type AddressRules struct {
 	Allow, Deny []netip.Prefix
 }
 
-// JWT demands a bearer token.
+// JWT requires a valid bearer token.
 type JWT struct {
 	Issuer    string
 	Audiences []string
@@ -28,7 +28,8 @@ type JWT struct {
 	Headers   []ClaimHeader
 }
 
-// A KeySet is Inline, or else at the URL: on Backend, or else at the URL's own host and port over TLS.
+// KeySet is a JSON Web Key Set. If Inline is empty, proxies fetch it from URL: through Backend if that is set,
+// and otherwise from the URL's host, using Port and TLS.
 type KeySet struct {
 	Inline  string
 	URL     string
@@ -37,51 +38,53 @@ type KeySet struct {
 	Port    uint32
 }
 
-// A RequiredClaim must be one of the values or a list with one, or with no values just be there.
+// RequiredClaim is a JWT claim that must equal one of Values, or be a list that contains one.
+// If Values is empty, the claim only has to be present.
 type RequiredClaim struct {
 	Path   []string
 	Values []string
 }
 
-// A ClaimHeader passes a claim on.
+// ClaimHeader copies a JWT claim into a request header.
 type ClaimHeader struct {
 	Path   []string
 	Header string
 }
 
-// APIKey demands one of the clients' distinct keys in Header.
+// APIKey requires the key of one of Clients in Header. The keys are distinct. ClientHeader, if set, receives the client's name.
 type APIKey struct {
 	Clients              []Client
 	Header, ClientHeader string
 }
 
-// A Client is known by its key.
+// Client is the name and the API key of one client.
 type Client struct {
 	Name string
 	Key  Secret
 }
 
-// BasicAuth demands one of the users.
+// BasicAuth requires HTTP basic authentication. UserHeader, if set, receives the user's name.
 type BasicAuth struct {
-	// Users has a line user:{SHA}hash for each.
+	// Users has one line of the form user:{SHA}hash for each user.
 	Users      Secret
 	UserHeader string
 }
 
-// ExternalAuth asks an authoriser.
+// ExternalAuth asks an external authorization service about each request.
 type ExternalAuth struct {
 	Backend                        *Backend
 	GRPC                           bool
 	PathPrefix                     string
 	RequestHeaders, BackendHeaders []string
-	// Withheld is a header that it does not get, or empty.
+	// Withheld is a request header that the service must not receive, or empty.
 	Withheld string
 	Timeout  time.Duration
 }
 
-// A RateLimit is one count that its rules share, or one for each client address or value of Header.
+// RateLimit allows Requests in each Period. All rules that have it share its counters.
+// There is one counter for each client address if ByAddress is set, one for each value of Header if that is set, and otherwise one.
 type RateLimit struct {
-	// Name is unique, and Index its place among a rule's.
+	// Name is unique in a Gateway. Index is the limit's position in the list of its rule or host.
 	Name      string
 	Index     int
 	Requests  uint32

@@ -1,14 +1,14 @@
-// Package model says what one gateway does, in plain Go values that know neither Kubernetes nor Envoy.
-// Nothing in a model is changed once it is built, so its parts may be shared.
+// Package model describes the behavior of one set of proxies, in plain Go values that depend on neither Kubernetes nor Envoy.
+// A model is never modified after it is built, so models may share their parts.
 package model
 
-// A Gateway is everything that one set of proxies is told.
+// Gateway is the whole configuration of the proxies of one instance.
 type Gateway struct {
 	// Families are the address families on which every port is bound.
 	Families Families
 	// Ports have distinct numbers.
 	Ports []Port
-	// Message answers with 200 whatever no route takes. Nil answers 404.
+	// Message is the body of a 200 response to requests that match no route. If it is nil, they get 404.
 	Message *string
 }
 
@@ -18,26 +18,26 @@ type Families struct {
 	IPv4, IPv6 bool
 }
 
-// A Protocol is what clients speak first on a port.
+// Protocol is the outermost protocol that clients use on a port.
 type Protocol string
 
-// The protocols of a port. Only with TLS can it have several servers.
+// The protocols of a port. Only a TLS port can have more than one server.
 const (
 	HTTP Protocol = "http"
 	TLS  Protocol = "tls"
 	TCP  Protocol = "tcp"
 )
 
-// A Port takes connections, and hands each to one of its servers.
+// Port accepts connections and passes each to one of its servers. It becomes an Envoy listener.
 type Port struct {
 	Number   uint32
 	Protocol Protocol
 	Servers  []Server
 
-	// ProxyProtocol and TrustedHops say how a load balancer tells the client's address.
+	// ProxyProtocol and TrustedHops say how a load balancer passes on the client's address.
 	ProxyProtocol bool
 	TrustedHops   uint32
-	// Tracing may be nil.
+	// Tracing is nil if requests are not traced.
 	Tracing *Tracing
 }
 
@@ -46,37 +46,39 @@ func PlainPort(number uint32) Port {
 	return Port{Number: number, Protocol: HTTP, Servers: []Server{{Hosts: []Host{{Names: []string{AnyHost}}}}}}
 }
 
-// A Server speaks HTTP for its Hosts, or else passes bytes on to Forward, or else closes the connection.
+// Server handles a connection, and becomes an Envoy filter chain. It serves HTTP if it has Hosts.
+// Otherwise it forwards the bytes to Forward, or closes the connection if that is empty too.
 type Server struct {
-	// Name is the TLS server name that it takes. The most specific one wins.
+	// Name is the TLS server name (SNI) that selects the server. The most specific name wins.
 	Name string
-	// TLS is nil unless it ends here.
+	// TLS is nil unless the proxy terminates TLS.
 	TLS     *Termination
 	Hosts   []Host
 	Forward []Destination
-	// Addresses must all admit a connection to Forward.
+	// Addresses must all allow a client before its connection is forwarded.
 	Addresses []*AddressRules
-	// Grants are those that TLS and Forward rest on.
+	// Grants are the cross-namespace references that TLS and Forward depend on.
 	Grants []Grant
 }
 
-// AnyHost matches every name. "*.example.com" matches one label or more before its suffix.
+// AnyHost matches every host name. A wildcard such as "*.example.com" matches one or more labels before its suffix.
 const AnyHost = "*"
 
-// A Host takes the requests for which one of its names is the most specific.
+// Host is a virtual host. It gets a request if one of its names is the most specific match for the request's host.
 type Host struct {
 	Names []string
 	// Routes are tried in order.
 	Routes []Route
-	// Guards come before those of any rule. They may be nil.
+	// Guards is checked before the access policy of any rule. It may be nil.
+	// Hosts with the same policy should share the pointer, so that Envoy's configuration has the policy only once.
 	Guards *Guards
-	// Limits are for the requests that no route takes.
+	// Limits apply to requests that match no route.
 	Limits []*RateLimit
-	// Misdirected answers 421, since the names are another server's.
+	// Misdirected makes every request get 421, because the names belong to another server.
 	Misdirected bool
 }
 
-// A Grant is a reference across namespaces, which holds only while the other namespace permits it.
+// Grant is a reference to another namespace. It is valid only while a ReferenceGrant in that namespace allows it.
 type Grant struct {
 	FromKind, FromNamespace     string
 	ToKind, ToNamespace, ToName string

@@ -2,21 +2,21 @@ package model
 
 import "time"
 
-// A Route applies its rule to the requests that match.
+// Route applies a rule to the requests that match.
 type Route struct {
 	Match *Match
 	Rule  *Rule
 }
 
-// A Match holds for a request that meets all of it.
+// Match selects the requests that meet all of its conditions.
 type Match struct {
 	Path Text
-	// Method may be empty.
+	// Method is empty to match any method.
 	Method           string
 	Headers, Queries []Field
 }
 
-// A Field is a header or a query parameter, and what it must hold.
+// Field is a condition on a header or a query parameter.
 type Field struct {
 	Name string
 	Text
@@ -28,19 +28,20 @@ type Text struct {
 	Value string
 }
 
-// A TextKind says how a Text's value is read. For paths they are in order of precedence.
+// TextKind says how a Text's value is compared. For paths, the kinds are in order of precedence.
 type TextKind int
 
 const (
-	// Exact matches the value alone.
+	// Exact matches only the value itself.
 	Exact TextKind = iota
-	// Regex matches the whole string by RE2.
+	// Regex is an RE2 expression that must match the whole string.
 	Regex
-	// Prefix matches whole segments of a path. Its value has no final slash, so the root is empty.
+	// Prefix matches whole path segments. The value has no trailing slash, so the root is the empty string.
 	Prefix
 )
 
-// A Rule redirects, or else forwards to its destinations, or else fails.
+// Rule says what happens to a request. It redirects if Redirect is set, and otherwise forwards to Destinations.
+// A rule with neither fails the request.
 type Rule struct {
 	// Name appears in the access log.
 	Name string
@@ -49,11 +50,11 @@ type Rule struct {
 	Grants []Grant
 
 	Guards *Guards
-	// Rules that share one of their Limits share its counts.
+	// Limits share their counters with other rules that have the same limits.
 	Limits []*RateLimit
-	// MaxRequestBytes is 0 for any size.
+	// MaxRequestBytes limits the request body. 0 means no limit.
 	MaxRequestBytes uint64
-	// Encodings are those of gzip, br and zstd that responses are compressed with.
+	// Encodings lists the compression algorithms for responses: any of gzip, br and zstd.
 	Encodings []string
 
 	Headers HeaderChanges
@@ -64,70 +65,71 @@ type Rule struct {
 	Destinations []Destination
 	Rewrite      Rewrite
 	Mirrors      []Mirror
-	// Timeout bounds the request and TryTimeout each try of it. 0 is no bound.
+	// Timeout limits the whole request, and TryTimeout limits each attempt. 0 means no limit.
 	Timeout, TryTimeout time.Duration
-	// Patient lets a request be idle for as long as those allow, and not just for the usual time.
+	// Patient turns off the default idle timeout, so that only Timeout and TryTimeout limit the request.
 	Patient bool
 	Retry   *Retry
 	Hash    *Hash
 }
 
-// A Destination takes a share of the traffic. With a nil Backend that share fails.
+// Destination receives a weighted share of the traffic. If Backend is nil, that share fails.
 type Destination struct {
 	Backend *Backend
 	Weight  uint32
 	Headers HeaderChanges
 }
 
-// HeaderChanges are made on the way in and on the way out.
+// HeaderChanges modifies the headers of requests and of responses.
 type HeaderChanges struct {
 	Request, Response HeaderEdit
 }
 
-// A HeaderEdit changes the headers of one message.
+// HeaderEdit modifies the headers of one request or response.
 type HeaderEdit struct {
 	Set, Add []Header
 	Remove   []string
 }
 
-// A Header is sent as it stands.
+// Header is an HTTP header. Its value is sent literally.
 type Header struct {
 	Name, Value string
 }
 
-// A Rewrite changes the parts of a URL that it has.
+// Rewrite replaces parts of a URL. An empty field leaves its part unchanged.
 type Rewrite struct {
 	Host string
 	// Path replaces the whole path.
 	Path string
-	// Prefix replaces the prefix that matched. It has no final slash.
+	// Prefix replaces the path prefix that matched. It has no trailing slash.
 	Prefix *string
 }
 
-// A Redirect sends the client elsewhere.
+// Redirect responds with an HTTP redirect.
 type Redirect struct {
 	Rewrite
 	Status int
-	// Scheme is the request's where empty. Port is that of a given scheme where 0, else the one that took the request.
+	// Scheme defaults to the request's scheme. Port defaults to the well-known port of Scheme if that is set,
+	// and otherwise to the port that received the request.
 	Scheme string
 	Port   uint32
 }
 
-// A Mirror gets a copy of some requests, and its answers are dropped.
+// Mirror sends a copy of some requests to another backend, and discards the responses.
 type Mirror struct {
 	Backend    *Backend
 	PerMillion uint32
 }
 
-// A Retry repeats a request whose connection failed, whose try timed out, or that got one of the statuses.
+// Retry repeats a request after a connection failure, a per-attempt timeout, or a response with one of Statuses.
 type Retry struct {
 	Attempts uint32
 	Statuses []uint32
-	// 0 leaves either to Envoy.
+	// Backoff and MaxBackoff are 0 to use Envoy's defaults.
 	Backoff, MaxBackoff time.Duration
 }
 
-// CORS answers browsers on a backend's behalf. A "*" in any list stands for everything, and in an origin for any labels.
+// CORS handles cross-origin requests for a backend. A "*" entry matches everything, and a "*" in an origin matches any labels.
 type CORS struct {
 	Origins, Methods, Headers, Exposed []string
 	Credentials                        bool

@@ -2,48 +2,48 @@ package model
 
 import "fmt"
 
-// A Termination ends clients' TLS.
+// Termination configures TLS between clients and the proxy.
 type Termination struct {
-	// KeyPairs are chosen from by the client's server name and abilities.
+	// KeyPairs are the candidates. Envoy selects one by the client's server name and supported algorithms.
 	KeyPairs []*KeyPair
-	// ClientCA is nil where clients are not asked for a certificate.
+	// ClientCA is nil if clients are not asked for a certificate.
 	ClientCA *ClientCA
 }
 
-// A ClientCA vouches for clients.
+// ClientCA holds the CA certificates that client certificates are verified against.
 type ClientCA struct {
 	PEM string
-	// Optional lets in those too that have no valid certificate.
+	// Optional also allows clients that have no valid certificate.
 	Optional bool
 }
 
-// An Origination speaks TLS to a backend.
+// Origination configures TLS between the proxy and a backend.
 type Origination struct {
 	ServerName string
-	// CA holds PEM certificates. Empty means those of the proxy's image.
+	// CA holds PEM certificates. If it is empty, the system's CA certificates in the Envoy image are used.
 	CA string
-	// The backend's certificate must have one of these.
+	// The backend's certificate must have one of these subject alternative names.
 	DNSNames, URIs []string
-	// Client is nil where the proxy shows no certificate. Grants are those that it rests on.
+	// Client is nil if the proxy presents no certificate. Grants are the cross-namespace references that Client depends on.
 	Client *KeyPair
 	Grants []Grant
 }
 
-// A KeyPair is a certificate chain and its private key, in PEM.
+// KeyPair is a certificate chain and its private key, in PEM.
 type KeyPair struct {
-	// Name is that of its Secret, as namespace/name.
+	// Name is the namespace/name of the pair's Secret.
 	Name  string
 	Chain string
 	Key   Secret
 }
 
-// A Secret is text that hides itself when it is printed, logged or marshalled.
+// Secret is a string that is redacted when it is printed, logged or marshaled.
 type Secret string
 
 const redacted = "[redacted]"
 
-// Format serves every verb of fmt.
+// Format redacts the value for every verb of package fmt.
 func (Secret) Format(f fmt.State, _ rune) { _, _ = f.Write([]byte(redacted)) }
 
-// MarshalText serves JSON, YAML and slog.
+// MarshalText redacts the value in JSON, YAML and slog.
 func (Secret) MarshalText() ([]byte, error) { return []byte(redacted), nil }

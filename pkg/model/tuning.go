@@ -2,50 +2,50 @@ package model
 
 import "time"
 
-// Tuning is how a backend's endpoints are treated. Its zero value is the default.
+// Tuning holds the load balancing and resilience settings of a backend. The zero value selects the defaults.
 type Tuning struct {
 	Balancing Balancing
-	// 0 is no limit to speak of.
+	// These are the thresholds of the circuit breaker. 0 means practically unlimited.
 	MaxConnections, MaxPendingRequests, MaxRequests uint32
 	RetryBudget                                     *RetryBudget
 	Outliers                                        *Outliers
 	HealthCheck                                     *HealthCheck
 }
 
-// Balancing is how an endpoint is chosen.
+// Balancing is a load balancing algorithm.
 type Balancing int
 
-// The ways of balancing. With ConsistentHash the rule says what to hash.
+// The load balancing algorithms. With ConsistentHash, Rule.Hash says what to hash.
 const (
 	LeastRequest Balancing = iota
 	RoundRobin
 	ConsistentHash
 )
 
-// A Hash is of the header, or else the cookie, or else the client's address.
+// Hash selects the input of consistent hashing: Header if it is set, otherwise Cookie, and otherwise the client's address.
 type Hash struct {
 	Header, Cookie string
 }
 
-// A RetryBudget bounds the retries in flight.
+// RetryBudget limits concurrent retries to a percentage of the active requests, but always allows Minimum.
 type RetryBudget struct {
 	Percent, Minimum uint32
 }
 
-// Outliers are ejected.
+// Outliers configures outlier detection, which ejects failing endpoints for a time.
 type Outliers struct {
 	ConsecutiveErrors, MaxPercent uint32
 	EjectionTime                  time.Duration
 }
 
-// A HealthCheck asks for Path, or with none only connects.
+// HealthCheck actively checks each endpoint with a request for Path. If Path is empty, it only opens a connection.
 type HealthCheck struct {
 	Path               string
 	Interval, Timeout  time.Duration
 	Unhealthy, Healthy uint32
 }
 
-// Tracing sends a share of requests' spans to a collector.
+// Tracing sends spans for a percentage of requests to an OpenTelemetry collector.
 type Tracing struct {
 	Collector *Backend
 	Service   string

@@ -97,7 +97,8 @@ func (r *certificateResolver) certificate(from Ref, ref gatewayv1.SecretObjectRe
 		return certificate{unresolved: problemf(invalidReason, "%s does not exist", target)}
 	}
 	if secret.Type != corev1.SecretTypeTLS {
-		return certificate{unresolved: problemf(invalidReason, "%s has type %s, but must have type %s", target, secret.Type, corev1.SecretTypeTLS)}
+		return certificate{unresolved: problemf(invalidReason,
+			"%s has type %s, but must have type %s", target, secret.Type, corev1.SecretTypeTLS)}
 	}
 
 	chosen, unresolved := r.chooseKeyPair(target, secret, invalidReason)

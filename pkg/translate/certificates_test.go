@@ -32,9 +32,9 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// serve translates one HTTPS listener, whose proxies may hold an earlier pair, and returns the one that it serves.
+// serve translates one HTTPS listener and returns the key pair that it serves. earlier is the pair that the proxies have, if any.
 func serve(now time.Time, stored certs.Pair, earlier ...certs.Pair) (*model.KeyPair, *translate.Result) {
-	cluster := objects.Parse(`{kind: Gateway, metadata: {name: gw}, spec: {listeners: [{name: https, port: 443, protocol: HTTPS, tls: {certificateRefs: [{name: cert}]}}]}}`)
+	cluster := objects.Parse(httpsGateway)
 	cluster.Add(stored.Secret("ns", "cert"))
 	for _, pair := range earlier {
 		cluster.Served = map[string]*model.KeyPair{"ns/cert": {Name: "ns/cert", Chain: string(pair.Certificate), Key: model.Secret(pair.Key)}}
@@ -50,7 +50,7 @@ func encode(kind string, der []byte) []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})
 }
 
-func TestPEMAsToolsWriteIt(t *testing.T) {
+func TestPEMVariantsAreNormalized(t *testing.T) {
 	ecKey, rsaKey := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), must(rsa.GenerateKey(rand.Reader, 2048))
 	ec, big := certs.New("ec", certs.Options{Key: ecKey}), certs.New("rsa", certs.Options{Key: rsaKey})
 	both := func(edit func([]byte) []byte) certs.Pair {
@@ -68,16 +68,18 @@ func TestPEMAsToolsWriteIt(t *testing.T) {
 		"SEC 1": {certs.Pair{Certificate: ec.Certificate, Key: slices.Concat(
 			encode("EC PARAMETERS", []byte{6, 8, 42, 134, 72, 206, 61, 3, 1, 7}), encode("EC PRIVATE KEY", must(x509.MarshalECPrivateKey(ecKey))))}, ec},
 	} {
-		if pair, result := serve(time.Now(), c.stored); pair == nil || pair.Chain != string(c.want.Certificate) || string(pair.Key) != string(c.want.Key) {
+		pair, result := serve(time.Now(), c.stored)
+		if pair == nil || pair.Chain != string(c.want.Certificate) || string(pair.Key) != string(c.want.Key) {
 			t.Errorf("%s:\n%s", name, describe(result))
 		}
 	}
 }
 
-func TestABadPairIsReportedAndTheLastGoodOneServes(t *testing.T) {
+func TestInvalidKeyPairFallsBackToLastGood(t *testing.T) {
 	good, other := certs.New("good", certs.Options{}), certs.New("other", certs.Options{})
 	with := func(key crypto.Signer) certs.Pair { return certs.New("weak", certs.Options{Key: key}) }
 	staple := pkix.Extension{Id: asn1.ObjectIdentifier{1, 3, 6, 1, 5, 5, 7, 1, 24}, Value: []byte{0x30, 3, 2, 1, 5}}
+	emptyName := []pkix.AttributeTypeAndValue{{Type: asn1.ObjectIdentifier{2, 5, 4, 3}, Value: ""}}
 	for cause, bad := range map[string]certs.Pair{
 		"does not match":              {Certificate: good.Certificate, Key: other.Key},
 		"contains no PEM certificate": {Certificate: good.Key, Key: good.Certificate},
@@ -88,43 +90,50 @@ func TestABadPairIsReportedAndTheLastGoodOneServes(t *testing.T) {
 		"or ECDSA on P-256":           with(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))),
 		"neither a common name":       certs.New("", certs.Options{}),
 		"two-prime RSA":               with(must(rsa.GenerateMultiPrimeKey(rand.Reader, 3, 2048))), //nolint:staticcheck // openssl still makes them
-		"an empty common name":        certs.New("", certs.Options{Subject: []pkix.AttributeTypeAndValue{{Type: asn1.ObjectIdentifier{2, 5, 4, 3}, Value: ""}}}, "a.test"),
+		"an empty common name":        certs.New("", certs.Options{Subject: emptyName}, "a.test"),
 		"OCSP stapling":               certs.New("stapled", certs.Options{Extensions: []pkix.Extension{staple}}),
 	} {
 		if pair, result := serve(time.Now(), bad); pair != nil || !strings.Contains(describe(result), cause) {
 			t.Errorf("%s, with no earlier pair:\n%s", cause, describe(result))
 		}
 		pair, result := serve(time.Now(), bad, good)
-		if text := describe(result); pair == nil || pair.Chain != string(good.Certificate) || !strings.Contains(text, cause) || strings.Contains(text, "Programmed=False") {
+		text := describe(result)
+		if pair == nil || pair.Chain != string(good.Certificate) ||
+			!strings.Contains(text, cause) || strings.Contains(text, "Programmed=False") {
 			t.Errorf("%s, after a good pair:\n%s", cause, text)
 		}
 	}
 }
 
-func TestACertificatesLife(t *testing.T) {
+func TestCertificateValidityPeriod(t *testing.T) {
 	const day = 24 * time.Hour
-	born := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	pair := certs.New("pair", certs.Options{NotBefore: born})
+	issued := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	pair := certs.New("pair", certs.Options{NotBefore: issued})
 	for age, want := range map[time.Duration]struct {
-		says string
-		next time.Duration
+		reason string
+		next   time.Duration
 	}{-day: {"OutOfDate", 0}, day: {"", 76 * day}, 76 * day: {"ExpiresSoon", 90 * day}, 90 * day: {"OutOfDate", -1}} {
-		served, result := serve(born.Add(age), pair, pair)
-		_, said, _ := strings.Cut(describe(result), "CertificateExpiring=True ")
-		if said, _, _ = strings.Cut(said, ":"); served == nil || said != want.says || result.RecheckAt.IsZero() != (want.next < 0) || want.next >= 0 && result.RecheckAt.Sub(born) != want.next {
+		served, result := serve(issued.Add(age), pair, pair)
+		_, reason, _ := strings.Cut(describe(result), "CertificateExpiring=True ")
+		reason, _, _ = strings.Cut(reason, ":")
+		var wantRecheck time.Time
+		if want.next >= 0 {
+			wantRecheck = issued.Add(want.next)
+		}
+		if served == nil || reason != want.reason || !result.RecheckAt.Equal(wantRecheck) {
 			t.Errorf("at %s, to be rechecked at %s:\n%s", age, result.RecheckAt, describe(result))
 		}
 	}
 
-	early := certs.New("early", certs.Options{NotBefore: born.Add(2 * day)})
+	early := certs.New("early", certs.Options{NotBefore: issued.Add(2 * day)})
 	for age, want := range map[time.Duration]certs.Pair{day: pair, 2 * day: early} {
-		if served, result := serve(born.Add(age), early, pair); served.Chain != string(want.Certificate) {
+		if served, result := serve(issued.Add(age), early, pair); served.Chain != string(want.Certificate) {
 			t.Errorf("a renewal that is valid from day 2, at %s:\n%s", age, describe(result))
 		}
 	}
 }
 
-func TestAKeyHidesItself(t *testing.T) {
+func TestPrivateKeyIsRedacted(t *testing.T) {
 	pair, _ := serve(time.Now(), certs.New("any", certs.Options{}))
 	if text := fmt.Sprintf("%v %+v %#v %s %s", pair, pair, pair, pair.Key, must(json.Marshal(pair))); strings.Contains(text, "PRIVATE") {
 		t.Error(text)

@@ -85,7 +85,8 @@ func markOverlaps(port portListeners) {
 		for pattern := range matchingPatterns(name) {
 			if wider := port[pattern]; wider != nil && wider != l && l.protocol == model.TLS {
 				l.overlap = problemf(gatewayv1.ListenerReasonOverlappingHostnames,
-					"The host name overlaps with that of another listener on port %d. A request sent on the other's connection gets status 421", l.Port)
+					"The host name overlaps with that of another listener on port %d. "+
+						"A request sent on the other's connection gets status 421", l.Port)
 				wider.overlap = l.overlap
 			}
 		}

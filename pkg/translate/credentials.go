@@ -20,12 +20,12 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// The errors here go into status, so they quote no key, no hash and no line: one may be a password in the wrong place.
+// The errors in this file appear in status, so they never quote a key, a hash or a line. A line could be a misplaced password.
 
 func parseAPIKeys(data map[string][]byte) (clients []model.Client, err error) {
 	owners := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(data)) {
-		// As a header would carry it: echo and editors add a newline.
+		// echo and editors add a newline, which a header cannot carry.
 		key := strings.TrimSpace(string(stripBOM(data[name])))
 		switch {
 		case key == "" || !httpguts.ValidHeaderFieldValue(key) || !utf8.ValidString(key):
@@ -33,7 +33,8 @@ func parseAPIKeys(data map[string][]byte) (clients []model.Client, err error) {
 		case owners[key] != "":
 			return nil, fmt.Errorf("%s and %s have the same key", owners[key], name)
 		}
-		owners[key], clients = name, append(clients, model.Client{Name: name, Key: model.Secret(key)})
+		owners[key] = name
+		clients = append(clients, model.Client{Name: name, Key: model.Secret(key)})
 	}
 	if len(clients) == 0 {
 		return nil, errors.New("the Secret contains no API key")
@@ -41,16 +42,17 @@ func parseAPIKeys(data map[string][]byte) (clients []model.Client, err error) {
 	return clients, nil
 }
 
-// parseHtpasswd takes a file as Apache reads it, and returns it in the one form that Envoy does.
+// parseHtpasswd accepts a file as Apache reads it, and returns it in the only form that Envoy accepts.
 func parseHtpasswd(file string) (model.Secret, error) {
 	var users strings.Builder
 	seen := map[string]int{}
 	for i, line := range strings.Split(string(stripBOM([]byte(file))), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		user, rest, found := strings.Cut(line, ":")
-		hash, _, _ := strings.Cut(rest, ":") // a comment may follow
+		hash, _, _ := strings.Cut(rest, ":") // A comment may follow the hash.
 		encoded, isSHA := strings.CutPrefix(hash, "{SHA}")
 		digest, err := base64.StdEncoding.DecodeString(encoded)
 		switch {
@@ -72,7 +74,7 @@ func parseHtpasswd(file string) (model.Secret, error) {
 	return model.Secret(users.String()), nil
 }
 
-// parseKeySet returns the keys for signatures, with nothing beside them that Envoy could trip over.
+// parseKeySet returns only the signature keys of a JWKS, without the optional members that Envoy could reject.
 func parseKeySet(text string) (string, error) {
 	var given, kept jose.JSONWebKeySet
 	if err := json.Unmarshal(stripBOM([]byte(text)), &given); err != nil {

@@ -24,14 +24,21 @@ func TestHtpasswd(t *testing.T) {
 		"# nobody\n":                                                  "the Secret has no user",
 	} {
 		users, err := parseHtpasswd(file)
-		if err == nil && string(users) != want || err != nil && (!strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "hunter2")) {
+		if err == nil && string(users) != want ||
+			err != nil && (!strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "hunter2")) {
 			t.Errorf("%q gives %q, %v", file, string(users), err)
 		}
 	}
 }
 
 func TestAPIKeys(t *testing.T) {
-	for want, keys := range map[string][]string{"": {"k1\n", "k2\r\n"}, "a and b have the same key": {"k1", "k1\n"}, "the key of b": {"k1", "two\nlines"}, "the key of a": {"\n"}, "the Secret contains no API key": {}} {
+	for want, keys := range map[string][]string{
+		"":                               {"k1\n", "k2\r\n"},
+		"a and b have the same key":      {"k1", "k1\n"},
+		"the key of b":                   {"k1", "two\nlines"},
+		"the key of a":                   {"\n"},
+		"the Secret contains no API key": {},
+	} {
 		data := map[string][]byte{}
 		for i, key := range keys {
 			data[string(rune('a'+i))] = []byte(key)

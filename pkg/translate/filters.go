@@ -38,7 +38,12 @@ func applyFilter(rule *model.Rule, f gatewayv1.HTTPRouteFilter, backends *routeB
 
 func redirect(spec *gatewayv1.HTTPRequestRedirectFilter) (*model.Redirect, error) {
 	to, err := rewrite(spec.Hostname, spec.Path)
-	r := &model.Redirect{Rewrite: to, Status: ptr.Deref(spec.StatusCode, http.StatusFound), Scheme: ptr.Deref(spec.Scheme, ""), Port: uint32(ptr.Deref(spec.Port, 0))}
+	r := &model.Redirect{
+		Rewrite: to,
+		Status:  ptr.Deref(spec.StatusCode, http.StatusFound),
+		Scheme:  ptr.Deref(spec.Scheme, ""),
+		Port:    uint32(ptr.Deref(spec.Port, 0)),
+	}
 	if !slices.Contains(redirectStatuses, r.Status) || !slices.Contains([]string{"", "http", "https"}, r.Scheme) {
 		return nil, fmt.Errorf("a redirect's status must be %s, and its scheme must be http or https", joinWords(redirectStatuses, "or"))
 	}
@@ -66,9 +71,11 @@ func rewrite(host *gatewayv1.PreciseHostname, path *gatewayv1.HTTPPathModifier) 
 
 // addMirror skips a mirror whose backend cannot be resolved. The rule stays valid.
 func addMirror(rule *model.Rule, spec *gatewayv1.HTTPRequestMirrorFilter, backends *routeBackends) error {
-	part, whole := int64(ptr.Deref(spec.Percent, 100)), int64(100)
+	part := int64(ptr.Deref(spec.Percent, 100))
+	whole := int64(100)
 	if spec.Fraction != nil {
-		part, whole = int64(spec.Fraction.Numerator), int64(ptr.Deref(spec.Fraction.Denominator, 100))
+		part = int64(spec.Fraction.Numerator)
+		whole = int64(ptr.Deref(spec.Fraction.Denominator, 100))
 	}
 	if part < 0 || part > whole || whole == 0 {
 		return errors.New("a mirror's percent or fraction must be between 0 and 100%")
@@ -90,13 +97,13 @@ func cors(spec *gatewayv1.HTTPCORSFilter) (*model.CORS, error) {
 		MaxAgeSeconds: cmp.Or(spec.MaxAge, 5),
 	}
 	for _, origin := range asStrings(spec.AllowOrigins) {
-		// As a browser sends it: in lower case, and without the usual port.
+		// A browser sends the origin in lower case, and without the default port.
 		origin = strings.ToLower(origin)
-		usual := ":80"
+		defaultPort := ":80"
 		if strings.HasPrefix(origin, "https:") {
-			usual = ":443"
+			defaultPort = ":443"
 		}
-		c.Origins = append(c.Origins, strings.TrimSuffix(origin, usual))
+		c.Origins = append(c.Origins, strings.TrimSuffix(origin, defaultPort))
 	}
 	for _, name := range slices.Concat(c.Methods, c.Headers, c.Exposed) {
 		if err := checkHeaderName(name); err != nil {
@@ -106,6 +113,7 @@ func cors(spec *gatewayv1.HTTPCORSFilter) (*model.CORS, error) {
 	return c, nil
 }
 
+// collapseWildcard drops the other entries of a list that contains "*".
 func collapseWildcard(list []string) []string {
 	if slices.Contains(list, "*") {
 		return []string{"*"}

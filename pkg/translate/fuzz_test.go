@@ -7,7 +7,7 @@ import (
 	"gatehouse.dev/gatehouse/test/certs"
 )
 
-// What passes must pass again unchanged: the last good pair is read back from what Envoy was given.
+// A normalized key pair must parse again unchanged, because the last good pair is read back from Envoy's configuration.
 func FuzzKeyPair(f *testing.F) {
 	pair := certs.New("seed", certs.Options{})
 	f.Add(pair.Certificate, pair.Key)
@@ -17,7 +17,8 @@ func FuzzKeyPair(f *testing.F) {
 		if first.err != nil {
 			return
 		}
-		if again := parseKeyPair("name", []byte(first.pair.Chain), []byte(first.pair.Key)); again.err != nil || *again.pair != *first.pair || strings.Contains(first.pair.Chain, "PRIVATE KEY-") {
+		again := parseKeyPair("name", []byte(first.pair.Chain), []byte(first.pair.Key))
+		if again.err != nil || *again.pair != *first.pair || strings.Contains(first.pair.Chain, "PRIVATE KEY-") {
 			t.Errorf("%q passes once, and then gives %v", chain, again.err)
 		}
 	})

@@ -12,10 +12,10 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// Envoy's limit, which counts each % twice.
+// maxHeaderValueBytes is Envoy's limit. Each % counts twice, because it must be escaped.
 const maxHeaderValueBytes = 16 << 10
 
-// A wrong one of these would garble the next message on a connection that other routes share.
+// framingHeaders cannot be edited. A wrong value would corrupt the next message on a connection that other routes share.
 var framingHeaders = []string{"content-length", "transfer-encoding"}
 
 func applyHeaderFilter(changes *model.HeaderChanges, f gatewayv1.HTTPRouteFilter) error {
@@ -36,12 +36,13 @@ func editHeaders(edit *model.HeaderEdit, spec *gatewayv1.HTTPHeaderFilter) (err 
 		err = cmp.Or(err, addHeader(&edit.Add, header))
 	}
 	for _, name := range spec.Remove {
-		edit.Remove, err = append(edit.Remove, strings.ToLower(name)), cmp.Or(err, checkEditable(name))
+		edit.Remove = append(edit.Remove, strings.ToLower(name))
+		err = cmp.Or(err, checkEditable(name))
 	}
 	return err
 }
 
-// addHeader ignores a name that is there already, as Gateway API demands.
+// addHeader ignores a duplicate name, as Gateway API requires.
 func addHeader(headers *[]model.Header, spec gatewayv1.HTTPHeader) error {
 	header := model.Header{Name: strings.ToLower(string(spec.Name)), Value: spec.Value}
 	if !httpguts.ValidHeaderFieldValue(header.Value) || len(header.Value)+strings.Count(header.Value, "%") > maxHeaderValueBytes {
@@ -54,7 +55,8 @@ func addHeader(headers *[]model.Header, spec gatewayv1.HTTPHeader) error {
 }
 
 func checkEditable(name string) error {
-	switch name = strings.ToLower(name); {
+	name = strings.ToLower(name)
+	switch {
 	case name == "host":
 		return fmt.Errorf("a header filter cannot change Host: use a filter of type %s", gatewayv1.HTTPRouteFilterURLRewrite)
 	case slices.Contains(framingHeaders, name):

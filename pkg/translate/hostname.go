@@ -8,25 +8,28 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// covers reports whether the pattern matches every host that the name does. Either may be a wildcard.
+// hostMatches reports whether the pattern matches every host that the name does. Either may be a wildcard.
 func hostMatches(pattern, name string) bool {
 	suffix, wild := strings.CutPrefix(pattern, "*")
 	return pattern == name || wild && strings.HasSuffix(name, suffix)
 }
 
-// covering yields every pattern that covers the name, the most specific first.
+// matchingPatterns yields every pattern that matches the name, most specific first: a.b.test, *.b.test, *.test and *.
 func matchingPatterns(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for more := yield(name); more && name != model.AnyHost; more = yield(name) {
-			_, rest, found := strings.Cut(strings.TrimPrefix(name, "*."), ".")
-			if name = model.AnyHost; found {
-				name = "*." + rest
+		pattern := name
+		for yield(pattern) && pattern != model.AnyHost {
+			_, parentDomain, found := strings.Cut(strings.TrimPrefix(pattern, "*."), ".")
+			if found {
+				pattern = "*." + parentDomain
+			} else {
+				pattern = model.AnyHost
 			}
 		}
 	}
 }
 
-// intersect returns what the names and the pattern have in common.
+// intersectHostnames returns the host names that match both a listener's pattern and one of a route's names.
 func intersectHostnames(pattern string, names []string) (common []string) {
 	for _, name := range names {
 		if hostMatches(name, pattern) {

@@ -28,8 +28,8 @@ var (
 	}
 )
 
-// httpMatches returns those that are valid, and an error of one that is not.
-func httpMatches(specs []gatewayv1.HTTPRouteMatch) (entries []routeMatch, failed error) {
+// httpMatches returns the valid matches, and the error of the first invalid one.
+func httpMatches(specs []gatewayv1.HTTPRouteMatch) (matches []routeMatch, firstErr error) {
 	if len(specs) == 0 {
 		specs = make([]gatewayv1.HTTPRouteMatch, 1)
 	}
@@ -43,37 +43,39 @@ func httpMatches(specs []gatewayv1.HTTPRouteMatch) (entries []routeMatch, failed
 		for _, query := range spec.QueryParams {
 			err = cmp.Or(err, addField(&m.Queries, string(query.Name), query.Type, query.Value))
 		}
-		if failed = cmp.Or(failed, err); err == nil {
+		firstErr = cmp.Or(firstErr, err)
+		if err == nil {
 			rank := matchRank{0, -int(m.Path.Kind), len(m.Path.Value), min(len(m.Method), 1), len(m.Headers), len(m.Queries)}
-			entries = append(entries, routeMatch{Route: model.Route{Match: m}, rank: rank})
+			matches = append(matches, routeMatch{Route: model.Route{Match: m}, rank: rank})
 		}
 	}
-	return entries, failed
+	return matches, firstErr
 }
 
 func pathMatch(spec gatewayv1.HTTPPathMatch) (model.Text, error) {
-	kind, value := ptr.Deref(spec.Type, gatewayv1.PathMatchPathPrefix), ptr.Deref(spec.Value, "/")
+	kind := ptr.Deref(spec.Type, gatewayv1.PathMatchPathPrefix)
+	value := ptr.Deref(spec.Value, "/")
 	if kind != gatewayv1.PathMatchRegularExpression && !pathPattern.MatchString(value) {
 		return model.Text{}, fmt.Errorf("%q is not an absolute path", value)
 	}
 	if kind == gatewayv1.PathMatchPathPrefix {
 		return model.Text{Kind: model.Prefix, Value: strings.TrimRight(value, "/")}, nil
 	}
-	return text(&kind, value)
+	return textMatch(&kind, value)
 }
 
-// addField ignores a name that is there already, as Gateway API demands.
+// addField ignores a duplicate name, as Gateway API requires.
 func addField[T ~string](fields *[]model.Field, name string, kind *T, value string) error {
 	if slices.ContainsFunc(*fields, func(f model.Field) bool { return f.Name == name }) {
 		return nil
 	}
-	condition, err := text(kind, value)
+	condition, err := textMatch(kind, value)
 	*fields = append(*fields, model.Field{Name: name, Text: condition})
 	return cmp.Or(checkHeaderName(name), err)
 }
 
-// text reads any of Gateway API's match types, which all have these two values.
-func text[T ~string](kind *T, value string) (model.Text, error) {
+// textMatch translates any of Gateway API's match types, which all have the values Exact and RegularExpression.
+func textMatch[T ~string](kind *T, value string) (model.Text, error) {
 	switch ptr.Deref(kind, "Exact") {
 	case "Exact":
 		return model.Text{Kind: model.Exact, Value: value}, nil
@@ -83,33 +85,37 @@ func text[T ~string](kind *T, value string) (model.Text, error) {
 	return model.Text{}, fmt.Errorf("match type %s is not supported", *kind)
 }
 
-func grpcMatches(specs []gatewayv1.GRPCRouteMatch) (entries []routeMatch, failed error) {
+func grpcMatches(specs []gatewayv1.GRPCRouteMatch) (matches []routeMatch, firstErr error) {
 	if len(specs) == 0 {
 		specs = make([]gatewayv1.GRPCRouteMatch, 1)
 	}
 	for _, spec := range specs {
 		method := ptr.Deref(spec.Method, gatewayv1.GRPCMethodMatch{})
-		service, name := ptr.Deref(method.Service, ""), ptr.Deref(method.Method, "")
+		service := ptr.Deref(method.Service, "")
+		name := ptr.Deref(method.Method, "")
 		m := &model.Match{}
 		var err error
 		m.Path, err = methodMatch(method.Type, service, name)
 		for _, header := range spec.Headers {
 			err = cmp.Or(err, addField(&m.Headers, strings.ToLower(string(header.Name)), header.Type, header.Value))
 		}
-		if failed = cmp.Or(failed, err); err == nil {
-			// Ahead of HTTP's, which would take gRPC requests too.
-			entries = append(entries, routeMatch{Route: model.Route{Match: m}, rank: matchRank{1, len(service), len(name), len(m.Headers)}})
+		firstErr = cmp.Or(firstErr, err)
+		if err == nil {
+			// gRPC matches rank above HTTP matches, which would otherwise take gRPC requests too.
+			rank := matchRank{1, len(service), len(name), len(m.Headers)}
+			matches = append(matches, routeMatch{Route: model.Route{Match: m}, rank: rank})
 		}
 	}
-	return entries, failed
+	return matches, firstErr
 }
 
 func methodMatch(kind *gatewayv1.GRPCMethodMatchType, service, method string) (model.Text, error) {
 	const anyName = `[^/]+`
 	if ptr.Deref(kind, gatewayv1.GRPCMethodMatchExact) != gatewayv1.GRPCMethodMatchExact {
-		service, method = cmp.Or(service, anyName), cmp.Or(method, anyName)
-		// Each by itself too, or one could close the other's group.
-		path, err := text(kind, fmt.Sprintf("/(?:%s)/(?:%s)", unanchored(service), unanchored(method)))
+		service = cmp.Or(service, anyName)
+		method = cmp.Or(method, anyName)
+		// Each part is also checked alone, because an unbalanced parenthesis in one could close the group of the other.
+		path, err := textMatch(kind, fmt.Sprintf("/(?:%s)/(?:%s)", unanchored(service), unanchored(method)))
 		return path, cmp.Or(checkRegex(service), checkRegex(method), err)
 	}
 	switch {
@@ -121,7 +127,7 @@ func methodMatch(kind *gatewayv1.GRPCMethodMatchType, service, method string) (m
 	return pathMatch(gatewayv1.HTTPPathMatch{Type: new(gatewayv1.PathMatchExact), Value: new("/" + service + "/" + method)})
 }
 
-// unanchored drops outer anchors, which could never match in the middle of a path.
+// unanchored removes the outer anchors, which could never match in the middle of a path.
 func unanchored(regex string) string {
 	if !strings.HasSuffix(regex, `\$`) {
 		regex = strings.TrimSuffix(regex, "$")

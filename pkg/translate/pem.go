@@ -27,7 +27,7 @@ type parsedKeyPair struct {
 	err  error
 }
 
-// parseKeyPair takes PEM as tools write it, and gives Envoy one plain form of it. Its errors quote nothing of the key.
+// parseKeyPair accepts the variants of PEM that common tools write, and normalizes them for Envoy. Its errors never quote the key.
 func parseKeyPair(name string, chain, key []byte) parsedKeyPair {
 	bundle := parseBundle(chain)
 	if bundle.err != nil {
@@ -64,7 +64,7 @@ func checkEnvoySupport(pair tls.Certificate) error {
 		return errors.New("the key must be two-prime RSA with 2,048 to 8,192 bits, or ECDSA on P-256, P-384 or P-521")
 	case leaf.Subject.CommonName == "" && len(leaf.DNSNames)+len(leaf.IPAddresses)+len(leaf.URIs) == 0:
 		return errors.New("the certificate has neither a common name nor a subject alternative name")
-	case slices.ContainsFunc(leaf.Subject.Names, func(n pkix.AttributeTypeAndValue) bool { return n.Type.Equal(commonName) && n.Value == "" }):
+	case slices.ContainsFunc(leaf.Subject.Names, isEmptyCommonName):
 		return errors.New("the certificate has an empty common name")
 	case slices.ContainsFunc(leaf.Extensions, func(e pkix.Extension) bool { return e.Id.Equal(mustStaple) }):
 		return errors.New("the certificate requires OCSP stapling, which is not supported")
@@ -72,12 +72,16 @@ func checkEnvoySupport(pair tls.Certificate) error {
 	return nil
 }
 
+func isEmptyCommonName(name pkix.AttributeTypeAndValue) bool {
+	return name.Type.Equal(commonName) && name.Value == ""
+}
+
 type parsedBundle struct {
 	pem string
 	err error
 }
 
-// parseBundle keeps the certificates, and drops whatever else is there: a key must not travel with them.
+// parseBundle keeps only the certificates, so that a private key in the same file is never passed on with them.
 func parseBundle(text []byte) parsedBundle {
 	var bundle []byte
 	count := 0
@@ -92,7 +96,7 @@ func parseBundle(text []byte) parsedBundle {
 		bundle = append(bundle, pem.EncodeToMemory(&pem.Block{Type: block.Type, Bytes: block.Bytes})...)
 	}
 	switch begun := strings.Count(string(text), "-----BEGIN CERTIFICATE-----"); {
-	case begun > count: // the decoder passes over what it cannot read
+	case begun > count: // pem.Decode skips blocks that it cannot read.
 		return parsedBundle{err: fmt.Errorf("has a PEM certificate that is incomplete (found: %d, complete: %d)", begun, count)}
 	case count == 0:
 		return parsedBundle{err: errors.New("contains no PEM certificate")}
@@ -100,5 +104,5 @@ func parseBundle(text []byte) parsedBundle {
 	return parsedBundle{pem: string(bundle)}
 }
 
-// withoutMark drops the byte-order marks that editors on Windows write, and that joining files leaves in the middle.
+// stripBOM removes the byte-order marks that Windows editors write, including those in the middle of concatenated files.
 func stripBOM(text []byte) []byte { return []byte(strings.ReplaceAll(string(text), "\uFEFF", "")) }

@@ -122,7 +122,7 @@ func compileJWT(c *policyCompiler, policy *policySpec) (compiledSection, error) 
 	for _, claim := range spec.RequiredClaims {
 		jwt.Required = append(jwt.Required, model.RequiredClaim{Path: claimPath(claim.Claim), Values: claim.Values})
 		for _, value := range claim.Values {
-			// Each value is matched twice: as the claim itself, and as an element of a list.
+			// Each value becomes more than one matcher, because the claim may also be a list.
 			size += 2 * (4*entryBytes + len(value))
 		}
 	}

@@ -62,7 +62,8 @@ func dropHTTPSections(policies, gateway *effectivePolicies, listenerName gateway
 			continue
 		}
 		policy := attachment.policy
-		message := fmt.Sprintf("%s requires HTTP, but listener %s is not an HTTP or HTTPS listener", attachment.section().name, listenerName)
+		message := fmt.Sprintf("%s requires HTTP, but listener %s is not an HTTP or HTTPS listener",
+			attachment.section().name, listenerName)
 		if attachment.section().accessRule {
 			closed = problemf(v1alpha1.ReasonPolicyInvalid, "%s", message)
 			policy.badTarget = problemf(gatewayv1.PolicyReasonInvalid, "%s. The listener rejects all connections", message)
@@ -81,7 +82,8 @@ func (e *effectivePolicies) accessRules() (*model.Guards, *problem) {
 			continue
 		}
 		if attachment.invalid {
-			return nil, problemf(v1alpha1.ReasonPolicyInvalid, "%s cannot be applied, so traffic is rejected. See the policy's status for the cause", attachment.policy.ref)
+			return nil, problemf(v1alpha1.ReasonPolicyInvalid,
+				"%s cannot be applied, so traffic is rejected. See the policy's status for the cause", attachment.policy.ref)
 		}
 		if rules == nil {
 			rules = &model.Guards{}

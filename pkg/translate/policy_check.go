@@ -24,7 +24,8 @@ func checkAccessRulesSize(matches []routeMatch, hostCount int) *problem {
 		return nil
 	}
 	return problemf(v1alpha1.ReasonPolicyInvalid,
-		"The route's access policies take %d bytes across all its matches and host names, which exceeds the limit of %d", size, maxAccessRulesBytes)
+		"The route's access policies take %d bytes across all its matches and host names, which exceeds the limit of %d",
+		size, maxAccessRulesBytes)
 }
 
 // checkMatchedHeaders rejects a match on a header that an access rule sets, such as the name of the authenticated user.

@@ -12,10 +12,10 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// A Kind is that of an object which translation reads.
+// Kind is the kind of a Kubernetes object.
 type Kind string
 
-// The kinds that a Ref may have.
+// The kinds that translation and its callers refer to.
 const (
 	KindGateway          Kind = "Gateway"
 	KindListenerSet      Kind = "ListenerSet"
@@ -35,32 +35,37 @@ const (
 	KindReferenceGrant   Kind = "ReferenceGrant"
 )
 
-// A Ref names an object.
+// Ref identifies an object by its kind, namespace and name.
 type Ref struct {
 	Kind Kind
 	types.NamespacedName
 }
 
-// NewRef returns the reference to an object of the kind.
+// NewRef returns the Ref of an object of the given kind.
 func NewRef(kind Kind, object metav1.Object) Ref {
-	return Ref{kind, types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}}
+	return Ref{Kind: kind, NamespacedName: types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}}
 }
 
 func (r Ref) String() string {
 	return string(r.Kind) + " " + strings.TrimPrefix(r.NamespacedName.String(), "/")
 }
 
-// resolve completes a reference that an object in the namespace makes. One to another group keeps that in its kind, and so matches nothing.
-func resolve(in string, group, wantGroup gatewayv1.Group, kind gatewayv1.Kind, namespace *gatewayv1.Namespace, name gatewayv1.ObjectName) Ref {
+// resolve turns a reference into a Ref. The namespace defaults to that of the referrer.
+// An unexpected API group is appended to the kind, so that the Ref equals that of no known object.
+func resolve(
+	referrerNamespace string, group, wantGroup gatewayv1.Group, kind gatewayv1.Kind, namespace *gatewayv1.Namespace, name gatewayv1.ObjectName,
+) Ref {
 	if group != wantGroup {
 		kind += gatewayv1.Kind("." + group)
 	}
-	return Ref{Kind(kind), types.NamespacedName{Namespace: string(ptr.Deref(namespace, gatewayv1.Namespace(in))), Name: string(name)}}
+	targetNamespace := ptr.Deref(namespace, gatewayv1.Namespace(referrerNamespace))
+	return Ref{Kind: Kind(kind), NamespacedName: types.NamespacedName{Namespace: string(targetNamespace), Name: string(name)}}
 }
 
-// Parent returns what a parent reference of an object in the namespace names.
+// Parent returns the object that a parentRef names. namespace is that of the object that has the parentRef.
 func Parent(namespace string, ref gatewayv1.ParentReference) Ref {
-	return resolve(namespace, ptr.Deref(ref.Group, gatewayv1.GroupName), gatewayv1.GroupName, ptr.Deref(ref.Kind, "Gateway"), ref.Namespace, ref.Name)
+	group := ptr.Deref(ref.Group, gatewayv1.GroupName)
+	return resolve(namespace, group, gatewayv1.GroupName, ptr.Deref(ref.Kind, "Gateway"), ref.Namespace, ref.Name)
 }
 
 // ParentOfSet returns the Gateway that a ListenerSet extends.
@@ -69,7 +74,7 @@ func ParentOfSet(set *gatewayv1.ListenerSet) Ref {
 	return Parent(set.Namespace, gatewayv1.ParentReference{Group: ref.Group, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name})
 }
 
-// ParentsOfRoute returns what a route of any kind attaches to.
+// ParentsOfRoute returns the parents of a route of any kind, or nil for an object that is not a route.
 func ParentsOfRoute(object metav1.Object) (parents []Ref) {
 	refs, _ := parentRefsAndHostnames(object)
 	for _, ref := range refs {
@@ -78,7 +83,7 @@ func ParentsOfRoute(object metav1.Object) (parents []Ref) {
 	return parents
 }
 
-// TargetsOfTLSPolicy returns what a BackendTLSPolicy applies to.
+// TargetsOfTLSPolicy returns one Ref for each targetRef of a BackendTLSPolicy.
 func TargetsOfTLSPolicy(policy *gatewayv1.BackendTLSPolicy) (targets []Ref) {
 	for _, ref := range policy.Spec.TargetRefs {
 		targets = append(targets, resolve(policy.Namespace, ref.Group, "", ref.Kind, nil, ref.Name))
@@ -86,15 +91,15 @@ func TargetsOfTLSPolicy(policy *gatewayv1.BackendTLSPolicy) (targets []Ref) {
 	return targets
 }
 
-// TargetsOfPolicy returns what a TrafficPolicy applies to.
+// TargetsOfPolicy returns one Ref for each targetRef of a TrafficPolicy.
 func TargetsOfPolicy(policy *v1alpha1.TrafficPolicy) (targets []Ref) {
 	for _, ref := range policy.Spec.TargetRefs {
-		targets = append(targets, Ref{Kind(ref.Kind), types.NamespacedName{Namespace: policy.Namespace, Name: string(ref.Name)}})
+		targets = append(targets, localRef(Kind(ref.Kind), policy.Namespace, ref.Name))
 	}
 	return targets
 }
 
-// TargetsOf returns what an object of any kind attaches or applies to.
+// TargetsOf returns the parents of a route or a ListenerSet, or the targets of a policy.
 func TargetsOf(object metav1.Object) []Ref {
 	switch o := object.(type) {
 	case *gatewayv1.ListenerSet:
@@ -107,7 +112,7 @@ func TargetsOf(object metav1.Object) []Ref {
 	return ParentsOfRoute(object)
 }
 
-// OldestFirst is Gateway API's order of precedence.
+// OldestFirst compares objects in Gateway API's order of precedence: by creation time, and then by namespace and name.
 func OldestFirst[T metav1.Object](a, b T) int {
 	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time),
 		strings.Compare(a.GetNamespace(), b.GetNamespace()), strings.Compare(a.GetName(), b.GetName()))

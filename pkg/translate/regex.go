@@ -7,13 +7,13 @@ import (
 	"regexp/syntax"
 )
 
-// In instructions of RE2, roughly. It keeps one route from slowing every request, and is far below what RE2 can compile.
+// maxRegexSize is roughly in RE2 instructions. It keeps one route from slowing every request, and is far below the limit of RE2.
 const maxRegexSize = 10_000
 
-// Envoy matches bytes where Go matches characters, and rejects what names one above 255.
+// nonASCII finds characters and escapes outside ASCII. Envoy matches bytes where Go matches characters, and rejects any above 255.
 var nonASCII = regexp.MustCompile(`[^\x00-\x7f]|(^|[^\\])(\\\\)*\\([pP]|x\{|[4-7][0-7]{2})`)
 
-// checkRegex passes only what Envoy will take. Go's syntax is RE2's.
+// checkRegex accepts only expressions that Envoy accepts. Go and Envoy both use RE2's syntax.
 func checkRegex(pattern string) error {
 	if pattern == "" {
 		return errors.New("the regular expression is empty")
@@ -31,7 +31,7 @@ func checkRegex(pattern string) error {
 	return nil
 }
 
-// programSize estimates without compiling, which for a large expression would take long. The parser bounds nested repeats.
+// programSize estimates the size without compiling, which is slow for a large expression. The parser limits nested repeats.
 func programSize(re *syntax.Regexp) int {
 	size := 1 + len(re.Rune)
 	for _, sub := range re.Sub {

@@ -128,7 +128,9 @@ func translateRoute(in *routeInput, resolver *backendResolver, policies targetPo
 }
 
 // addRule keeps the valid matches of an invalid rule and makes them fail. Their requests must not fall through to another rule.
-func (r *route) addRule(spec *gatewayv1.HTTPRouteRule, matches []routeMatch, matchErr error, backends *routeBackends, policies effectivePolicies) {
+func (r *route) addRule(
+	spec *gatewayv1.HTTPRouteRule, matches []routeMatch, matchErr error, backends *routeBackends, policies effectivePolicies,
+) {
 	label := cmp.Or(string(ptr.Deref(spec.Name, "")), strconv.Itoa(r.ruleCount))
 	r.ruleCount++
 

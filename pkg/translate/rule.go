@@ -53,7 +53,7 @@ func setTimeouts(rule *model.Rule, spec gatewayv1.HTTPRouteTimeouts) error {
 	if rule.Timeout > 0 {
 		rule.TryTimeout = min(rule.TryTimeout, rule.Timeout)
 	}
-	// Whoever sets a timeout, or 0s for none, has said how long a backend may take.
+	// An explicit timeout, even 0s, says how long the backend may take, so the default idle timeout does not apply.
 	rule.Patient = spec.Request != nil || spec.BackendRequest != nil
 	return cmp.Or(requestErr, tryErr)
 }
@@ -82,7 +82,7 @@ func duration(text *gatewayv1.Duration) (time.Duration, error) {
 	return parsed, err
 }
 
-// asHTTPRule carries over all but the matches: the rest of a gRPC rule is a part of an HTTP rule.
+// asHTTPRule converts all of a gRPC rule but its matches. Every other field has an equivalent in an HTTP rule.
 func asHTTPRule(rule gatewayv1.GRPCRouteRule) gatewayv1.HTTPRouteRule {
 	filters := func(specs []gatewayv1.GRPCRouteFilter) (filters []gatewayv1.HTTPRouteFilter) {
 		for _, f := range specs {
