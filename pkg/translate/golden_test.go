@@ -56,7 +56,7 @@ func forEachGoldenInput(t *testing.T, test func(t *testing.T, path string, clust
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			test(t, path, newCluster(strings.TrimSpace(string(must(os.ReadFile(path))))))
+			test(t, path, readCluster(path))
 		})
 	}
 }

@@ -1,75 +1,182 @@
 package translate_test
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+	"weak"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	k8sruntime "k8s.io/apimachinery/pkg/runtime"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/translate"
+	"gatehouse.dev/gatehouse/test/certs"
 	"gatehouse.dev/gatehouse/test/objects"
 )
 
-// The routes of each golden input come and go one by one: GRPCRoutes too, which a cache may show before it tells of them.
-func TestKeptRoutesChangeNothingButTheCost(t *testing.T) {
-	inputs, _ := filepath.Glob("testdata/*.yaml")
-	kept := 0
-	for n, input := range slices.Concat(inputs, inputs) {
-		text, _ := os.ReadFile(input)
-		all := objects.Parse(strings.TrimSpace(string(text)) + backends).Objects
-		if n >= len(inputs) {
-			all = slices.DeleteFunc(all, func(o metav1.Object) bool { return translate.RefTo(o).Kind == translate.KindGRPCRoute })
-		}
-		for i, object := range all {
-			object.SetUID(types.UID(fmt.Sprint(i)))
-		}
-		var last, lastFresh *translate.Result
-		gateway, now, seen := translate.OfType[*gatewayv1.Gateway](all)[0], time.Now(), map[*model.Rule]bool{}
-		for i, object := range all {
-			if len(translate.ParentsOfRoute(object)) == 0 {
-				continue
-			}
-			inventory := translate.NewInventory(slices.Delete(slices.Clone(all), i, i+1))
-			loaded := translate.Load(gateway, inventory)
-			got, want := translate.Translate(loaded, last, now), translate.Translate(loaded, nil, now)
-			if !reflect.DeepEqual(got.Ports, want.Ports) || !reflect.DeepEqual(got.Verdicts, want.Verdicts) {
-				t.Errorf("%s without %s:\n%s\nwant\n%s", input, object.GetName(), describe(got), describe(want))
-			}
-			if last != nil && !reflect.DeepEqual(last.Ports, lastFresh.Ports) {
-				t.Errorf("%s without %s: the result before it was changed", input, object.GetName())
-			}
-			last, lastFresh = got, want
-			rules := rulesOf(got)
-			for rule := range rules {
-				if seen[rule] {
-					kept++
+// Each object of each golden input is removed and added again, with and without the GRPCRoutes that turn reuse off.
+func TestPreviousResultDoesNotChangeTheOutcome(t *testing.T) {
+	now := time.Now()
+	reused := 0
+	check := func(t *testing.T, all []metav1.Object) {
+		var previous, previousCopy *translate.Result
+		for i := 1; i < len(all); i++ {
+			for _, present := range [][]metav1.Object{slices.Delete(slices.Clone(all), i, i+1), all} {
+				input := (&objects.Cluster{Objects: present}).Load()
+				got := translate.Translate(input, previous, now)
+				want := translate.Translate(input, nil, now)
+				checkSameResult(t, got, want)
+				if previous != nil {
+					checkSameResult(t, previous, previousCopy)
+					before := rulesOf(previous)
+					for name, rule := range rulesOf(got) {
+						if before[name] == rule {
+							reused++
+						}
+					}
 				}
+				previous = got
+				previousCopy = want
 			}
-			seen = rules
 		}
 	}
-	if kept < 20 {
-		t.Errorf("only %d rules were kept", kept)
+	forEachGoldenInput(t, func(t *testing.T, _ string, cluster *objects.Cluster) {
+		check(t, cluster.Objects)
+		check(t, slices.DeleteFunc(cluster.Objects, func(o metav1.Object) bool { return translate.RefTo(o).Kind == translate.KindGRPCRoute }))
+	})
+	if reused < 100 {
+		t.Errorf("only %d rules were reused", reused)
 	}
 }
 
-func rulesOf(result *translate.Result) map[*model.Rule]bool {
-	rules := map[*model.Rule]bool{}
-	for _, listener := range result.Outline().Listeners {
-		for _, route := range listener.Routes {
-			for _, match := range route.Matches {
-				rules[match.Rule] = true
+// replace swaps the first object of type T that has the name for a changed copy, as an informer does.
+func replace[T interface {
+	metav1.Object
+	DeepCopy() T
+}](cluster *objects.Cluster, name string, change func(T)) {
+	i := slices.IndexFunc(cluster.Objects, func(o metav1.Object) bool {
+		_, ok := o.(T)
+		return ok && o.GetName() == name
+	})
+	changed := cluster.Objects[i].(T).DeepCopy()
+	change(changed)
+	cluster.Objects[i] = changed
+}
+
+func TestWhenARouteIsReused(t *testing.T) {
+	const grant = `kind: ReferenceGrant
+metadata: {name: grant, namespace: other}
+spec: {from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: ns}], to: [{kind: Service}]}`
+	const tlsPolicy = `kind: BackendTLSPolicy
+metadata: {name: tls, namespace: other}
+spec: {targetRefs: [{kind: Service, name: c}], validation: {hostname: c.test, wellKnownCACertificates: System}}`
+	type change = func(*objects.Cluster)
+	add := func(document string) change {
+		return func(c *objects.Cluster) { c.Add(objects.Parse(document).Objects[0]) }
+	}
+	changeRoute := func(edit func(*gatewayv1.HTTPRoute)) change {
+		return func(c *objects.Cluster) { replace(c, "web", edit) }
+	}
+	changeService := func(name string) change {
+		return func(c *objects.Cluster) { replace(c, name, func(s *corev1.Service) { s.Spec.ClusterIP = "10.9.9.9" }) }
+	}
+	revokeGrant := func(c *objects.Cluster) {
+		replace(c, "grant", func(g *gatewayv1.ReferenceGrant) { g.Spec.From = nil })
+	}
+
+	for _, tc := range []struct {
+		name       string
+		withoutUID bool
+		change     change
+		wantReused bool
+	}{
+		{name: "another route is added", change: add(httpRoute("new", "{name: a, port: 80}")), wantReused: true},
+		{name: "another Service changes", change: changeService("a"), wantReused: true},
+		{name: "only its status changes", change: changeRoute(func(*gatewayv1.HTTPRoute) {}), wantReused: true},
+		{name: "its generation changes", change: changeRoute(func(r *gatewayv1.HTTPRoute) { r.Generation++ })},
+		{name: "it is recreated", change: changeRoute(func(r *gatewayv1.HTTPRoute) { r.UID = "second" })},
+		{name: "it has no UID and is replaced", withoutUID: true, change: changeRoute(func(*gatewayv1.HTTPRoute) {})},
+		{name: "its Service changes", change: changeService("c")},
+		{name: "its grant is revoked", change: revokeGrant},
+		{name: "a BackendTLSPolicy is added", change: add(tlsPolicy)},
+		{name: "a TrafficPolicy is added", change: add(policy("p", "{kind: HTTPRoute, name: web}", "maxRequestBytes: 1"))},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			now := time.Now()
+			cluster := newCluster(httpGateway, httpRoute("web", "{name: c, namespace: other, port: 80}"), grant)
+			cluster.Objects[1].SetGeneration(1)
+			if !tc.withoutUID {
+				cluster.Objects[1].SetUID("first")
 			}
+			before := cluster.Translate(now)
+			tc.change(cluster)
+			after := translate.Translate(cluster.Load(), before, now)
+
+			checkSameResult(t, after, cluster.Translate(now))
+			const rule = "HTTPRoute/ns/web/0"
+			if reused := rulesOf(after)[rule] == rulesOf(before)[rule]; reused != tc.wantReused {
+				t.Errorf("reused is %t, want %t", reused, tc.wantReused)
+			}
+		})
+	}
+}
+
+func TestTranslateDoesNotChangeItsInput(t *testing.T) {
+	forEachGoldenInput(t, func(t *testing.T, _ string, cluster *objects.Cluster) {
+		copied := &objects.Cluster{}
+		for _, object := range cluster.Objects {
+			copied.Objects = append(copied.Objects, object.(k8sruntime.Object).DeepCopyObject().(metav1.Object))
+		}
+		input := translate.Load(cluster.Gateway(), translate.NewInventory(cluster.Objects))
+		want := translate.Load(copied.Gateway(), translate.NewInventory(copied.Objects))
+		// DeepEqual cannot compare functions.
+		input.ServedKeyPair = nil
+		want.ServedKeyPair = nil
+
+		translate.Translate(input, translate.Translate(input, nil, time.Now()), time.Now())
+		if !reflect.DeepEqual(input, want) {
+			t.Error("the input has changed")
+		}
+	})
+}
+
+func TestResultDoesNotKeepEarlierOnesAlive(t *testing.T) {
+	cluster := newCluster(httpsGateway, httpRoute("plain", "{name: a, port: 80}"), httpRoute("limited", "{name: b, port: 80}"),
+		policy("p", "{kind: HTTPRoute, name: limited}", "maxRequestBytes: 1, externalAuth: {backendRef: {name: a, port: 80}}"))
+	input := cluster.Load()
+	result := translate.Translate(input, nil, time.Now())
+	oldInput := weak.Make(input)
+	oldResult := weak.Make(result)
+	oldRule := weak.Make(rulesOf(result)["HTTPRoute/ns/limited/0"])
+	oldSecret := weak.Make(translate.OfType[*corev1.Secret](cluster.Objects)[0])
+
+	replace(cluster, "cert", func(*corev1.Secret) {})
+	result = translate.Translate(cluster.Load(), result, time.Now())
+	runtime.GC()
+	if oldInput.Value() != nil || oldResult.Value() != nil || oldRule.Value() != nil || oldSecret.Value() != nil {
+		t.Errorf("still alive: input %p, result %p, rule %p, Secret %p", oldInput.Value(), oldResult.Value(), oldRule.Value(), oldSecret.Value())
+	}
+	runtime.KeepAlive(result)
+}
+
+func TestPreviousResultSuppliesLastGoodKeyPair(t *testing.T) {
+	good := certs.New("good", certs.Options{})
+	cluster := objects.Parse(httpsGateway)
+	cluster.Add(good.Secret("ns", "cert"))
+	result := cluster.Translate(time.Now())
+
+	replace(cluster, "cert", func(s *corev1.Secret) { s.Data[corev1.TLSCertKey] = []byte("damaged") })
+	// The second round shows that the pair is passed on again.
+	for range 2 {
+		result = translate.Translate(cluster.Load(), result, time.Now())
+		tls := result.Ports[0].Servers[0].TLS
+		if tls == nil || tls.KeyPairs[0].Chain != string(good.Certificate) || !strings.Contains(describe(result), "last good key pair") {
+			t.Fatalf("the last good key pair is not served:\n%s", describe(result))
 		}
 	}
-	return rules
 }
