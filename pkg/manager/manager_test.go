@@ -148,7 +148,8 @@ func TestLeaderThatCannotRenewIsFencedBeforeLeaseExpires(t *testing.T) {
 			t.Error("only reads may pass")
 		}
 		cutOff.Store(false)
-		if lease, err := client.CoordinationV1().Leases("ns").Get(t.Context(), "lease", metav1.GetOptions{}); err != nil || *lease.Spec.HolderIdentity != "me" {
+		lease, err := client.CoordinationV1().Leases("ns").Get(t.Context(), "lease", metav1.GetOptions{})
+		if err != nil || *lease.Spec.HolderIdentity != "me" {
 			t.Errorf("a lost lease was released: %v", err)
 		}
 	})

@@ -41,7 +41,7 @@ func gatewayObjects() []string {
 		"{kind: Namespace, metadata: {name: team, labels: {routes: allowed}}}",
 		"{kind: Service, metadata: {name: shop}, spec: {clusterIP: 192.0.2.9, ports: [{port: 80, protocol: TCP}]}}",
 		fmt.Sprintf("{kind: Secret, metadata: {name: cert}, type: kubernetes.io/tls, data: {tls.crt: %s, tls.key: %s}}",
-			encode([]byte(pair.Certificate)), encode([]byte(pair.Key))),
+			encode(pair.Certificate), encode(pair.Key)),
 		`{kind: Gateway, metadata: {name: edge}, spec: {allowedListeners: {namespaces: {from: Same}}, listeners: [
 		  {name: https, port: 443, protocol: HTTPS, hostname: shop.example.com, tls: {mode: Terminate, certificateRefs: [{name: cert}]},
 		   allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {routes: allowed}}}}},

@@ -121,9 +121,11 @@ func (n *node) text(colours palette, indent string) string {
 		shown = shown[:maxChildrenShown]
 	}
 	for i, child := range shown {
-		branch, stem := "├─ ", "│  "
+		branch := "├─ "
+		stem := "│  "
 		if i == len(shown)-1 && rest == nil {
-			branch, stem = "└─ ", "   "
+			branch = "└─ "
+			stem = "   "
 		}
 		text += indent + branch + child.text(colours, indent+stem)
 	}

@@ -23,7 +23,8 @@ func releaseServer(t *testing.T) *apiServer {
 
 func TestRelease(t *testing.T) {
 	lease := func(name, holder string, age time.Duration) string {
-		return fmt.Sprintf("{kind: Lease, metadata: {name: %s, namespace: ops}, spec: {holderIdentity: %q, leaseDurationSeconds: 600, renewTime: %q}}",
+		return fmt.Sprintf("{kind: Lease, metadata: {name: %s, namespace: ops}, "+
+			"spec: {holderIdentity: %q, leaseDurationSeconds: 600, renewTime: %q}}",
 			name, holder, time.Now().Add(-age).Format(metav1.RFC3339Micro))
 	}
 	held := lease("gatehouse", "leader", 0)

@@ -106,7 +106,8 @@ func (t treeBuilder) gatewayNode() *node {
 	}
 	n.add(t.unattachedRouteNodes(ref)...)
 	for _, set := range t.ListenerSets(ref) {
-		branch := nodeFromConditions(set.Generation, set.Status.Conditions).describe(string(translate.KindListenerSet), t.nameOf(translate.RefTo(set)))
+		branch := nodeFromConditions(set.Generation, set.Status.Conditions)
+		branch.describe(string(translate.KindListenerSet), t.nameOf(translate.RefTo(set)))
 		var statuses []gatewayv1.ListenerStatus
 		for _, status := range set.Status.Listeners {
 			statuses = append(statuses, gatewayv1.ListenerStatus(status))
