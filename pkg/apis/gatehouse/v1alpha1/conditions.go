@@ -84,13 +84,6 @@ const (
 // and the route's access policy or credentials have changed since that configuration was built.
 const ReasonConfigurationHeld = "ConfigurationHeld"
 
-// ConditionManaged is set on a ListenerSet whose status Gatehouse writes.
-// A ListenerSet's status has no other field that names its controller.
-const ConditionManaged = "gatehouse.dev/Managed"
-
-// ReasonManaged is the reason of ConditionManaged.
-const ReasonManaged = "Managed"
-
 // Reasons related to TrafficPolicies, in addition to those that Gateway API defines.
 const (
 	ReasonOverridden      = "Overridden"
