@@ -97,7 +97,7 @@ func list(dir string) (listed []listedPackage, err error) {
 func inspect(listed listedPackage, fileSet *token.FileSet, compiled types.Importer) (goPackage, error) {
 	var files []*ast.File
 	for _, name := range listed.GoFiles {
-		file, err := parser.ParseFile(fileSet, filepath.Join(listed.Dir, name), nil, parser.SkipObjectResolution)
+		file, err := parser.ParseFile(fileSet, filepath.Join(listed.Dir, name), nil, parser.SkipObjectResolution|parser.ParseComments)
 		if err != nil {
 			return goPackage{}, err
 		}
@@ -118,8 +118,11 @@ func inspect(listed listedPackage, fileSet *token.FileSet, compiled types.Import
 		referenceAt := func(node ast.Node, name string) reference {
 			return reference{file: fileName, line: fileSet.Position(node.Pos()).Line, name: name}
 		}
-		for node := range ast.Preorder(file) {
+		ast.Inspect(file, func(node ast.Node) bool {
 			switch node := node.(type) {
+			case *ast.Field:
+				// A deprecated field cannot move out of its struct, so it may have a deprecated type.
+				return !strings.HasPrefix(node.Doc.Text(), "Deprecated:")
 			case *ast.ImportSpec:
 				if importPath := strings.Trim(node.Path.Value, "\"`"); strings.HasPrefix(importPath, modulePrefix) {
 					pkg.imports = append(pkg.imports, referenceAt(node, importPath))
@@ -129,7 +132,8 @@ func inspect(listed listedPackage, fileSet *token.FileSet, compiled types.Import
 					pkg.deprecatedUses = append(pkg.deprecatedUses, referenceAt(node, node.Name))
 				}
 			}
-		}
+			return true
+		})
 	}
 	return pkg, nil
 }

@@ -72,10 +72,11 @@ func TestCheck(t *testing.T) {
 			},
 		},
 		{
-			name: "deprecated.go and tests are exempt",
+			name: "deprecated.go, deprecated fields and tests are exempt",
 			files: map[string]string{
 				"pkg/controller/a/deprecated.go": `package a; import ("@model"; _ "@controller/b"); var _ model.OldRoute`,
 				"pkg/model/deprecated_test.go":   `package model; var _ OldRoute`,
+				"pkg/model/config.go":            "package model\ntype Config struct {\n// Deprecated: Do not use.\nOld OldRoute\n}",
 			},
 		},
 		{
