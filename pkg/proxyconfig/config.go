@@ -1,0 +1,61 @@
+package proxyconfig
+
+import (
+	"sync/atomic"
+
+	"k8s.io/utils/ptr"
+
+	"gatehouse.dev/gatehouse/pkg/envoy"
+	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/pkg/pki"
+	"gatehouse.dev/gatehouse/pkg/xds"
+)
+
+// A config holds an instance's snapshots from one Sync to the next. Only proxies may be used outside Sync.
+type config struct {
+	id pki.Identity
+	// proxies holds the desired and the last good snapshot. It is nil while the proxies are sent nothing.
+	proxies atomic.Pointer[xds.Gateway]
+	// rejectingTemplate is the hash of the pod template under which the configuration was rolled back.
+	rejectingTemplate string
+
+	// Every acknowledgement causes a sync, and with thousands of routes it is too slow to build or decode in each.
+	cache        envoy.Cache
+	builtFrom    buildKey
+	built        *xds.Snapshot
+	savedData    []byte
+	saved        *xds.Snapshot
+	restrictions restrictions
+}
+
+// A buildKey holds everything that a snapshot is built from.
+type buildKey struct {
+	gateway    *GatewaySource
+	families   model.Families
+	hasMessage bool
+	message    string
+}
+
+// build returns the snapshot of the input, or nil if the input is not enough to build one.
+func (c *config) build(in Input) (*xds.Snapshot, error) {
+	noTranslation := in.Source.Kind == SourceUnknown && in.Source.Gateway == nil
+	noService := in.Hold != "" && in.Families == model.Families{}
+	if noTranslation || noService {
+		return nil, nil
+	}
+	key := buildKey{gateway: in.Source.Gateway, families: in.Families, hasMessage: in.Message != nil, message: ptr.Deref(in.Message, "")}
+	if c.built != nil && c.builtFrom == key {
+		return c.built, nil
+	}
+	resources, err := c.cache.Build(Model(in.Source.Gateway, in.Families, in.Message))
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := c.built.Next(resources)
+	if err != nil {
+		return nil, err
+	}
+	c.builtFrom = key
+	c.built = snapshot
+	return snapshot, nil
+}

@@ -1,0 +1,95 @@
+package proxyconfig
+
+import (
+	"slices"
+
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"gatehouse.dev/gatehouse/pkg/envoy"
+	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/pkg/xds"
+)
+
+// A restrictor takes out of an earlier configuration what must no longer be served. It lasts for one Sync.
+type restrictor struct {
+	permits func(model.Grant) bool
+	// incomplete is the configuration of a source that lacks some Secrets or ConfigMaps. It may be nil.
+	incomplete *xds.Snapshot
+	closed     []string
+	// A restriction of thousands of routes takes tens of milliseconds, so those of the last Sync are used again.
+	previous, current restrictions
+}
+
+type restrictions map[restrictionKey]restriction
+
+type restrictionKey struct {
+	version, newerVersion string
+	options               envoy.RestrictOptions
+}
+
+type restriction struct {
+	snapshot    *xds.Snapshot
+	closedRules []string
+}
+
+// restrict always removes what needs a withdrawn ReferenceGrant. That is another namespace's decision, so no pause may delay it.
+func (r *restrictor) restrict(snapshot *xds.Snapshot) *xds.Snapshot {
+	if r.incomplete != nil {
+		snapshot = r.restrictTo(snapshot, r.incomplete, envoy.RestrictOptions{Incomplete: true})
+	}
+	resources, err := envoy.Withdraw(snapshot.Resources(), r.permits)
+	// Only a resource that cannot be decoded fails, and Envoy would reject that one too.
+	utilruntime.HandleError(err)
+	return snapshotOr(resources, snapshot)
+}
+
+// restrictTo closes the routes whose access policy differs in the newer configuration, and removes what that lacks.
+func (r *restrictor) restrictTo(snapshot, newer *xds.Snapshot, options envoy.RestrictOptions) *xds.Snapshot {
+	key := restrictionKey{version: snapshot.Version(), newerVersion: newer.Version(), options: options}
+	result, found := r.previous[key]
+	if !found {
+		restricted, err := envoy.Restrict(snapshot.Resources(), newer.Resources(), options)
+		utilruntime.HandleError(err)
+		result = restriction{snapshot: snapshotOr(restricted.Resources, snapshot), closedRules: restricted.ClosedRules}
+	}
+	if r.current == nil {
+		r.current = restrictions{}
+	}
+	r.current[key] = result
+	r.closed = append(r.closed, result.closedRules...)
+	if result.snapshot.Version() == snapshot.Version() {
+		return snapshot
+	}
+	return result.snapshot
+}
+
+func (r *restrictor) closedRules() []string {
+	slices.Sort(r.closed)
+	return slices.Compact(r.closed)
+}
+
+func snapshotOr(changed envoy.Resources, unchanged *xds.Snapshot) *xds.Snapshot {
+	if changed == nil {
+		return unchanged
+	}
+	snapshot, err := xds.NewSnapshot(changed)
+	utilruntime.Must(err) // the resources came from a snapshot, so their types are known
+	return snapshot
+}
+
+// restrictFallbacks restricts every configuration that a proxy is sent in place of a rejected one.
+// It returns the resulting state, or nil if nothing is served.
+func (c *config) restrictFallbacks(r *restrictor) *xds.State {
+	proxies := c.proxies.Load()
+	if proxies == nil {
+		return nil
+	}
+	state := proxies.State()
+	if state.RolledBack || state.Rejection != "" {
+		proxies.AmendFallbacks(func(fallback *xds.Snapshot) *xds.Snapshot {
+			return r.restrict(r.restrictTo(fallback, state.Desired, envoy.RestrictOptions{}))
+		})
+		state = proxies.State()
+	}
+	return &state
+}

@@ -1,0 +1,63 @@
+package proxyconfig
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"gatehouse.dev/gatehouse/pkg/envoy"
+	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/pkg/pki"
+	"gatehouse.dev/gatehouse/pkg/xds"
+)
+
+// RememberSaved keeps an instance's saved configuration for use before its first Sync, if the data has the hash
+// that its status records. After a bad certificate renewal this is the only copy of the last good key pair.
+func (s *Store) RememberSaved(id pki.Identity, data []byte, hash string) {
+	if hashOf(data) == hash {
+		s.update(nameOf(id), func(r *record) { r.lastSaved = &savedCopy{uid: id.UID, data: data} })
+	}
+}
+
+// ForgetSaved drops what RememberSaved has kept. A standby needs it, because it never syncs.
+func (s *Store) ForgetSaved(instance types.NamespacedName) {
+	s.update(instance, func(r *record) { r.lastSaved = nil })
+}
+
+// ServedKeyPair returns the key pair that the instance's proxies have from a Secret, or nil.
+func (s *Store) ServedKeyPair(id pki.Identity, secret types.NamespacedName) *model.KeyPair {
+	return envoy.KeyPairIn(s.lastServed(id).Resources(), secret.String())
+}
+
+// ServedNamespaces returns the namespaces of the backends that the instance's proxies send traffic to.
+func (s *Store) ServedNamespaces(id pki.Identity) []string {
+	namespaces := sets.New[string]()
+	for _, resources := range s.lastServed(id).Resources() {
+		for name := range resources {
+			if backend, ok := model.ParseBackendName(name); ok {
+				namespaces.Insert(backend.Namespace)
+			}
+		}
+	}
+	return sets.List(namespaces)
+}
+
+// lastServed returns what the proxies are being sent, or else the saved configuration, or else nil.
+func (s *Store) lastServed(id pki.Identity) *xds.Snapshot {
+	var current record
+	s.update(nameOf(id), func(r *record) { current = *r })
+
+	if current.config != nil && current.config.id == id {
+		if proxies := current.config.proxies.Load(); proxies != nil {
+			state := proxies.State()
+			if state.RolledBack {
+				return state.Good
+			}
+			return state.Desired
+		}
+	}
+	if current.lastSaved == nil || current.lastSaved.uid != id.UID {
+		return nil
+	}
+	snapshot, _ := xds.Load(current.lastSaved.data) // damaged data counts as none
+	return snapshot
+}

@@ -1,0 +1,57 @@
+package proxyconfig
+
+import (
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/model"
+)
+
+// A SourceKind says where an instance's listeners and routes come from.
+type SourceKind int
+
+const (
+	// SourceUnknown means that the listeners and routes are not known. The proxies keep what they have.
+	SourceUnknown SourceKind = iota
+	// SourceNone means that the instance is known to serve no Gateway.
+	SourceNone
+	// SourceGateway means that the instance serves a Gateway.
+	SourceGateway
+)
+
+// A Source is what an instance is asked to serve. Its zero value means that no controller has decided yet.
+type Source struct {
+	Kind SourceKind
+	// Gateway is set for SourceGateway. For SourceUnknown it may hold a translation that lacks some Secrets or ConfigMaps.
+	// Such a translation is never served, and is only used to find changed access policies and deleted routes.
+	Gateway *GatewaySource
+	// Problem explains why the source is unknown.
+	Problem string
+}
+
+// Decided reports whether a controller has set the source, or has explained why it cannot.
+func (s Source) Decided() bool { return s != Source{} }
+
+// A GatewaySource is what a Gateway asks of its instance. It is immutable, so equal pointers mean equal content.
+type GatewaySource struct {
+	// Gateway is the Gateway's name, and Class is the name of its GatewayClass.
+	Gateway string
+	Class   string
+	Ports   []model.Port
+	// Metadata goes on every child of the instance.
+	Metadata v1alpha1.Metadata
+	// Identity holds the labels that name the Gateway and its class. They go on the Service.
+	Identity map[string]v1alpha1.LabelValue
+	// ExternalIPs are set on the Service. LoadBalancerIP is requested from its load balancer.
+	ExternalIPs    []string
+	LoadBalancerIP string
+}
+
+// DefaultPort is where an instance without a Gateway takes traffic.
+const DefaultPort = 80
+
+// Model returns the model of an instance. The gateway is nil for an instance that serves none.
+func Model(gateway *GatewaySource, families model.Families, message *string) model.Gateway {
+	if gateway == nil {
+		return model.Gateway{Families: families, Message: message, Ports: []model.Port{model.PlainPort(DefaultPort)}}
+	}
+	return model.Gateway{Families: families, Message: message, Ports: gateway.Ports}
+}

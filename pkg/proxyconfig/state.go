@@ -1,0 +1,76 @@
+package proxyconfig
+
+// A Phase says whether the proxies serve an instance's latest source.
+type Phase string
+
+const (
+	// Applied means that every ready proxy has acknowledged the configuration of the latest source.
+	Applied Phase = "Applied"
+	// Pending means that the configuration is offered to the proxies, and not all of them have acknowledged it.
+	Pending Phase = "Pending"
+	// Held means that the proxies keep an earlier configuration.
+	Held Phase = "Held"
+)
+
+// A Reason explains the phases Pending and Held.
+type Reason string
+
+// Reasons for Pending.
+const (
+	ReasonNoReadyProxy            Reason = "NoReadyProxy"
+	ReasonAwaitingAcknowledgement Reason = "AwaitingAcknowledgement"
+	// ReasonNotObserved means that the proxies have no xDS stream to acknowledge on.
+	ReasonNotObserved Reason = "NotObserved"
+)
+
+// Reasons for Held.
+const (
+	ReasonPaused        Reason = "Paused"
+	ReasonDeleting      Reason = "Deleting"
+	ReasonSourceUnknown Reason = "SourceUnknown"
+	// ReasonServiceNotApplied means that the Service is missing or does not have the source's ports.
+	ReasonServiceNotApplied Reason = "ServiceNotApplied"
+	// ReasonInvalid means that no configuration can be built from the source.
+	ReasonInvalid Reason = "Invalid"
+	// ReasonRejected means that Envoy has rejected the configuration.
+	ReasonRejected Reason = "Rejected"
+	// ReasonTooLarge means that the proxies depend on the saved configuration, and it does not fit in its Secret.
+	ReasonTooLarge Reason = "TooLarge"
+)
+
+// A State says how far an instance has come with a source.
+type State struct {
+	Source Source
+	Phase  Phase
+	// Reason is empty for Applied.
+	Reason Reason
+	// Message gives details for people.
+	Message string
+	// ClosedRules names the route rules that fail while an earlier configuration is served, as "Kind/namespace/name/rule".
+	ClosedRules []string
+	// Addresses are where the instance's Service takes traffic.
+	Addresses []Address
+}
+
+// An Address is either an IP address or a host name.
+type Address struct {
+	IP       string
+	Hostname string
+}
+
+// phaseOf derives the phase of a configuration that nothing holds back from what the proxies have acknowledged.
+func phaseOf(delivery Delivery) (Phase, Reason) {
+	switch {
+	case delivery.Rejection != nil:
+		return Held, ReasonRejected
+	case delivery.OutsideCluster:
+		return Pending, ReasonNotObserved
+	case delivery.Ready == 0:
+		return Pending, ReasonNoReadyProxy
+	case !delivery.Served:
+		return Pending, ReasonNotObserved
+	case delivery.Acknowledged < delivery.Ready && !delivery.Assumed:
+		return Pending, ReasonAwaitingAcknowledgement
+	}
+	return Applied, ""
+}

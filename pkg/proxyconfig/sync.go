@@ -1,0 +1,237 @@
+package proxyconfig
+
+import (
+	"slices"
+
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/pkg/pki"
+	"gatehouse.dev/gatehouse/pkg/xds"
+)
+
+// Input is what the instance controller knows about an instance.
+type Input struct {
+	ID     pki.Identity
+	Source Source
+	// Message is the instance's spec.message.
+	Message *string
+	// Families are those of the instance's Service. They are empty if it has none.
+	Families model.Families
+	// Hold is ReasonPaused, ReasonDeleting or ReasonServiceNotApplied if the source must not be applied.
+	Hold Reason
+	// Pods are the instance's pods, oldest first.
+	Pods []Pod
+	// Reconnecting is true while the proxies may still be on their way to a new leader.
+	Reconnecting bool
+	Stored       Stored
+}
+
+// A Pod is one proxy pod.
+type Pod struct {
+	Name string
+	// TemplateHash identifies the pod template that it was made from.
+	TemplateHash string
+	// Ready is true if it takes traffic.
+	Ready bool
+}
+
+// Stored is what the instance's status and Secret hold from earlier syncs, which may be another leader's.
+type Stored struct {
+	// Version is that of the last applied configuration.
+	Version string
+	// Acknowledged is true if every ready proxy had acknowledged that version.
+	Acknowledged bool
+	Rejection    *v1alpha1.RejectionStatus
+	// SavedConfig is the data in the Secret. It is only read if it has SavedHash, because a tenant can write the Secret.
+	SavedConfig []byte
+	SavedHash   string
+}
+
+// A Result is the outcome of a Sync.
+type Result struct {
+	State State
+	// Published is true if the configuration of the input was offered to the proxies, and false if they were held.
+	Published bool
+	// BuildError says why no configuration could be built from the input.
+	BuildError error
+	Delivery   Delivery
+	Saved      SavedConfig
+}
+
+// A Delivery describes the last applied configuration, and what the proxies have done with it.
+type Delivery struct {
+	// Served is false if there is no configuration to send. The proxies then keep what they have.
+	Served bool
+	// OutsideCluster is true if the proxies cannot reach the xDS server, and so acknowledge nothing.
+	OutsideCluster bool
+	Version        string
+	Rejection      *v1alpha1.RejectionStatus
+	// Ready counts the ready pods. Connected and Acknowledged count those among them that have a stream and that hold Version.
+	Ready        int
+	Connected    int
+	Acknowledged int
+	// Assumed is true while a new leader relies on the acknowledgements that the last leader recorded.
+	Assumed bool
+	// PodVersions has the version that each connected pod last acknowledged, by pod name.
+	PodVersions map[string]string
+}
+
+// Sync moves an instance's configuration to its next state. It must not run twice at once for one instance.
+func (s *Store) Sync(in Input) Result {
+	c := s.configOf(in.ID)
+	saved := c.loadSaved(in.Stored)
+	desired, buildErr := c.build(in)
+	hold := holdReason(in, buildErr)
+	restrictor := &restrictor{
+		permits:  func(grant model.Grant) bool { return s.Permits(nameOf(in.ID), grant) },
+		previous: c.restrictions,
+	}
+
+	if hold == "" {
+		s.publish(c, in, desired, saved)
+	} else {
+		if hold == ReasonSourceUnknown {
+			restrictor.incomplete = desired
+		}
+		s.hold(c, in.Stored, saved, restrictor)
+	}
+	proxies := c.restrictFallbacks(restrictor)
+	c.restrictions = restrictor.current
+
+	result := Result{
+		Published:  hold == "",
+		BuildError: buildErr,
+		Delivery:   deliveryOf(in, proxies, hold != ""),
+		Saved:      c.save(s.worthSaving(in, proxies, saved), proxies, s.options.MaxSavedBytes),
+	}
+	result.Delivery.OutsideCluster = s.options.OutsideCluster
+	result.Saved.StoredIsValid = saved != nil
+	result.State = stateOf(in, hold, desired, result)
+	result.State.ClosedRules = restrictor.closedRules()
+	return result
+}
+
+// holdReason returns why the proxies must keep the last applied configuration, or nothing.
+func holdReason(in Input, buildErr error) Reason {
+	switch {
+	case in.Hold != "":
+		return in.Hold
+	case in.Source.Kind == SourceUnknown:
+		return ReasonSourceUnknown
+	case buildErr != nil:
+		return ReasonInvalid
+	}
+	return ""
+}
+
+// publish offers the desired configuration to the proxies.
+func (s *Store) publish(c *config, in Input, desired, saved *xds.Snapshot) {
+	if c.proxies.Load() == nil {
+		history := xds.History{Good: saved}
+		if rejection := in.Stored.Rejection; rejection != nil && rejection.RolledBack {
+			history.RejectedVersion = in.Stored.Version
+			history.RejectedReason = rejection.Message
+		}
+		s.serve(c, desired, history)
+	}
+	c.proxies.Load().Publish(desired)
+	c.retryAfterRollout(in.Pods)
+}
+
+// hold keeps the proxies on the last applied configuration, less what the restrictor takes out of it.
+func (s *Store) hold(c *config, stored Stored, saved *xds.Snapshot, restrictor *restrictor) {
+	if proxies := c.proxies.Load(); proxies != nil {
+		if state := proxies.State(); !state.RolledBack {
+			proxies.Publish(restrictor.restrict(state.Desired))
+		}
+		return
+	}
+	if saved == nil {
+		return
+	}
+	// A new leader has only the saved configuration. Unless that is the last applied one, or the one
+	// that a rejection fell back to, it could be older than what the proxies have.
+	restricted := restrictor.restrict(saved)
+	if stored.Rejection != nil || stored.Version == saved.Version() || stored.Version == restricted.Version() {
+		s.serve(c, restricted, xds.History{Good: saved})
+	}
+}
+
+func (s *Store) serve(c *config, desired *xds.Snapshot, history xds.History) {
+	proxies := xds.NewGateway(desired, history, observer{store: s, instance: nameOf(c.id)})
+	c.proxies.Store(proxies)
+	s.options.Server.Add(c.id, proxies)
+}
+
+// deliveryOf joins the ready pods with the xDS streams. The state is nil if nothing is served.
+func deliveryOf(in Input, proxies *xds.State, held bool) Delivery {
+	d := Delivery{Version: in.Stored.Version, Rejection: in.Stored.Rejection, Ready: countReady(in.Pods)}
+	if proxies == nil {
+		return d
+	}
+	d.Served = true
+	d.PodVersions = proxies.Held
+	if held && d.Rejection != nil && proxies.Desired.Version() != d.Version {
+		// The proxies acknowledge the fallback, which does not make the rejected configuration any better.
+		return d
+	}
+
+	d.Version = proxies.Desired.Version()
+	d.Rejection = nil
+	if proxies.RolledBack || proxies.Rejection != "" {
+		d.Rejection = &v1alpha1.RejectionStatus{Message: proxies.Rejection, RolledBack: proxies.RolledBack}
+	}
+	for _, pod := range in.Pods {
+		acknowledged, connected := proxies.Proxies[pod.Name]
+		if pod.Ready && connected {
+			d.Connected++
+		}
+		if pod.Ready && acknowledged {
+			d.Acknowledged++
+		}
+	}
+	// Without this, every failover would write Pending and then Programmed to every instance.
+	d.Assumed = in.Reconnecting && d.Acknowledged < d.Ready && in.Stored.Acknowledged && d.Version == in.Stored.Version
+	return d
+}
+
+func countReady(pods []Pod) (count int) {
+	for _, pod := range pods {
+		if pod.Ready {
+			count++
+		}
+	}
+	return count
+}
+
+func stateOf(in Input, hold Reason, desired *xds.Snapshot, result Result) State {
+	state := State{Source: in.Source, Phase: Held, Reason: hold}
+	switch {
+	case hold == ReasonDeleting:
+	case in.Source.Kind == SourceUnknown:
+		state.Reason = ReasonSourceUnknown
+	case hold != "" && (desired == nil || desired.Version() != result.Delivery.Version):
+	case result.Delivery.OutsideCluster && result.Saved.Err != nil:
+		state.Reason = ReasonTooLarge
+	default:
+		// A pause that holds no change back leaves the phase to the proxies.
+		state.Phase, state.Reason = phaseOf(result.Delivery)
+	}
+	return state
+}
+
+// retryAfterRollout sends a rejected configuration again once no pod of the template that rejected it is left.
+// The new pods may run another version of Envoy.
+func (c *config) retryAfterRollout(pods []Pod) {
+	proxies := c.proxies.Load()
+	switch {
+	case !proxies.State().RolledBack:
+		c.rejectingTemplate = ""
+	case countReady(pods) == 0:
+	case c.rejectingTemplate == "":
+		c.rejectingTemplate = pods[0].TemplateHash
+	case !slices.ContainsFunc(pods, func(pod Pod) bool { return pod.TemplateHash == c.rejectingTemplate }):
+		c.rejectingTemplate = ""
+		proxies.Retry()
+	}
+}
