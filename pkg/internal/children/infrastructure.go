@@ -1,0 +1,137 @@
+package children
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
+	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
+)
+
+// Infrastructure is what a Gateway adds to the children of its instance.
+type Infrastructure struct {
+	// Metadata goes on every child and pod.
+	Metadata      v1alpha1.Metadata
+	ServiceLabels map[string]v1alpha1.LabelValue
+	Front         resources.Front
+}
+
+// InfrastructureOf returns what the Gateway asks for. The gateway is nil for an instance that serves none.
+func InfrastructureOf(gateway *proxyconfig.GatewaySource) Infrastructure {
+	if gateway == nil {
+		return Infrastructure{Front: resources.Front{Ports: servicePorts(nil)}}
+	}
+	return Infrastructure{
+		Metadata:      gateway.Metadata,
+		ServiceLabels: gateway.Identity,
+		Front:         resources.Front{Ports: servicePorts(gateway.Ports), ExternalIPs: gateway.ExternalIPs, LoadBalancerIP: gateway.LoadBalancerIP},
+	}
+}
+
+func servicePorts(ports []model.Port) []corev1.ServicePort {
+	if len(ports) == 0 {
+		// A Service needs a port, even if nothing listens there.
+		ports = []model.Port{model.PlainPort(proxyconfig.DefaultPort)}
+	}
+	var servicePorts []corev1.ServicePort
+	for _, port := range ports {
+		protocol := string(port.Protocol)
+		if port.Protocol == model.TLS && slices.ContainsFunc(port.Servers, func(s model.Server) bool { return len(s.Hosts) > 0 }) {
+			protocol = "https"
+		}
+		servicePorts = append(servicePorts, resources.Port(int32(port.Number), protocol))
+	}
+	return servicePorts
+}
+
+// LastApplied recovers the infrastructure from the instance's status and children, for use while its Gateway is unknown.
+// inheritor is the metadata of a child that has only what it inherited. It and the Service may be nil.
+func LastApplied(instance *v1alpha1.GatewayInstance, service *corev1.Service, inheritor *metav1.ObjectMeta) Infrastructure {
+	infrastructure := InfrastructureOf(nil)
+	if inheritor != nil {
+		infrastructure.Metadata = resources.InheritedMetadata(inheritor)
+	}
+	if len(instance.Status.Ports) > 0 {
+		infrastructure.Front.Ports = lastPorts(instance.Status.Ports, service)
+	}
+	if service == nil {
+		return infrastructure
+	}
+
+	infrastructure.ServiceLabels = map[string]v1alpha1.LabelValue{}
+	applied := resources.InheritedMetadata(&service.ObjectMeta).Labels
+	for _, key := range []string{gatewayv1.GatewayNameLabelKey, gatewayv1.GatewayClassNameLabelKey} {
+		if value, found := applied[key]; found {
+			infrastructure.ServiceLabels[key] = value
+		}
+	}
+	// The builder clears the addresses that came from the Gateway, and leaves those that somebody else has set.
+	withoutAddresses := resources.Service(instance, infrastructure.Front, service).Spec
+	if len(withoutAddresses.ExternalIPs) == 0 {
+		infrastructure.Front.ExternalIPs = service.Spec.ExternalIPs
+	}
+	if withoutAddresses.LoadBalancerIP == "" {
+		infrastructure.Front.LoadBalancerIP = service.Spec.LoadBalancerIP
+	}
+	return infrastructure
+}
+
+// lastPorts keeps the names that the Service has. Status does not record protocols, so a missing port is named for TCP.
+func lastPorts(numbers []int32, service *corev1.Service) (ports []corev1.ServicePort) {
+	var existing []corev1.ServicePort
+	if service != nil {
+		existing = service.Spec.Ports
+	}
+	for _, number := range numbers {
+		port := resources.Port(number, string(model.TCP))
+		if i := slices.IndexFunc(existing, func(p corev1.ServicePort) bool { return p.Port == number && p.Name != "" }); i >= 0 {
+			port.Name = existing[i].Name
+		}
+		ports = append(ports, port)
+	}
+	return ports
+}
+
+// PortNumbers returns the numbers of the Service's ports.
+func (i Infrastructure) PortNumbers() (numbers []int32) {
+	for _, port := range i.Front.Ports {
+		numbers = append(numbers, port.Port)
+	}
+	return numbers
+}
+
+// Families returns the address families on which the proxies behind the Service must listen. A nil Service has none.
+func Families(service *corev1.Service) model.Families {
+	if service == nil {
+		return model.Families{}
+	}
+	ipv6 := slices.Contains(service.Spec.IPFamilies, corev1.IPv6Protocol)
+	return model.Families{IPv4: !ipv6 || slices.Contains(service.Spec.IPFamilies, corev1.IPv4Protocol), IPv6: ipv6}
+}
+
+// Addresses returns where the Service takes traffic. A nil Service has none.
+func Addresses(service *corev1.Service) (addresses []proxyconfig.Address) {
+	if service == nil {
+		return nil
+	}
+	ips := service.Spec.ExternalIPs
+	if service.Spec.Type != corev1.ServiceTypeLoadBalancer {
+		ips = slices.Concat(ips, service.Spec.ClusterIPs)
+	}
+	for _, ip := range ips {
+		addresses = append(addresses, proxyconfig.Address{IP: ip})
+	}
+	for _, ingress := range service.Status.LoadBalancer.Ingress {
+		if ingress.IP != "" {
+			addresses = append(addresses, proxyconfig.Address{IP: ingress.IP})
+		} else if ingress.Hostname != "" {
+			addresses = append(addresses, proxyconfig.Address{Hostname: ingress.Hostname})
+		}
+	}
+	return addresses
+}
