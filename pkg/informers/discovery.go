@@ -1,0 +1,127 @@
+package informers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+)
+
+// discoveryInterval is how often the API server is asked whether Gateway API's CRDs have been added or removed.
+const discoveryInterval = 3 * time.Second
+
+// Run keeps the caches up to date until the context ends, and calls synced once they are full.
+// It watches nothing while the Gateway CRD is not installed.
+func (r *Routing) Run(ctx context.Context, synced func()) error {
+	var goroutines sync.WaitGroup
+	defer goroutines.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	ticker := time.NewTicker(discoveryInterval)
+	defer ticker.Stop()
+	for {
+		if err := r.discover(ctx); err != nil {
+			klog.FromContext(ctx).Error(err, "Cannot tell whether Gateway API is installed, and will ask again")
+		} else if full, err := r.startAndStop(ctx, &goroutines); err != nil {
+			return err
+		} else if full {
+			synced()
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// discover records which resources are installed. Without the Gateway CRD, none counts as installed.
+func (r *Routing) discover(ctx context.Context) error {
+	list, err := r.clients.Kube.Discovery().ServerResourcesForGroupVersion(gatewayAPI.String())
+	if apierrors.IsNotFound(err) {
+		list = &metav1.APIResourceList{}
+	} else if err != nil {
+		return err
+	}
+	hasGateways, err := r.isInstalled(ctx, r.resources[len(r.resources)-1].info(), list.APIResources)
+	if err != nil {
+		return err
+	}
+	for _, resource := range r.resources {
+		installed := hasGateways
+		if installed {
+			installed, err = r.isInstalled(ctx, resource.info(), list.APIResources)
+		}
+		if err != nil {
+			return err
+		}
+		resource.info().installed.Store(installed)
+	}
+	return nil
+}
+
+// isInstalled confirms an absence with a list request. Discovery can be incomplete while an API server starts,
+// and a kind that is wrongly taken to be absent would have all its routes dropped.
+func (r *Routing) isInstalled(ctx context.Context, resource *resourceInfo, discovered []metav1.APIResource) (bool, error) {
+	isDiscovered := slices.ContainsFunc(discovered, func(d metav1.APIResource) bool { return d.Name == resource.name.Resource })
+	if isDiscovered || resource.name.Group != gatewayAPI.Group {
+		resource.confirmedAbsent = false
+		return true, nil
+	}
+	if resource.confirmedAbsent {
+		return false, nil
+	}
+	_, err := r.clients.Metadata.Resource(resource.name).Namespace(resource.namespaces[0]).List(ctx, metav1.ListOptions{Limit: 1})
+	if apierrors.IsNotFound(err) {
+		resource.confirmedAbsent = true
+		return false, nil
+	}
+	if err != nil {
+		return false, fmt.Errorf("listing %s: %w", resource.name.Resource, err)
+	}
+	return true, nil
+}
+
+// startAndStop runs the informers of the installed resources, and reports whether all of them have synced.
+func (r *Routing) startAndStop(ctx context.Context, goroutines *sync.WaitGroup) (full bool, err error) {
+	var checkers []cache.DoneChecker
+	for _, resource := range r.resources {
+		if !resource.info().installed.Load() {
+			resource.stopIfEmpty()
+			continue
+		}
+		started, err := resource.start(ctx, goroutines)
+		if err != nil {
+			return false, err
+		}
+		checkers = append(checkers, started...)
+	}
+
+	// The wait is limited, because an informer whose CRD has just been removed never syncs.
+	waitCtx, cancel := context.WithTimeout(ctx, discoveryInterval)
+	defer cancel()
+	if !cache.WaitFor(waitCtx, "", checkers...) {
+		return false, nil
+	}
+
+	var published []runnable
+	for _, resource := range r.resources {
+		if resource.publish() {
+			published = append(published, resource)
+		}
+	}
+	if len(published) > 0 {
+		klog.FromContext(ctx).Info("Watching Gateway API")
+	}
+	for _, resource := range published {
+		resource.replay()
+	}
+	return true, nil
+}

@@ -1,0 +1,29 @@
+package informers
+
+import (
+	"fmt"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"sigs.k8s.io/yaml"
+)
+
+func TestWhichEndpointsTakeTraffic(t *testing.T) {
+	service := &corev1.Service{Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Name: "other", Port: 81}, {Name: "web", Port: 80}}}}
+	const leaving = `{addresses: [10.0.0.9], conditions: {ready: false, serving: true, terminating: true}}`
+	for endpoints, want := range map[string]string{
+		`{addresses: [10.0.0.2]}, {addresses: [10.0.0.1], conditions: {ready: true}}, ` + leaving: "[10.0.0.1:8080 10.0.0.2:8080]",
+		`{addresses: [10.0.0.1], conditions: {ready: false}}, ` + leaving:                         "[10.0.0.9:8080]",
+		`{addresses: [127.0.0.1]}, {addresses: [0.0.0.0]}, {addresses: ["fe80::1"]}`:              "[]",
+	} {
+		var slice discoveryv1.EndpointSlice
+		if err := yaml.Unmarshal([]byte(`{addressType: IPv4, ports: [{name: other, port: 1}, {name: web, port: 8080}], endpoints: [`+endpoints+`]}`), &slice); err != nil {
+			t.Fatal(err)
+		}
+		// Twice, as while an endpoint moves between slices.
+		if got := fmt.Sprint(addressesOf(service, 80, []*discoveryv1.EndpointSlice{&slice, &slice})); got != want {
+			t.Errorf("%s gives %s, want %s", endpoints, got, want)
+		}
+	}
+}

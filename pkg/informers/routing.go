@@ -1,0 +1,224 @@
+package informers
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	coreinformers "k8s.io/client-go/informers/core/v1"
+	discoveryinformers "k8s.io/client-go/informers/discovery/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/metadata/metadatainformer"
+	"k8s.io/client-go/tools/cache"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+	gatewayclient "sigs.k8s.io/gateway-api/pkg/client/clientset/versioned"
+	gatewayinformers "sigs.k8s.io/gateway-api/pkg/client/informers/externalversions/apis/v1"
+
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/controller"
+	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
+	gatehouseinformers "gatehouse.dev/gatehouse/pkg/generated/informers/externalversions/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
+	"gatehouse.dev/gatehouse/pkg/translate"
+)
+
+var gatewayAPI = schema.GroupVersion(gatewayv1.GroupVersion)
+
+// Clients are those that the informers of Routing use.
+type Clients struct {
+	Kube       kubernetes.Interface
+	Metadata   metadata.Interface
+	Gatehouse  versioned.Interface
+	GatewayAPI gatewayclient.Interface
+}
+
+// Routing holds the caches of Gateway API's objects and of everything that they refer to. The comments give each cache's targets.
+type Routing struct {
+	GatewayClasses *Cache[*gatewayv1.GatewayClass]
+	// Gateways target the instances that they can run on.
+	Gateways *Cache[*gatewayv1.Gateway]
+	// ListenerSets and routes target their parents.
+	ListenerSets *Cache[*gatewayv1.ListenerSet]
+	HTTPRoutes   *Cache[*gatewayv1.HTTPRoute]
+	GRPCRoutes   *Cache[*gatewayv1.GRPCRoute]
+	TLSRoutes    *Cache[*gatewayv1.TLSRoute]
+	TCPRoutes    *Cache[*gatewayv1.TCPRoute]
+	// ReferenceGrants target their own namespace.
+	ReferenceGrants *Cache[*gatewayv1.ReferenceGrant]
+	// Policies target what their targetRefs name.
+	BackendTLSPolicies *Cache[*gatewayv1.BackendTLSPolicy]
+	TrafficPolicies    *Cache[*v1alpha1.TrafficPolicy]
+	// Instances target the Gateway in their status.
+	Instances *Cache[*v1alpha1.GatewayInstance]
+
+	Services *Cache[*corev1.Service]
+	// EndpointSlices target their Service.
+	EndpointSlices *Cache[*discoveryv1.EndpointSlice]
+	// Only the metadata of these three kinds is cached.
+	Namespaces *Cache[*metav1.PartialObjectMetadata]
+	Secrets    *Cache[*metav1.PartialObjectMetadata]
+	ConfigMaps *Cache[*metav1.PartialObjectMetadata]
+
+	clients    Clients
+	namespaces []string
+	// resources ends with the Gateways, which must not become visible before the objects that they refer to.
+	resources     []runnable
+	policyWatches []*policyWatch
+}
+
+// NewRouting returns caches that Run fills. No namespaces means all. The informers of instances must not have started.
+func NewRouting(clients Clients, namespaces []string, instances []cache.SharedIndexInformer) (*Routing, error) {
+	r := &Routing{clients: clients, namespaces: orAllNamespaces(namespaces)}
+	if err := r.addInstances(instances); err != nil {
+		return nil, err
+	}
+	r.addCoreResources()
+	r.addPolicies()
+	r.addGatewayAPI()
+	return r, nil
+}
+
+// Watches reports whether the caches cover the namespace.
+func (r *Routing) Watches(namespace string) bool {
+	return r.namespaces[0] == metav1.NamespaceAll || slices.Contains(r.namespaces, namespace)
+}
+
+func (r *Routing) addInstances(untyped []cache.SharedIndexInformer) error {
+	r.Instances = &Cache[*v1alpha1.GatewayInstance]{targets: gatewayOfInstance}
+	var informers []cache.TypedSharedIndexInformer[*v1alpha1.GatewayInstance]
+	for _, each := range untyped {
+		informer, err := r.Instances.attach(each)
+		if err != nil {
+			return err
+		}
+		informers = append(informers, informer)
+	}
+	// Factories.Run has filled them before any controller runs.
+	r.Instances.synced.Store(&informers)
+	return nil
+}
+
+func (r *Routing) addCoreResources() {
+	kube := r.clients.Kube
+	services := add(r, corev1.SchemeGroupVersion.WithResource("services"), kube, coreinformers.NewServiceInformer, noTargets[*corev1.Service])
+	services.trim = trimService
+	r.Services = services.cache
+
+	endpointSlices := add(r, discoveryv1.SchemeGroupVersion.WithResource("endpointslices"), kube, discoveryinformers.NewEndpointSliceInformer, serviceOfSlice)
+	endpointSlices.trim = trimEndpointSlice
+	r.EndpointSlices = endpointSlices.cache
+
+	r.Secrets = r.addMetadata("secrets").cache
+	r.ConfigMaps = r.addMetadata("configmaps").cache
+	namespaces := r.addMetadata("namespaces")
+	namespaces.namespaces = orAllNamespaces(nil)
+	namespaces.trim = trimMetadata // listeners select namespaces by label
+	r.Namespaces = namespaces.cache
+}
+
+func (r *Routing) addMetadata(plural string) *resource[*metav1.PartialObjectMetadata] {
+	name := corev1.SchemeGroupVersion.WithResource(plural)
+	newInformer := func(client metadata.Interface, namespace string, resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer {
+		return metadatainformer.NewFilteredMetadataInformer(client, name, namespace, resync, indexers, nil).Informer()
+	}
+	added := add(r, name, r.clients.Metadata, newInformer, noTargets[*metav1.PartialObjectMetadata])
+	added.trim = func(object *metav1.PartialObjectMetadata) {
+		kept := metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, ResourceVersion: object.ResourceVersion}
+		*object = metav1.PartialObjectMetadata{ObjectMeta: kept}
+	}
+	return added
+}
+
+func (r *Routing) addPolicies() {
+	traffic := &policyWatch{}
+	var gatehouse versioned.Interface = monitoredGatehouse{Interface: r.clients.Gatehouse, watch: traffic}
+	r.TrafficPolicies = monitor(r, traffic, add(r, v1alpha1.SchemeGroupVersion.WithResource("trafficpolicies"),
+		gatehouse, gatehouseinformers.NewTrafficPolicyInformer, translate.TargetsOfPolicy))
+
+	backendTLS := &policyWatch{}
+	var api gatewayclient.Interface = monitoredGatewayAPI{Interface: r.clients.GatewayAPI, watch: backendTLS}
+	r.BackendTLSPolicies = monitor(r, backendTLS, add(r, gatewayAPI.WithResource("backendtlspolicies"),
+		api, gatewayinformers.NewBackendTLSPolicyInformer, translate.TargetsOfTLSPolicy))
+}
+
+func (r *Routing) addGatewayAPI() {
+	api := r.clients.GatewayAPI
+	named := gatewayAPI.WithResource
+	r.ReferenceGrants = add(r, named("referencegrants"), api, gatewayinformers.NewReferenceGrantInformer, namespaceOfGrant).cache
+	r.HTTPRoutes = add(r, named("httproutes"), api, gatewayinformers.NewHTTPRouteInformer, targetsOf[*gatewayv1.HTTPRoute]).cache
+	r.GRPCRoutes = add(r, named("grpcroutes"), api, gatewayinformers.NewGRPCRouteInformer, targetsOf[*gatewayv1.GRPCRoute]).cache
+	r.TLSRoutes = add(r, named("tlsroutes"), api, gatewayinformers.NewTLSRouteInformer, targetsOf[*gatewayv1.TLSRoute]).cache
+	r.TCPRoutes = add(r, named("tcproutes"), api, gatewayinformers.NewTCPRouteInformer, targetsOf[*gatewayv1.TCPRoute]).cache
+
+	listenerSets := add(r, named("listenersets"), api, gatewayinformers.NewListenerSetInformer, targetsOf[*gatewayv1.ListenerSet])
+	listenerSets.trim = trimListenerSet
+	r.ListenerSets = listenerSets.cache
+
+	newClassInformer := func(client gatewayclient.Interface, _ string, resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer {
+		return gatewayinformers.NewGatewayClassInformer(client, resync, indexers)
+	}
+	classes := add(r, named("gatewayclasses"), api, newClassInformer, noTargets[*gatewayv1.GatewayClass])
+	classes.namespaces = orAllNamespaces(nil)
+	r.GatewayClasses = classes.cache
+
+	r.Gateways = add(r, named("gateways"), api, gatewayinformers.NewGatewayInformer, candidatesOfGateway).cache
+}
+
+// add registers a resource whose informers come from a generated constructor.
+func add[T controller.Object, C any](
+	r *Routing, name schema.GroupVersionResource, client C,
+	newInformer func(client C, namespace string, resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer,
+	targets func(T) []translate.Ref,
+) *resource[T] {
+	added := &resource[T]{
+		resourceInfo: resourceInfo{name: name, namespaces: r.namespaces},
+		cache:        &Cache[T]{targets: targets},
+		newInformer: func(namespace string) cache.SharedIndexInformer {
+			return newInformer(client, namespace, 0, cache.Indexers{})
+		},
+		trim: trimMetadata[T],
+	}
+	r.resources = append(r.resources, added)
+	return added
+}
+
+func noTargets[T metav1.Object](T) []translate.Ref { return nil }
+
+func targetsOf[T metav1.Object](object T) []translate.Ref { return translate.TargetsOf(object) }
+
+func namespaceOfGrant(grant *gatewayv1.ReferenceGrant) []translate.Ref {
+	return []translate.Ref{namespaceRef(grant.Namespace)}
+}
+
+func namespaceRef(name string) translate.Ref {
+	return translate.Ref{Kind: translate.KindNamespace, NamespacedName: types.NamespacedName{Name: name}}
+}
+
+func candidatesOfGateway(gateway *gatewayv1.Gateway) (refs []translate.Ref) {
+	for _, name := range gatewayplan.Candidates(gateway) {
+		refs = append(refs, translate.Ref{Kind: translate.KindGatewayInstance, NamespacedName: name})
+	}
+	return refs
+}
+
+func gatewayOfInstance(instance *v1alpha1.GatewayInstance) []translate.Ref {
+	if instance.Status.Gateway == "" {
+		return nil
+	}
+	name := types.NamespacedName{Namespace: instance.Namespace, Name: instance.Status.Gateway}
+	return []translate.Ref{{Kind: translate.KindGateway, NamespacedName: name}}
+}
+
+// trimListenerSet keeps the names of the managers of its status, because the status itself does not name its controller.
+func trimListenerSet(set *gatewayv1.ListenerSet) {
+	set.Annotations = nil
+	set.ManagedFields = slices.DeleteFunc(set.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource != "status" })
+	for i := range set.ManagedFields {
+		set.ManagedFields[i].FieldsV1 = nil
+	}
+}
