@@ -17,12 +17,13 @@ import (
 	"gatehouse.dev/gatehouse/pkg/controller/gateway"
 	"gatehouse.dev/gatehouse/pkg/controller/instance"
 	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
+	"gatehouse.dev/gatehouse/pkg/informers"
 )
 
-// A cluster is how the operator reaches its API server, and where it stands.
+// A cluster describes the Kubernetes cluster that the operator manages.
 type cluster struct {
 	config *rest.Config
-	// inside says that the operator runs in a pod, where proxies can reach it.
+	// inside is true if the operator runs in a pod, where proxies can reach it.
 	inside bool
 	// namespace holds the Lease, the CA and the xDS Service.
 	namespace string
@@ -34,7 +35,8 @@ func findCluster(o *options) (cluster, error) {
 	if o.kubeconfig == "" && os.Getenv(clientcmd.RecommendedConfigPathEnvVar) == "" {
 		c.config, err = rest.InClusterConfig()
 	}
-	if c.inside = err == nil; errors.Is(err, rest.ErrNotInCluster) {
+	c.inside = err == nil
+	if errors.Is(err, rest.ErrNotInCluster) {
 		rules := clientcmd.NewDefaultClientConfigLoadingRules()
 		rules.ExplicitPath = o.kubeconfig
 		c.config, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
@@ -45,24 +47,27 @@ func findCluster(o *options) (cluster, error) {
 	if err != nil {
 		return c, fmt.Errorf("finding the cluster: %w", err)
 	}
-	c.config.UserAgent, c.config.QPS, c.config.Burst = "gatehouse", float32(o.apiQPS), o.apiBurst
+	c.config.UserAgent = "gatehouse"
+	c.config.QPS = float32(o.apiQPS)
+	c.config.Burst = o.apiBurst
 	return c, nil
 }
 
-// connect gives the configuration clients whose requests all pass through the fence.
-func (c cluster) connect(to *gateway.Config, fence func(http.RoundTripper) http.RoundTripper) error {
+// newClients returns clients whose requests pass through the fence, which refuses writes unless this replica leads.
+func (c cluster) newClients(fence func(http.RoundTripper) http.RoundTripper) (informers.Clients, error) {
 	config := rest.CopyConfig(c.config)
 	config.Wrap(fence)
+	var clients informers.Clients
 	var errs [4]error
-	to.Kube, errs[0] = kubernetes.NewForConfig(config)
-	to.Metadata, errs[1] = metadata.NewForConfig(config)
-	to.Gatehouse, errs[2] = versioned.NewForConfig(config)
-	to.GatewayAPI, errs[3] = gateway.NewClient(config)
-	return errors.Join(errs[:]...)
+	clients.Kube, errs[0] = kubernetes.NewForConfig(config)
+	clients.Metadata, errs[1] = metadata.NewForConfig(config)
+	clients.Gatehouse, errs[2] = versioned.NewForConfig(config)
+	clients.GatewayAPI, errs[3] = gateway.NewClient(config)
+	return clients, errors.Join(errs[:]...)
 }
 
-// ownImage reads the operator's pod, so that the agent follows however the operator's image is set.
-func (c cluster) ownImage(ctx context.Context, client kubernetes.Interface) (string, error) {
+// operatorImage reads the operator's own pod, so that the agent's image follows the operator's however that is set.
+func (c cluster) operatorImage(ctx context.Context, client kubernetes.Interface) (string, error) {
 	if !c.inside {
 		return instance.DefaultAgentImage, nil
 	}

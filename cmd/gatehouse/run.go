@@ -17,7 +17,6 @@ import (
 	"k8s.io/klog/v2"
 
 	"gatehouse.dev/gatehouse/pkg/controller/authority"
-	"gatehouse.dev/gatehouse/pkg/controller/gateway"
 	"gatehouse.dev/gatehouse/pkg/controller/instance"
 	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned/scheme"
 	"gatehouse.dev/gatehouse/pkg/manager"
@@ -35,10 +34,10 @@ func run(ctx context.Context, o *options) error {
 	if err != nil {
 		return err
 	}
-	// For the checks at start, and then for the election alone.
-	impatient := rest.CopyConfig(cluster.config)
-	impatient.Timeout = 4 * time.Second
-	unfenced, err := kubernetes.NewForConfig(impatient)
+	// This client may write without leading. It makes the checks at start, and then serves only the election.
+	electionConfig := rest.CopyConfig(cluster.config)
+	electionConfig.Timeout = 4 * time.Second
+	electionClient, err := kubernetes.NewForConfig(electionConfig)
 	if err != nil {
 		return err
 	}
@@ -46,54 +45,47 @@ func run(ctx context.Context, o *options) error {
 	if err != nil {
 		return err
 	}
-	election := manager.NewElection(unfenced.CoordinationV1(), cluster.namespace, manager.LeaseName, hostname+"_"+string(uuid.NewUUID()), metrics)
+	identity := hostname + "_" + string(uuid.NewUUID())
+	election := manager.NewElection(electionClient.CoordinationV1(), cluster.namespace, manager.LeaseName, identity, metrics)
 
-	config := o.instance
-	config.Queue.Metrics, config.XDS = metrics, &xds.Server{}
+	instanceConfig := o.instance
+	instanceConfig.Queue.Metrics = metrics
+	instanceConfig.XDS = &xds.Server{}
 	if o.dns.Server != "" {
 		o.dns.Fence = election.Fence
-		if config.Registry, err = registry.NewZone(o.dns); err != nil {
+		instanceConfig.Registry, err = registry.NewZone(o.dns)
+		if err != nil {
 			return err
 		}
 	}
-	if err := preflight(ctx, unfenced, cluster.namespace, config.Namespaces, o.gateway.Class); err != nil {
+	if err := preflight(ctx, electionClient, cluster.namespace, instanceConfig.Namespaces, o.gateway.Class); err != nil {
 		return err
 	}
-	if config.Images.Agent == "" {
-		if config.Images.Agent, err = cluster.ownImage(ctx, unfenced); err != nil {
+	if instanceConfig.Images.Agent == "" {
+		instanceConfig.Images.Agent, err = cluster.operatorImage(ctx, electionClient)
+		if err != nil {
 			return err
 		}
 	}
-	routing := o.gateway
-	if err := cluster.connect(&routing, election.FenceWrites); err != nil {
-		return err
-	}
-	config.Kube, config.Gatehouse = routing.Kube, routing.Gatehouse
 	httpAddress := "127.0.0.1:0"
 	if cluster.inside {
-		config.XDSAddress, httpAddress = fmt.Sprintf("gatehouse-xds.%s.svc:%d", cluster.namespace, xdsPort), ":8080"
+		instanceConfig.XDSAddress = fmt.Sprintf("gatehouse-xds.%s.svc:%d", cluster.namespace, xdsPort)
+		httpAddress = ":8080"
 	}
 
+	clients, err := cluster.newClients(election.FenceWrites)
+	if err != nil {
+		return err
+	}
 	events := record.NewBroadcaster()
 	defer events.Shutdown()
-	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: config.Kube.CoreV1().Events("")})
-	config.Recorder = events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "gatehouse"})
+	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: clients.Kube.CoreV1().Events("")})
+	instanceConfig.Recorder = events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "gatehouse"})
 
-	ca := authority.New(authority.Config{Client: config.Kube, Namespace: cluster.namespace, Lifetime: o.certificateLifetime, Queue: config.Queue})
-	config.Authority = ca.Current
-	instances, err := instance.New(config)
+	c, err := newControllers(clients, instanceConfig, o.gateway, authority.Config{Namespace: cluster.namespace, Lifetime: o.certificateLifetime})
 	if err != nil {
 		return err
 	}
-
-	routing.Instances, routing.Recorder = instances, config.Recorder
-	routing.Namespaces, routing.Queue, routing.Resync = config.Namespaces, config.Queue, config.Resync
-	gateways, err := gateway.New(routing)
-	if err != nil {
-		return err
-	}
-	instances.Serve(gateways)
-	config.XDS.Endpoints = gateways.Endpoints()
 
 	var probes manager.Probes
 	components := []manager.Component{probes.Server(cmp.Or(o.httpAddress, httpAddress), metrics)}
@@ -101,23 +93,28 @@ func run(ctx context.Context, o *options) error {
 		components = append(components, manager.Profiler(o.pprofAddress))
 	}
 	components = append(components,
-		manager.Component{Name: "caches", Run: instances.RunCaches},
-		manager.Component{Name: "Gateway API's caches", Run: gateways.RunCaches},
+		manager.Component{Name: "caches", Run: c.factories.Run},
+		manager.Component{Name: "Gateway API's caches", Run: c.routing.Run},
 		probes.Ready(),
-		election.Component(), // what follows runs on the leader alone
-		authorityComponent(ca, instances),
+		election.Component(), // the components after this one run only on the leader
+		authorityComponent(c.authority, c.instances),
 	)
-	// xDS stops after the controller, which would otherwise report every proxy as lost.
+	// xDS stops after the instance controller, which would otherwise report every proxy as disconnected.
 	if cluster.inside {
-		components = append(components, xdsComponent(config))
+		components = append(components, xdsComponent(instanceConfig.XDS, c.authority))
 	}
-	components = append(components, manager.Component{Name: "gateways", Run: gateways.Run}, manager.Component{Name: "instances", Run: instances.Run})
+	// The instance controller starts first, because it gives the store the saved configurations that a translation may need.
+	components = append(components,
+		manager.Component{Name: "instances", Run: c.instances.Run},
+		manager.Component{Name: "gateways", Run: c.gateways.Run},
+	)
 
-	klog.FromContext(ctx).Info("Starting", "version", version.String(), "insideCluster", cluster.inside, "envoyImage", config.Images.Envoy, "agentImage", config.Images.Agent)
+	klog.FromContext(ctx).Info("Starting", "version", version.String(), "insideCluster", cluster.inside,
+		"envoyImage", instanceConfig.Images.Envoy, "agentImage", instanceConfig.Images.Agent)
 	return manager.Run(ctx, components...)
 }
 
-// authorityComponent has started once there is a CA. Each later one must reach every instance's Secret.
+// authorityComponent counts as started once there is a CA. Each later CA must reach every instance's Secret.
 func authorityComponent(ca *authority.Controller, instances *instance.Controller) manager.Component {
 	return manager.Component{Name: "authority", Run: func(ctx context.Context, started func()) error {
 		return ca.Run(ctx, func() {
@@ -127,14 +124,14 @@ func authorityComponent(ca *authority.Controller, instances *instance.Controller
 	}}
 }
 
-// xdsComponent listens only once it runs, so a standby refuses at once and the agent dials again.
-func xdsComponent(config instance.Config) manager.Component {
+// xdsComponent listens only while it runs, so a standby refuses a connection at once and the agent dials again.
+func xdsComponent(server *xds.Server, ca *authority.Controller) manager.Component {
 	return manager.Component{Name: "xds", Run: func(ctx context.Context, started func()) error {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", fmt.Sprintf(":%d", xdsPort))
 		if err != nil {
 			return err
 		}
 		started()
-		return config.XDS.Serve(ctx, listener, config.Authority)
+		return server.Serve(ctx, listener, ca.Current)
 	}}
 }

@@ -13,8 +13,9 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
-	"gatehouse.dev/gatehouse/pkg/controller/gateway"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
+	"gatehouse.dev/gatehouse/pkg/internal/children"
+	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 	"gatehouse.dev/gatehouse/pkg/manifest"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
@@ -83,21 +84,21 @@ func (c *checker) reportFaults(about translate.Ref, part string, conditions []me
 	}
 }
 
-func (c *checker) checkGateway(g gateway.Preview) {
+func (c *checker) checkGateway(g gatewayplan.Plan) {
 	programmed := metav1.Condition{Type: string(gatewayv1.GatewayConditionProgrammed), Status: metav1.ConditionTrue}
-	ref, status := translate.RefTo(g.Gateway), g.Result.GatewayStatus(programmed)
+	ref, status := translate.RefTo(g.Gateway), g.Translation.GatewayStatus(programmed)
 	c.reportFaults(ref, "", status.Conditions)
 	for _, listener := range status.Listeners {
 		c.reportFaults(ref, "listener "+string(listener.Name)+": ", listener.Conditions)
 	}
-	for _, set := range g.Result.ListenerSets() {
-		status := g.Result.ListenerSetStatus(set, programmed)
+	for _, set := range g.Translation.ListenerSets() {
+		status := g.Translation.ListenerSetStatus(set, programmed)
 		c.reportFaults(set, "", status.Conditions)
 		for _, listener := range status.Listeners {
 			c.reportFaults(set, "listener "+string(listener.Name)+": ", listener.Conditions)
 		}
 	}
-	for about, verdict := range g.Result.Verdicts {
+	for about, verdict := range g.Translation.Verdicts {
 		for _, parent := range verdict.Parents {
 			c.reportFaults(about, "", parent.Conditions)
 		}
@@ -106,16 +107,16 @@ func (c *checker) checkGateway(g gateway.Preview) {
 
 func (c *checker) checkInstance(i plannedInstance) {
 	ref := translate.RefTo(i.GatewayInstance)
-	if i.made {
+	if i.generated {
 		ref.Kind, ref.Name = translate.KindGateway, i.OwnerReferences[0].Name
 	}
-	if i.Refused != nil {
-		c.report(ref, "%s: %v", v1alpha1.ReasonImageNotAllowed, i.Refused)
+	if err := children.CheckImage(i.GatewayInstance, c.flags.instance.AllowedRepositories); err != nil {
+		c.report(ref, "%s: %v", v1alpha1.ReasonImageNotAllowed, err)
 	}
-	if i.Unsaved != nil {
-		c.report(ref, "%s: No proxy could start without the operator, since %v", v1alpha1.ReasonTooLarge, i.Unsaved)
+	if i.SaveError != nil {
+		c.report(ref, "%s: No proxy could start without the operator, since %v", v1alpha1.ReasonTooLarge, i.SaveError)
 	}
-	for _, child := range i.Children {
+	for _, child := range i.Objects {
 		if other := c.inventory.Get(translate.RefTo(child)); other != nil && !metav1.IsControlledBy(other, i) {
 			c.report(ref, "%s: %s is in the files, and the instance needs that name", v1alpha1.ReasonNameConflict, translate.RefTo(child))
 		}
@@ -143,7 +144,7 @@ func (c *checker) checkTargets(object metav1.Object) {
 	}
 	switch o := object.(type) {
 	case *v1alpha1.TrafficPolicy:
-		judged := slices.ContainsFunc(c.gateways, func(g gateway.Preview) bool { return len(g.Result.Verdicts[ref].Parents) > 0 })
+		judged := slices.ContainsFunc(c.gateways, func(g gatewayplan.Plan) bool { return len(g.Translation.Verdicts[ref].Parents) > 0 })
 		if !judged && len(c.found) == before && len(c.Refusals) == 0 {
 			c.report(ref, "it covers nothing: no target is on a Gateway of Gatehouse's")
 		}
@@ -154,7 +155,7 @@ func (c *checker) checkTargets(object metav1.Object) {
 	case *gatewayv1.Gateway:
 		class := translate.Ref{Kind: "GatewayClass"}
 		class.Name = string(o.Spec.GatewayClassName)
-		if c.Files[class] == "" && !slices.ContainsFunc(c.gateways, func(g gateway.Preview) bool { return g.Gateway == o }) {
+		if c.Files[class] == "" && !slices.ContainsFunc(c.gateways, func(g gatewayplan.Plan) bool { return g.Gateway == o }) {
 			c.report(ref, "its class %q is not in the files: give --gateway-class if that is Gatehouse's, or else add the GatewayClass", class.Name)
 		}
 	}

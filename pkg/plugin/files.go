@@ -15,7 +15,10 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/gateway"
 	"gatehouse.dev/gatehouse/pkg/controller/instance"
+	"gatehouse.dev/gatehouse/pkg/internal/children"
+	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 	"gatehouse.dev/gatehouse/pkg/manifest"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
@@ -68,15 +71,16 @@ func (p *plugin) offline(command *cobra.Command, run func(*plan) error) *cobra.C
 type plan struct {
 	*manifest.Set
 	flags     *fileFlags
-	gateways  []gateway.Preview
+	gateways  []gatewayplan.Plan
 	instances []plannedInstance
 }
 
+// A plannedInstance is an instance with the children and the configuration that it would get.
 type plannedInstance struct {
 	*v1alpha1.GatewayInstance
-	*instance.Preview
-	// made says that the operator would make it for a Gateway.
-	made bool
+	children.Initial
+	// generated is true if the operator would create the instance for a Gateway.
+	generated bool
 }
 
 func (f *fileFlags) plan(ctx context.Context, stdin io.Reader, namespace string) (*plan, error) {
@@ -89,24 +93,25 @@ func (f *fileFlags) plan(ctx context.Context, stdin io.Reader, namespace string)
 			return nil, err
 		}
 	}
-	p.gateways = gateway.Previews(f.gateway, p.Objects, time.Now())
-	instances, bindings := translate.OfType[*v1alpha1.GatewayInstance](p.Objects), map[*v1alpha1.GatewayInstance]*gateway.Binding{}
-	for _, i := range instances {
-		bindings[i] = nil
+	options := gatewayplan.Options{ServiceType: f.gateway.ServiceType, AddressRanges: f.gateway.AddressRanges}
+	p.gateways = gatewayplan.ForObjects(p.Objects, f.gateway.ControllerName, f.gateway.Class, options, time.Now())
+
+	for _, given := range translate.OfType[*v1alpha1.GatewayInstance](p.Objects) {
+		p.instances = append(p.instances, plannedInstance{GatewayInstance: given})
 	}
-	given := len(instances)
-	for _, g := range p.gateways {
-		if _, known := bindings[g.Instance]; !known && g.Instance != nil {
-			instances = append(instances, g.Instance)
+	sources := map[*v1alpha1.GatewayInstance]*proxyconfig.GatewaySource{}
+	for _, gatewayPlan := range p.gateways {
+		sources[gatewayPlan.Instance] = gatewayPlan.Source
+		if gatewayPlan.Create {
+			p.instances = append(p.instances, plannedInstance{GatewayInstance: gatewayPlan.Instance, generated: true})
 		}
-		bindings[g.Instance] = g.Binding
 	}
-	for n, i := range instances {
-		preview, err := instance.NewPreview(f.instance, i, bindings[i])
+	for i, planned := range p.instances {
+		initial, err := children.BuildInitial(planned.GatewayInstance, sources[planned.GatewayInstance], f.instance.Images, f.instance.MaxSavedBytes)
 		if err != nil {
 			return nil, err
 		}
-		p.instances = append(p.instances, plannedInstance{i, preview, n >= given})
+		p.instances[i].Initial = initial
 	}
 	return p, nil
 }

@@ -46,7 +46,7 @@ func (p *plugin) renderCommand() *cobra.Command {
 }
 
 func render(i plannedInstance) (r rendering, err error) {
-	for _, child := range i.Children {
+	for _, child := range i.Objects {
 		object := child.(runtime.Object)
 		kinds, _, err := scheme.Scheme.ObjectKinds(object)
 		if err != nil {
@@ -61,7 +61,7 @@ func render(i plannedInstance) (r rendering, err error) {
 			secret.Data = nil
 		}
 	}
-	r = rendering{Namespace: i.Namespace, Name: i.Name, Children: i.Children}
+	r = rendering{Namespace: i.Namespace, Name: i.Name, Children: i.Objects}
 	r.Envoy, err = envoy.Redacted(i.Configuration.Live())
 	return r, err
 }

@@ -7,13 +7,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/cache"
+	"k8s.io/apimachinery/pkg/types"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	applyv1 "sigs.k8s.io/gateway-api/applyconfiguration/apis/v1"
 	"sigs.k8s.io/gateway-api/pkg/features"
 )
 
-// The conformance suite runs the tests of exactly these.
+// supportedFeatures decides which tests the conformance suite runs.
 var supportedFeatures = []features.FeatureName{
 	features.SupportBackendTLSPolicy,
 	features.SupportBackendTLSPolicySANValidation,
@@ -64,13 +64,15 @@ var supportedFeatures = []features.FeatureName{
 	features.SupportTLSRouteModeTerminate,
 }
 
+// syncClass creates the operator's default GatewayClass, and writes the status of each class that has its controller name.
 func (c *Controller) syncClass(ctx context.Context, name string) error {
-	client, class := c.config.GatewayAPI.GatewayV1().GatewayClasses(), c.classes.get(cache.ObjectName{Name: name})
-	if class == nil && name == c.config.Class && c.classes.informers() != nil {
-		// By an apply, since only then can RBAC limit the creation to one name. Another controller's
-		// class of that name is safe from it: controllerName cannot be changed.
+	client := c.config.GatewayAPI.GatewayV1().GatewayClasses()
+	class := c.listers.GatewayClasses.Get(types.NamespacedName{Name: name})
+	if class == nil && name == c.config.Class && c.listers.GatewayClasses.HasSynced() {
+		// RBAC can limit an apply to one name, but not a create. The apply cannot take over
+		// another controller's class of that name, because controllerName is immutable.
 		wanted := applyv1.GatewayClass(name).WithSpec(applyv1.GatewayClassSpec().WithControllerName(c.config.ControllerName))
-		if _, err := client.Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: "gatehouse"}); err != nil {
+		if _, err := client.Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: fieldManager}); err != nil {
 			return fmt.Errorf("creating GatewayClass %s: %w", name, err)
 		}
 	}
@@ -78,22 +80,31 @@ func (c *Controller) syncClass(ctx context.Context, name string) error {
 		return nil
 	}
 
-	accepted := metav1.Condition{
-		Type: string(gatewayv1.GatewayClassConditionStatusAccepted), ObservedGeneration: class.Generation,
-		Status: metav1.ConditionTrue, Reason: string(gatewayv1.GatewayClassReasonAccepted), Message: "Gatehouse serves this class",
-	}
-	if class.Spec.ParametersRef != nil {
-		accepted.Status, accepted.Reason = metav1.ConditionFalse, string(gatewayv1.GatewayClassReasonInvalidParameters)
-		accepted.Message = "A class takes no parametersRef, and with one no new Gateway. Settings belong in each Gateway's GatewayInstance"
-	}
 	changed := *class
-	changed.Status = gatewayv1.GatewayClassStatus{Conditions: following(class.Status.Conditions, []metav1.Condition{accepted})}
-	for _, feature := range slices.Sorted(slices.Values(supportedFeatures)) {
-		changed.Status.SupportedFeatures = append(changed.Status.SupportedFeatures, gatewayv1.SupportedFeature{Name: gatewayv1.FeatureName(feature)})
-	}
+	changed.Status = classStatus(class)
 	if equality.Semantic.DeepEqual(changed.Status, class.Status) {
 		return nil
 	}
-	_, err := client.UpdateStatus(ctx, &changed, metav1.UpdateOptions{})
+	_, err := client.UpdateStatus(ctx, &changed, updateOptions)
 	return err
+}
+
+func classStatus(class *gatewayv1.GatewayClass) gatewayv1.GatewayClassStatus {
+	accepted := metav1.Condition{
+		Type:               string(gatewayv1.GatewayClassConditionStatusAccepted),
+		Status:             metav1.ConditionTrue,
+		ObservedGeneration: class.Generation,
+		Reason:             string(gatewayv1.GatewayClassReasonAccepted),
+		Message:            "Gatehouse serves this class",
+	}
+	if class.Spec.ParametersRef != nil {
+		accepted.Status = metav1.ConditionFalse
+		accepted.Reason = string(gatewayv1.GatewayClassReasonInvalidParameters)
+		accepted.Message = "parametersRef is not supported, so new Gateways of this class are not served. Put the settings in each Gateway's GatewayInstance"
+	}
+	status := gatewayv1.GatewayClassStatus{Conditions: mergeConditions(class.Status.Conditions, []metav1.Condition{accepted})}
+	for _, feature := range slices.Sorted(slices.Values(supportedFeatures)) {
+		status.SupportedFeatures = append(status.SupportedFeatures, gatewayv1.SupportedFeature{Name: gatewayv1.FeatureName(feature)})
+	}
+	return status
 }

@@ -4,47 +4,58 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
-	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// Gateway API's schemas take no more.
+// maxConditions is the limit of Gateway API's schemas.
 const maxConditions = 8
 
-// following gives each of our conditions the time at which it last changed, and
-// keeps those of other controllers, which have a domain of their own.
-func following(before, ours []metav1.Condition) []metav1.Condition {
+// mergeConditions gives each new condition the time at which its status last changed.
+// It keeps the stored conditions of other controllers, whose types start with another domain.
+func mergeConditions(stored, ours []metav1.Condition) []metav1.Condition {
 	conditions := slices.Clone(ours)
-	for i, c := range conditions {
+	for i, condition := range conditions {
 		conditions[i].LastTransitionTime = metav1.Now()
-		if old := meta.FindStatusCondition(before, c.Type); old != nil && old.Status == c.Status {
+		if old := meta.FindStatusCondition(stored, condition.Type); old != nil && old.Status == condition.Status {
 			conditions[i].LastTransitionTime = old.LastTransitionTime
 		}
 	}
-	for _, c := range before {
-		if domain, _, has := strings.Cut(c.Type, "/"); has && domain != v1alpha1.SchemeGroupVersion.Group && len(conditions) < maxConditions {
-			conditions = append(conditions, c)
+	for _, condition := range stored {
+		if isForeignCondition(condition) && len(conditions) < maxConditions {
+			conditions = append(conditions, condition)
 		}
 	}
 	return conditions
 }
 
-// recordWarnings tells of what needs somebody's attention, once.
-func (c *Controller) recordWarnings(ref translate.Ref, object metav1.Object, before, conditions []metav1.Condition) {
-	about := &corev1.ObjectReference{
-		APIVersion: groupVersion.String(), Kind: string(ref.Kind), Namespace: ref.Namespace, Name: ref.Name, UID: object.GetUID(),
+func isForeignCondition(condition metav1.Condition) bool {
+	domain, _, hasDomain := strings.Cut(condition.Type, "/")
+	return hasDomain && domain != v1alpha1.SchemeGroupVersion.Group
+}
+
+// mergeListenerConditions applies mergeConditions to each of the listeners.
+func mergeListenerConditions(stored, listeners []gatewayv1.ListenerStatus) {
+	for i, listener := range listeners {
+		listeners[i].Conditions = mergeConditions(conditionsOfListener(stored, listener.Name), listener.Conditions)
 	}
-	for _, now := range conditions {
-		failed := now.Status == metav1.ConditionFalse && now.Type != string(gatewayv1.GatewayConditionProgrammed)
-		repeatsListener := now.Reason == string(gatewayv1.GatewayReasonListenersNotResolved)
-		old := meta.FindStatusCondition(before, now.Type)
-		if (failed && !repeatsListener || now.Type == v1alpha1.ConditionCertificateExpiring) && (old == nil || old.Message != now.Message) {
-			c.config.Recorder.Event(about, corev1.EventTypeWarning, now.Reason, now.Message)
-		}
+}
+
+func conditionsOfListener(listeners []gatewayv1.ListenerStatus, name gatewayv1.SectionName) []metav1.Condition {
+	if i := slices.IndexFunc(listeners, func(l gatewayv1.ListenerStatus) bool { return l.Name == name }); i >= 0 {
+		return listeners[i].Conditions
+	}
+	return nil
+}
+
+// setProgrammed replaces the Programmed condition of a Gateway or a ListenerSet, and of each of its listeners.
+func setProgrammed(conditions *[]metav1.Condition, listeners []gatewayv1.ListenerStatus, programmed metav1.Condition, generation int64) {
+	programmed.ObservedGeneration = generation
+	meta.SetStatusCondition(conditions, programmed)
+	for i := range listeners {
+		meta.SetStatusCondition(&listeners[i].Conditions, programmed)
 	}
 }

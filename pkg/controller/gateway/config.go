@@ -18,6 +18,7 @@ import (
 
 	"gatehouse.dev/gatehouse/pkg/controller"
 	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
+	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 )
 
 // The defaults of Config.
@@ -26,34 +27,41 @@ const (
 	DefaultClass          = "gatehouse"
 )
 
-// Config is what the controller needs.
+// Config holds the controller's clients and settings.
 type Config struct {
 	Kube       kubernetes.Interface
-	Metadata   metadata.Interface
 	Gatehouse  versioned.Interface
 	GatewayAPI gatewayclient.Interface
 	Recorder   record.EventRecorder
-	Instances  Instances
 	// Namespaces are those to watch. None means all.
 	Namespaces []string
 	Queue      controller.Options
 	Resync     time.Duration
 
 	ControllerName gatewayv1.GatewayController
-	// Class is a GatewayClass to create where it is missing. It may be empty.
+	// Class is a GatewayClass to create if it is missing. It may be empty.
 	Class string
-	// ServiceType is that of the instances that the controller makes.
+	// ServiceType is that of generated instances.
 	ServiceType corev1.ServiceType
-	// AddressRanges hold the addresses that a Gateway may take for itself.
+	// AddressRanges hold the addresses that a Gateway may take as external IPs.
 	AddressRanges []netip.Prefix
+
+	// Deprecated: Only New uses Metadata.
+	Metadata metadata.Interface
+	// Deprecated: Only New uses Instances.
+	Instances Instances
 }
 
-// Accepts reports whether the class is ours, and valid.
+func (c Config) planOptions() gatewayplan.Options {
+	return gatewayplan.Options{ServiceType: c.ServiceType, AddressRanges: c.AddressRanges}
+}
+
+// Accepts reports whether the class belongs to this controller and is valid.
 func (c Config) Accepts(class *gatewayv1.GatewayClass) bool {
-	return class.Spec.ControllerName == c.ControllerName && class.Spec.ParametersRef == nil
+	return gatewayplan.AcceptsClass(class, c.ControllerName)
 }
 
-// AddAddressRanges takes them comma-separated, as a flag does.
+// AddAddressRanges parses a comma-separated list of CIDR ranges, as the flag gives it.
 func (c *Config) AddAddressRanges(list string) error {
 	for item := range strings.SplitSeq(list, ",") {
 		prefix, err := netip.ParsePrefix(strings.TrimSpace(item))
@@ -65,7 +73,7 @@ func (c *Config) AddAddressRanges(list string) error {
 	return nil
 }
 
-// Validate names the flag at fault, which the operator and the plugin share.
+// Validate checks the settings. Its error names the flag, which is the same in the operator and the plugin.
 func (c Config) Validate() error {
 	switch {
 	case len(validation.IsDomainPrefixedPath(field.NewPath(""), string(c.ControllerName))) > 0:

@@ -1,76 +1,221 @@
-// Package gateway serves Gateway API: it gives each Gateway an instance, tells that what to do, and writes the statuses.
+// Package gateway serves Gateway API.
+//
+// It has three work queues. The first translates a Gateway and its routes into a model. The second makes that
+// model the source of the Gateway's instance. The third writes the status of Gateways, routes and policies.
 package gateway
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
-	"sync/atomic"
+	"time"
 
-	"k8s.io/client-go/tools/cache"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller"
+	"gatehouse.dev/gatehouse/pkg/informers"
+	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
+	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/pkg/pki"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
-	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
-// A Controller reconciles Gateway API's objects.
+// A Controller reconciles Gateway API's objects and TrafficPolicies.
 type Controller struct {
-	config Config
-	caches
-	// Statuses have a queue of their own, so that no route waits for the status of a thousand others.
-	loop     *controller.Loop[cache.ObjectName]
-	statuses *controller.Loop[translate.Ref]
-	leading  atomic.Bool
+	config  Config
+	listers *informers.Routing
+	store   *proxyconfig.Store
+	// servedKeyPair is the store's method of that name.
+	servedKeyPair func(instance pki.Identity, secret types.NamespacedName) *model.KeyPair
 
-	// readers are the Gateways that have read an object; holders the instances that serve an old configuration on its strength.
-	readers, holders tracker
-	endpoints        *xds.Endpoints
-	board            *board
+	// gatewayQueue holds Gateways, for syncHandler.
+	gatewayQueue *controller.Loop[types.NamespacedName]
+	// sourceQueue holds instances, for syncSource. Nothing else sets a source, so two Gateways cannot overwrite each other's.
+	sourceQueue *controller.Loop[types.NamespacedName]
+	// statusQueue holds objects of any kind, for syncStatus. It is separate so that no route waits for the status of a thousand others.
+	statusQueue *controller.Loop[translate.Ref]
+
+	dependencies dependencyTracker
+	results      *resultStore
+	startedAt    time.Time
 }
 
-// New returns a controller. RunCaches must have synced before Run is called.
-func New(config Config) (*Controller, error) {
-	c := &Controller{config: config, board: newBoard()}
-	c.loop = controller.NewLoop("gateway", config.Queue, c.syncHandler)
-	c.statuses = controller.NewLoop("gateway-status", config.Queue, c.syncStatus)
-	c.endpoints = xds.NewEndpoints(c.loadEndpoints, serviceOfCluster)
-	c.declareCaches()
-	return c, c.watchInstances()
+// NewController returns a controller. The listers must have synced before Run is called.
+func NewController(config Config, listers *informers.Routing, store *proxyconfig.Store) *Controller {
+	c := &Controller{config: config, listers: listers, store: store, servedKeyPair: store.ServedKeyPair, results: newResultStore()}
+	c.gatewayQueue = controller.NewLoop("gateway", config.Queue, c.syncHandler)
+	c.sourceQueue = controller.NewLoop("gateway-source", config.Queue, c.syncSource)
+	c.statusQueue = controller.NewLoop("gateway-status", config.Queue, c.syncStatus)
+	store.OnState(c.handleState)
+	return c
 }
 
-// Run reconciles until the context ends. It calls started once every Gateway there is has been
-// translated: an instance that was synced earlier would have its proxies drop their routes.
+// Run reconciles until the context ends. It calls started once each existing Gateway has been synced.
 func (c *Controller) Run(ctx context.Context, started func()) error {
-	c.leading.Store(true)
-	translated := c.board.awaitFirst(c.gateways.keys())
-	c.enqueueAll()
+	c.startedAt = time.Now()
+	// Only the leader adds the handlers. A cache replays its objects to a new handler, which queues everything.
+	c.addEventHandlers()
 
-	var loops sync.WaitGroup
-	defer loops.Wait()
-	loops.Go(func() { c.loop.Run(ctx) })
-	select {
-	case <-translated:
-		started()
-	case <-ctx.Done():
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	workers.Go(func() { c.gatewayQueue.Run(ctx) })
+	workers.Go(func() { c.sourceQueue.Run(ctx) })
+	workers.Go(func() { c.statusQueue.Run(ctx) })
+
+	gateways := c.listers.Gateways.List()
+	allSynced := func(context.Context) (bool, error) {
+		gateways = slices.DeleteFunc(gateways, func(gateway *gatewayv1.Gateway) bool { return !c.awaitsFirstSync(nameOf(gateway)) })
+		return len(gateways) == 0, nil
 	}
-	c.statuses.Run(ctx)
+	if wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, allSynced) == nil {
+		started()
+	}
 	return nil
 }
 
-func (c *Controller) enqueueAll() {
-	if !c.leading.Load() {
+func (c *Controller) awaitsFirstSync(gateway types.NamespacedName) bool {
+	return c.results.get(gateway).result == nil && c.listers.Gateways.Get(gateway) != nil
+}
+
+func (c *Controller) addEventHandlers() {
+	l := c.listers
+	addSpecHandler(c, translate.KindGatewayClass, l.GatewayClasses)
+	addSpecHandler(c, translate.KindGateway, l.Gateways)
+	addSpecHandler(c, translate.KindListenerSet, l.ListenerSets)
+	addSpecHandler(c, translate.KindHTTPRoute, l.HTTPRoutes)
+	addSpecHandler(c, translate.KindGRPCRoute, l.GRPCRoutes)
+	addSpecHandler(c, translate.KindTLSRoute, l.TLSRoutes)
+	addSpecHandler(c, translate.KindTCPRoute, l.TCPRoutes)
+	addSpecHandler(c, translate.KindBackendTLSPolicy, l.BackendTLSPolicies)
+	addSpecHandler(c, translate.KindTrafficPolicy, l.TrafficPolicies)
+	addMetadataHandler(c, translate.KindNamespace, l.Namespaces)
+	addMetadataHandler(c, translate.KindSecret, l.Secrets)
+	addMetadataHandler(c, translate.KindConfigMap, l.ConfigMaps)
+	l.ReferenceGrants.AddEventHandler(c.handleReferenceGrant)
+	l.Services.AddEventHandler(c.handleService)
+	l.EndpointSlices.AddEventHandler(c.handleEndpointSlice)
+	l.Instances.AddEventHandler(c.handleInstance)
+	if c.config.Class != "" {
+		l.GatewayClasses.OnSynced(func() { c.statusQueue.Add(clusterRef(translate.KindGatewayClass, c.config.Class)) })
+	}
+}
+
+// enqueueDependents queues the Gateways whose last sync read the object, or the list of objects that refer to it.
+func (c *Controller) enqueueDependents(ref translate.Ref) {
+	for _, gateway := range c.dependencies.dependentsOf(ref) {
+		c.gatewayQueue.AddUrgent(gateway)
+	}
+}
+
+// addSpecHandler handles a kind that has a spec and a status.
+func addSpecHandler[T controller.Object](c *Controller, kind translate.Kind, cache *informers.Cache[T]) {
+	cache.AddEventHandler(func(old, object T) {
+		ref := translate.NewRef(kind, cmp.Or(object, old))
+		c.statusQueue.Add(ref)
+		if sameSpec(old, object) {
+			return
+		}
+		if kind == translate.KindGateway {
+			c.gatewayQueue.AddUrgent(ref.NamespacedName)
+		}
+		c.enqueueDependents(ref)
+		for _, target := range slices.Concat(cache.TargetsOf(old), cache.TargetsOf(object)) {
+			c.enqueueDependents(target)
+		}
+		// The status of a policy says whether its targets exist.
+		for _, policy := range c.listers.TrafficPolicies.ByTarget(ref) {
+			c.statusQueue.Add(translate.NewRef(translate.KindTrafficPolicy, policy))
+		}
+	})
+}
+
+// sameSpec reports whether an event only changes status or metadata.
+func sameSpec[T controller.Object](old, object T) bool {
+	var none T
+	return old != none && object != none && old.GetUID() == object.GetUID() && old.GetGeneration() == object.GetGeneration()
+}
+
+func addMetadataHandler(c *Controller, kind translate.Kind, cache *informers.Cache[*metav1.PartialObjectMetadata]) {
+	cache.AddEventHandler(func(old, object *metav1.PartialObjectMetadata) {
+		c.enqueueDependents(translate.NewRef(kind, cmp.Or(object, old)))
+	})
+}
+
+func (c *Controller) handleReferenceGrant(old, grant *gatewayv1.ReferenceGrant) {
+	if !sameSpec(old, grant) {
+		namespace := cmp.Or(grant, old).Namespace
+		c.enqueueDependents(clusterRef(translate.KindNamespace, namespace))
+		c.store.GrantsChanged(namespace)
+	}
+}
+
+func (c *Controller) handleService(old, service *corev1.Service) {
+	if old == nil || service == nil || !equality.Semantic.DeepEqual(old.Spec, service.Spec) {
+		name := nameOf(cmp.Or(service, old))
+		c.enqueueDependents(refOf(translate.KindService, name))
+		c.endpointsChanged(name)
+	}
+}
+
+func (c *Controller) handleEndpointSlice(old, slice *discoveryv1.EndpointSlice) {
+	cache := c.listers.EndpointSlices
+	for _, service := range slices.Compact(slices.Concat(cache.TargetsOf(old), cache.TargetsOf(slice))) {
+		c.endpointsChanged(service.NamespacedName)
+	}
+}
+
+func (c *Controller) endpointsChanged(service types.NamespacedName) {
+	c.store.EndpointsChanged(service)
+	// A Gateway depends on endpoints only if a policy names the Service, as an authoriser for example.
+	c.enqueueDependents(refOf(translate.KindEndpointSlice, service))
+}
+
+func (c *Controller) handleInstance(old, instance *v1alpha1.GatewayInstance) {
+	if old != nil && instance != nil && selectionFieldsOf(old) == selectionFieldsOf(instance) {
 		return
 	}
-	for _, key := range c.gateways.keys() {
-		c.readers.disturb(key)
-		c.loop.Add(key)
+	name := nameOf(cmp.Or(instance, old))
+	c.sourceQueue.Add(name)
+	c.enqueueDependents(refOf(translate.KindGatewayInstance, name))
+}
+
+// selectionFields are the parts of an instance that a sync of a Gateway reads.
+type selectionFields struct {
+	uid           types.UID
+	owner         types.UID
+	paused        bool
+	dropUnwatched bool
+}
+
+func selectionFieldsOf(instance *v1alpha1.GatewayInstance) selectionFields {
+	fields := selectionFields{uid: instance.UID, paused: instance.Spec.Paused, dropUnwatched: dropsUnwatched(instance)}
+	if owner := gatewayplan.OwningGateway(instance); owner != nil {
+		fields.owner = owner.UID
 	}
-	for _, source := range c.sources {
-		for _, ref := range source.withStatus() {
-			c.statuses.Add(ref)
-		}
+	return fields
+}
+
+// handleState receives the state of an instance after each of its syncs.
+func (c *Controller) handleState(instance types.NamespacedName, state proxyconfig.State) {
+	if state.Source.Gateway == nil {
+		return
 	}
-	if c.config.Class != "" {
-		c.statuses.Add(clusterRef(kindClass, c.config.Class))
+	gateway := types.NamespacedName{Namespace: instance.Namespace, Name: state.Source.Gateway.Gateway}
+	c.enqueueStatuses(gateway, c.results.setState(gateway, instance.Name, state))
+}
+
+func (c *Controller) enqueueStatuses(gateway types.NamespacedName, attached []translate.Ref) {
+	c.statusQueue.AddUrgent(refOf(translate.KindGateway, gateway))
+	for _, ref := range attached {
+		c.statusQueue.Add(ref)
 	}
 }

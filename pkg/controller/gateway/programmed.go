@@ -2,76 +2,102 @@ package gateway
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
+	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 )
 
-// A Gateway's status holds no more.
+// maxAddresses is the limit of a Gateway's status.
 const maxAddresses = 16
 
-func notProgrammed(reason gatewayv1.GatewayConditionReason, message string) metav1.Condition {
-	return metav1.Condition{Type: string(gatewayv1.GatewayConditionProgrammed), Status: metav1.ConditionFalse, Reason: string(reason), Message: message}
+func newProgrammed(status metav1.ConditionStatus, reason gatewayv1.GatewayConditionReason, message string) metav1.Condition {
+	return metav1.Condition{Type: string(gatewayv1.GatewayConditionProgrammed), Status: status, Reason: string(reason), Message: message}
 }
 
-// proxies says whether the Gateway's latest translation can be reached, and where.
-func (e entry) proxies() (metav1.Condition, []gatewayv1.GatewayStatusAddress) {
-	if e.binding == nil {
-		return notProgrammed(gatewayv1.GatewayReasonInvalid, "The Gateway has no proxies"), nil
-	}
-	addresses := addressesOfService(e.report.Service)
-	var unusable []string
-	if len(e.result.Addresses) > 0 {
-		have := addresses
-		addresses = nil
-		for _, wanted := range e.result.Addresses {
-			if address := wanted.String(); slices.ContainsFunc(have, func(a gatewayv1.GatewayStatusAddress) bool { return a.Value == address }) {
-				addresses = append(addresses, ipAddress(address))
-			} else {
-				unusable = append(unusable, address)
-			}
-		}
-	}
-	addresses = addresses[:min(len(addresses), maxAddresses)]
+func notProgrammed(reason gatewayv1.GatewayConditionReason, format string, args ...any) metav1.Condition {
+	return newProgrammed(metav1.ConditionFalse, reason, fmt.Sprintf(format, args...))
+}
 
+func isPending(programmed metav1.Condition) bool {
+	return programmed.Reason == string(gatewayv1.GatewayReasonPending)
+}
+
+// programmedCondition says whether the Gateway's latest translation is served, and at which addresses.
+func programmedCondition(entry gatewayEntry) (metav1.Condition, []gatewayv1.GatewayStatusAddress) {
+	result := entry.result
 	switch {
-	case e.report.Binding != e.binding:
-		return notProgrammed(gatewayv1.GatewayReasonPending, "Waiting for GatewayInstance "+e.instance), addresses
-	case e.report.Programmed.Status != metav1.ConditionTrue:
-		return e.report.Programmed, addresses
-	case len(unusable) > 0:
-		return notProgrammed(gatewayv1.GatewayReasonAddressNotUsable, fmt.Sprintf(
-			"Service %s does not have %v: an address must be in the operator's --gateway-address-ranges, or be granted by a load balancer", e.instance, unusable)), addresses
-	case len(addresses) == 0:
-		return notProgrammed(gatewayv1.GatewayReasonAddressNotAssigned, fmt.Sprintf(
-			"Service %[1]s waits for a load balancer. Where the cluster has none, change spec.service.type of GatewayInstance %[1]s", e.instance)), nil
+	case result.held():
+		return notProgrammed(gatewayv1.GatewayReasonPending, "Changes are held back: %s", result.source.Problem), nil
+	case result.instance == "":
+		return notProgrammed(gatewayv1.GatewayReasonInvalid, "The Gateway has no proxies"), nil
+	case result.createErr != nil:
+		return notProgrammed(gatewayv1.GatewayReasonNoResources, "Retrying after an error in %v", result.createErr), nil
 	}
-	return e.report.Programmed, addresses
+
+	var available []proxyconfig.Address
+	if entry.state != nil {
+		available = entry.state.Addresses
+	}
+	addresses, missing := statusAddresses(available, result.translation.Addresses)
+	if !entry.isCurrent() {
+		return notProgrammed(gatewayv1.GatewayReasonPending, "Waiting for GatewayInstance %s", result.instance), addresses
+	}
+	programmed := conditionOfState(result.instance, *entry.state)
+	switch {
+	case programmed.Status != metav1.ConditionTrue:
+	case len(missing) > 0:
+		programmed = notProgrammed(gatewayv1.GatewayReasonAddressNotUsable,
+			"Service %s does not have %s: an address must be in the operator's --gateway-address-ranges, or be granted by a load balancer",
+			result.instance, strings.Join(missing, ", "))
+	case len(addresses) == 0:
+		programmed = notProgrammed(gatewayv1.GatewayReasonAddressNotAssigned,
+			"Service %[1]s waits for a load balancer. If the cluster has none, change spec.service.type of GatewayInstance %[1]s", result.instance)
+	}
+	return programmed, addresses
 }
 
-func addressesOfService(service *corev1.Service) (addresses []gatewayv1.GatewayStatusAddress) {
-	if service == nil {
-		return nil
+// conditionOfState puts an instance's state in Gateway API's terms.
+func conditionOfState(instance string, state proxyconfig.State) metav1.Condition {
+	prefix := "GatewayInstance " + instance + ": "
+	if state.Phase == proxyconfig.Applied {
+		// The message has no count, or each change of scale would write the status of the Gateway and of every ListenerSet.
+		return newProgrammed(metav1.ConditionTrue, gatewayv1.GatewayReasonProgrammed, prefix+"Every ready proxy has acknowledged the current configuration")
 	}
-	ips := service.Spec.ExternalIPs
-	if service.Spec.Type != corev1.ServiceTypeLoadBalancer {
-		ips = slices.Concat(ips, service.Spec.ClusterIPs)
+	switch state.Reason {
+	case proxyconfig.ReasonServiceNotApplied, proxyconfig.ReasonInvalid:
+		return newProgrammed(metav1.ConditionFalse, gatewayv1.GatewayReasonNoResources, prefix+state.Message)
+	case proxyconfig.ReasonRejected:
+		return newProgrammed(metav1.ConditionFalse, gatewayv1.GatewayReasonInvalid, prefix+state.Message)
+	case proxyconfig.ReasonNotObserved:
+		return newProgrammed(metav1.ConditionUnknown, gatewayv1.GatewayReasonPending, prefix+state.Message)
 	}
-	for _, ip := range ips {
-		addresses = append(addresses, ipAddress(ip))
+	return newProgrammed(metav1.ConditionFalse, gatewayv1.GatewayReasonPending, prefix+state.Message)
+}
+
+// statusAddresses lists all available addresses, or only the requested ones if the Gateway requests any.
+func statusAddresses(available []proxyconfig.Address, requested []netip.Addr) (addresses []gatewayv1.GatewayStatusAddress, missing []string) {
+	listed := available
+	if len(requested) > 0 {
+		listed = nil
 	}
-	for _, ingress := range service.Status.LoadBalancer.Ingress {
-		if ingress.IP != "" {
-			addresses = append(addresses, ipAddress(ingress.IP))
-		} else if ingress.Hostname != "" {
-			addresses = append(addresses, gatewayv1.GatewayStatusAddress{Type: new(gatewayv1.HostnameAddressType), Value: ingress.Hostname})
+	for _, ip := range requested {
+		if address := (proxyconfig.Address{IP: ip.String()}); slices.Contains(available, address) {
+			listed = append(listed, address)
+		} else {
+			missing = append(missing, address.IP)
 		}
 	}
-	return addresses
-}
-
-func ipAddress(ip string) gatewayv1.GatewayStatusAddress {
-	return gatewayv1.GatewayStatusAddress{Type: new(gatewayv1.IPAddressType), Value: ip}
+	for _, address := range listed[:min(len(listed), maxAddresses)] {
+		if address.IP != "" {
+			addresses = append(addresses, gatewayv1.GatewayStatusAddress{Type: new(gatewayv1.IPAddressType), Value: address.IP})
+		} else {
+			addresses = append(addresses, gatewayv1.GatewayStatusAddress{Type: new(gatewayv1.HostnameAddressType), Value: address.Hostname})
+		}
+	}
+	return addresses, missing
 }

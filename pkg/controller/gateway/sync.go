@@ -2,115 +2,184 @@ package gateway
 
 import (
 	"context"
+	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 	"time"
 
-	"k8s.io/client-go/tools/cache"
+	"k8s.io/apimachinery/pkg/types"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
+	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-func (c *Controller) syncHandler(ctx context.Context, key cache.ObjectName) error {
-	gateway, last := c.gateways.get(key), c.board.get(key).outcome
+const (
+	// policyWatchRetry is how soon a sync checks again whether the watches of policies have caught up.
+	policyWatchRetry = 50 * time.Millisecond
+	// policyWatchGrace is how long a new leader waits for them before it reports its Gateways as held.
+	policyWatchGrace = 5 * time.Second
+)
+
+// syncHandler translates one Gateway, stores the result for the other two queues, and creates or deletes its generated instance.
+func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) error {
+	defer c.dependencies.prune(key)
+	gateway := c.listers.Gateways.Get(key)
 	if gateway == nil {
-		c.readers.forget(key)
-		c.publish(key, last, nil)
+		c.storeResult(key, nil, nil)
 		return nil
 	}
-	g := &gathering{Controller: c, ctx: ctx, gateway: key, contents: contents{}}
-	claim := claimOf(gateway, g)
-	if !g.isOurs(gateway) {
-		c.publish(key, last, nil)
-		return c.removeInstance(ctx, claim.own)
+	previous := c.results.get(key).result
+	if previous == nil || previous.uid != gateway.UID {
+		previous = &syncResult{}
 	}
 
-	if current, err := c.policiesAreCurrent(ctx); !current {
-		if err == nil {
-			c.loop.AddAfter(key, watchPatience)
+	reader := c.readerFor(key)
+	selector := c.selector(reader)
+	selection := selector.Select(gateway)
+	if !selector.Serves(gateway) {
+		moved := selection.Generated != nil && selector.MovedToOtherController(gateway, selection.Generated)
+		c.storeResult(key, gateway, &syncResult{uid: gateway.UID, foreign: true})
+		if moved {
+			return c.deleteInstance(ctx, gateway, selection.Generated)
 		}
-		return err
-	}
-	next := &outcome{uid: gateway.UID, translator: &translate.Translator{}, contents: g.contents}
-	if last != nil {
-		next.translator, g.before = last.translator, last.contents
-	}
-	g.instance = cache.NewObjectName(key.Namespace, claim.name)
-	if c.readers.resume(key, c.config.Resync) && last != nil && last.uid == gateway.UID && last.result.Generation() == gateway.Generation {
-		next.translator.KeepRoutes()
-	}
-	next.result = next.translator.Gateway(gateway, g, time.Now())
-	if g.err != nil {
-		c.readers.disturb(key)
-		return g.err
-	}
-	if claim.refusal != "" {
-		next.result.RefuseParameters(claim.refusal)
-	}
-	c.loop.AddAfter(key, c.config.Resync)
-	if at := next.result.RecheckAt; !at.IsZero() {
-		c.loop.AddAfter(key, time.Until(at))
+		return nil
 	}
 
-	// An instance that exists goes on serving what is valid: a slip in the Gateway must not take its traffic down.
-	missing := claim.isDue(gateway, next.result)
-	if claim.instance != nil || missing {
-		next.instance, next.binding = claim.name, bind(gateway, next.result, claim, c.config.AddressRanges)
-		if !missing {
-			next.instanceUID, next.paused = claim.instance.UID, claim.instance.Spec.Paused
-		}
-		// The same pointer spares the instance a build, and the Gateway a spell of Pending.
-		if last != nil && !missing && last.instanceUID == next.instanceUID && reflect.DeepEqual(last.binding, next.binding) {
-			next.binding = last.binding
-		}
+	// Read.
+	readCtx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	if err := c.listers.CheckPolicyWatches(readCtx); err != nil {
+		c.waitForPolicyWatches(gateway, selection, previous, err)
+		return nil
 	}
-	// Before the instance is made, so that its first sync knows its Gateway.
-	c.publish(key, last, next)
+	input := translate.Read(gateway, reader)
+	data, readErr := fetchData(readCtx, c.config.Kube, reader, input.DataRefs, previous.data)
+	data.addTo(input)
+	input.ServedKeyPair = c.servedKeyPairsOf(selection.Instance)
 
-	if missing {
-		return c.provide(ctx, gateway, next)
+	// Compute.
+	translation := translate.Translate(input, previous.translation, time.Now())
+	plan := gatewayplan.New(gateway, selection, translation, c.config.planOptions())
+	result := newSyncResult(plan, data, previous)
+	if unwatched := c.unwatchedNamespaces(selection.Instance, previous); len(unwatched) > 0 {
+		result.source = proxyconfig.Source{Problem: unwatchedProblem(unwatched)}
+	} else if readErr != nil {
+		result.source = proxyconfig.Source{Gateway: plan.Source, Problem: readErr.Error()}
 	}
-	if claim.refusal == "" && claim.instance != nil && claim.instance != claim.own {
-		return c.removeInstance(ctx, claim.own)
+
+	// Write.
+	c.storeResult(key, gateway, result)
+	c.gatewayQueue.AddAfter(key, c.config.Resync)
+	if !translation.RecheckAt.IsZero() {
+		c.gatewayQueue.AddAfter(key, time.Until(translation.RecheckAt))
 	}
-	return nil
+	if result.held() {
+		return readErr // a translation that lacks some of its input is no reason to create or delete anything
+	}
+	return c.applyPlan(ctx, plan, result)
 }
 
-func (c *Controller) publish(key cache.ObjectName, last, next *outcome) {
-	for _, instance := range c.board.post(key, next) {
-		c.config.Instances.Enqueue(instance)
+// applyPlan creates or deletes the Gateway's generated instance. It stores a failure to create one, for the Gateway's status.
+func (c *Controller) applyPlan(ctx context.Context, plan gatewayplan.Plan, result *syncResult) error {
+	if plan.Delete != nil {
+		return c.deleteInstance(ctx, plan.Gateway, plan.Delete)
 	}
-	for _, ref := range c.board.postVerdicts(key, last, next) {
-		c.statuses.Add(ref)
+	if !plan.Create {
+		return nil
 	}
-	if next != nil {
-		c.statuses.AddUrgent(refOf(translate.KindGateway, key))
-	} else if last != nil {
-		for _, set := range last.result.ListenerSets() {
-			c.statuses.Add(set)
-		}
-	}
-}
-
-// provide makes the Gateway's own instance, and tells its status of a failure.
-func (c *Controller) provide(ctx context.Context, gateway *gatewayv1.Gateway, posted *outcome) error {
-	err := c.createInstance(ctx, gateway, posted.instance)
+	err := c.createInstance(ctx, plan.Gateway, plan.Instance)
 	if err != nil {
-		key := cache.MetaObjectToName(gateway)
-		c.board.report(key, posted.instance, Report{
-			Binding:    posted.binding,
-			Programmed: notProgrammed(gatewayv1.GatewayReasonNoResources, "Retrying after an error in "+err.Error()),
-		})
-		c.statuses.AddUrgent(refOf(translate.KindGateway, key))
+		failed := *result
+		failed.createErr = err
+		c.storeResult(nameOf(plan.Gateway), plan.Gateway, &failed)
 	}
 	return err
 }
 
-// isOurs goes by the class. Where that is missing or refused, a Gateway that has proxies keeps them.
-func (g *gathering) isOurs(gateway *gatewayv1.Gateway) bool {
-	class := g.classes.get(keyOf(g.read(clusterRef(kindClass, string(gateway.Spec.GatewayClassName)))))
-	if class != nil && (class.Spec.ControllerName != g.config.ControllerName || g.config.Accepts(class)) {
-		return g.config.Accepts(class)
+func newSyncResult(plan gatewayplan.Plan, data referencedData, previous *syncResult) *syncResult {
+	result := &syncResult{uid: plan.Gateway.UID, generation: plan.Gateway.Generation, translation: plan.Translation, data: data}
+	if plan.Instance == nil {
+		return result
 	}
-	return len(g.instances.indexed(translate.NewRef(translate.KindGateway, gateway))) > 0
+	result.instance = plan.Instance.Name
+	result.instanceUID = plan.Instance.UID
+	result.paused = plan.Instance.Spec.Paused
+	result.source = proxyconfig.Source{Kind: proxyconfig.SourceGateway, Gateway: plan.Source}
+	// An unchanged source keeps its pointer, so the instance builds nothing and the Gateway does not become Pending.
+	if previous.isFor(plan.Instance) && reflect.DeepEqual(previous.source, result.source) {
+		result.source = previous.source
+	}
+	return result
+}
+
+// waitForPolicyWatches retries the sync soon. A Gateway that has been translated before keeps that result in the meantime.
+// Any other is reported as held after a while, so that its instance is served and repaired.
+func (c *Controller) waitForPolicyWatches(gateway *gatewayv1.Gateway, selection gatewayplan.Selection, previous *syncResult, cause error) {
+	key := nameOf(gateway)
+	if previous.translation != nil || time.Since(c.startedAt) < policyWatchGrace {
+		c.gatewayQueue.AddAfter(key, policyWatchRetry)
+		return
+	}
+	result := &syncResult{uid: gateway.UID, generation: gateway.Generation, source: proxyconfig.Source{Problem: cause.Error()}}
+	if selection.Instance != nil {
+		result.instance = selection.Instance.Name
+		result.instanceUID = selection.Instance.UID
+	}
+	c.storeResult(key, gateway, result)
+	c.gatewayQueue.AddAfter(key, time.Second)
+}
+
+// storeResult queues the instances and statuses that the result affects. The Gateway and the result are nil after a deletion.
+func (c *Controller) storeResult(key types.NamespacedName, gateway *gatewayv1.Gateway, result *syncResult) {
+	instances := []string{c.results.setResult(key, result)}
+	if gateway != nil {
+		instances = append(instances, result.instance)
+		for _, candidate := range gatewayplan.Candidates(gateway) {
+			instances = append(instances, candidate.Name)
+		}
+	}
+	for _, instance := range c.untrackedReader().InstancesServing(key) {
+		instances = append(instances, instance.Name)
+	}
+	slices.Sort(instances)
+	for _, name := range slices.Compact(instances) {
+		if name != "" {
+			c.sourceQueue.AddUrgent(types.NamespacedName{Namespace: key.Namespace, Name: name})
+		}
+	}
+
+	// This is slow with thousands of routes, so it comes after the instances have been queued.
+	c.enqueueStatuses(key, c.results.indexStatuses(key))
+}
+
+func (c *Controller) servedKeyPairsOf(instance *v1alpha1.GatewayInstance) func(types.NamespacedName) *model.KeyPair {
+	if instance == nil {
+		return nil
+	}
+	id := proxyconfig.IdentityOf(instance)
+	return func(secret types.NamespacedName) *model.KeyPair { return c.servedKeyPair(id, secret) }
+}
+
+// unwatchedNamespaces returns the namespaces that the instance sends traffic to, and whose routes this operator cannot see.
+// Applying the translation would drop those routes, which a mistake in --namespaces must not do.
+func (c *Controller) unwatchedNamespaces(instance *v1alpha1.GatewayInstance, previous *syncResult) []string {
+	alreadyApplied := instance != nil && previous.source.Kind == proxyconfig.SourceGateway && previous.instanceUID == instance.UID
+	if instance == nil || len(c.config.Namespaces) == 0 || alreadyApplied || dropsUnwatched(instance) {
+		return nil
+	}
+	return slices.DeleteFunc(c.store.ServedNamespaces(proxyconfig.IdentityOf(instance)), c.listers.Watches)
+}
+
+func dropsUnwatched(instance *v1alpha1.GatewayInstance) bool {
+	return instance.Annotations[v1alpha1.AnnotationDropUnwatched] == "true"
+}
+
+func unwatchedProblem(namespaces []string) string {
+	return fmt.Sprintf("the proxies have backends in %s, which --namespaces does not list. Correct the flag, or annotate the instance with %s=true",
+		strings.Join(namespaces, ", "), v1alpha1.AnnotationDropUnwatched)
 }

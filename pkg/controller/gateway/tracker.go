@@ -3,103 +3,73 @@ package gateway
 import (
 	"slices"
 	"sync"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/cache"
 
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// Kinds that translation does not refer to.
-const (
-	kindClass     translate.Kind = "GatewayClass"
-	kindNamespace translate.Kind = "Namespace"
-	kindInstance  translate.Kind = "GatewayInstance"
-	kindSlice     translate.Kind = "EndpointSlice"
-	kindGrant     translate.Kind = "ReferenceGrant"
-)
-
-func refOf(kind translate.Kind, key cache.ObjectName) translate.Ref {
-	return translate.Ref{Kind: kind, NamespacedName: key.AsNamespacedName()}
-}
-
-func clusterRef(kind translate.Kind, name string) translate.Ref {
-	return translate.Ref{Kind: kind, NamespacedName: types.NamespacedName{Name: name}}
-}
-
-func keyOf(ref translate.Ref) cache.ObjectName {
-	return cache.NamespacedNameAsObjectName(ref.NamespacedName)
-}
-
-// A tracker knows whose sync has read an object or what refers to it, so that a change costs nobody else
-// any work. A sync tracks before it reads, and is told once: the sync that follows tracks again.
-type tracker struct {
+// A dependencyTracker knows which Gateways have read which objects, so that a change syncs only those Gateways.
+// A sync tracks an object before it reads it, and prunes what it no longer reads when it is done.
+type dependencyTracker struct {
 	mu sync.Mutex
-	// Nearly all have one reader, for which a set would take ten times the memory.
-	readers map[translate.Ref][]cache.ObjectName
-	// undisturbed have since when nothing that they read has been taken.
-	undisturbed map[cache.ObjectName]time.Time
+	// dependents has slices, because nearly every object has one dependent and a set would take ten times the memory.
+	dependents map[translate.Ref][]types.NamespacedName
+	gateways   map[types.NamespacedName]*dependencies
 }
 
-func (t *tracker) track(ref translate.Ref, reader cache.ObjectName) {
+// dependencies are the objects that one Gateway has read.
+type dependencies struct {
+	// round counts the Gateway's completed syncs, and readIn has the round in which each object was last read.
+	round  uint32
+	readIn map[translate.Ref]uint32
+}
+
+func (t *dependencyTracker) track(gateway types.NamespacedName, ref translate.Ref) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.readers == nil {
-		t.readers = map[translate.Ref][]cache.ObjectName{}
+	if t.gateways == nil {
+		t.gateways = map[types.NamespacedName]*dependencies{}
+		t.dependents = map[translate.Ref][]types.NamespacedName{}
 	}
-	if readers := t.readers[ref]; !slices.Contains(readers, reader) {
-		t.readers[ref] = append(readers, reader)
+	d := t.gateways[gateway]
+	if d == nil {
+		d = &dependencies{readIn: map[translate.Ref]uint32{}}
+		t.gateways[gateway] = d
+	}
+	count := len(d.readIn)
+	d.readIn[ref] = d.round
+	if len(d.readIn) > count {
+		t.dependents[ref] = append(t.dependents[ref], gateway)
 	}
 }
 
-func (t *tracker) take(ref translate.Ref) []cache.ObjectName {
+// prune drops the objects that the Gateway has not read since it was last pruned.
+func (t *dependencyTracker) prune(gateway types.NamespacedName) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	readers := t.readers[ref]
-	delete(t.readers, ref)
-	for _, reader := range readers {
-		delete(t.undisturbed, reader)
+	d := t.gateways[gateway]
+	if d == nil {
+		return
 	}
-	return readers
-}
-
-// peek is take for a change that leaves the rest of what they read as it was.
-func (t *tracker) peek(ref translate.Ref) []cache.ObjectName {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.Clone(t.readers[ref])
-}
-
-// resume reports whether all that the reader has read, within the given time, still holds and is still tracked. Otherwise it must read all again now.
-func (t *tracker) resume(reader cache.ObjectName, within time.Duration) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if since, found := t.undisturbed[reader]; found && time.Since(since) < within {
-		return true
-	}
-	if t.undisturbed == nil {
-		t.undisturbed = map[cache.ObjectName]time.Time{}
-	}
-	t.undisturbed[reader] = time.Now()
-	return false
-}
-
-func (t *tracker) disturb(reader cache.ObjectName) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.undisturbed, reader)
-}
-
-func (t *tracker) forget(reader cache.ObjectName) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.undisturbed, reader)
-	for ref, readers := range t.readers {
-		if i := slices.Index(readers, reader); i >= 0 && len(readers) == 1 {
-			delete(t.readers, ref)
-		} else if i >= 0 {
-			t.readers[ref] = slices.Delete(readers, i, i+1)
+	for ref, round := range d.readIn {
+		if round == d.round {
+			continue
+		}
+		delete(d.readIn, ref)
+		t.dependents[ref] = slices.DeleteFunc(t.dependents[ref], func(other types.NamespacedName) bool { return other == gateway })
+		if len(t.dependents[ref]) == 0 {
+			delete(t.dependents, ref)
 		}
 	}
+	d.round++
+	if len(d.readIn) == 0 {
+		delete(t.gateways, gateway)
+	}
+}
+
+func (t *dependencyTracker) dependentsOf(ref translate.Ref) []types.NamespacedName {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.dependents[ref])
 }

@@ -1,137 +1,163 @@
-// Package instance keeps each GatewayInstance's children, configuration, DNS name and status true.
+// Package instance reconciles GatewayInstances: their children, their Envoy configuration, their DNS names and their status.
 package instance
 
 import (
 	"context"
+	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
-	"k8s.io/client-go/kubernetes"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/record"
 
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
-	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
+	"gatehouse.dev/gatehouse/pkg/informers"
 	"gatehouse.dev/gatehouse/pkg/pki"
-	"gatehouse.dev/gatehouse/pkg/xds"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 )
-
-// The defaults of Config.
-const (
-	DefaultEnvoyImage = "docker.io/envoyproxy/envoy:distroless-v1.40.2@sha256:09ca6f2140a61ad8df11779a4a30d52b48433d444466328494f9188c9c35eded"
-	// DefaultAgentImage is what `make image` builds, for an operator that has no pod to look at.
-	DefaultAgentImage = "localhost/gatehouse:dev"
-	// MaxSavedBytes is also the most there can be: a Secret holds 1 MiB, and the certificates need some of it.
-	MaxSavedBytes = 1000 << 10
-)
-
-// Config is what the controller needs.
-type Config struct {
-	Kube      kubernetes.Interface
-	Gatehouse versioned.Interface
-	Recorder  record.EventRecorder
-	// Namespaces are those to watch. None means all.
-	Namespaces []string
-	Queue      controller.Options
-	// Resync is how often every instance, and its DNS name, is looked at without a cause.
-	Resync time.Duration
-
-	// Images are the defaults for new pod templates.
-	Images resources.Images
-	// AllowedRepositories are those from which an instance may choose its own Envoy.
-	AllowedRepositories []string
-	// UpdateInterval is the least time between two gateways' moves to new default images. 0 leaves that to their owners.
-	UpdateInterval time.Duration
-
-	// Authority returns the current CA. It is first called once Run has begun.
-	Authority func() *pki.Authority
-	XDS       *xds.Server
-	// XDSAddress is where pods reach XDS. It is empty where they cannot.
-	XDSAddress string
-	// MaxSavedBytes bounds the saved configuration.
-	MaxSavedBytes int
-
-	// Registry is nil where instances are not registered in DNS.
-	Registry Registry
-}
 
 // A Controller reconciles GatewayInstances.
 type Controller struct {
 	config    Config
-	loop      *controller.Loop[cache.ObjectName]
-	scopes    map[string]*scope
-	gateways  *gateways
-	routing   Routing
+	factories informers.Factories
+	// listers are by namespace. The key metav1.NamespaceAll covers every namespace.
+	listers map[string]*listers
+	queue   *controller.Loop[cache.ObjectName]
+
+	store *proxyconfig.Store
+	// configs is the store, as far as a sync uses it.
+	configs   configStore
 	registrar *registrar
-	updates   *rate.Limiter
-	startedAt time.Time
+	states    instanceStates
+	// imageUpdates spaces out the moves to new default images.
+	imageUpdates *rate.Limiter
+	startedAt    time.Time
 }
 
-// New returns a controller. Serve must have been called, and RunCaches have synced, before Run is.
-func New(config Config) (*Controller, error) {
-	c := &Controller{config: config, scopes: map[string]*scope{}, updates: rate.NewLimiter(rate.Every(config.UpdateInterval), 1)}
-	c.loop = controller.NewLoop("instance", config.Queue, c.syncHandler)
-	c.gateways = newGateways(config.XDS, config.Queue.Metrics, c.loop.AddUrgent)
-	c.registrar = newRegistrar(config, c.loop.Add)
+type configStore interface {
+	Source(pki.Identity) proxyconfig.Source
+	Sync(proxyconfig.Input) proxyconfig.Result
+	Report(pki.Identity, proxyconfig.State)
+}
 
-	namespaces := config.Namespaces
-	if len(namespaces) == 0 {
-		namespaces = []string{allNamespaces}
+// NewController requests its informers from the factories, which must have synced before Run is called.
+func NewController(config Config, factories informers.Factories, store *proxyconfig.Store) (*Controller, error) {
+	c := &Controller{
+		config:       config,
+		factories:    factories,
+		listers:      map[string]*listers{},
+		store:        store,
+		configs:      store,
+		imageUpdates: rate.NewLimiter(rate.Every(config.UpdateInterval), 1),
 	}
-	for _, namespace := range namespaces {
-		var err error
-		if c.scopes[namespace], err = newScope(config, namespace); err != nil {
+	c.queue = controller.NewLoop("instance", config.Queue, c.syncHandler)
+	c.registrar = newRegistrar(config, c.queue.Add)
+	store.OnSyncNeeded(c.enqueue)
+
+	for _, factory := range factories {
+		l, err := newListers(factory)
+		if err != nil {
 			return nil, err
 		}
+		if err := c.trackSavedConfigs(l); err != nil {
+			return nil, err
+		}
+		c.listers[factory.Namespace] = l
 	}
 	return c, nil
-}
-
-// RunCaches keeps the caches warm until the context ends, and calls synced once they are full. A standby runs it too.
-func (c *Controller) RunCaches(ctx context.Context, synced func()) error {
-	var caches []cache.DoneChecker
-	for _, s := range c.scopes {
-		caches = append(caches, s.start(ctx)...)
-		defer s.shutdown()
-	}
-	if cache.WaitFor(ctx, "", caches...) {
-		synced()
-	}
-	<-ctx.Done()
-	return nil
 }
 
 // Run reconciles until the context ends, and returns once no sync is in flight.
 func (c *Controller) Run(ctx context.Context, started func()) error {
 	c.startedAt = time.Now()
-	// A handler that is added late is first told of all there is, which queues every instance.
-	for _, s := range c.scopes {
-		if err := c.watch(s); err != nil {
+	c.rememberSavedConfigs()
+	// Only the leader adds the handlers. An informer replays its cache to a new handler, which queues every instance.
+	for _, l := range c.listers {
+		if err := c.addEventHandlers(l); err != nil {
 			return err
 		}
 	}
 	started()
-	var loops sync.WaitGroup
-	loops.Go(func() { c.loop.Run(ctx) })
-	loops.Go(func() { c.registrar.loop.Run(ctx) })
-	loops.Wait()
+
+	var workers sync.WaitGroup
+	workers.Go(func() { c.queue.Run(ctx) })
+	workers.Go(func() { c.registrar.queue.Run(ctx) })
+	workers.Wait()
 	return nil
 }
 
-// EnqueueAll queues every instance, as a new CA calls for.
+// EnqueueAll queues every instance. A new CA needs this, because it must reach every Secret.
 func (c *Controller) EnqueueAll() {
-	for _, s := range c.scopes {
-		for _, key := range s.instanceKeys() {
-			c.loop.Add(key)
+	for _, l := range c.listers {
+		for _, instance := range l.listInstances() {
+			c.queue.Add(cache.MetaObjectToName(instance))
 		}
 	}
 }
 
-func (c *Controller) scopeOf(key cache.ObjectName) *scope {
-	if s := c.scopes[key.Namespace]; s != nil {
-		return s
+func (c *Controller) enqueue(instance types.NamespacedName, urgent bool) {
+	if urgent {
+		c.queue.AddUrgent(cache.ObjectName(instance))
+	} else {
+		c.queue.Add(cache.ObjectName(instance))
 	}
-	return c.scopes[allNamespaces]
+}
+
+// addEventHandlers queues changes to existing objects ahead of new objects and resyncs, so that a repair never waits for a large import.
+func (c *Controller) addEventHandlers(l *listers) error {
+	_, instancesErr := l.instances.Informer().AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[*v1alpha1.GatewayInstance]{
+		AddFunc:    func(instance *v1alpha1.GatewayInstance) { c.queue.Add(cache.MetaObjectToName(instance)) },
+		UpdateFunc: c.updateInstance,
+		DeleteFunc: func(deleted cache.DeletedObject[*v1alpha1.GatewayInstance]) { c.queue.Add(deleted.GetObjectName()) },
+	})
+	_, podsErr := l.pods.AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[*corev1.Pod]{
+		AddFunc:    c.enqueueForPod,
+		UpdateFunc: func(_, pod *corev1.Pod) { c.enqueueForPod(pod) },
+		DeleteFunc: func(deleted cache.DeletedObject[*corev1.Pod]) { c.enqueueForPod(deleted.OptionalObj) },
+	})
+	sameName := func(name string) string { return name }
+	return errors.Join(instancesErr, podsErr,
+		addChildHandler(c.queue, l.deployments, sameName),
+		addChildHandler(c.queue, l.services, sameName),
+		addChildHandler(c.queue, l.budgets, sameName),
+		addChildHandler(c.queue, l.secrets, resources.InstanceOfSecret),
+	)
+}
+
+// updateInstance ignores changes of status alone. Syncing on the controller's own write would defeat the backoff of a failing sync.
+func (c *Controller) updateInstance(old, instance *v1alpha1.GatewayInstance) {
+	key := cache.MetaObjectToName(instance)
+	switch {
+	case old == instance: // a periodic resync
+		c.queue.Add(key)
+	case old.UID != instance.UID, old.Generation != instance.Generation,
+		!maps.Equal(old.Annotations, instance.Annotations), !slices.Equal(old.Finalizers, instance.Finalizers):
+		c.queue.AddUrgent(key)
+	}
+}
+
+func (c *Controller) enqueueForPod(pod *corev1.Pod) {
+	if pod != nil {
+		c.queue.AddUrgent(cache.NewObjectName(pod.Namespace, pod.Labels[v1alpha1.LabelInstance]))
+	}
+}
+
+// addChildHandler finds the instance by name and not by owner reference.
+// That way it also sees a conflicting object go away, and needs nothing from a tombstone.
+func addChildHandler[T controller.Object](queue *controller.Loop[cache.ObjectName], view *controller.View[T], instanceName func(string) string) error {
+	keyOf := func(child cache.ObjectName) cache.ObjectName {
+		return cache.NewObjectName(child.Namespace, instanceName(child.Name))
+	}
+	_, err := view.Informer().AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[T]{
+		AddFunc:    func(child T) { queue.Add(keyOf(cache.MetaObjectToName(child))) },
+		UpdateFunc: func(_, child T) { queue.AddUrgent(keyOf(cache.MetaObjectToName(child))) },
+		DeleteFunc: func(deleted cache.DeletedObject[T]) { queue.AddUrgent(keyOf(deleted.GetObjectName())) },
+	})
+	return err
 }

@@ -3,153 +3,112 @@ package instance
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"maps"
-	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
+	"gatehouse.dev/gatehouse/pkg/internal/children"
 )
 
-const annotationRestartedAt = "kubectl.kubernetes.io/restartedAt"
-
-// applyDeployment writes the pod template only where it has a cause, since each write restarts the proxies.
-func (p *pass) applyDeployment(ctx context.Context) error {
-	if cached := p.deployment.object; cached != nil {
-		if last := p.status.Proxy; p.isAsWritten(cached) {
-			p.remember(resources.Images{Envoy: last.EnvoyImage, Agent: last.AgentImage})
-			p.paceUpdate()
-			return nil
-		}
-		if err := p.deployment.findLive(ctx, p.instance); apierrors.IsNotFound(err) {
-			p.deployment.object = nil
-		} else if err != nil {
-			return err
-		}
-	}
-	var images resources.Images
-	var refused error
-	err := p.deployment.ensure(ctx, p, func(current *appsv1.Deployment) (deployment *appsv1.Deployment, err error) {
-		var rewrite bool
-		if images, rewrite = planTemplate(p.wanted, current, p.defaultImages()); rewrite {
-			refused = p.checkImage()
-		}
-		switch {
-		case rewrite && refused == nil:
-			deployment, err = resources.Deployment(p.wanted, current, images)
-		case current == nil:
-			err = refused
-		default:
-			deployment = resources.Scaled(p.instance, current)
-		}
-		if err == nil {
-			p.passOn(&deployment.ObjectMeta)
-		}
-		return deployment, err
-	})
-	if err := cmp.Or(err, refused); err != nil {
-		return err
-	}
-	p.remember(images)
-	p.paceUpdate()
-	return nil
-}
-
-// isAsWritten needs no pod template, which the cache lacks.
-func (p *pass) isAsWritten(cached *appsv1.Deployment) bool {
-	last, desired := p.status.Proxy, resources.Scaled(p.instance, cached)
-	p.passOn(&desired.ObjectMeta)
-	return cached.Generation == last.DeploymentGeneration && cached.DeletionTimestamp == nil && last.InputHash == hashOf(p.wanted.Spec.Pod) &&
-		ptr.Equal(cached.Spec.Replicas, desired.Spec.Replicas) && maps.Equal(cached.Labels, desired.Labels) && maps.Equal(cached.Annotations, desired.Annotations)
-}
-
-// planTemplate returns the images that the pods should have, and whether the template must be written.
-func planTemplate(instance *v1alpha1.GatewayInstance, current *appsv1.Deployment, defaults resources.Images) (resources.Images, bool) {
+// syncDeployment returns the Deployment and the new status.proxy.
+// It writes the pod template only if there is a cause, because each such write restarts the proxies.
+func (c *Controller) syncDeployment(
+	ctx context.Context, instance *v1alpha1.GatewayInstance, cached *appsv1.Deployment, builder children.Builder,
+) (*appsv1.Deployment, v1alpha1.ProxyStatus, error) {
 	last := instance.Status.Proxy
-	remembered := resources.Images{Envoy: last.EnvoyImage, Agent: last.AgentImage}
-	switch {
-	case last.InputHash != hashOf(instance.Spec.Pod):
-		return defaults, true
-	case current == nil:
-		return remembered, true
-	case current.Generation == last.DeploymentGeneration, hashOf(current.Spec.Template) == last.TemplateHash:
-		return remembered, false
-	case restartedAt(current) != last.RestartedAt && restartedAt(current) != "":
-		return defaults, true
+	defaults := children.ImagesFor(instance, c.config.Images)
+	written := deploymentWrite{deployment: cached, images: imagesOf(last)}
+	if cached == nil || !isUpToDate(cached, builder) {
+		var err error
+		written, err = c.writeDeployment(ctx, instance, cached, builder)
+		if err != nil {
+			return written.deployment, last, err
+		}
 	}
-	return remembered, true
-}
 
-func (p *pass) defaultImages() resources.Images {
-	return resources.Images{Envoy: cmp.Or(p.instance.Spec.Pod.EnvoyImage, p.config.Images.Envoy), Agent: p.config.Images.Agent}
-}
-
-func (p *pass) remember(images resources.Images) {
-	deployment, proxy := p.deployment.object, &p.status.Proxy
-	// While the generation stands the hash does too, though a newer API server or client may show further fields.
-	if proxy.DeploymentGeneration != deployment.Generation || p.deployment.written {
-		proxy.TemplateHash, proxy.RestartedAt = hashOf(deployment.Spec.Template), restartedAt(deployment)
+	proxy := recordDeployment(last, written, builder.Instance.Spec.Pod)
+	proxy.UpdateWaiting = written.images != defaults
+	if proxy.UpdateWaiting && c.mayUpdateImages(cache.MetaObjectToName(instance)) {
+		// The status changes first and the next sync follows it. The other way round,
+		// a lost status write would make the new template look like somebody's edit.
+		proxy.InputHash = ""
 	}
-	proxy.EnvoyImage, proxy.AgentImage = images.Envoy, images.Agent
-	proxy.UpdateWaiting = images != p.defaultImages()
-	proxy.InputHash = hashOf(p.wanted.Spec.Pod)
-	proxy.DeploymentGeneration = deployment.Generation
+	return written.deployment, proxy, nil
 }
 
-// paceUpdate moves a gateway to the default images, where the platform team asked for that and its turn has come.
-func (p *pass) paceUpdate() {
-	if !p.status.Proxy.UpdateWaiting || p.config.UpdateInterval == 0 {
-		return
+// isUpToDate needs no pod template, which the cache does not hold.
+func isUpToDate(cached *appsv1.Deployment, builder children.Builder) bool {
+	last := builder.Instance.Status.Proxy
+	desired := builder.ScaledDeployment(cached)
+	return isUnedited(cached, last) && cached.DeletionTimestamp == nil &&
+		last.InputHash == hashOf(builder.Instance.Spec.Pod) &&
+		ptr.Equal(cached.Spec.Replicas, desired.Spec.Replicas) &&
+		maps.Equal(cached.Labels, desired.Labels) && maps.Equal(cached.Annotations, desired.Annotations)
+}
+
+// A deploymentWrite is the Deployment after a sync, and the images that its pod template was built with.
+type deploymentWrite struct {
+	deployment *appsv1.Deployment
+	images     resources.Images
+	changed    bool
+}
+
+func (c *Controller) writeDeployment(
+	ctx context.Context, instance *v1alpha1.GatewayInstance, cached *appsv1.Deployment, builder children.Builder,
+) (deploymentWrite, error) {
+	writer := childWriter[*appsv1.Deployment]{
+		config: &c.config,
+		owner:  instance,
+		kind:   "Deployment",
+		name:   instance.Name,
+		client: c.config.Kube.AppsV1().Deployments(instance.Namespace),
+		view:   c.listersOf(instance.Namespace).deployments,
 	}
-	if !p.updates.Allow() {
-		p.loop.AddAfter(p.key, p.config.UpdateInterval)
-		return
+	var live *appsv1.Deployment
+	var err error
+	if cached != nil {
+		live, err = writer.getLive(ctx)
+		if err != nil && !apierrors.IsNotFound(err) {
+			return deploymentWrite{deployment: cached}, err
+		}
 	}
-	// Only status changes now, and the next sync follows it. The other way
-	// round, a lost status write would have the new template "repaired".
-	p.status.Proxy.InputHash = ""
-	p.loop.Add(p.key)
+
+	var result deploymentWrite
+	var imageErr error
+	result.deployment, result.changed, err = writer.ensure(ctx, live, func(current *appsv1.Deployment) (*appsv1.Deployment, error) {
+		plan := planTemplate(builder.Instance, current, children.ImagesFor(instance, c.config.Images))
+		result.images = plan.images
+		if !plan.rewrite {
+			return builder.ScaledDeployment(current), nil
+		}
+		notAllowed := children.CheckImage(instance, c.config.AllowedRepositories)
+		if notAllowed == nil {
+			return builder.Deployment(current, plan.images)
+		}
+		// An existing Deployment keeps its pod template, and is still scaled.
+		imageErr = permanentErrorf(v1alpha1.ReasonImageNotAllowed, "%v", notAllowed)
+		if current == nil {
+			return nil, imageErr
+		}
+		return builder.ScaledDeployment(current), nil
+	})
+	return result, cmp.Or(err, imageErr)
 }
 
-func (p *pass) checkImage() error {
-	image := p.instance.Spec.Pod.EnvoyImage
-	if image == "" || slices.Contains(p.config.AllowedRepositories, repositoryOf(image)) {
-		return nil
+// mayUpdateImages reports whether it is the instance's turn to move to the default images, and queues its next sync.
+func (c *Controller) mayUpdateImages(key cache.ObjectName) bool {
+	if c.config.UpdateInterval == 0 {
+		return false
 	}
-	return faultf(v1alpha1.ReasonImageNotAllowed, "spec.pod.envoyImage is from %q, and the operator's --allowed-envoy-repositories lists %q",
-		repositoryOf(image), p.config.AllowedRepositories)
-}
-
-// repositoryOf strips the digest and the tag. It normalises nothing, so an unusual spelling is refused.
-func repositoryOf(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-		return image[:colon]
+	if !c.imageUpdates.Allow() {
+		c.queue.AddAfter(key, c.config.UpdateInterval)
+		return false
 	}
-	return image
-}
-
-func restartedAt(deployment *appsv1.Deployment) string {
-	return deployment.Spec.Template.Annotations[annotationRestartedAt]
-}
-
-// hashOf is stored in status: if it changed between releases, an upgrade would restart every proxy.
-func hashOf[T v1alpha1.PodSpec | corev1.PodTemplateSpec](value T) string {
-	text, err := json.Marshal(value)
-	runtime.Must(err) // both types came from JSON
-	return hashOfBytes(text)
-}
-
-func hashOfBytes(text []byte) string {
-	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:8])
+	c.queue.Add(key)
+	return true
 }

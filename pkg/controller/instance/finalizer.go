@@ -11,76 +11,81 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// finalize is the sync of an instance that is being deleted, paused or not.
-// Its children are the garbage collector's; only its DNS records are ours to remove.
-func (p *pass) finalize(ctx context.Context) error {
-	p.observeAsItIs()
-	p.serveLastApplied()
-	if !p.hasFinalizer() {
-		p.registrar.forget(p.key)
-		return nil
+const howToAbandon = "To leave them behind, annotate the instance with " + v1alpha1.AnnotationAbandonDNS + "=true"
+
+// finalize removes the DNS records of an instance that is being deleted, and then its finalizer.
+func (c *Controller) finalize(ctx context.Context, instance *v1alpha1.GatewayInstance) dnsResult {
+	key := cache.MetaObjectToName(instance)
+	if !hasFinalizer(instance) {
+		c.registrar.forget(key)
+		return dnsResult{}
 	}
 
-	c := condition{v1alpha1.ConditionRegistered, p.instance.Generation}
-	name := cmp.Or(p.status.DNSName, "this instance")
-	const abandon = "To leave them behind, annotate the instance with " + v1alpha1.AnnotationAbandonDNS + "=true"
+	name := cmp.Or(instance.Status.DNSName, "this instance")
+	wait := func(reason, format string, args ...any) dnsResult {
+		return dnsResult{condition: newCondition(v1alpha1.ConditionRegistered, instance.Generation).isUnknown(reason, format, args...)}
+	}
 	switch {
-	case p.instance.Annotations[v1alpha1.AnnotationAbandonDNS] == "true":
-		p.registrar.forget(p.key)
-		p.config.Recorder.Eventf(p.instance, corev1.EventTypeWarning, "Abandoned", "Left the DNS records of %s behind", name)
-		return p.release(ctx)
-	case p.config.Registry == nil:
-		p.set(c.isUnknown(v1alpha1.ReasonNoRegistry, "Deletion waits for an operator with --dns-server to remove the records of %s. %s", name, abandon))
-		return nil
-	case p.status.DNSName != "" && p.status.DNSName != p.config.Registry.Name(p.key.Namespace, p.key.Name):
-		p.set(c.isUnknown(v1alpha1.ReasonNoRegistry, "Deletion waits for an operator whose --dns-zone holds the records of %s. %s", name, abandon))
-		return nil
+	case instance.Annotations[v1alpha1.AnnotationAbandonDNS] == "true":
+		c.registrar.forget(key)
+		c.config.Recorder.Eventf(instance, corev1.EventTypeWarning, "Abandoned", "Left the DNS records of %s behind", name)
+		return c.removeFinalizer(ctx, instance)
+	case c.config.Registry == nil:
+		return wait(v1alpha1.ReasonNoRegistry, "Deletion waits for an operator with --dns-server to remove the records of %s. %s", name, howToAbandon)
+	case instance.Status.DNSName != "" && instance.Status.DNSName != c.config.Registry.Name(key.Namespace, key.Name):
+		return wait(v1alpha1.ReasonNoRegistry, "Deletion waits for an operator whose --dns-zone holds the records of %s. %s", name, howToAbandon)
 	}
 
-	switch outcome := p.registrar.want(p.key, remove, p.record()); {
-	case !outcome.done:
-		p.set(c.isUnknown(v1alpha1.ReasonDeleting, "Removing the DNS records of %s", name))
-	case outcome.err != nil:
-		p.set(c.isUnknown(v1alpha1.ReasonRegistryFailed, "Deletion waits until the records of %s are removed: %v. %s", name, outcome.err, abandon))
-	default:
-		return p.release(ctx)
+	progress := c.registrar.request(key, actionRemove, recordOf(instance, nil))
+	switch {
+	case !progress.done:
+		return wait(v1alpha1.ReasonDeleting, "Removing the DNS records of %s", name)
+	case progress.err != nil:
+		return wait(v1alpha1.ReasonRegistryFailed, "Deletion waits until the records of %s are removed: %v. %s", name, progress.err, howToAbandon)
 	}
-	return nil
+	return c.removeFinalizer(ctx, instance)
 }
 
-func (p *pass) hasFinalizer() bool {
-	return slices.Contains(p.instance.Finalizers, v1alpha1.FinalizerDNS)
+func hasFinalizer(instance *v1alpha1.GatewayInstance) bool {
+	return slices.Contains(instance.Finalizers, v1alpha1.FinalizerDNS)
 }
 
-// release ends the sync: without our finalizer the instance is as a rule gone.
-func (p *pass) release(ctx context.Context) error {
-	others := slices.DeleteFunc(slices.Clone(p.instance.Finalizers), func(name string) bool { return name == v1alpha1.FinalizerDNS })
-	return cmp.Or(p.setFinalizers(ctx, others), errOvertaken)
+// removeFinalizer ends the sync, because the instance is as a rule gone afterwards.
+func (c *Controller) removeFinalizer(ctx context.Context, instance *v1alpha1.GatewayInstance) dnsResult {
+	others := slices.DeleteFunc(slices.Clone(instance.Finalizers), func(name string) bool { return name == v1alpha1.FinalizerDNS })
+	_, err := c.patchFinalizers(ctx, instance, others)
+	return dnsResult{err: cmp.Or(err, errInstanceDeleted)}
 }
 
-// setFinalizers patches, since an update would write the user's spec back in Go's spelling.
-func (p *pass) setFinalizers(ctx context.Context, finalizers []string) error {
-	type metadata struct {
-		// The list is replaced whole, so it must still be the one that was read.
-		ResourceVersion string   `json:"resourceVersion"`
-		Finalizers      []string `json:"finalizers"`
+// patchFinalizers uses a patch, because an update would write the user's spec back as Go encodes it.
+func (c *Controller) patchFinalizers(ctx context.Context, instance *v1alpha1.GatewayInstance, finalizers []string) (*v1alpha1.GatewayInstance, error) {
+	var patch struct {
+		Metadata struct {
+			// The patch replaces the whole list, so it must fail if the list has changed since it was read.
+			ResourceVersion string   `json:"resourceVersion"`
+			Finalizers      []string `json:"finalizers"`
+		} `json:"metadata"`
 	}
-	patch, err := json.Marshal(map[string]metadata{"metadata": {p.instance.ResourceVersion, finalizers}})
+	patch.Metadata.ResourceVersion = instance.ResourceVersion
+	patch.Metadata.Finalizers = finalizers
+	encoded, err := json.Marshal(patch)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	patched, err := p.instances().Patch(ctx, p.key.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+
+	client := c.config.Gatehouse.GatehouseV1alpha1().GatewayInstances(instance.Namespace)
+	patched, err := client.Patch(ctx, instance.Name, types.MergePatchType, encoded, metav1.PatchOptions{})
 	if apierrors.IsNotFound(err) {
-		return errOvertaken
+		return nil, errInstanceDeleted
 	}
 	if err != nil {
-		return fmt.Errorf("updating finalizers: %w", err)
+		return nil, fmt.Errorf("updating finalizers: %w", err)
 	}
-	p.scope.instances.Wrote(patched)
-	p.instance = patched
-	return nil
+	c.listersOf(instance.Namespace).instances.Wrote(patched)
+	return patched, nil
 }

@@ -15,10 +15,14 @@ import (
 	"gatehouse.dev/gatehouse/pkg/registry"
 )
 
-// Workers mostly wait, and a name on which the server hangs holds only one of them.
-const registrarWorkers = 32
+const (
+	// registrarWorkers is high because the workers mostly wait, and a name on which the server hangs blocks one of them.
+	registrarWorkers = 32
+	// dnsRecheckInterval is how often a name is checked again while it is taken or its records differ.
+	dnsRecheckInterval = 30 * time.Second
+)
 
-// A Registry holds instances' names. *registry.Zone is one.
+// A Registry holds the DNS names of instances. *registry.Zone implements it.
 type Registry interface {
 	Name(namespace, name string) string
 	Check(ctx context.Context, record registry.Record) error
@@ -26,64 +30,67 @@ type Registry interface {
 	Remove(ctx context.Context, record registry.Record) error
 }
 
-type action int
+type dnsAction int
 
 const (
-	ensure  action = iota
-	reclaim        // ensure, for a name that was registered before
-	check
-	remove
+	actionEnsure dnsAction = iota
+	// actionReclaim is actionEnsure for a name that was registered before.
+	actionReclaim
+	actionCheck
+	actionRemove
 )
 
-// A job is what is wanted of the registry for one instance, and how the last try went.
-type job struct {
-	action action
-	record registry.Record
-	outcome
+// A dnsJob is the action that is wanted for one instance.
+type dnsJob struct {
+	action   dnsAction
+	record   registry.Record
+	progress jobProgress
 }
 
-type outcome struct {
+// A jobProgress says how the last attempt at a job went.
+type jobProgress struct {
 	done bool
 	err  error
-	// first says that this process has had no other job for the instance.
+	// first is true if this process has had no earlier job for the instance.
 	first bool
 }
 
-// The registrar talks to the registry from a queue of its own, so that no sync ever waits for DNS.
+// The registrar calls the registry from its own queue, so that no sync of an instance waits for DNS.
 type registrar struct {
-	registry Registry
-	resync   time.Duration
-	loop     *controller.Loop[cache.ObjectName]
-	notify   func(cache.ObjectName)
+	registry        Registry
+	resync          time.Duration
+	queue           *controller.Loop[cache.ObjectName]
+	enqueueInstance func(cache.ObjectName)
 
 	mu   sync.Mutex
-	jobs map[cache.ObjectName]*job
+	jobs map[cache.ObjectName]*dnsJob
 }
 
-func newRegistrar(config Config, notify func(cache.ObjectName)) *registrar {
-	r := &registrar{registry: config.Registry, resync: config.Resync, notify: notify, jobs: map[cache.ObjectName]*job{}}
+func newRegistrar(config Config, enqueueInstance func(cache.ObjectName)) *registrar {
+	r := &registrar{registry: config.Registry, resync: config.Resync, enqueueInstance: enqueueInstance, jobs: map[cache.ObjectName]*dnsJob{}}
 	options := config.Queue
-	// An update is atomic and safe to repeat, so a dead server need not delay a failover.
-	options.Workers, options.ShutdownGrace = registrarWorkers, 0
-	r.loop = controller.NewLoop("dns", options, r.syncHandler)
+	options.Workers = registrarWorkers
+	// A DNS update is atomic and safe to repeat, so a dead server need not delay a failover.
+	options.ShutdownGrace = 0
+	r.queue = controller.NewLoop("dns", options, r.syncHandler)
 	return r
 }
 
-// want asks for an action and returns at once, with its outcome so far. A later outcome queues the instance.
-func (r *registrar) want(key cache.ObjectName, action action, record registry.Record) outcome {
+// request asks for an action and returns its progress so far. The instance is queued whenever the progress changes.
+func (r *registrar) request(key cache.ObjectName, action dnsAction, record registry.Record) jobProgress {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	last := r.jobs[key]
-	next := &job{action: action, record: record, outcome: outcome{first: last == nil}}
-	if last != nil && reflect.DeepEqual(last.record, record) && (last.action == remove) == (action == remove) {
+	next := &dnsJob{action: action, record: record, progress: jobProgress{first: last == nil}}
+	if last != nil && reflect.DeepEqual(last.record, record) && (last.action == actionRemove) == (action == actionRemove) {
 		if last.action == action {
-			return last.outcome
+			return last.progress
 		}
-		next.outcome = last.outcome // what the zone holds has not changed
+		next.progress = last.progress // the zone should still hold the same records
 	}
 	r.jobs[key] = next
-	r.loop.AddUrgent(key)
-	return next.outcome
+	r.queue.AddUrgent(key)
+	return next.progress
 }
 
 func (r *registrar) forget(key cache.ObjectName) {
@@ -92,43 +99,44 @@ func (r *registrar) forget(key cache.ObjectName) {
 	delete(r.jobs, key)
 }
 
-// syncHandler runs for one key at a time, so a removal never overtakes the registration before it.
+// syncHandler never runs twice at once for one key, so a removal cannot overtake the registration before it.
 func (r *registrar) syncHandler(ctx context.Context, key cache.ObjectName) error {
 	r.mu.Lock()
-	j := r.jobs[key]
+	job := r.jobs[key]
 	r.mu.Unlock()
-	if j == nil {
+	if job == nil {
 		return nil
 	}
 
 	var err error
-	switch j.action {
-	case ensure, reclaim:
-		err = r.registry.Ensure(ctx, j.record, j.action == reclaim)
-	case check:
-		err = r.registry.Check(ctx, j.record)
-	case remove:
-		err = r.registry.Remove(ctx, j.record)
+	switch job.action {
+	case actionEnsure, actionReclaim:
+		err = r.registry.Ensure(ctx, job.record, job.action == actionReclaim)
+	case actionCheck:
+		err = r.registry.Check(ctx, job.record)
+	case actionRemove:
+		err = r.registry.Remove(ctx, job.record)
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
-		return nil // shutting down, which says nothing of the server
+		return nil // the operator is shutting down, which says nothing about the server
 	}
 
 	r.mu.Lock()
-	changed := !j.done || fmt.Sprint(j.err) != fmt.Sprint(err)
-	j.done, j.err = true, err
+	changed := !job.progress.done || fmt.Sprint(job.progress.err) != fmt.Sprint(err)
+	job.progress.done = true
+	job.progress.err = err
 	r.mu.Unlock()
 	if changed {
-		r.notify(key)
+		r.enqueueInstance(key)
 	}
 
 	switch {
 	case errors.Is(err, registry.ErrConflict), errors.Is(err, registry.ErrDiffers):
-		r.loop.AddAfter(key, min(r.resync, 6*recheckInterval))
+		r.queue.AddAfter(key, min(r.resync, dnsRecheckInterval))
 	case err != nil:
 		return err
-	case j.action != remove:
-		r.loop.AddAfter(key, wait.Jitter(r.resync/2, 1))
+	case job.action != actionRemove:
+		r.queue.AddAfter(key, wait.Jitter(r.resync/2, 1))
 	}
 	return nil
 }

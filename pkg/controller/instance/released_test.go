@@ -17,6 +17,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/pkg/envoy"
 	"gatehouse.dev/gatehouse/pkg/pki"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
@@ -62,7 +63,7 @@ func TestWhatReleasesStoredOpensWhole(t *testing.T) {
 
 			edge := decodeWhole(t, must(os.ReadFile(release+"/edge.yaml"))).(*corev1.List).Items
 			decodeWhole(t, edge[2].Raw)
-			routed := loadOwn(decodeWhole(t, edge[0].Raw).(*v1alpha1.GatewayInstance), resources.DataOf(decodeWhole(t, edge[1].Raw).(*corev1.Secret)).Config)
+			routed := must(xds.Load(resources.DataOf(decodeWhole(t, edge[1].Raw).(*corev1.Secret)).Config))
 			if _, err := envoy.Withdraw(routed.Resources(), nil); err != nil || envoy.KeyPairIn(routed.Resources(), "default/shop-cert") == nil {
 				t.Errorf("a Gateway's saved configuration does not give up its key pair: %v", err)
 			}
@@ -70,7 +71,7 @@ func TestWhatReleasesStoredOpensWhole(t *testing.T) {
 			ca := decodeWhole(t, must(os.ReadFile(release+"/authority.yaml"))).(*corev1.Secret)
 			authority := must(pki.ParseAuthority(ca.Data["ca.crt"], ca.Data["ca.key"], 90*24*time.Hour))
 			stored := pki.Credentials{Certificate: data.Certificate, Key: data.Key, Bundle: data.Bundle}
-			kept, _, err := authority.Refresh(stored, identityOf(instance), instance.CreationTimestamp.Add(time.Hour))
+			kept, _, err := authority.Refresh(stored, proxyconfig.IdentityOf(instance), instance.CreationTimestamp.Add(time.Hour))
 			if err != nil || !bytes.Equal(kept.Certificate, stored.Certificate) {
 				t.Errorf("the proxies' certificate is not taken for valid: %v", err)
 			}

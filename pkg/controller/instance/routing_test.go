@@ -14,6 +14,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/gateway"
 	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
@@ -77,7 +78,7 @@ func TestAStandbyKeepsTheKeyThatLeavesTheSecret(t *testing.T) {
 				}
 			}
 			wait.For(t, func() error {
-				secret, found := standby.scopeOf(w.key).secrets.Get(cache.NewObjectName("ns", "gw-proxy"))
+				secret, found := standby.listersOf("ns").secrets.Get(cache.NewObjectName("ns", "gw-proxy"))
 				if found && string(secret.Data["config"]) != "two" {
 					return errors.New("it has not heard yet")
 				}
@@ -87,7 +88,7 @@ func TestAStandbyKeepsTheKeyThatLeavesTheSecret(t *testing.T) {
 
 			must(0, w.gatehouse.GatehouseV1alpha1().GatewayInstances("ns").Delete(t.Context(), "gw", metav1.DeleteOptions{}))
 			wait.For(t, func() error {
-				return wait.That(standby.scopeOf(w.key).spares.of(w.key) == nil, "the key outlives its instance")
+				return wait.That(standby.store.ServedKeyPair(proxyconfig.IdentityOf(newInstance()), types.NamespacedName{Namespace: "other", Name: "cert"}) == nil, "the key outlives its instance")
 			})
 		})
 	}

@@ -2,131 +2,125 @@ package instance
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/pkg/pki"
-	"gatehouse.dev/gatehouse/pkg/xds"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 )
 
-// applySecret keeps the proxies' identity valid. With a state it keeps the saved configuration too, and reports on it.
-func (p *pass) applySecret(ctx context.Context, state *xds.State, generation int64) error {
-	var before, data resources.SecretData
-	var tooLarge error
-	err := p.secret.ensure(ctx, p, func(current *corev1.Secret) (*corev1.Secret, error) {
+// A secretResult is the outcome of syncSecret.
+type secretResult struct {
+	// synced is false if the sync left the Secret alone.
+	synced bool
+	// object is nil if the instance has no Secret of its own.
+	object *corev1.Secret
+	err    error
+}
+
+type secretBuilder func(current *corev1.Secret, data resources.SecretData) *corev1.Secret
+
+// syncSecret keeps the proxies' certificate valid, and stores the configuration that the store wants saved.
+// It also runs while changes are held, so that a restarted proxy does not go back to an older configuration.
+func (c *Controller) syncSecret(ctx context.Context, in syncContext, config proxyconfig.Result, build secretBuilder) secretResult {
+	neverApplied := config.Delivery.Version == "" && in.secret == nil
+	// Pods are still created while only the source is unknown, and they need a certificate.
+	if neverApplied && (in.instance.Spec.Paused || config.State.Reason != proxyconfig.ReasonSourceUnknown) {
+		return secretResult{}
+	}
+
+	instance := in.instance
+	writer := childWriter[*corev1.Secret]{
+		config: &c.config,
+		owner:  instance,
+		kind:   "Secret",
+		name:   resources.SecretName(instance.Name),
+		client: c.config.Kube.CoreV1().Secrets(instance.Namespace),
+		view:   c.listersOf(instance.Namespace).secrets,
+	}
+	var before resources.SecretData
+	secret, written, err := writer.ensure(ctx, in.secret, func(current *corev1.Secret) (*corev1.Secret, error) {
 		before = resources.DataOf(current)
-		var err error
-		if data, err = p.withIdentity(before); err != nil {
+		credentials, err := c.validCredentials(instance, pki.Credentials{Certificate: before.Certificate, Key: before.Key, Bundle: before.Bundle})
+		if err != nil {
 			return nil, err
 		}
-		if state != nil {
-			saved := p.savedIn(current)
-			if next := p.worthSaving(*state, saved); next.Version() != saved.Version() {
-				// One that does not fit withdraws the old copy, which might lack a newer security rule.
-				if data.Config, err = next.Save(p.config.MaxSavedBytes); errors.Is(err, xds.ErrTooLarge) {
-					tooLarge = err
-				} else if err != nil {
-					return nil, err
-				} else {
-					p.savedForm, p.saved = data.Config, next
-				}
-			}
-		}
-		secret := resources.Secret(p.instance, current, data)
-		p.passOn(&secret.ObjectMeta)
-		return secret, nil
+		return build(current, secretData(before, credentials, c.config.XDSAddress, config.Saved)), nil
 	})
-	inSecret := p.savedIn(p.secret.object)
-	if p.status.SavedHash = ""; inSecret != nil {
-		p.status.SavedHash = hashOfBytes(p.savedForm)
+	if written && proxiesNeedSoon(before, resources.DataOf(secret)) {
+		c.refreshMounts(ctx, in.pods, secret)
 	}
-	if state != nil || inSecret == nil && p.stored(v1alpha1.ConditionSaved).Reason != v1alpha1.ReasonTooLarge {
-		p.set(saved(state, inSecret, tooLarge, generation))
-	}
-	if tooLarge != nil && p.outside() {
-		p.set(condition{v1alpha1.ConditionProgrammed, generation}.isFalse(v1alpha1.ReasonTooLarge,
-			"The operator runs outside the cluster, and its only way to the proxies is closed: %v", tooLarge))
-	}
-	// Connected proxies need no hurry for a new saved configuration.
-	if p.secret.written && (p.outside() || before.Operator != data.Operator ||
-		!bytes.Equal(before.Certificate, data.Certificate) || !bytes.Equal(before.Bundle, data.Bundle)) {
-		p.nudgePods(ctx)
-	}
-	return err
+	return secretResult{synced: true, object: secret, err: err}
 }
 
-func (p *pass) withIdentity(data resources.SecretData) (resources.SecretData, error) {
-	current := pki.Credentials{Certificate: data.Certificate, Key: data.Key, Bundle: data.Bundle}
-	authority := p.config.Authority()
-	if known := p.verified; known.by != authority || known.digest != digestOf(current) || !time.Now().Before(known.until) {
-		fresh, renewAt, err := authority.Refresh(current, p.id, time.Now())
-		if err != nil {
-			return data, err
-		}
-		data.Certificate, data.Key, data.Bundle = fresh.Certificate, fresh.Key, fresh.Bundle
-		p.verified = verified{authority, digestOf(fresh), renewAt}
+func secretData(before resources.SecretData, credentials pki.Credentials, xdsAddress string, saved proxyconfig.SavedConfig) resources.SecretData {
+	data := resources.SecretData{
+		Certificate: credentials.Certificate,
+		Key:         credentials.Key,
+		Bundle:      credentials.Bundle,
+		Operator:    xdsAddress,
+		Config:      before.Config,
 	}
-	p.loop.AddAfter(p.key, time.Until(p.verified.until))
-	data.Operator = p.config.XDSAddress
-	return data, nil
+	if saved.Data != nil || saved.Err != nil {
+		data.Config = saved.Data
+	}
+	return data
 }
 
-// verified are credentials that were found good. Checking them again would be most of a sync that has nothing to do.
-type verified struct {
-	by     *pki.Authority
-	digest [sha256.Size]byte
-	until  time.Time
+// proxiesNeedSoon reports whether the change is more than a new saved configuration for proxies that get theirs over xDS.
+func proxiesNeedSoon(before, after resources.SecretData) bool {
+	return after.Operator == "" || before.Operator != after.Operator ||
+		!bytes.Equal(before.Certificate, after.Certificate) || !bytes.Equal(before.Bundle, after.Bundle)
+}
+
+// verifiedCredentials identify credentials that were found valid. Verifying them again would be most of the work of an idle sync.
+type verifiedCredentials struct {
+	authority *pki.Authority
+	digest    [sha256.Size]byte
+	renewAt   time.Time
 }
 
 func digestOf(c pki.Credentials) [sha256.Size]byte {
 	return sha256.Sum256(bytes.Join([][]byte{c.Certificate, c.Key, c.Bundle}, []byte{0}))
 }
 
-// worthSaving returns the last good configuration. Where no proxy is there to judge, validation has to do.
-func (p *pass) worthSaving(state xds.State, saved *xds.Snapshot) *xds.Snapshot {
-	if state.RolledBack {
-		return state.Good
+// validCredentials returns the current credentials or new ones, and queues the instance for their renewal.
+func (c *Controller) validCredentials(instance *v1alpha1.GatewayInstance, current pki.Credentials) (pki.Credentials, error) {
+	verified := &c.states.get(instance).credentials
+	authority := c.config.Authority()
+	if verified.authority != authority || verified.digest != digestOf(current) || !time.Now().Before(verified.renewAt) {
+		refreshed, renewAt, err := authority.Refresh(current, proxyconfig.IdentityOf(instance), time.Now())
+		if err != nil {
+			return current, err
+		}
+		current = refreshed
+		*verified = verifiedCredentials{authority: authority, digest: digestOf(refreshed), renewAt: renewAt}
 	}
-	reconnecting := !p.outside() && p.graceLeft() > 0 && len(readyPods(p.pods)) > 0
-	if len(state.Proxies) == 0 && !reconnecting || saved.Version() == state.Desired.Version() {
-		return state.Desired
-	}
-	return cmp.Or(state.Good, saved)
+	c.queue.AddAfter(cache.MetaObjectToName(instance), time.Until(verified.renewAt))
+	return current, nil
 }
 
-func saved(state *xds.State, inSecret *xds.Snapshot, tooLarge error, generation int64) metav1.Condition {
-	c := condition{v1alpha1.ConditionSaved, generation}
-	switch {
-	case tooLarge != nil:
-		return c.isFalse(v1alpha1.ReasonTooLarge, "No proxy can start without the operator, since %v", tooLarge)
-	case state == nil:
-		return c.isFalse(v1alpha1.ReasonNoConfiguration, "No configuration is saved")
-	case inSecret.Version() == state.Desired.Version(), state.RolledBack && inSecret.Version() == state.Good.Version():
-		return c.isTrue(v1alpha1.ReasonSaved, "Proxies can start on the saved configuration without the operator")
-	}
-	return c.isFalse(v1alpha1.ReasonPending, "The current configuration is not saved yet")
-}
-
-// nudgePods has the kubelet mount the Secret anew now. By itself it does so within a minute or two, so a failure costs only time.
-func (p *pass) nudgePods(ctx context.Context) {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"gatehouse.dev/secret-version":%q}}}`, p.secret.object.ResourceVersion)
-	for _, pod := range p.pods {
+// refreshMounts annotates the pods, which makes the kubelet update the mounted Secret at once.
+// The kubelet does so by itself within a minute or two, so a failure only costs time.
+func (c *Controller) refreshMounts(ctx context.Context, pods []*corev1.Pod, secret *corev1.Secret) {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"gatehouse.dev/secret-version":%q}}}`, secret.ResourceVersion)
+	for _, pod := range pods {
 		if pod.DeletionTimestamp != nil {
 			continue
 		}
-		if _, err := p.config.Kube.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
-			klog.FromContext(ctx).V(2).Info("Could not nudge a pod", "pod", pod.Name, "err", err)
+		_, err := c.config.Kube.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		if err != nil {
+			klog.FromContext(ctx).V(2).Info("Could not annotate a pod to refresh its Secret", "pod", pod.Name, "err", err)
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
-	"gatehouse.dev/gatehouse/pkg/xds"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 )
 
 func readyPod(name string) *corev1.Pod {
@@ -25,22 +25,17 @@ func readyPod(name string) *corev1.Pod {
 	}
 }
 
-func TestProgrammedJoinsReadyPodsWithStreams(t *testing.T) {
-	terminating, starting := readyPod("terminating"), readyPod("starting")
-	terminating.DeletionTimestamp, starting.Status.Conditions = new(metav1.Now()), nil
-	ready := readyPods([]*corev1.Pod{readyPod("a"), readyPod("b"), terminating, starting})
-	for want, proxies := range map[string]map[string]bool{
-		"True 2 of 2":                   {"a": true, "b": true, "terminating": false, "starting": false},
-		"False 1 of 2":                  {"a": true, "b": false, "starting": true},
-		"False 1 of 2.*1 not connected": {"a": true, "no pod": true},
+func TestProgrammedCountsReadyPods(t *testing.T) {
+	for want, delivery := range map[string]proxyconfig.Delivery{
+		"True 2 of 2":                   {Served: true, Ready: 2, Connected: 2, Acknowledged: 2},
+		"False 1 of 2":                  {Served: true, Ready: 2, Connected: 2, Acknowledged: 1},
+		"False 1 of 2.*1 not connected": {Served: true, Ready: 2, Connected: 1, Acknowledged: 1},
+		"False No proxy is ready":       {Served: true},
 	} {
-		c := programmed(xds.State{Proxies: proxies}, ready, false, 1)
+		c := programmedCondition(proxyconfig.Result{Delivery: delivery}, metav1.Condition{}, 1)
 		if got := fmt.Sprint(c.Status, " ", c.Message); !regexp.MustCompile(want).MatchString(got) {
 			t.Errorf("got %q, want %q", got, want)
 		}
-	}
-	if c := programmed(xds.State{Proxies: map[string]bool{"starting": true}}, nil, false, 1); c.Reason != "NoReadyProxy" {
-		t.Errorf("with no ready pod: %+v", c)
 	}
 }
 
@@ -58,7 +53,7 @@ func TestANewLeadersGrace(t *testing.T) {
 			w := newWorld(t, newInstance(), readyPod("a"))
 			w.expect("create services, create secrets, patch pods, create deployments, " + writeStatus)
 			w.editInstance(func(i *v1alpha1.GatewayInstance) {
-				meta.SetStatusCondition(&i.Status.Conditions, condition{"Programmed", 1}.isTrue("Acknowledged", "1 of 1"))
+				meta.SetStatusCondition(&i.Status.Conditions, newCondition("Programmed", 1).isTrue("Acknowledged", "1 of 1"))
 				i.Spec.Message = c.message
 			})
 			leader := w.start()
@@ -82,7 +77,7 @@ func TestAvailableWaitsForTheWholeRollout(t *testing.T) {
 		"only the old pod available": {appsv1.DeploymentStatus{ObservedGeneration: 2, Replicas: 2, UpdatedReplicas: 1, AvailableReplicas: 1}, "False"},
 	} {
 		deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Generation: 2}, Status: c.status}
-		if got := available(deployment, nil, 1, 1); got.Status != c.want {
+		if got := availableCondition(deployment, nil, 1, 1); got.Status != c.want {
 			t.Errorf("%s: %+v", name, got)
 		}
 	}
@@ -92,7 +87,7 @@ func TestEveryReasonIsInTheManual(t *testing.T) {
 	manual := string(must(os.ReadFile("../../../docs/operations.md")))
 	_, faults, _ := strings.Cut(string(must(os.ReadFile("../../apis/gatehouse/v1alpha1/conditions.go"))), "a wait or a fault")
 	reasons := regexp.MustCompile(`Reason\w+ += "(\w+)"`).FindAllStringSubmatch(faults, -1)
-	if len(reasons) < warnings.Len() {
+	if len(reasons) < warningReasons.Len() {
 		t.Fatalf("found only %v", reasons)
 	}
 	for _, reason := range reasons {

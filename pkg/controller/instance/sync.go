@@ -3,137 +3,151 @@ package instance
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
-	"gatehouse.dev/gatehouse/pkg/controller/gateway"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
+	"gatehouse.dev/gatehouse/pkg/internal/children"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 )
 
-// errOvertaken ends a sync whose instance is gone or going. Its deletion brings the next one.
-var errOvertaken = errors.New("the instance is being deleted")
+// A syncResult holds what the writing phases of a sync have done. The new status is computed from it.
+type syncResult struct {
+	// These are the children after any write. A missing one is nil.
+	service    *corev1.Service
+	deployment *appsv1.Deployment
+	secret     secretResult
 
-// A pass is one sync of one instance.
-type pass struct {
-	*Controller
-	key   cache.ObjectName
-	scope *scope
+	// ports and proxy are the new values of those status fields.
+	ports []int32
+	proxy v1alpha1.ProxyStatus
 
-	// instance is the cached object, and never changed. status is the one to write.
-	instance *v1alpha1.GatewayInstance
-	status   *v1alpha1.GatewayInstanceStatus
+	config proxyconfig.Result
+	dns    dnsResult
 
-	// binding is nil where the instance serves no Gateway. wanted is the instance with what that adds to its spec.
-	binding *gateway.Binding
-	wanted  *v1alpha1.GatewayInstance
-
-	service    child[*corev1.Service]
-	secret     child[*corev1.Secret]
-	deployment child[*appsv1.Deployment]
-	budget     child[*policyv1.PodDisruptionBudget]
-	pods       []*corev1.Pod
-
-	*served
+	// childrenErr joins the errors of the children, in the order in which they were applied.
+	childrenErr error
 }
 
+// unchangedResult returns the result of a sync that has written nothing.
+func unchangedResult(in syncContext) syncResult {
+	return syncResult{service: in.service, deployment: in.deployment, ports: in.instance.Status.Ports, proxy: in.instance.Status.Proxy}
+}
+
+// syncHandler reads an instance and its children from the listers, writes the children that differ, and then writes the status.
 func (c *Controller) syncHandler(ctx context.Context, key cache.ObjectName) error {
-	instance, found := c.scopeOf(key).instances.Get(key)
+	listers := c.listersOf(key.Namespace)
+	instance, found := listers.instances.Get(key)
 	if !found {
-		c.gateways.forget(key)
+		c.store.Forget(key.AsNamespacedName())
 		c.registrar.forget(key)
+		c.states.forget(key)
 		return nil
 	}
-	p, err := c.gather(key, instance)
+	id := proxyconfig.IdentityOf(instance)
+	in, err := listers.read(instance, c.configs.Source(id))
 	if err != nil {
 		return err
 	}
 
+	var result syncResult
 	switch {
 	case instance.DeletionTimestamp != nil:
-		err = p.finalize(ctx)
+		result = c.syncDeleting(ctx, in)
+	case !in.source.Decided():
+		return nil // the store queues the instance again once it has a source
 	case instance.Spec.Paused:
-		err = p.hold(ctx)
+		result = c.syncPaused(ctx, in)
 	default:
-		err = p.apply(ctx)
+		result = c.syncActive(ctx, in)
 	}
-	if errors.Is(err, errOvertaken) {
+	err = errors.Join(result.childrenErr, result.dns.err)
+	if errors.Is(err, errInstanceDeleted) {
 		return nil
 	}
 	if anyError(err, apierrors.IsConflict) {
-		return err // decided on stale facts, so there is nothing to report
+		return err // the sync has acted on stale objects, so it has nothing to report
 	}
-	p.report()
-	if err == nil && p.statusCanWait() {
+
+	status := computeStatus(in, result, c.inReconnectGrace())
+	c.configs.Report(id, reportedState(in, result, status))
+	if err == nil && c.delayStatus(instance, status) {
 		return nil
 	}
-	return errors.Join(p.retryable(err), p.writeStatus(ctx))
+	if needsRecheck(err) {
+		c.queue.AddAfter(key, recheckInterval)
+	}
+	return errors.Join(withoutPermanent(err), c.updateStatus(ctx, result.dns.latest(instance), status))
 }
 
-func (c *Controller) gather(key cache.ObjectName, instance *v1alpha1.GatewayInstance) (*pass, error) {
-	s, kube, namespace := c.scopeOf(key), c.config.Kube, key.Namespace
-	pods, err := s.podsOf(instance)
-	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
-	binding := c.routing.BindingOf(instance)
-	return &pass{
-		binding:    binding,
-		wanted:     inherit(instance, binding),
-		Controller: c,
-		key:        key,
-		scope:      s,
-		instance:   instance,
-		status:     instance.Status.DeepCopy(),
-		service:    findChild(instance, "Service", key.Name, s.services, kube.CoreV1().Services(namespace)),
-		secret:     findChild(instance, "Secret", resources.SecretName(key.Name), s.secrets, kube.CoreV1().Secrets(namespace)),
-		deployment: findChild(instance, "Deployment", key.Name, s.deployments, kube.AppsV1().Deployments(namespace)),
-		budget:     findChild(instance, "PodDisruptionBudget", key.Name, s.budgets, kube.PolicyV1().PodDisruptionBudgets(namespace)),
-		pods:       pods,
-		served:     c.gateways.find(instance),
-	}, err
+// syncActive applies the instance's current generation.
+func (c *Controller) syncActive(ctx context.Context, in syncContext) syncResult {
+	result := c.syncChildren(ctx, in, children.NewBuilder(in.instance, infrastructureOf(in)))
+	result.dns = c.syncDNS(ctx, in.instance, result.service)
+	return result
 }
 
-// apply brings everything in line with this generation.
-func (p *pass) apply(ctx context.Context) error {
-	p.status.ObservedGeneration = p.instance.Generation
-	err := p.applyChildren(ctx)
-	p.set(p.reconciled(err))
-	p.observeDeployment(resources.Replicas(p.instance))
-	return errors.Join(err, p.register(ctx))
-}
+// syncChildren goes on after a child fails, as long as the others make sense without it.
+func (c *Controller) syncChildren(ctx context.Context, in syncContext, builder children.Builder) syncResult {
+	result := unchangedResult(in)
 
-// applyChildren goes on past a child that fails, as far as the others make sense without it.
-func (p *pass) applyChildren(ctx context.Context) error {
-	serviceErr := p.service.ensure(ctx, p, func(current *corev1.Service) (*corev1.Service, error) {
-		return resources.Service(p.wanted, p.front(), current), nil
-	})
+	var serviceErr error
+	result.service, serviceErr = c.syncService(ctx, in.instance, in.service, builder)
 	if serviceErr == nil {
-		p.status.Ports = p.portNumbers()
-	}
-	if p.service.object == nil {
-		return errors.Join(serviceErr, p.holdConfiguration(ctx))
+		result.ports = builder.Infrastructure.PortNumbers()
 	}
 
-	secretErr := p.applyConfiguration(ctx)
-	if p.secret.object == nil {
-		// The pods would mount whatever has that name, a stranger's Secret too.
-		return errors.Join(serviceErr, secretErr)
+	result.config = c.syncConfig(in, result.service)
+	result.secret = c.syncSecret(ctx, in, result.config, builder.Secret)
+	result.childrenErr = errors.Join(serviceErr, invalidConfigError(result.config), result.secret.err)
+	// Without its own Secret, a pod would mount whichever Secret has that name.
+	if result.service == nil || result.secret.object == nil {
+		return result
 	}
-	return errors.Join(serviceErr, secretErr, p.applyDeployment(ctx), p.applyBudget(ctx))
+
+	var deploymentErr error
+	result.deployment, result.proxy, deploymentErr = c.syncDeployment(ctx, in.instance, in.deployment, builder)
+	result.childrenErr = errors.Join(result.childrenErr, deploymentErr, c.syncBudget(ctx, in.instance, in.budget, builder))
+	return result
 }
 
-func (p *pass) applyBudget(ctx context.Context) error {
-	if !resources.NeedsBudget(p.instance) {
-		return p.budget.remove(ctx)
-	}
-	return p.budget.ensure(ctx, p, func(current *policyv1.PodDisruptionBudget) (*policyv1.PodDisruptionBudget, error) {
-		budget := resources.Budget(p.instance, current)
-		p.passOn(&budget.ObjectMeta)
-		return budget, nil
+// syncPaused writes only the Secret, so that the proxies' certificate stays valid. It checks the DNS records without changing them.
+func (c *Controller) syncPaused(ctx context.Context, in syncContext) syncResult {
+	result := unchangedResult(in)
+	result.proxy = withDeploymentUID(result.proxy, in.deployment)
+	result.config = c.syncConfig(in, in.service)
+	result.secret = c.syncSecret(ctx, in, result.config, func(current *corev1.Secret, data resources.SecretData) *corev1.Secret {
+		return resources.Secret(in.instance, current, data)
 	})
+	result.childrenErr = result.secret.err
+	result.dns = c.syncDNS(ctx, in.instance, in.service)
+	return result
+}
+
+// syncDeleting removes the DNS records. The garbage collector removes the children, and the proxies are served until then.
+func (c *Controller) syncDeleting(ctx context.Context, in syncContext) syncResult {
+	result := unchangedResult(in)
+	result.config = c.syncConfig(in, in.service)
+	result.dns = c.finalize(ctx, in.instance)
+	return result
+}
+
+// infrastructureOf returns what the Gateway adds to the children. If that is unknown, the children keep what they were last given.
+func infrastructureOf(in syncContext) children.Infrastructure {
+	if in.source.Kind != proxyconfig.SourceUnknown {
+		return children.InfrastructureOf(in.source.Gateway)
+	}
+	var inheritor *metav1.ObjectMeta
+	switch {
+	case in.secret != nil:
+		inheritor = &in.secret.ObjectMeta
+	case in.deployment != nil:
+		inheritor = &in.deployment.ObjectMeta
+	}
+	return children.LastApplied(in.instance, in.service, inheritor)
 }

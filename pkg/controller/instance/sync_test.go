@@ -171,7 +171,11 @@ func TestADeleteDuringAWatchGap(t *testing.T) {
 	<-synced
 	go func() { _ = c.Run(t.Context(), func() { close(started) }) }()
 	<-started
-	wait.For(t, func() error { return wait.That(c.gateways.find(w.instance()) != nil, "not synced yet") })
+	wait.For(t, func() error {
+		c.states.mu.Lock()
+		defer c.states.mu.Unlock()
+		return wait.That(c.states.byName[w.key] != nil, "not synced yet")
+	})
 
 	w.deleteService()
 	deaf.Error(&apierrors.NewResourceExpired("too old").ErrStatus)
@@ -240,8 +244,8 @@ func TestASavedConfigurationThatATenantWroteIsNotRead(t *testing.T) {
 	must(secrets.Update(t.Context(), secret, metav1.UpdateOptions{}))
 
 	c := w.start()
-	if writes, err := w.syncWith(c); writes != writeStatus || err != nil || c.gateways.served[w.key].saved != nil {
-		t.Errorf("wrote %q (%v), and holds %v", writes, err, c.gateways.served[w.key].saved)
+	if writes, err := w.syncWith(c); writes != writeStatus || err != nil || w.instance().Status.SavedHash != "" {
+		t.Errorf("wrote %q (%v), and status has %+v", writes, err, w.instance().Status)
 	}
 	w.wantCondition("Saved", "False NoConfiguration 1")
 }

@@ -158,7 +158,7 @@ func (w *world) deleteService() {
 // wantCondition takes it as in "False NameConflict 1", with the generation last.
 func (w *world) wantCondition(name, want string) {
 	w.t.Helper()
-	c := find(w.instance().Status.Conditions, name)
+	c := findCondition(w.instance().Status.Conditions, name)
 	if got := fmt.Sprintf("%s %s %d", c.Status, c.Reason, c.ObservedGeneration); got != want {
 		w.t.Errorf("%s is %q (%s), want %q", name, got, c.Message, want)
 	}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"gatehouse.dev/gatehouse/pkg/controller/authority"
+	"gatehouse.dev/gatehouse/pkg/controller/gateway"
+	"gatehouse.dev/gatehouse/pkg/controller/instance"
+	"gatehouse.dev/gatehouse/pkg/informers"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
+)
+
+// controllers holds the operator's controllers and the informers that they share.
+type controllers struct {
+	factories informers.Factories
+	routing   *informers.Routing
+
+	authority *authority.Controller
+	instances *instance.Controller
+	gateways  *gateway.Controller
+}
+
+// newControllers creates the informers and the store, and passes them to each controller.
+// The namespaces, the queue options, the resync period and the recorder of the instance controller apply to all.
+func newControllers(clients informers.Clients, instanceConfig instance.Config, gatewayConfig gateway.Config, authorityConfig authority.Config) (*controllers, error) {
+	factories := informers.NewFactories(clients.Kube, clients.Gatehouse, instanceConfig.Namespaces, instanceConfig.Resync)
+	routing, err := informers.NewRouting(clients, instanceConfig.Namespaces, factories.Instances())
+	if err != nil {
+		return nil, err
+	}
+	store := proxyconfig.NewStore(instanceConfig.StoreOptions())
+	store.SetResolver(routing)
+
+	authorityConfig.Client = clients.Kube
+	authorityConfig.Queue = instanceConfig.Queue
+	ca := authority.New(authorityConfig)
+
+	instanceConfig.Kube = clients.Kube
+	instanceConfig.Gatehouse = clients.Gatehouse
+	instanceConfig.Authority = ca.Current
+	instances, err := instance.NewController(instanceConfig, factories, store)
+	if err != nil {
+		return nil, err
+	}
+
+	gatewayConfig.Kube = clients.Kube
+	gatewayConfig.Gatehouse = clients.Gatehouse
+	gatewayConfig.GatewayAPI = clients.GatewayAPI
+	gatewayConfig.Namespaces = instanceConfig.Namespaces
+	gatewayConfig.Queue = instanceConfig.Queue
+	gatewayConfig.Resync = instanceConfig.Resync
+	gatewayConfig.Recorder = instanceConfig.Recorder
+	gateways := gateway.NewController(gatewayConfig, routing, store)
+
+	return &controllers{factories: factories, routing: routing, authority: ca, instances: instances, gateways: gateways}, nil
+}

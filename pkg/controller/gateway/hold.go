@@ -1,0 +1,144 @@
+package gateway
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/translate"
+)
+
+const conditionAccepted = string(gatewayv1.RouteConditionAccepted)
+
+// A hold describes how a Gateway whose proxies keep an earlier configuration affects the status of one route or policy.
+// Its zero value changes nothing.
+type hold struct {
+	// explanation is empty if nothing is held back.
+	explanation string
+	generation  int64
+	// incomplete is true if the translation lacked some input, so its conditions cannot be trusted.
+	incomplete bool
+	// notInForce is true if the proxies are known to lack the object's current form, whatever its stored status says.
+	notInForce bool
+	// closed is true for a route that fails its requests because of the hold.
+	closed bool
+}
+
+func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) hold {
+	h := hold{generation: status.Generation}
+	switch {
+	case gateway.result.held():
+		h.explanation = "The Gateway's changes are held back: " + gateway.result.source.Problem
+		h.incomplete = true
+	case gateway.result.paused:
+		h.explanation = "That is held back while the Gateway's instance is paused"
+	case gateway.rejected:
+		h.explanation = "That is held back, because Envoy has rejected the Gateway's configuration"
+	default:
+		return h
+	}
+	// A new leader has never seen the proxies serve a result, and relies on the stored status.
+	h.notInForce = gateway.rejected && !gateway.appliedAt.IsZero() && status.generationSeenAt.After(gateway.appliedAt)
+
+	closedRules := gateway.closedRules()
+	if len(closedRules) == 0 {
+		return h
+	}
+	if policy, ok := object.(*v1alpha1.TrafficPolicy); ok {
+		// New credentials do not change a policy's generation, so its closed routes are the only sign of them.
+		isClosed := func(target translate.Ref) bool {
+			return target.Kind == translate.KindGateway || hasClosedRule(closedRules, target)
+		}
+		h.notInForce = h.notInForce || translate.HasAccessRules(policy) && slices.ContainsFunc(translate.TargetsOfPolicy(policy), isClosed)
+	} else {
+		h.closed = hasClosedRule(closedRules, translate.RefTo(object))
+	}
+	return h
+}
+
+// hasClosedRule searches the sorted names of rules, which start with the kind, the namespace and the name of their route.
+func hasClosedRule(closedRules []string, route translate.Ref) bool {
+	prefix := string(route.Kind) + "/" + route.Namespace + "/" + route.Name + "/"
+	i, _ := slices.BinarySearch(closedRules, prefix)
+	return i < len(closedRules) && strings.HasPrefix(closedRules[i], prefix)
+}
+
+// apply keeps the translated conditions from claiming anything that has not reached the proxies.
+func (h hold) apply(translated, stored []metav1.Condition) []metav1.Condition {
+	if h.explanation == "" {
+		return translated
+	}
+	var conditions []metav1.Condition
+	if h.incomplete {
+		conditions = h.keepStored(stored)
+	} else {
+		conditions = h.markChanged(translated, stored)
+	}
+	if h.closed {
+		meta.SetStatusCondition(&conditions, metav1.Condition{
+			Type:               v1alpha1.ConditionClosed,
+			Status:             metav1.ConditionTrue,
+			ObservedGeneration: h.generation,
+			Reason:             v1alpha1.ReasonConfigurationHeld,
+			Message:            "The route fails its requests, because its access policy or credentials have changed and the proxies keep an earlier configuration",
+		})
+	}
+	return conditions
+}
+
+// markChanged adds the explanation to the conditions that differ from the stored ones, and makes those that are True Unknown.
+func (h hold) markChanged(translated, stored []metav1.Condition) []metav1.Condition {
+	conditions := slices.Clone(translated)
+	for i := range conditions {
+		condition := &conditions[i]
+		claimsEffect := condition.Type == conditionAccepted || condition.Type == v1alpha1.ConditionClosed
+		if !claimsEffect || !h.notInForce && wasStoredBeforeHold(*condition, stored) {
+			continue
+		}
+		condition.Message += ". " + h.explanation
+		if condition.Status == metav1.ConditionTrue {
+			condition.Status = metav1.ConditionUnknown
+			condition.Reason = string(gatewayv1.RouteReasonPending)
+		}
+	}
+	return conditions
+}
+
+// wasStoredBeforeHold relies on markChanged, which never stores a condition as it was translated.
+func wasStoredBeforeHold(condition metav1.Condition, stored []metav1.Condition) bool {
+	old := meta.FindStatusCondition(stored, condition.Type)
+	if old == nil || old.Status != condition.Status || old.ObservedGeneration != condition.ObservedGeneration {
+		return false
+	}
+	return condition.Status == metav1.ConditionTrue || old.Message == condition.Message
+}
+
+// keepStored returns the stored conditions if they describe the object's generation, and otherwise says that it is pending.
+func (h hold) keepStored(stored []metav1.Condition) []metav1.Condition {
+	accepted := meta.FindStatusCondition(stored, conditionAccepted)
+	if accepted != nil && accepted.ObservedGeneration == h.generation && accepted.Status != metav1.ConditionUnknown && !h.notInForce {
+		return slices.DeleteFunc(slices.Clone(stored), isForeignCondition)
+	}
+	return []metav1.Condition{{
+		Type:               conditionAccepted,
+		Status:             metav1.ConditionUnknown,
+		ObservedGeneration: h.generation,
+		Reason:             string(gatewayv1.RouteReasonPending),
+		Message:            h.explanation,
+	}}
+}
+
+// instanceWasRejected reads the instance's stored status, which is all that a new leader knows before the instance's first sync.
+func (c *Controller) instanceWasRejected(gateway types.NamespacedName, result *syncResult) bool {
+	instance := c.listers.Instances.Get(types.NamespacedName{Namespace: gateway.Namespace, Name: result.instance})
+	if instance == nil {
+		return false
+	}
+	programmed := meta.FindStatusCondition(instance.Status.Conditions, v1alpha1.ConditionProgrammed)
+	return instance.Status.Rejection != nil || programmed != nil && programmed.Reason == v1alpha1.ReasonRejected
+}

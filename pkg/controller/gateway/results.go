@@ -1,0 +1,148 @@
+package gateway
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
+	"gatehouse.dev/gatehouse/pkg/translate"
+)
+
+// A syncResult is the outcome of one sync of a Gateway. It is immutable once it is stored.
+type syncResult struct {
+	uid        types.UID
+	generation int64
+	// foreign is true for a Gateway that this controller does not serve. Its result has nothing else.
+	foreign bool
+	// translation is nil if the Gateway could not be translated yet.
+	translation *translate.Result
+	data        referencedData
+
+	// instance is empty if the Gateway has no proxies. instanceUID is also empty while the instance is being created.
+	instance    string
+	instanceUID types.UID
+	paused      bool
+	source      proxyconfig.Source
+	createErr   error
+}
+
+// held reports whether the Gateway's input was incomplete, so that the translation must not be served or reported.
+func (r *syncResult) held() bool { return r.source.Problem != "" }
+
+func (r *syncResult) isFor(instance *v1alpha1.GatewayInstance) bool {
+	return r.instance == instance.Name && (r.instanceUID == "" || r.instanceUID == instance.UID)
+}
+
+// A gatewayEntry is all that the controller knows about one Gateway.
+type gatewayEntry struct {
+	// result is nil before the first sync.
+	result *syncResult
+	// state is the last one that the instance has reported, or nil. It may describe an earlier source.
+	state *proxyconfig.State
+	// rejected is true from a rejection until the proxies acknowledge a configuration or none is left.
+	rejected bool
+	// appliedAt is when the proxies were last known to serve the latest result.
+	appliedAt time.Time
+
+	// statusWrittenAt and pendingSince limit how often the Gateway's status is written.
+	statusWrittenAt time.Time
+	pendingSince    time.Time
+}
+
+// isCurrent reports whether the instance's state describes the latest result.
+func (e gatewayEntry) isCurrent() bool { return e.state != nil && e.state.Source == e.result.source }
+
+// closedRules returns those of the instance's last state.
+func (e gatewayEntry) closedRules() []string {
+	if e.state == nil {
+		return nil
+	}
+	return e.state.ClosedRules
+}
+
+// A resultStore passes the results of Gateways' syncs, and their instances' states, to the syncs of sources and statuses.
+type resultStore struct {
+	mu      sync.Mutex
+	entries map[types.NamespacedName]*gatewayEntry
+	indexed map[types.NamespacedName]indexedResult
+	// statuses are sorted by Gateway. A slice is replaced and never changed.
+	statuses map[translate.Ref][]attachedStatus
+}
+
+func newResultStore() *resultStore {
+	return &resultStore{
+		entries:  map[types.NamespacedName]*gatewayEntry{},
+		indexed:  map[types.NamespacedName]indexedResult{},
+		statuses: map[translate.Ref][]attachedStatus{},
+	}
+}
+
+// get returns a copy of the Gateway's entry.
+func (s *resultStore) get(gateway types.NamespacedName) (entry gatewayEntry) {
+	s.update(gateway, func(e *gatewayEntry) { entry = *e })
+	return entry
+}
+
+// update changes the Gateway's entry, if it has one.
+func (s *resultStore) update(gateway types.NamespacedName, change func(*gatewayEntry)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if entry := s.entries[gateway]; entry != nil {
+		change(entry)
+	}
+}
+
+// setResult replaces the Gateway's result, or with nil removes its entry. It returns the instance of the previous result.
+func (s *resultStore) setResult(gateway types.NamespacedName, result *syncResult) (previousInstance string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	entry := s.entries[gateway]
+	if entry != nil {
+		previousInstance = entry.result.instance
+	}
+	if result == nil {
+		delete(s.entries, gateway)
+		return previousInstance
+	}
+	// The state of another instance says nothing about this one.
+	if entry == nil || entry.result.uid != result.uid || previousInstance != result.instance ||
+		entry.result.instanceUID != "" && entry.result.instanceUID != result.instanceUID {
+		entry = &gatewayEntry{}
+		s.entries[gateway] = entry
+	}
+	entry.result = result
+	return previousInstance
+}
+
+// setState records the state of the Gateway's instance. It returns the attached objects whose status may have to change.
+func (s *resultStore) setState(gateway types.NamespacedName, instance string, state proxyconfig.State) (changed []translate.Ref) {
+	s.update(gateway, func(entry *gatewayEntry) {
+		if entry.result.instance != instance {
+			return
+		}
+		before := *entry
+		entry.state = &state
+		switch state.Reason {
+		case proxyconfig.ReasonRejected:
+			entry.rejected = true
+		case "", proxyconfig.ReasonNoReadyProxy, proxyconfig.ReasonNotObserved:
+			entry.rejected = false
+		}
+		entry.markApplied()
+		if before.state == nil || before.rejected != entry.rejected || !slices.Equal(before.closedRules(), state.ClosedRules) {
+			changed = slices.Collect(maps.Keys(s.indexed[gateway].statuses))
+		}
+	})
+	return changed
+}
+
+func (e *gatewayEntry) markApplied() {
+	if e.isCurrent() && e.state.Phase == proxyconfig.Applied {
+		e.appliedAt = time.Now()
+	}
+}

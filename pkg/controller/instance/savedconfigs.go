@@ -1,0 +1,56 @@
+package instance
+
+import (
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
+)
+
+// trackSavedConfigs gives the store each saved configuration as it leaves its Secret, on a standby too.
+// Between two leaders, the Secret can be deleted or edited, or be one write ahead of the status.
+func (c *Controller) trackSavedConfigs(l *listers) error {
+	_, secretsErr := l.secrets.Informer().AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[*corev1.Secret]{
+		UpdateFunc: func(old, _ *corev1.Secret) { c.rememberSavedConfig(l, old) },
+		DeleteFunc: func(deleted cache.DeletedObject[*corev1.Secret]) { c.rememberSavedConfig(l, deleted.OptionalObj) },
+	})
+	_, instancesErr := l.instances.Informer().AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[*v1alpha1.GatewayInstance]{
+		DeleteFunc: func(deleted cache.DeletedObject[*v1alpha1.GatewayInstance]) {
+			c.store.ForgetSaved(deleted.GetObjectName().AsNamespacedName())
+		},
+	})
+	return errors.Join(secretsErr, instancesErr)
+}
+
+// rememberSavedConfigs gives the store the saved configurations that the Secrets hold now. The first translation of a Gateway may need them.
+func (c *Controller) rememberSavedConfigs() {
+	for _, l := range c.listers {
+		for _, instance := range l.listInstances() {
+			c.rememberSavedConfigOf(l, instance)
+		}
+	}
+}
+
+func (c *Controller) rememberSavedConfigOf(l *listers, instance *v1alpha1.GatewayInstance) {
+	c.rememberSavedConfig(l, getChild(l.secrets, instance, resources.SecretName(instance.Name)))
+}
+
+func (c *Controller) rememberSavedConfig(l *listers, secret *corev1.Secret) {
+	if secret == nil {
+		return
+	}
+	key := cache.NewObjectName(secret.Namespace, resources.InstanceOfSecret(secret.Name))
+	instance, found := l.instances.Get(key)
+	if !found || instance.Status.Gateway == "" {
+		return
+	}
+	c.store.RememberSaved(proxyconfig.IdentityOf(instance), resources.DataOf(secret).Config, instance.Status.SavedHash)
+	// The handler of the instance's deletion may have run since the read above.
+	if _, found := l.instances.Get(key); !found {
+		c.store.ForgetSaved(key.AsNamespacedName())
+	}
+}
