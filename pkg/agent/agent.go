@@ -31,6 +31,16 @@ type Config struct {
 	Logger       *slog.Logger
 }
 
+// DefaultConfig returns the settings of an agent in a proxy pod, without a logger.
+func DefaultConfig() Config {
+	return Config{
+		SocketDir:    proxypod.SocketDir,
+		SecretDir:    proxypod.SecretDir,
+		Listen:       fmt.Sprintf(":%d", proxypod.AgentPort),
+		DrainTimeout: proxypod.DefaultDrainSeconds * time.Second,
+	}
+}
+
 // Run runs the agent until the context is cancelled. It then drains Envoy and returns.
 func Run(ctx context.Context, config Config) error {
 	socket := filepath.Join(config.SocketDir, proxypod.XDSSocket)
