@@ -23,7 +23,7 @@ import (
 const annotationMaxReplicas = "gatehouse.dev/max-replicas"
 
 func (p *plugin) checkCommand() *cobra.Command {
-	return p.offline(&cobra.Command{
+	return p.withManifests(&cobra.Command{
 		Use:     "check -f FILES",
 		Short:   "With no cluster, report what the API server or the operator would refuse or warn of",
 		Example: "  kubectl gatehouse check -R -f deploy/ --assume-secrets",
@@ -43,14 +43,14 @@ func (p *plugin) checkCommand() *cobra.Command {
 }
 
 func describeFinding(f manifest.Finding) string {
-	return line(strings.Join(slices.DeleteFunc([]string{f.File, f.Object, f.Message}, func(part string) bool { return part == "" }), ": "))
+	return singleLine(strings.Join(slices.DeleteFunc([]string{f.File, f.Object, f.Message}, func(prefix string) bool { return prefix == "" }), ": "))
 }
 
 // A checker gathers findings.
 type checker struct {
 	*plan
 	inventory *translate.Inventory
-	found     []manifest.Finding
+	findings  []manifest.Finding
 }
 
 func (p *plan) findings() []manifest.Finding {
@@ -64,22 +64,22 @@ func (p *plan) findings() []manifest.Finding {
 	for _, object := range p.Objects {
 		c.checkTargets(object)
 	}
-	slices.SortFunc(c.found, func(a, b manifest.Finding) int {
+	slices.SortFunc(c.findings, func(a, b manifest.Finding) int {
 		return cmp.Or(strings.Compare(a.File, b.File), strings.Compare(a.Object, b.Object), strings.Compare(a.Message, b.Message))
 	})
-	return slices.Compact(c.found)
+	return slices.Compact(c.findings)
 }
 
-func (c *checker) report(about translate.Ref, format string, args ...any) {
-	c.found = append(c.found, manifest.Finding{File: c.Files[about], Object: about.String(), Message: fmt.Sprintf(format, args...)})
+func (c *checker) report(ref translate.Ref, format string, args ...any) {
+	c.findings = append(c.findings, manifest.Finding{File: c.Files[ref], Object: ref.String(), Message: fmt.Sprintf(format, args...)})
 }
 
-// reportFaults leaves out what only repeats another finding.
-func (c *checker) reportFaults(about translate.Ref, part string, conditions []metav1.Condition) {
-	repeats := []string{string(gatewayv1.GatewayReasonListenersNotValid), string(gatewayv1.GatewayReasonListenersNotResolved)}
+// reportConditions leaves out what only repeats another finding.
+func (c *checker) reportConditions(ref translate.Ref, prefix string, conditions []metav1.Condition) {
+	redundant := []string{string(gatewayv1.GatewayReasonListenersNotValid), string(gatewayv1.GatewayReasonListenersNotResolved)}
 	for _, condition := range conditions {
-		if isFault(condition) && condition.Type != string(gatewayv1.GatewayConditionProgrammed) && !slices.Contains(repeats, condition.Reason) {
-			c.report(about, "%s%s: %s", part, condition.Reason, condition.Message)
+		if isProblem(condition) && condition.Type != string(gatewayv1.GatewayConditionProgrammed) && !slices.Contains(redundant, condition.Reason) {
+			c.report(ref, "%s%s: %s", prefix, condition.Reason, condition.Message)
 		}
 	}
 }
@@ -87,20 +87,20 @@ func (c *checker) reportFaults(about translate.Ref, part string, conditions []me
 func (c *checker) checkGateway(g gatewayplan.Plan) {
 	programmed := metav1.Condition{Type: string(gatewayv1.GatewayConditionProgrammed), Status: metav1.ConditionTrue}
 	ref, status := translate.RefTo(g.Gateway), g.Translation.GatewayStatus(programmed)
-	c.reportFaults(ref, "", status.Conditions)
+	c.reportConditions(ref, "", status.Conditions)
 	for _, listener := range status.Listeners {
-		c.reportFaults(ref, "listener "+string(listener.Name)+": ", listener.Conditions)
+		c.reportConditions(ref, "listener "+string(listener.Name)+": ", listener.Conditions)
 	}
 	for _, set := range g.Translation.ListenerSets() {
 		status := g.Translation.ListenerSetStatus(set, programmed)
-		c.reportFaults(set, "", status.Conditions)
+		c.reportConditions(set, "", status.Conditions)
 		for _, listener := range status.Listeners {
-			c.reportFaults(set, "listener "+string(listener.Name)+": ", listener.Conditions)
+			c.reportConditions(set, "listener "+string(listener.Name)+": ", listener.Conditions)
 		}
 	}
-	for about, verdict := range g.Translation.Verdicts {
-		for _, parent := range verdict.Parents {
-			c.reportFaults(about, "", parent.Conditions)
+	for ref, status := range g.Translation.Verdicts {
+		for _, parent := range status.Parents {
+			c.reportConditions(ref, "", parent.Conditions)
 		}
 	}
 }
@@ -123,8 +123,8 @@ func (c *checker) checkInstance(i plannedInstance) {
 	}
 	limit := int64(c.flags.maxReplicas)
 	for _, namespace := range translate.OfType[*corev1.Namespace](c.Objects) {
-		if raised, err := strconv.ParseUint(namespace.Annotations[annotationMaxReplicas], 10, 31); err == nil && namespace.Name == i.Namespace {
-			limit = int64(raised)
+		if annotated, err := strconv.ParseUint(namespace.Annotations[annotationMaxReplicas], 10, 31); err == nil && namespace.Name == i.Namespace {
+			limit = int64(annotated)
 		}
 	}
 	if replicas := resources.Replicas(i.GatewayInstance); int64(replicas) > limit {
@@ -135,7 +135,7 @@ func (c *checker) checkInstance(i plannedInstance) {
 
 // checkTargets tells of what no Gateway's translation has looked at, which must not pass for checked.
 func (c *checker) checkTargets(object metav1.Object) {
-	ref, before := translate.RefTo(object), len(c.found)
+	ref, before := translate.RefTo(object), len(c.findings)
 	for _, target := range translate.TargetsOf(object) {
 		// A kind of another group, such as a mesh's Service, is another controller's.
 		if c.Files[target] == "" && !strings.Contains(string(target.Kind), ".") {
@@ -144,8 +144,8 @@ func (c *checker) checkTargets(object metav1.Object) {
 	}
 	switch o := object.(type) {
 	case *v1alpha1.TrafficPolicy:
-		judged := slices.ContainsFunc(c.gateways, func(g gatewayplan.Plan) bool { return len(g.Translation.Verdicts[ref].Parents) > 0 })
-		if !judged && len(c.found) == before && len(c.Refusals) == 0 {
+		attached := slices.ContainsFunc(c.gateways, func(g gatewayplan.Plan) bool { return len(g.Translation.Verdicts[ref].Parents) > 0 })
+		if !attached && len(c.findings) == before && len(c.Refusals) == 0 {
 			c.report(ref, "it covers nothing: no target is on a Gateway of Gatehouse's")
 		}
 	case *gatewayv1.GatewayClass:

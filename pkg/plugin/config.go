@@ -32,7 +32,7 @@ func (p *plugin) configCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			p.tell("This is the configuration of pod %s.", pod.Name)
+			p.printNotice("This is the configuration of pod %s.", pod.Name)
 			return encode(p, dump)
 		}),
 	}

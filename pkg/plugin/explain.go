@@ -102,11 +102,11 @@ func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayI
 }
 
 func (e explanation) String() string {
-	text := line(e.Outcome) + "\n"
+	text := singleLine(e.Outcome) + "\n"
 	row := func(label string, values ...string) {
 		for _, value := range values {
 			if value != "" {
-				text += fmt.Sprintf("  %-12s %s\n", label, line(value))
+				text += fmt.Sprintf("  %-12s %s\n", label, singleLine(value))
 				label = ""
 			}
 		}

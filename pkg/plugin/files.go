@@ -31,8 +31,8 @@ type fileFlags struct {
 	instance      instance.Config
 }
 
-// offline gives a command the flags, and has it run on what they name.
-func (p *plugin) offline(command *cobra.Command, run func(*plan) error) *cobra.Command {
+// withManifests gives a command the flags, and has it run on what they name.
+func (p *plugin) withManifests(command *cobra.Command, run func(*plan) error) *cobra.Command {
 	f := &fileFlags{}
 	flags := command.Flags()
 	flags.StringSliceVarP(&f.files.Filenames, "filename", "f", nil, "Files or directories, or - for standard input")
@@ -48,9 +48,9 @@ func (p *plugin) offline(command *cobra.Command, run func(*plan) error) *cobra.C
 	flags.StringSliceVar(&f.instance.AllowedRepositories, "allowed-envoy-repositories", nil, "As the operator's flag")
 	flags.StringVar(&f.instance.Images.Envoy, "envoy-image", instance.DefaultEnvoyImage, "As the operator's flag")
 	flags.StringVar(&f.instance.Images.Agent, "agent-image", instance.DefaultAgentImage, "As the operator's flag")
-	command.RunE = func(command *cobra.Command, more []string) error {
+	command.RunE = func(command *cobra.Command, args []string) error {
 		// A shell makes -f a.yaml b.yaml of -f *.yaml.
-		if f.files.Filenames = append(f.files.Filenames, more...); f.files.RequireFilenameOrKustomize() != nil {
+		if f.files.Filenames = append(f.files.Filenames, args...); f.files.RequireFilenameOrKustomize() != nil {
 			return errors.New("give the files with -f or -k")
 		}
 		// Never the kubeconfig's, so that the result is the same for everyone.

@@ -47,7 +47,7 @@ var negativePolarity = []string{
 	v1alpha1.ConditionCertificateExpiring, v1alpha1.ConditionClosed,
 }
 
-func isFault(c metav1.Condition) bool {
+func isProblem(c metav1.Condition) bool {
 	// Overriding a broader policy is normal use.
 	return c.Type != v1alpha1.ConditionOverridden && (c.Status == metav1.ConditionTrue) == slices.Contains(negativePolarity, c.Type)
 }
@@ -64,7 +64,7 @@ func nodeFromConditions(generation int64, conditions []metav1.Condition) *node {
 		if c.Reason == v1alpha1.ReasonPending {
 			h = healthWaiting
 		}
-		if isFault(c) && severity[h] > severity[n.Health] {
+		if isProblem(c) && severity[h] > severity[n.Health] {
 			n.Health = h
 			n.Detail = c.Reason + ": " + c.Message
 		} else if c.Type == v1alpha1.ConditionOverridden && n.Health == healthGood {
@@ -109,7 +109,7 @@ func needAttention(count int) string {
 
 // text renders the subtree. If a node has too many children, it omits the healthiest ones.
 func (n *node) text(colours palette, indent string) string {
-	text := fmt.Sprintf("%s %s\n", colours.paint(n.Health, marks[n.Health]), strings.TrimSpace(line(n.Kind+" "+n.Name+"  "+n.Detail)))
+	text := fmt.Sprintf("%s %s\n", colours.paint(n.Health, marks[n.Health]), strings.TrimSpace(singleLine(n.Kind+" "+n.Name+"  "+n.Detail)))
 	shown := n.Children
 	var rest []*node
 	if len(shown) > maxChildrenShown+1 {

@@ -56,13 +56,13 @@ func show[T any](p *plugin, value T, text string) error {
 	return err
 }
 
-// tell prints a line to standard error, so that standard output contains only the result.
-func (p *plugin) tell(format string, args ...any) {
-	_, _ = fmt.Fprintln(p.ErrOut, line(fmt.Sprintf(format, args...)))
+// printNotice prints a line to standard error, so that standard output contains only the result.
+func (p *plugin) printNotice(format string, args ...any) {
+	_, _ = fmt.Fprintln(p.ErrOut, singleLine(fmt.Sprintf(format, args...)))
 }
 
-// line replaces control characters with spaces. Text from the API server then cannot contain line breaks or terminal escapes.
-func line(text string) string {
+// singleLine replaces control characters with spaces. Text from the API server then cannot contain line breaks or terminal escapes.
+func singleLine(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '

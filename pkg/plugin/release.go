@@ -113,16 +113,16 @@ func (c *clusterClient) checkNoOperatorRuns(ctx context.Context, namespace strin
 
 func (p *plugin) release(ctx context.Context, c *clusterClient, instances []v1alpha1.GatewayInstance, confirmed bool) error {
 	var all []releasedInstance
-	p.tell("These DNS records will be left behind, and you must remove them yourself:")
+	p.printNotice("These DNS records will be left behind, and you must remove them yourself:")
 	for _, instance := range instances {
 		// The records may exist even if status has no name yet, because the operator writes to DNS before it writes status.
 		name := cmp.Or(instance.Status.DNSName, instance.Name+"."+instance.Namespace+".<zone>")
 		owner := registry.OwnerLabel + name
 		all = append(all, releasedInstance{Namespace: instance.Namespace, Name: instance.Name, Records: []string{name, owner}})
-		p.tell("  %s and %s (instance %s/%s)", name, owner, instance.Namespace, instance.Name)
+		p.printNotice("  %s and %s (instance %s/%s)", name, owner, instance.Namespace, instance.Name)
 	}
 	if !confirmed {
-		p.tell("Continue? [y/N]")
+		p.printNotice("Continue? [y/N]")
 		answer, _ := bufio.NewReader(p.In).ReadString('\n')
 		if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
 			return errors.New("nothing was released: answer y, or use --yes")

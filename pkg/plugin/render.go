@@ -23,12 +23,12 @@ type rendering struct {
 }
 
 func (p *plugin) renderCommand() *cobra.Command {
-	return p.offline(&cobra.Command{
+	return p.withManifests(&cobra.Command{
 		Use:   "render -f FILES",
 		Short: "With no cluster, print each instance's children and Envoy configuration, secrets redacted",
 	}, func(plan *plan) error {
 		for _, f := range plan.findings() {
-			p.tell("warning: %s", describeFinding(f))
+			p.printNotice("warning: %s", describeFinding(f))
 		}
 		all := []rendering{}
 		for _, i := range plan.instances {

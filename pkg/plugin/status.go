@@ -106,15 +106,15 @@ func (p *plugin) watchStatus(ctx context.Context, c *clusterClient, name string,
 func (r *statusReport) text(colours palette) string {
 	text := colours.paint(healthGood, r.name+" is Ready")
 	if !r.Ready {
-		text = colours.paint(r.Tree.Health, fmt.Sprintf("%s is not Ready (%s)", r.name, line(r.Reason)))
-		text += ": " + line(r.Cause) + ". " + r.Remedy
+		text = colours.paint(r.Tree.Health, fmt.Sprintf("%s is not Ready (%s)", r.name, singleLine(r.Reason)))
+		text += ": " + singleLine(r.Cause) + ". " + r.Remedy
 	}
 	if n := r.Tree.countUnhealthy(); r.Ready && n > 0 {
 		text += "; " + needAttention(n)
 	}
 	text += "\n" + r.Tree.text(colours, "")
 	for _, readError := range r.Gaps {
-		text += "Not shown: " + line(readError) + "\n"
+		text += "Not shown: " + singleLine(readError) + "\n"
 	}
 	return text
 }
