@@ -20,20 +20,25 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-const annotationMaxReplicas = "gatehouse.dev/max-replicas"
+// The admission policy in manifests/cluster/replica-policy.yaml enforces the replica limit. These constants mirror it.
+const (
+	annotationMaxReplicas = "gatehouse.dev/max-replicas"
+	defaultMaxReplicas    = 3
+)
 
 func (p *plugin) checkCommand() *cobra.Command {
 	return p.withManifests(&cobra.Command{
 		Use:     "check -f FILES",
-		Short:   "With no cluster, report what the API server or the operator would refuse or warn of",
+		Short:   "Report what the API server or the operator would reject or warn about, without a Kubernetes cluster",
 		Example: "  kubectl gatehouse check -R -f deploy/ --assume-secrets",
 	}, func(plan *plan) error {
-		findings, text := plan.findings(), ""
+		findings := plan.findings()
+		var text string
 		for _, f := range findings {
 			text += describeFinding(f) + "\n"
 		}
 		if len(findings) == 0 {
-			text = fmt.Sprintf("No problem in %d objects that concern Gatehouse\n", len(plan.Files))
+			text = fmt.Sprintf("No problems found in %s that Gatehouse reads\n", countOf(len(plan.Files), "object"))
 		}
 		if err := show(p, findings, text); err != nil || len(findings) == 0 {
 			return err
@@ -43,10 +48,11 @@ func (p *plugin) checkCommand() *cobra.Command {
 }
 
 func describeFinding(f manifest.Finding) string {
-	return singleLine(strings.Join(slices.DeleteFunc([]string{f.File, f.Object, f.Message}, func(prefix string) bool { return prefix == "" }), ": "))
+	parts := slices.DeleteFunc([]string{f.File, f.Object, f.Message}, func(part string) bool { return part == "" })
+	return singleLine(strings.Join(parts, ": "))
 }
 
-// A checker gathers findings.
+// A checker collects the findings about a plan.
 type checker struct {
 	*plan
 	inventory *translate.Inventory
@@ -54,7 +60,7 @@ type checker struct {
 }
 
 func (p *plan) findings() []manifest.Finding {
-	c := &checker{p, translate.NewInventory(p.Objects), append([]manifest.Finding{}, p.Refusals...)}
+	c := &checker{plan: p, inventory: translate.NewInventory(p.Objects), findings: append([]manifest.Finding{}, p.Refusals...)}
 	for _, g := range p.gateways {
 		c.checkGateway(g)
 	}
@@ -74,11 +80,12 @@ func (c *checker) report(ref translate.Ref, format string, args ...any) {
 	c.findings = append(c.findings, manifest.Finding{File: c.Files[ref], Object: ref.String(), Message: fmt.Sprintf(format, args...)})
 }
 
-// reportConditions leaves out what only repeats another finding.
+// reportConditions reports the conditions that indicate a problem, except those that only repeat another finding.
 func (c *checker) reportConditions(ref translate.Ref, prefix string, conditions []metav1.Condition) {
 	redundant := []string{string(gatewayv1.GatewayReasonListenersNotValid), string(gatewayv1.GatewayReasonListenersNotResolved)}
 	for _, condition := range conditions {
-		if isProblem(condition) && condition.Type != string(gatewayv1.GatewayConditionProgrammed) && !slices.Contains(redundant, condition.Reason) {
+		if isProblem(condition) && condition.Type != string(gatewayv1.GatewayConditionProgrammed) &&
+			!slices.Contains(redundant, condition.Reason) {
 			c.report(ref, "%s%s: %s", prefix, condition.Reason, condition.Message)
 		}
 	}
@@ -86,7 +93,8 @@ func (c *checker) reportConditions(ref translate.Ref, prefix string, conditions 
 
 func (c *checker) checkGateway(g gatewayplan.Plan) {
 	programmed := metav1.Condition{Type: string(gatewayv1.GatewayConditionProgrammed), Status: metav1.ConditionTrue}
-	ref, status := translate.RefTo(g.Gateway), g.Translation.GatewayStatus(programmed)
+	ref := translate.RefTo(g.Gateway)
+	status := g.Translation.GatewayStatus(programmed)
 	c.reportConditions(ref, "", status.Conditions)
 	for _, listener := range status.Listeners {
 		c.reportConditions(ref, "listener "+string(listener.Name)+": ", listener.Conditions)
@@ -98,9 +106,9 @@ func (c *checker) checkGateway(g gatewayplan.Plan) {
 			c.reportConditions(set, "listener "+string(listener.Name)+": ", listener.Conditions)
 		}
 	}
-	for ref, status := range g.Translation.Verdicts {
+	for attached, status := range g.Translation.Verdicts {
 		for _, parent := range status.Parents {
-			c.reportConditions(ref, "", parent.Conditions)
+			c.reportConditions(attached, "", parent.Conditions)
 		}
 	}
 }
@@ -108,13 +116,14 @@ func (c *checker) checkGateway(g gatewayplan.Plan) {
 func (c *checker) checkInstance(i plannedInstance) {
 	ref := translate.RefTo(i.GatewayInstance)
 	if i.generated {
-		ref.Kind, ref.Name = translate.KindGateway, i.OwnerReferences[0].Name
+		ref.Kind = translate.KindGateway
+		ref.Name = i.OwnerReferences[0].Name
 	}
 	if err := children.CheckImage(i.GatewayInstance, c.flags.instance.AllowedRepositories); err != nil {
 		c.report(ref, "%s: %v", v1alpha1.ReasonImageNotAllowed, err)
 	}
 	if i.SaveError != nil {
-		c.report(ref, "%s: No proxy could start without the operator, since %v", v1alpha1.ReasonTooLarge, i.SaveError)
+		c.report(ref, "%s: No proxy could start without the operator, because %v", v1alpha1.ReasonTooLarge, i.SaveError)
 	}
 	for _, child := range i.Objects {
 		if other := c.inventory.Get(translate.RefTo(child)); other != nil && !metav1.IsControlledBy(other, i) {
@@ -123,40 +132,44 @@ func (c *checker) checkInstance(i plannedInstance) {
 	}
 	limit := int64(c.flags.maxReplicas)
 	for _, namespace := range translate.OfType[*corev1.Namespace](c.Objects) {
-		if annotated, err := strconv.ParseUint(namespace.Annotations[annotationMaxReplicas], 10, 31); err == nil && namespace.Name == i.Namespace {
+		annotated, err := strconv.ParseUint(namespace.Annotations[annotationMaxReplicas], 10, 31)
+		if err == nil && namespace.Name == i.Namespace {
 			limit = int64(annotated)
 		}
 	}
 	if replicas := resources.Replicas(i.GatewayInstance); int64(replicas) > limit {
-		c.report(ref, "spec.replicas is %d, and namespace %s allows at most %d; where its annotation %s allows more, give --max-replicas",
+		c.report(ref, "spec.replicas is %d, and namespace %s allows at most %d; if its annotation %s allows more, use --max-replicas",
 			replicas, i.Namespace, limit, annotationMaxReplicas)
 	}
 }
 
-// checkTargets tells of what no Gateway's translation has looked at, which must not pass for checked.
+// checkTargets reports an object that is part of no Gateway's translation. It would otherwise pass without having been checked.
 func (c *checker) checkTargets(object metav1.Object) {
-	ref, before := translate.RefTo(object), len(c.findings)
+	ref := translate.RefTo(object)
+	before := len(c.findings)
 	for _, target := range translate.TargetsOf(object) {
-		// A kind of another group, such as a mesh's Service, is another controller's.
+		// A kind from another API group, such as a service mesh's parent, belongs to another controller.
 		if c.Files[target] == "" && !strings.Contains(string(target.Kind), ".") {
 			c.report(ref, "%s is not in the files", target)
 		}
 	}
 	switch o := object.(type) {
 	case *v1alpha1.TrafficPolicy:
-		attached := slices.ContainsFunc(c.gateways, func(g gatewayplan.Plan) bool { return len(g.Translation.Verdicts[ref].Parents) > 0 })
+		attached := slices.ContainsFunc(c.gateways, func(g gatewayplan.Plan) bool {
+			return len(g.Translation.Verdicts[ref].Parents) > 0
+		})
 		if !attached && len(c.findings) == before && len(c.Refusals) == 0 {
-			c.report(ref, "it covers nothing: no target is on a Gateway of Gatehouse's")
+			c.report(ref, "the policy has no effect, because none of its targets belongs to a Gateway that Gatehouse manages")
 		}
 	case *gatewayv1.GatewayClass:
 		if o.Spec.ControllerName == c.flags.gateway.ControllerName && !c.flags.gateway.Accepts(o) {
-			c.report(ref, "%s: Gatehouse's classes take no parametersRef", gatewayv1.GatewayClassReasonInvalidParameters)
+			c.report(ref, "%s: Gatehouse does not support parametersRef on a GatewayClass", gatewayv1.GatewayClassReasonInvalidParameters)
 		}
 	case *gatewayv1.Gateway:
-		class := translate.Ref{Kind: "GatewayClass"}
+		class := translate.Ref{Kind: translate.KindGatewayClass}
 		class.Name = string(o.Spec.GatewayClassName)
 		if c.Files[class] == "" && !slices.ContainsFunc(c.gateways, func(g gatewayplan.Plan) bool { return g.Gateway == o }) {
-			c.report(ref, "its class %q is not in the files: give --gateway-class if that is Gatehouse's, or else add the GatewayClass", class.Name)
+			c.report(ref, "its class %q is not in the files: add the GatewayClass, or use --gateway-class if it is Gatehouse's", class.Name)
 		}
 	}
 }

@@ -22,7 +22,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// fileFlags name some files, and the operator that would get them.
+// fileFlags select the manifests, and describe the operator that would process them.
 type fileFlags struct {
 	files         resource.FilenameOptions
 	assumeSecrets bool
@@ -31,29 +31,32 @@ type fileFlags struct {
 	instance      instance.Config
 }
 
-// withManifests gives a command the flags, and has it run on what they name.
+// withManifests adds the manifest flags to a command, and makes it call run with the plan for those manifests.
 func (p *plugin) withManifests(command *cobra.Command, run func(*plan) error) *cobra.Command {
+	const operatorFlag = "The value of the operator's flag of the same name"
 	f := &fileFlags{}
 	flags := command.Flags()
-	flags.StringSliceVarP(&f.files.Filenames, "filename", "f", nil, "Files or directories, or - for standard input")
-	flags.StringVarP(&f.files.Kustomize, "kustomize", "k", "", "A kustomization's directory")
-	flags.BoolVarP(&f.files.Recursive, "recursive", "R", false, "Read directories within directories too")
-	flags.BoolVar(&f.assumeSecrets, "assume-secrets", false, "Take the Secrets that are referred to, and are not in the files, to exist and be valid")
-	flags.Int32Var(&f.maxReplicas, "max-replicas", 3, "The replica limit of a namespace that is not in the files, or has no annotation")
-	flags.StringVar(&f.gateway.Class, "gateway-class", gateway.DefaultClass, "As the operator's flag")
-	flags.StringVar((*string)(&f.gateway.ControllerName), "controller-name", gateway.DefaultControllerName, "As the operator's flag")
-	flags.StringVar((*string)(&f.gateway.ServiceType), "gateway-service-type", string(corev1.ServiceTypeLoadBalancer), "As the operator's flag")
-	flags.Func("gateway-address-ranges", "As the operator's flag", f.gateway.AddAddressRanges)
-	flags.IntVar(&f.instance.MaxSavedBytes, "max-saved-config-bytes", instance.MaxSavedBytes, "As the operator's flag")
-	flags.StringSliceVar(&f.instance.AllowedRepositories, "allowed-envoy-repositories", nil, "As the operator's flag")
-	flags.StringVar(&f.instance.Images.Envoy, "envoy-image", instance.DefaultEnvoyImage, "As the operator's flag")
-	flags.StringVar(&f.instance.Images.Agent, "agent-image", instance.DefaultAgentImage, "As the operator's flag")
+	flags.StringSliceVarP(&f.files.Filenames, "filename", "f", nil, "Files or directories to read, or - for standard input")
+	flags.StringVarP(&f.files.Kustomize, "kustomize", "k", "", "A kustomization directory to read")
+	flags.BoolVarP(&f.files.Recursive, "recursive", "R", false, "Read directories recursively")
+	flags.BoolVar(&f.assumeSecrets, "assume-secrets", false, "Assume that referenced Secrets exist and are valid if they are not in the files")
+	flags.Int32Var(&f.maxReplicas, "max-replicas", defaultMaxReplicas,
+		"The replica limit of a namespace that is not in the files or has no limit annotation")
+	flags.StringVar(&f.gateway.Class, "gateway-class", gateway.DefaultClass, operatorFlag)
+	flags.StringVar((*string)(&f.gateway.ControllerName), "controller-name", gateway.DefaultControllerName, operatorFlag)
+	flags.StringVar((*string)(&f.gateway.ServiceType), "gateway-service-type", string(corev1.ServiceTypeLoadBalancer), operatorFlag)
+	flags.Func("gateway-address-ranges", operatorFlag, f.gateway.AddAddressRanges)
+	flags.IntVar(&f.instance.MaxSavedBytes, "max-saved-config-bytes", instance.MaxSavedBytes, operatorFlag)
+	flags.StringSliceVar(&f.instance.AllowedRepositories, "allowed-envoy-repositories", nil, operatorFlag)
+	flags.StringVar(&f.instance.Images.Envoy, "envoy-image", instance.DefaultEnvoyImage, operatorFlag)
+	flags.StringVar(&f.instance.Images.Agent, "agent-image", instance.DefaultAgentImage, operatorFlag)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		// A shell makes -f a.yaml b.yaml of -f *.yaml.
-		if f.files.Filenames = append(f.files.Filenames, args...); f.files.RequireFilenameOrKustomize() != nil {
-			return errors.New("give the files with -f or -k")
+		// Accept arguments as files too, because a shell expands "-f *.yaml" to "-f a.yaml b.yaml".
+		f.files.Filenames = append(f.files.Filenames, args...)
+		if f.files.RequireFilenameOrKustomize() != nil {
+			return errors.New("specify the files with -f or -k")
 		}
-		// Never the kubeconfig's, so that the result is the same for everyone.
+		// Ignore the kubeconfig's namespace, so that the result is the same for every user.
 		namespace := ptr.Deref(p.kube.Namespace, "")
 		if namespace == "" {
 			namespace = metav1.NamespaceDefault
@@ -67,7 +70,7 @@ func (p *plugin) withManifests(command *cobra.Command, run func(*plan) error) *c
 	return command
 }
 
-// A plan is what the operator would make of some files, were they all that the cluster holds.
+// A plan is what the operator would do if the files were the only objects in the Kubernetes cluster.
 type plan struct {
 	*manifest.Set
 	flags     *fileFlags
@@ -107,7 +110,8 @@ func (f *fileFlags) plan(ctx context.Context, stdin io.Reader, namespace string)
 		}
 	}
 	for i, planned := range p.instances {
-		initial, err := children.BuildInitial(planned.GatewayInstance, sources[planned.GatewayInstance], f.instance.Images, f.instance.MaxSavedBytes)
+		source := sources[planned.GatewayInstance]
+		initial, err := children.BuildInitial(planned.GatewayInstance, source, f.instance.Images, f.instance.MaxSavedBytes)
 		if err != nil {
 			return nil, err
 		}

@@ -125,7 +125,7 @@ func TestCheckNamesFileObjectAndCause(t *testing.T) {
 		},
 		{
 			apiObject("HTTPRoute", "r", "{}") + apiObject("TrafficPolicy", "p", "{targetRefs: [{kind: HTTPRoute, name: r}], retry: {}}"),
-			"TrafficPolicy default/p: it covers nothing",
+			"TrafficPolicy default/p: the policy has no effect",
 		},
 		{httpsEdge, "Gateway default/edge: listener https: InvalidCertificateRef: Secret default/cert does not exist"},
 		{strings.Replace(edge, "Name: gatehouse", "Name: gatehose", 1), `Gateway default/edge: its class "gatehose" is not in the files`},
@@ -259,5 +259,25 @@ func TestRenderRedacts(t *testing.T) {
 		if strings.Contains(out, text) != wanted {
 			t.Errorf("%q should be there: %v", text, wanted)
 		}
+	}
+}
+
+func TestCountsInMessages(t *testing.T) {
+	inDirectory(t, "one.yaml", service, "two.yaml", edge)
+	for file, want := range map[string]string{"one.yaml": "in 1 object that", "two.yaml": "in 2 objects that"} {
+		if out, _, err := run("check", "-f", file); err != nil || !strings.Contains(out, want) {
+			t.Errorf("got %q (%v), want %q", out, err, want)
+		}
+	}
+	_, _, err := run("render", "-f", "one.yaml,missing.yaml")
+	if err == nil || !strings.Contains(err.Error(), "because of 1 error in") {
+		t.Errorf("got error %v", err)
+	}
+}
+
+func TestReplicaLimitMatchesAdmissionPolicy(t *testing.T) {
+	policy := string(must(os.ReadFile("../../manifests/cluster/replica-policy.yaml")))
+	if want := fmt.Sprintf("annotations['%s'] : '%d'", annotationMaxReplicas, defaultMaxReplicas); !strings.Contains(policy, want) {
+		t.Errorf("the admission policy does not contain %s", want)
 	}
 }

@@ -61,7 +61,8 @@ func (p *plugin) printNotice(format string, args ...any) {
 	_, _ = fmt.Fprintln(p.ErrOut, singleLine(fmt.Sprintf(format, args...)))
 }
 
-// singleLine replaces control characters with spaces. Text from the API server then cannot contain line breaks or terminal escapes.
+// singleLine replaces control characters with spaces, so that text from the API server cannot contain line breaks or terminal
+// escapes.
 func singleLine(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
@@ -69,6 +70,14 @@ func singleLine(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// countOf returns a count with its noun, such as "1 object" or "2 objects".
+func countOf(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
 }
 
 // A palette is true if output is coloured, which requires a terminal and that NO_COLOR is not set.

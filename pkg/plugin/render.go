@@ -13,19 +13,19 @@ import (
 	"gatehouse.dev/gatehouse/pkg/envoy"
 )
 
-// A rendering is one instance's.
+// A rendering is the output of the render command for one instance.
 type rendering struct {
 	Namespace string          `json:"namespace"`
 	Name      string          `json:"name"`
 	Children  []metav1.Object `json:"children"`
-	// Envoy are its xDS resources.
+	// Envoy holds the instance's xDS resources.
 	Envoy []json.RawMessage `json:"envoy"`
 }
 
 func (p *plugin) renderCommand() *cobra.Command {
 	return p.withManifests(&cobra.Command{
 		Use:   "render -f FILES",
-		Short: "With no cluster, print each instance's children and Envoy configuration, secrets redacted",
+		Short: "Print each instance's children and Envoy configuration with secrets redacted, without a Kubernetes cluster",
 	}, func(plan *plan) error {
 		for _, f := range plan.findings() {
 			p.printNotice("warning: %s", describeFinding(f))
@@ -41,7 +41,7 @@ func (p *plugin) renderCommand() *cobra.Command {
 		if err := encode(p, all); err != nil || len(plan.Refusals) == 0 {
 			return err
 		}
-		return fmt.Errorf("this leaves out what could not be read, for %d reasons", len(plan.Refusals))
+		return fmt.Errorf("the output is incomplete because of %s in the files", countOf(len(plan.Refusals), "error"))
 	})
 }
 
