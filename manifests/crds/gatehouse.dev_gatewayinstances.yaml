@@ -1586,6 +1586,14 @@ spec:
                 description: GatewayClass is the gatewayClassName that the Gateway
                   had when it was last applied.
                 type: string
+              gatewayNamespaces:
+                description: |-
+                  GatewayNamespaces are the other namespaces whose objects the Gateway used when it was last applied.
+                  The operator holds the Gateway if it no longer watches one of them.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               observedGeneration:
                 default: 0
                 description: ObservedGeneration is the last generation that the operator

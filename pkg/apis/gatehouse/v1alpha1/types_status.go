@@ -48,6 +48,12 @@ type GatewayInstanceStatus struct {
 	// +optional
 	GatewayClass string `json:"gatewayClass,omitempty"`
 
+	// GatewayNamespaces are the other namespaces whose objects the Gateway used when it was last applied.
+	// The operator holds the Gateway if it no longer watches one of them.
+	// +listType=atomic
+	// +optional
+	GatewayNamespaces []string `json:"gatewayNamespaces,omitempty"`
+
 	// Ports are the ports that the operator last set on the Service.
 	// +listType=atomic
 	// +optional

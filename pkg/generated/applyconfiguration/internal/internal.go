@@ -245,6 +245,12 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: gatewayClass
       type:
         scalar: string
+    - name: gatewayNamespaces
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
     - name: observedGeneration
       type:
         scalar: numeric

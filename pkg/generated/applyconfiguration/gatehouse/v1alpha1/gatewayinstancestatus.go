@@ -31,6 +31,9 @@ type GatewayInstanceStatusApplyConfiguration struct {
 	Gateway *string `json:"gateway,omitempty"`
 	// GatewayClass is the gatewayClassName that the Gateway had when it was last applied.
 	GatewayClass *string `json:"gatewayClass,omitempty"`
+	// GatewayNamespaces are the other namespaces whose objects the Gateway used when it was last applied.
+	// The operator holds the Gateway if it no longer watches one of them.
+	GatewayNamespaces []string `json:"gatewayNamespaces,omitempty"`
 	// Ports are the ports that the operator last set on the Service.
 	Ports []int32 `json:"ports,omitempty"`
 	// ConfigVersion is a hash of the Envoy configuration that the conditions describe.
@@ -132,6 +135,16 @@ func (b *GatewayInstanceStatusApplyConfiguration) WithGateway(value string) *Gat
 // If called multiple times, the GatewayClass field is set to the value of the last call.
 func (b *GatewayInstanceStatusApplyConfiguration) WithGatewayClass(value string) *GatewayInstanceStatusApplyConfiguration {
 	b.GatewayClass = &value
+	return b
+}
+
+// WithGatewayNamespaces adds the given value to the GatewayNamespaces field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the GatewayNamespaces field.
+func (b *GatewayInstanceStatusApplyConfiguration) WithGatewayNamespaces(values ...string) *GatewayInstanceStatusApplyConfiguration {
+	for i := range values {
+		b.GatewayNamespaces = append(b.GatewayNamespaces, values[i])
+	}
 	return b
 }
 
