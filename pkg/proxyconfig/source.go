@@ -35,7 +35,9 @@ type GatewaySource struct {
 	// Gateway is the Gateway's name, and Class is the name of its GatewayClass.
 	Gateway string
 	Class   string
-	Ports   []model.Port
+	// Namespaces are the other namespaces whose objects the Gateway uses, in order.
+	Namespaces []string
+	Ports      []model.Port
 	// Metadata goes on every child of the instance.
 	Metadata v1alpha1.Metadata
 	// Identity holds the labels that name the Gateway and its class. They go on the Service.

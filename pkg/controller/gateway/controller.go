@@ -192,12 +192,18 @@ func (c *Controller) handleInstance(old, instance *v1alpha1.GatewayInstance) {
 type selectionFields struct {
 	uid           types.UID
 	owner         types.UID
+	gatewayClass  string
 	paused        bool
 	dropUnwatched bool
 }
 
 func selectionFieldsOf(instance *v1alpha1.GatewayInstance) selectionFields {
-	fields := selectionFields{uid: instance.UID, paused: instance.Spec.Paused, dropUnwatched: dropsUnwatched(instance)}
+	fields := selectionFields{
+		uid:           instance.UID,
+		gatewayClass:  instance.Status.GatewayClass,
+		paused:        instance.Spec.Paused,
+		dropUnwatched: dropsUnwatched(instance),
+	}
 	if owner := gatewayplan.OwningGateway(instance); owner != nil {
 		fields.owner = owner.UID
 	}

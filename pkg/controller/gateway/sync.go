@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
@@ -65,6 +66,9 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	// Compute.
 	translation := translate.Translate(input, previous.translation, time.Now())
 	plan := gatewayplan.New(gateway, selection, translation, c.config.planOptions())
+	if plan.Source != nil {
+		plan.Source.Namespaces = c.namespacesInUse(key)
+	}
 	result := newSyncResult(plan, data, previous)
 	if unwatched := c.unwatchedNamespaces(selection.Instance, previous); len(unwatched) > 0 {
 		result.source = proxyconfig.Source{Problem: unwatchedProblem(unwatched)}
@@ -165,14 +169,22 @@ func (c *Controller) servedKeyPairsOf(instance *v1alpha1.GatewayInstance) func(t
 	return func(secret types.NamespacedName) *model.KeyPair { return c.servedKeyPair(id, secret) }
 }
 
-// unwatchedNamespaces returns the namespaces that the instance sends traffic to, and whose routes this operator cannot see.
-// Applying the translation would drop those routes, which a mistake in --namespaces must not do.
+// namespacesInUse returns the other watched namespaces from which this sync has read.
+func (c *Controller) namespacesInUse(gateway types.NamespacedName) []string {
+	namespaces := sets.List(c.dependencies.namespacesOf(gateway))
+	return slices.DeleteFunc(namespaces, func(namespace string) bool { return !c.listers.Watches(namespace) })
+}
+
+// unwatchedNamespaces returns the namespaces that the instance uses, and that this operator cannot see.
+// Applying the translation would drop their routes and certificates, which a mistake in --namespaces must not do.
 func (c *Controller) unwatchedNamespaces(instance *v1alpha1.GatewayInstance, previous *syncResult) []string {
 	alreadyApplied := instance != nil && previous.source.Kind == proxyconfig.SourceGateway && previous.instanceUID == instance.UID
 	if instance == nil || len(c.config.Namespaces) == 0 || alreadyApplied || dropsUnwatched(instance) {
 		return nil
 	}
-	return slices.DeleteFunc(c.store.ServedNamespaces(proxyconfig.IdentityOf(instance)), c.listers.Watches)
+	// A status that an earlier release wrote lists no namespaces, so those of the served backends count too.
+	inUse := sets.New(c.store.ServedNamespaces(proxyconfig.IdentityOf(instance))...).Insert(instance.Status.GatewayNamespaces...)
+	return slices.DeleteFunc(sets.List(inUse), c.listers.Watches)
 }
 
 func dropsUnwatched(instance *v1alpha1.GatewayInstance) bool {
@@ -180,6 +192,6 @@ func dropsUnwatched(instance *v1alpha1.GatewayInstance) bool {
 }
 
 func unwatchedProblem(namespaces []string) string {
-	return fmt.Sprintf("the proxies have backends in %s, which --namespaces does not list. Correct the flag, or annotate the instance with %s=true",
+	return fmt.Sprintf("the Gateway uses objects in %s, which --namespaces does not list. Correct the flag, or annotate the instance with %s=true",
 		strings.Join(namespaces, ", "), v1alpha1.AnnotationDropUnwatched)
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
@@ -66,6 +67,21 @@ func (t *dependencyTracker) prune(gateway types.NamespacedName) {
 	if len(d.readIn) == 0 {
 		delete(t.gateways, gateway)
 	}
+}
+
+// namespacesOf returns the other namespaces of the objects that the Gateway has read since it was last pruned.
+func (t *dependencyTracker) namespacesOf(gateway types.NamespacedName) sets.Set[string] {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	namespaces := sets.New[string]()
+	if d := t.gateways[gateway]; d != nil {
+		for ref, round := range d.readIn {
+			if round == d.round && ref.Namespace != gateway.Namespace && ref.Namespace != "" {
+				namespaces.Insert(ref.Namespace)
+			}
+		}
+	}
+	return namespaces
 }
 
 func (t *dependencyTracker) dependentsOf(ref translate.Ref) []types.NamespacedName {

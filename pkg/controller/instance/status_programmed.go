@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
@@ -22,13 +23,8 @@ func setConfigStatus(status *v1alpha1.GatewayInstanceStatus, in syncContext, res
 	generation := stored.ObservedGeneration
 	if config.Published {
 		generation = in.instance.Generation
-		status.Gateway = ""
-		status.GatewayClass = ""
-		if gateway := in.source.Gateway; gateway != nil {
-			status.Gateway = gateway.Gateway
-			status.GatewayClass = gateway.Class
-		}
 	}
+	setGatewayStatus(status, in.source, config.Published)
 	status.ConfigVersion = config.Delivery.Version
 	status.Rejection = config.Delivery.Rejection
 	status.Pods = podStatuses(in.pods, config.Delivery, in.instance.Status.Pods, reconnecting)
@@ -41,6 +37,19 @@ func setConfigStatus(status *v1alpha1.GatewayInstanceStatus, in syncContext, res
 	setCondition(&status.Conditions, programmed)
 	if result.secret.synced {
 		setSavedStatus(status, in.secret, result, generation)
+	}
+}
+
+// setGatewayStatus records what the Gateway controller needs to tell a user's change from a mistake in the operator's flags.
+func setGatewayStatus(status *v1alpha1.GatewayInstanceStatus, source proxyconfig.Source, published bool) {
+	gateway := ptr.Deref(source.Gateway, proxyconfig.GatewaySource{})
+	if published {
+		status.Gateway = gateway.Gateway
+		status.GatewayNamespaces = gateway.Namespaces
+	}
+	// The class is no part of the configuration, so a pause does not hold it back.
+	if source.Kind != proxyconfig.SourceUnknown && status.Gateway == gateway.Gateway {
+		status.GatewayClass = gateway.Class
 	}
 }
 

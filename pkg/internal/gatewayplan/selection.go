@@ -69,12 +69,11 @@ func (s Selector) isForeign(class *gatewayv1.GatewayClass) bool {
 }
 
 // MovedToOtherController reports whether a user has changed the Gateway's class to another controller's since the
-// instance last served it. A foreign class alone proves nothing, because --controller-name may be wrong.
+// instance last served it. Only a previous class with this controller's name proves that --controller-name is right.
 func (s Selector) MovedToOtherController(gateway *gatewayv1.Gateway, instance *v1alpha1.GatewayInstance) bool {
-	previous := instance.Status.GatewayClass
-	current := string(gateway.Spec.GatewayClassName)
-	return previous != "" && previous != current &&
-		!s.isForeign(s.Listers.GatewayClass(previous)) && s.isForeign(s.Listers.GatewayClass(current))
+	previous := s.Listers.GatewayClass(instance.Status.GatewayClass)
+	current := s.Listers.GatewayClass(string(gateway.Spec.GatewayClassName))
+	return previous != nil && !s.isForeign(previous) && s.isForeign(current)
 }
 
 // Candidates returns the instances that the Gateway's spec can select: the generated one, and then any that it names.
