@@ -114,13 +114,24 @@ func (s Selector) Select(gateway *gatewayv1.Gateway) Selection {
 	}
 
 	// A mistake in the reference must not take traffic down, so the Gateway stays where it is unless another Gateway asks for that.
-	for _, current := range s.Listers.InstancesServing(nameOf(gateway)) {
+	for _, current := range slices.SortedFunc(slices.Values(s.Listers.InstancesServing(nameOf(gateway))), activeFirst) {
 		namesIt := func(other *gatewayv1.Gateway) bool { return namedInstance(other) == current.Name }
 		if OwningGateway(current) == nil && !slices.ContainsFunc(s.Listers.GatewaysWithCandidate(nameOf(current)), namesIt) {
-			selection = selection.with(current)
+			return selection.with(current)
 		}
 	}
 	return selection
+}
+
+// activeFirst orders paused instances last, because their status can name a Gateway that has since moved.
+func activeFirst(a, b *v1alpha1.GatewayInstance) int {
+	switch {
+	case a.Spec.Paused == b.Spec.Paused:
+		return translate.OldestFirst(a, b)
+	case a.Spec.Paused:
+		return 1
+	}
+	return -1
 }
 
 func (s Selection) with(instance *v1alpha1.GatewayInstance) Selection {
