@@ -14,7 +14,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// unknownSourceRetry is how often an instance is checked while its Gateway is not served. A stale cache sends no event when it recovers.
+// unknownSourceRetry is how often an instance is checked while its source cannot be told. A stale cache sends no event when it recovers.
 const unknownSourceRetry = 5 * time.Second
 
 // syncSource tells the store what one instance should serve.
@@ -27,13 +27,16 @@ func (c *Controller) syncSource(ctx context.Context, key types.NamespacedName) e
 	id := proxyconfig.IdentityOf(instance)
 
 	if gateway := c.gatewayOn(instance); gateway != nil {
-		switch result := c.results.get(nameOf(gateway)).result; {
-		case result == nil: // the Gateway's first sync is queued, and will queue this instance
-		case result.uid != gateway.UID || !result.isFor(instance):
-			c.gatewayQueue.AddUrgent(nameOf(gateway))
-		default:
+		result := c.results.get(nameOf(gateway)).result
+		if result != nil && result.uid == gateway.UID && result.isFor(instance) {
 			c.store.SetSource(id, result.source)
+			return nil
 		}
+		if result != nil {
+			c.gatewayQueue.AddUrgent(nameOf(gateway))
+		}
+		// The Gateway's sync queues this instance, unless the Gateway is deleted or edited first.
+		c.sourceQueue.AddAfter(key, unknownSourceRetry)
 		return nil
 	}
 
