@@ -2,6 +2,7 @@ package informers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -12,6 +13,9 @@ import (
 
 	"gatehouse.dev/gatehouse/pkg/controller"
 )
+
+// ErrCacheBehind means that a watch is down or has not caught up, which the informer fixes by itself.
+var ErrCacheBehind = errors.New("its cache may be out of date")
 
 // A policyWatch tracks whether the cache of one policy kind is current. An informer does not say when its watch is down.
 type policyWatch struct {
@@ -58,7 +62,7 @@ func (r *Routing) checkPolicyWatch(ctx context.Context, w *policyWatch) error {
 	name := w.resource.name
 	opened := w.opened.Load()
 	if !w.hasSynced() || int(opened-w.closed.Load()) < len(w.resource.namespaces) {
-		return fmt.Errorf("the watch of %s is down", name.Resource)
+		return fmt.Errorf("the watch of %s is down, so %w", name.Resource, ErrCacheBehind)
 	}
 	if w.checkedAt.Load() == opened {
 		return nil
@@ -70,7 +74,7 @@ func (r *Routing) checkPolicyWatch(ctx context.Context, w *policyWatch) error {
 		}
 		for i := range live.Items {
 			if !w.holds(&live.Items[i]) {
-				return fmt.Errorf("the watch of %s has not caught up", name.Resource)
+				return fmt.Errorf("the watch of %s has not caught up, so %w", name.Resource, ErrCacheBehind)
 			}
 		}
 	}

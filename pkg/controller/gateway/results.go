@@ -49,6 +49,9 @@ type gatewayEntry struct {
 	// appliedAt is when the proxies were last known to serve the latest result.
 	appliedAt time.Time
 
+	// policyWaitSince is when a sync first found the watches of policies behind, since the last result.
+	policyWaitSince time.Time
+
 	// statusWrittenAt and pendingSince limit how often the Gateway's status is written.
 	statusWrittenAt time.Time
 	pendingSince    time.Time
@@ -116,7 +119,19 @@ func (s *resultStore) setResult(gateway types.NamespacedName, result *syncResult
 		s.entries[gateway] = entry
 	}
 	entry.result = result
+	entry.policyWaitSince = time.Time{}
 	return previousInstance
+}
+
+// policyWaitStart returns when the Gateway began to wait for the watches of policies, which is now if it was not waiting.
+func (s *resultStore) policyWaitStart(gateway types.NamespacedName) (since time.Time) {
+	s.update(gateway, func(entry *gatewayEntry) {
+		if entry.policyWaitSince.IsZero() {
+			entry.policyWaitSince = time.Now()
+		}
+		since = entry.policyWaitSince
+	})
+	return since
 }
 
 // setState records the state of the Gateway's instance. It returns the attached objects whose status may have to change.

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/informers"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
@@ -22,8 +24,10 @@ import (
 const (
 	// policyWatchRetry is how soon a sync checks again whether the watches of policies have caught up.
 	policyWatchRetry = 50 * time.Millisecond
-	// policyWatchGrace is how long a new leader waits for them before it reports its Gateways as held.
-	policyWatchGrace = 5 * time.Second
+	// policyWatchGrace is how long a Gateway waits for them before it is reported as held. A watch can take 30 s to reconnect.
+	policyWatchGrace = time.Minute
+	// newLeaderWatchGrace applies before a Gateway's first translation, while its instance is neither served nor repaired.
+	newLeaderWatchGrace = 5 * time.Second
 )
 
 // syncHandler translates one Gateway, stores the result for the other two queues, and creates or deletes its generated instance.
@@ -55,8 +59,7 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	readCtx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	if err := c.listers.CheckPolicyWatches(readCtx); err != nil {
-		c.waitForPolicyWatches(gateway, selection, previous, err)
-		return nil
+		return c.waitForPolicyWatches(gateway, selection, previous, err)
 	}
 	input := translate.Read(gateway, reader)
 	data, readErr := fetchData(readCtx, c.config.Kube, reader, input.DataRefs, previous.data)
@@ -121,21 +124,28 @@ func newSyncResult(plan gatewayplan.Plan, data referencedData, previous *syncRes
 	return result
 }
 
-// waitForPolicyWatches retries the sync soon. A Gateway that has been translated before keeps that result in the meantime.
-// Any other is reported as held after a while, so that its instance is served and repaired.
-func (c *Controller) waitForPolicyWatches(gateway *gatewayv1.Gateway, selection gatewayplan.Selection, previous *syncResult, cause error) {
+// waitForPolicyWatches keeps the Gateway's previous result and retries. If the wait goes on, it reports the Gateway as held.
+func (c *Controller) waitForPolicyWatches(gateway *gatewayv1.Gateway, selection gatewayplan.Selection, previous *syncResult, cause error) error {
 	key := nameOf(gateway)
-	if previous.translation != nil || time.Since(c.startedAt) < policyWatchGrace {
-		c.gatewayQueue.AddAfter(key, policyWatchRetry)
-		return
+	deadline := c.startedAt.Add(newLeaderWatchGrace)
+	if previous.translation != nil {
+		deadline = c.results.policyWaitStart(key).Add(policyWatchGrace)
 	}
-	result := &syncResult{uid: gateway.UID, generation: gateway.Generation, source: proxyconfig.Source{Problem: cause.Error()}}
-	if selection.Instance != nil {
-		result.instance = selection.Instance.Name
-		result.instanceUID = selection.Instance.UID
+	held := time.Now().After(deadline)
+	if held {
+		result := &syncResult{uid: gateway.UID, generation: gateway.Generation, source: proxyconfig.Source{Problem: cause.Error()}}
+		if selection.Instance != nil {
+			result.instance = selection.Instance.Name
+			result.instanceUID = selection.Instance.UID
+		}
+		c.storeResult(key, gateway, result)
 	}
-	c.storeResult(key, gateway, result)
-	c.gatewayQueue.AddAfter(key, time.Second)
+	if held || !errors.Is(cause, informers.ErrCacheBehind) {
+		c.gatewayQueue.AddAfter(key, newLeaderWatchGrace) // the backoff alone grows to half a minute
+		return cause
+	}
+	c.gatewayQueue.AddAfter(key, policyWatchRetry)
+	return nil
 }
 
 // storeResult queues the instances and statuses that the result affects. The Gateway and the result are nil after a deletion.
