@@ -1,6 +1,7 @@
 package proxyconfig
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"k8s.io/utils/ptr"
@@ -38,10 +39,12 @@ type buildKey struct {
 
 // build returns the snapshot of the input, or nil if the input is not enough to build one.
 func (c *config) build(in Input) (*xds.Snapshot, error) {
-	noTranslation := in.Source.Kind == SourceUnknown && in.Source.Gateway == nil
-	noService := in.Hold != "" && in.Families == model.Families{}
-	if noTranslation || noService {
+	if in.Source.Kind == SourceUnknown && in.Source.Gateway == nil {
 		return nil, nil
+	}
+	if in.Hold != "" && in.Families == (model.Families{}) {
+		// There is no Service. The snapshot is only compared with the one that is held, so any family will do.
+		in.Families = cmp.Or(c.builtFrom.families, model.Families{IPv4: true})
 	}
 	key := buildKey{gateway: in.Source.Gateway, families: in.Families, hasMessage: in.Message != nil, message: ptr.Deref(in.Message, "")}
 	if c.built != nil && c.builtFrom == key {

@@ -13,9 +13,10 @@ import (
 // A restrictor takes out of an earlier configuration what must no longer be served. It lasts for one Sync.
 type restrictor struct {
 	permits func(model.Grant) bool
-	// incomplete is the configuration of a source that lacks some Secrets or ConfigMaps. It may be nil.
-	incomplete *xds.Snapshot
-	closed     []string
+	// newer is the configuration that is being held back. It may be nil.
+	newer   *xds.Snapshot
+	options envoy.RestrictOptions
+	closed  []string
 	// A restriction of thousands of routes takes tens of milliseconds, so those of the last Sync are used again.
 	previous, current restrictions
 }
@@ -34,8 +35,8 @@ type restriction struct {
 
 // restrict always removes what needs a withdrawn ReferenceGrant. That is another namespace's decision, so no pause may delay it.
 func (r *restrictor) restrict(snapshot *xds.Snapshot) *xds.Snapshot {
-	if r.incomplete != nil {
-		snapshot = r.restrictTo(snapshot, r.incomplete, envoy.RestrictOptions{Incomplete: true})
+	if r.newer != nil {
+		snapshot = r.restrictTo(snapshot, r.newer, r.options)
 	}
 	resources, err := envoy.Withdraw(snapshot.Resources(), r.permits)
 	// Only a resource that cannot be decoded fails, and Envoy would reject that one too.

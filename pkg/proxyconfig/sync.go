@@ -90,8 +90,10 @@ func (s *Store) Sync(in Input) Result {
 	if hold == "" {
 		s.publish(c, in, desired, saved)
 	} else {
-		if hold == ReasonSourceUnknown {
-			restrictor.incomplete = desired
+		// Only a pause holds back changes of access policies too.
+		if hold != ReasonPaused && in.Source.Gateway != nil {
+			restrictor.newer = desired
+			restrictor.options.Incomplete = in.Source.Kind == SourceUnknown
 		}
 		s.hold(c, in.Stored, saved, restrictor)
 	}
@@ -210,6 +212,7 @@ func stateOf(in Input, hold Reason, desired *xds.Snapshot, result Result) State 
 	case hold == ReasonDeleting:
 	case in.Source.Kind == SourceUnknown:
 		state.Reason = ReasonSourceUnknown
+	case hold == ReasonServiceNotApplied:
 	case hold != "" && (desired == nil || desired.Version() != result.Delivery.Version):
 	case result.Delivery.OutsideCluster && result.Saved.Err != nil:
 		state.Reason = ReasonTooLarge

@@ -10,6 +10,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
@@ -37,13 +38,15 @@ func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) h
 		h.incomplete = true
 	case gateway.result.paused:
 		h.explanation = "That is held back while the Gateway's instance is paused"
-	case gateway.rejected:
+	case gateway.blockedBy == proxyconfig.ReasonRejected:
 		h.explanation = "That is held back, because Envoy has rejected the Gateway's configuration"
+	case gateway.blockedBy != "":
+		h.explanation = "That is held back, because the Gateway's instance cannot apply it. The Gateway's status says why"
 	default:
 		return h
 	}
 	// A new leader has never seen the proxies serve a result, and relies on the stored status.
-	h.notInForce = gateway.rejected && !gateway.appliedAt.IsZero() && status.generationSeenAt.After(gateway.appliedAt)
+	h.notInForce = gateway.blockedBy != "" && !gateway.appliedAt.IsZero() && status.generationSeenAt.After(gateway.appliedAt)
 
 	closedRules := gateway.closedRules()
 	if len(closedRules) == 0 {

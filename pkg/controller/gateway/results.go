@@ -44,8 +44,8 @@ type gatewayEntry struct {
 	result *syncResult
 	// state is the last one that the instance has reported, or nil. It may describe an earlier source.
 	state *proxyconfig.State
-	// rejected is true from a rejection until the proxies acknowledge a configuration or none is left.
-	rejected bool
+	// blockedBy is why the instance cannot apply its source. It stays set while a newer source waits for acknowledgements.
+	blockedBy proxyconfig.Reason
 	// appliedAt is when the proxies were last known to serve the latest result.
 	appliedAt time.Time
 
@@ -143,13 +143,13 @@ func (s *resultStore) setState(gateway types.NamespacedName, instance string, st
 		before := *entry
 		entry.state = &state
 		switch state.Reason {
-		case proxyconfig.ReasonRejected:
-			entry.rejected = true
+		case proxyconfig.ReasonRejected, proxyconfig.ReasonServiceNotApplied, proxyconfig.ReasonInvalid, proxyconfig.ReasonDeleting, proxyconfig.ReasonTooLarge:
+			entry.blockedBy = state.Reason
 		case "", proxyconfig.ReasonNoReadyProxy, proxyconfig.ReasonNotObserved:
-			entry.rejected = false
+			entry.blockedBy = ""
 		}
 		entry.markApplied()
-		if before.state == nil || before.rejected != entry.rejected || !slices.Equal(before.closedRules(), state.ClosedRules) {
+		if before.state == nil || before.blockedBy != entry.blockedBy || !slices.Equal(before.closedRules(), state.ClosedRules) {
 			changed = slices.Collect(maps.Keys(s.indexed[gateway].statuses))
 		}
 	})

@@ -91,8 +91,7 @@ func invalidConfigError(config proxyconfig.Result) error {
 func reportedState(in syncContext, result syncResult, status *v1alpha1.GatewayInstanceStatus) proxyconfig.State {
 	state := result.config.State
 	state.Addresses = children.Addresses(result.service)
-	needsInfrastructure := in.source.Kind == proxyconfig.SourceGateway && state.Reason != proxyconfig.ReasonDeleting
-	if needsInfrastructure && !infrastructureIsApplied(in, result) {
+	if in.source.Kind == proxyconfig.SourceGateway && state.Reason != proxyconfig.ReasonDeleting && !infrastructureIsApplied(in, result) {
 		state.Phase = proxyconfig.Held
 		state.Reason = proxyconfig.ReasonServiceNotApplied
 		if in.instance.Spec.Paused {
