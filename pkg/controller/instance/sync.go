@@ -3,11 +3,11 @@ package instance
 import (
 	"context"
 	"errors"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
@@ -142,12 +142,17 @@ func infrastructureOf(in syncContext) children.Infrastructure {
 	if in.source.Kind != proxyconfig.SourceUnknown {
 		return children.InfrastructureOf(in.source.Gateway)
 	}
-	var inheritor *metav1.ObjectMeta
-	switch {
-	case in.secret != nil:
-		inheritor = &in.secret.ObjectMeta
-	case in.deployment != nil:
-		inheritor = &in.deployment.ObjectMeta
+	// The Secret and the Deployment both carry the Gateway's metadata. If one has been edited, the other may still match the pods.
+	var candidates []children.Infrastructure
+	if in.secret != nil {
+		candidates = append(candidates, children.LastApplied(in.instance, in.service, &in.secret.ObjectMeta))
 	}
-	return children.LastApplied(in.instance, in.service, inheritor)
+	if in.deployment != nil {
+		candidates = append(candidates, children.LastApplied(in.instance, in.service, &in.deployment.ObjectMeta))
+	}
+	candidates = append(candidates, children.LastApplied(in.instance, in.service, nil))
+	matchesPods := func(candidate children.Infrastructure) bool {
+		return hashOf(children.NewBuilder(in.instance, candidate).Instance.Spec.Pod) == in.instance.Status.Proxy.InputHash
+	}
+	return candidates[max(0, slices.IndexFunc(candidates, matchesPods))]
 }
