@@ -12,10 +12,17 @@ import (
 
 // RememberSaved keeps an instance's saved configuration for use before its first Sync, if the data has the hash
 // that its status records. After a bad certificate renewal this is the only copy of the last good key pair.
+// An earlier copy is dropped once the status records another hash, because it may hold a key that has been replaced.
 func (s *Store) RememberSaved(id pki.Identity, data []byte, hash string) {
-	if hashOf(data) == hash {
-		s.update(nameOf(id), func(r *record) { r.lastSaved = &savedCopy{uid: id.UID, data: data} })
-	}
+	valid := hashOf(data) == hash
+	s.update(nameOf(id), func(r *record) {
+		switch {
+		case valid:
+			r.lastSaved = &savedCopy{uid: id.UID, hash: hash, data: data}
+		case r.lastSaved != nil && r.lastSaved.hash != hash:
+			r.lastSaved = nil
+		}
+	})
 }
 
 // ForgetSaved drops what RememberSaved has kept. A standby needs it, because it never syncs.

@@ -59,6 +59,7 @@ type record struct {
 // A savedCopy is the encoded configuration that an instance's Secret last held.
 type savedCopy struct {
 	uid  string
+	hash string
 	data []byte
 }
 

@@ -15,8 +15,8 @@ import (
 // Between two leaders, the Secret can be deleted or edited, or be one write ahead of the status.
 func (c *Controller) trackSavedConfigs(l *listers) error {
 	_, secretsErr := l.secrets.Informer().AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[*corev1.Secret]{
-		UpdateFunc: func(old, _ *corev1.Secret) { c.rememberSavedConfig(l, old) },
-		DeleteFunc: func(deleted cache.DeletedObject[*corev1.Secret]) { c.rememberSavedConfig(l, deleted.OptionalObj) },
+		UpdateFunc: func(old, _ *corev1.Secret) { c.rememberOldSecret(l, old) },
+		DeleteFunc: func(deleted cache.DeletedObject[*corev1.Secret]) { c.rememberOldSecret(l, deleted.OptionalObj) },
 	})
 	_, instancesErr := l.instances.Informer().AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[*v1alpha1.GatewayInstance]{
 		DeleteFunc: func(deleted cache.DeletedObject[*v1alpha1.GatewayInstance]) {
@@ -36,20 +36,27 @@ func (c *Controller) rememberSavedConfigs() {
 }
 
 func (c *Controller) rememberSavedConfigOf(l *listers, instance *v1alpha1.GatewayInstance) {
-	c.rememberSavedConfig(l, getChild(l.secrets, instance, resources.SecretName(instance.Name)))
+	c.rememberSavedConfig(l, instance, getChild(l.secrets, instance, resources.SecretName(instance.Name)))
 }
 
-func (c *Controller) rememberSavedConfig(l *listers, secret *corev1.Secret) {
+func (c *Controller) rememberOldSecret(l *listers, secret *corev1.Secret) {
 	if secret == nil {
 		return
 	}
-	key := cache.NewObjectName(secret.Namespace, resources.InstanceOfSecret(secret.Name))
-	instance, found := l.instances.Get(key)
-	if !found || instance.Status.Gateway == "" {
+	if instance, found := l.instances.Get(cache.NewObjectName(secret.Namespace, resources.InstanceOfSecret(secret.Name))); found {
+		c.rememberSavedConfig(l, instance, secret)
+	}
+}
+
+// rememberSavedConfig takes a nil Secret too, so that the store can drop a copy that the status no longer records.
+func (c *Controller) rememberSavedConfig(l *listers, instance *v1alpha1.GatewayInstance, secret *corev1.Secret) {
+	key := cache.MetaObjectToName(instance)
+	if instance.Status.Gateway == "" {
+		c.store.ForgetSaved(key.AsNamespacedName())
 		return
 	}
 	c.store.RememberSaved(proxyconfig.IdentityOf(instance), resources.DataOf(secret).Config, instance.Status.SavedHash)
-	// The handler of the instance's deletion may have run since the read above.
+	// The handler of the instance's deletion may have run since the instance was read.
 	if _, found := l.instances.Get(key); !found {
 		c.store.ForgetSaved(key.AsNamespacedName())
 	}
