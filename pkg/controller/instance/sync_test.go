@@ -1,8 +1,10 @@
 package instance
 
 import (
+	"bytes"
 	"errors"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,235 +19,322 @@ import (
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
+	"gatehouse.dev/gatehouse/pkg/pki"
 	"gatehouse.dev/gatehouse/pkg/xds"
-	"gatehouse.dev/gatehouse/test/wait"
 )
 
 func TestANewInstanceTakesFourWritesAndThenNone(t *testing.T) {
-	w := settledWorld(t)
-	w.wantCondition("Reconciled", "True Applied 1")
-	w.wantCondition("Ready", "False Progressing 1")
-	if status := w.instance().Status; status.URL != "http://gw.ns.svc" || status.Selector != "gatehouse.dev/instance-uid=uid-1,gatehouse.dev/instance=gw" {
-		t.Errorf("%+v", status)
-	}
-	w.expect("")
-	if len(w.events.Events) > 0 {
-		t.Error(<-w.events.Events)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		f := newSyncedFixture(t)
+		f.wantCondition("Reconciled", "True Applied 1")
+		f.wantCondition("Ready", "False Progressing 1")
+		status := f.instance().Status
+		if status.URL != "http://gw.ns.svc" || status.Selector != "gatehouse.dev/instance-uid=uid-1,gatehouse.dev/instance=gw" {
+			t.Errorf("the status is %+v", status)
+		}
+		f.expect("")
+		f.wantEvents("")
+	})
 }
 
 func TestOnlyWhatDiffersIsWritten(t *testing.T) {
-	spec := func(edit func(*v1alpha1.GatewayInstanceSpec)) func(*world) {
-		return func(w *world) { w.editInstance(func(i *v1alpha1.GatewayInstance) { edit(&i.Spec) }) }
+	spec := func(edit func(*v1alpha1.GatewayInstanceSpec)) func(*fixture) {
+		return func(f *fixture) { f.editInstance(func(i *v1alpha1.GatewayInstance) { edit(&i.Spec) }) }
 	}
 	for name, c := range map[string]struct {
-		change func(*world)
+		change func(*fixture)
 		writes string
 	}{
 		"message":  {spec(func(s *v1alpha1.GatewayInstanceSpec) { s.Message = new("") }), "update secrets, " + writeStatus},
-		"replicas": {spec(func(s *v1alpha1.GatewayInstanceSpec) { s.Replicas = new(int32(2)) }), "update deployments, create poddisruptionbudgets, " + writeStatus},
+		"replicas": {func(f *fixture) { f.setReplicas(2) }, "update deployments, create poddisruptionbudgets, " + writeStatus},
 		"service":  {spec(func(s *v1alpha1.GatewayInstanceSpec) { s.Service.Type = "NodePort" }), "update services, " + writeStatus},
-		"paused":   {spec(func(s *v1alpha1.GatewayInstanceSpec) { s.Paused, s.Message, s.Replicas = true, new(""), new(int32(2)) }), writeStatus},
+		"paused": {spec(func(s *v1alpha1.GatewayInstanceSpec) {
+			s.Paused = true
+			s.Message = new("")
+			s.Replicas = new(int32(2))
+		}), writeStatus},
+		"back to one replica": {func(f *fixture) {
+			f.setReplicas(2)
+			must(f.syncWith(f.frozenController()))
+			f.setReplicas(1)
+		}, "update deployments, delete poddisruptionbudgets, " + writeStatus},
 
-		"a deleted Service": {(*world).deleteService, "create services"},
-		"a stripped label":  {func(w *world) { w.editService(func(s *corev1.Service) { s.Labels = nil }) }, "update services"},
-		"another's label":   {func(w *world) { w.editService(func(s *corev1.Service) { s.Labels["a"] = "b" }) }, ""},
-		"an IPv6 Service": {func(w *world) {
-			w.editService(func(s *corev1.Service) { s.Spec.IPFamilies = []corev1.IPFamily{"IPv6"} })
+		"a deleted Service":     {(*fixture).deleteService, "create services"},
+		"a deleted Secret":      {(*fixture).deleteSecret, "create secrets"},
+		"a deleted Deployment":  {(*fixture).deleteDeployment, "create deployments, " + writeStatus},
+		"a stripped label":      {func(f *fixture) { f.editService(func(s *corev1.Service) { s.Labels = nil }) }, "update services"},
+		"somebody else's label": {func(f *fixture) { f.editService(func(s *corev1.Service) { s.Labels["a"] = "b" }) }, ""},
+		"an IPv6 Service": {func(f *fixture) {
+			f.editService(func(s *corev1.Service) { s.Spec.IPFamilies = []corev1.IPFamily{"IPv6"} })
 		}, "update secrets, " + writeStatus},
-		"an injected container": {func(w *world) {
-			w.editDeployment(func(d *appsv1.Deployment) {
+		"an injected container": {func(f *fixture) {
+			f.editDeployment(func(d *appsv1.Deployment) {
 				d.Spec.Template.Spec.Containers = append(d.Spec.Template.Spec.Containers, corev1.Container{Name: "theirs"})
 			})
 		}, writeStatus},
 
-		"new default images": {func(w *world) { w.config.Images.Agent = "agent:2" }, writeStatus},
-		"a deleted instance": {func(w *world) {
-			w.deleteService()
-			w.editInstance(func(i *v1alpha1.GatewayInstance) { i.DeletionTimestamp = new(metav1.Now()) })
+		"new default images": {func(f *fixture) { f.config.Images.Agent = "agent:2" }, writeStatus},
+		"a deleted instance": {func(f *fixture) {
+			f.deleteService()
+			f.markDeleted()
 		}, writeStatus},
 	} {
-		t.Run(name, func(t *testing.T) {
-			w := settledWorld(t)
-			c.change(w)
-			w.expect(c.writes)
-			w.expect("")
+		run(t, name, func(t *testing.T) {
+			f := newSyncedFixture(t)
+			c.change(f)
+			f.expect(c.writes)
+			f.expect("")
 		})
 	}
 }
 
-func TestAStrangerIsNeverWritten(t *testing.T) {
+func TestAnObjectOfAnotherOwnerIsNeverWritten(t *testing.T) {
 	earlier := newInstance()
 	earlier.UID = "uid-0"
-	for name, stranger := range map[string]*corev1.Service{
+	for name, conflicting := range map[string]*corev1.Service{
 		"unlabelled":            {ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "gw"}},
 		"an earlier instance's": resources.Service(earlier, resources.Front{}, nil),
 	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, newInstance(), stranger)
-			w.expect("create services, " + writeStatus) // refused by the server, where an apply would take it over
-			w.wantCondition("Reconciled", "False NameConflict 1")
-			w.expect("")
-			w.deleteService()
-			w.expect(createAll)
+		run(t, name, func(t *testing.T) {
+			f := newFixture(t, newInstance(), conflicting)
+			f.expect("create services, " + writeStatus) // the API server refuses the create
+			f.wantCondition("Reconciled", "False NameConflict 1")
+			f.expect("")
+			f.deleteService()
+			f.expect(createAll)
 		})
 	}
 }
 
-func TestErrors(t *testing.T) {
+func TestANameConflictIsCheckedAgainWithoutAnEvent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, newInstance(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "gw-proxy"}})
+		// The fake's watch ignores the label selector, and would report the deletion.
+		f.kube.PrependWatchReactor("secrets", clienttesting.DefaultWatchReactor(watch.NewRaceFreeFake(), nil))
+		f.startLeader()
+		f.wantWrites("create services, create secrets, " + writeStatus) // no pod may mount that Secret
+		f.wantCondition("Reconciled", "False NameConflict 1")
+		f.deleteSecret()
+		advance(recheckInterval)
+		f.wantCondition("Reconciled", "True Applied 1")
+	})
+}
+
+func TestATerminatingChildIsLeftAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newSyncedFixture(t)
+		f.editService(func(s *corev1.Service) {
+			s.DeletionTimestamp = new(metav1.Now())
+			s.Spec.Selector = nil
+		})
+		f.expect(writeStatus)
+		f.wantCondition("Reconciled", "False ChildTerminating 1")
+	})
+}
+
+func TestWriteErrors(t *testing.T) {
+	terminating := apierrors.NewForbidden(schema.GroupResource{}, "gw", errors.New("the namespace is terminating"))
+	terminating.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: corev1.NamespaceTerminatingCause}}
 	for name, c := range map[string]struct {
 		err        error
 		retried    bool
 		reconciled string
 	}{
-		"transient": {apierrors.NewServiceUnavailable("later"), true, "False WriteFailed 2"},
-		"permanent": {apierrors.NewInvalid(schema.GroupKind{}, "gw", nil), false, "False Invalid 2"},
-		"conflict":  {apierrors.NewConflict(schema.GroupResource{}, "gw", errors.New("stale")), true, "True Applied 1"},
+		"transient":             {apierrors.NewServiceUnavailable("later"), true, "False WriteFailed 2"},
+		"permanent":             {apierrors.NewInvalid(schema.GroupKind{}, "gw", nil), false, "False Invalid 2"},
+		"conflict":              {apierrors.NewConflict(schema.GroupResource{}, "gw", errors.New("stale")), true, "True Applied 1"},
+		"deleted meanwhile":     {apierrors.NewNotFound(schema.GroupResource{}, "gw"), true, "True Applied 1"},
+		"terminating namespace": {terminating, false, "True Applied 1"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			w := settledWorld(t)
-			w.editInstance(func(i *v1alpha1.GatewayInstance) { i.Spec.Service.Type, i.Spec.Replicas = "NodePort", new(int32(0)) })
-			w.kube.PrependReactor("update", "services", func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, c.err })
-			if _, err := w.syncWith(w.start()); (err != nil) != c.retried {
+		run(t, name, func(t *testing.T) {
+			f := newSyncedFixture(t)
+			f.editInstance(func(i *v1alpha1.GatewayInstance) {
+				i.Spec.Service.Type = "NodePort"
+				i.Spec.Replicas = new(int32(0))
+			})
+			f.failWrites("update", "services", c.err)
+			if _, err := f.syncWith(f.frozenController()); (err != nil) != c.retried {
 				t.Errorf("the sync returned %v", err)
 			}
-			w.wantCondition("Reconciled", c.reconciled)
-			if *w.deployment().Spec.Replicas != 0 {
+			f.wantCondition("Reconciled", c.reconciled)
+			if *f.deployment().Spec.Replicas != 0 {
 				t.Error("one child's failure held another back")
 			}
 		})
 	}
 }
 
-func TestALaggingCacheBringsNoSecondWrite(t *testing.T) {
-	w := newWorld(t, newInstance())
-	ahead := func(action clienttesting.Action) (bool, runtime.Object, error) {
-		if write, ok := action.(clienttesting.CreateAction); ok {
-			must(meta.Accessor(write.GetObject())).SetResourceVersion("1000")
+func TestALaggingCacheCausesNoSecondWrite(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, newInstance())
+		ahead := func(action clienttesting.Action) (bool, runtime.Object, error) {
+			if write, ok := action.(clienttesting.CreateAction); ok {
+				must(meta.Accessor(write.GetObject())).SetResourceVersion("1000")
+			}
+			return false, nil, nil
 		}
-		return false, nil, nil
-	}
-	w.kube.PrependReactor("*", "*", ahead)
-	w.gatehouse.PrependReactor("*", "*", ahead)
-	c := w.start()
-	for _, want := range []string{createAll, ""} {
-		if got, err := w.syncWith(c); got != want || err != nil {
-			t.Errorf("wrote %q (%v), want %q", got, err, want)
+		f.kube.PrependReactor("*", "*", ahead)
+		f.gatehouse.PrependReactor("*", "*", ahead)
+		c := f.frozenController()
+		for _, want := range []string{createAll, ""} {
+			if got, err := f.syncWith(c); got != want || err != nil {
+				t.Errorf("wrote %q (%v), want %q", got, err, want)
+			}
 		}
-	}
+	})
 }
 
-func TestStatusClaimsOnlyTheGenerationThatWasRead(t *testing.T) {
-	w := newWorld(t, newInstance())
-	c := w.start()
-	w.editInstance(func(i *v1alpha1.GatewayInstance) { i.Spec.Message = new("unseen") })
-	must(w.syncWith(c))
-	status := w.instance().Status
-	for _, condition := range status.Conditions {
-		if condition.ObservedGeneration != 1 || status.ObservedGeneration != 1 {
-			t.Errorf("%d, %+v", status.ObservedGeneration, condition)
+func TestStatusReportsOnlyTheGenerationThatWasRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, newInstance())
+		c := f.frozenController()
+		f.editInstance(func(i *v1alpha1.GatewayInstance) { i.Spec.Message = new("unseen") })
+		must(f.syncWith(c))
+		status := f.instance().Status
+		if status.ObservedGeneration != 1 || len(status.Conditions) == 0 {
+			t.Errorf("the status is %+v", status)
 		}
-	}
+		for _, condition := range status.Conditions {
+			if condition.ObservedGeneration != 1 {
+				t.Errorf("a condition is %+v", condition)
+			}
+		}
+	})
 }
 
 func TestNoChildIsRecreatedForAnOwnerThatOnlyTheCacheStillHas(t *testing.T) {
-	w := settledWorld(t)
-	w.deleteService()
-	c := w.start()
-	if err := w.gatehouse.GatehouseV1alpha1().GatewayInstances("ns").Delete(t.Context(), "gw", metav1.DeleteOptions{}); err != nil {
-		t.Fatal(err)
-	}
-	if got, err := w.syncWith(c); got != "" || err != nil {
-		t.Errorf("wrote %q (%v)", got, err)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		f := newSyncedFixture(t)
+		f.deleteService()
+		c := f.frozenController()
+		f.deleteInstance()
+		if got, err := f.syncWith(c); got != "" || err != nil {
+			t.Errorf("wrote %q (%v)", got, err)
+		}
+	})
 }
 
-// The relist after the gap finds the Service missing, and the handler gets a tombstone.
+// The list after the gap finds the Service missing, and the handler gets a tombstone.
 func TestADeleteDuringAWatchGap(t *testing.T) {
-	w := settledWorld(t)
-	deaf := watch.NewRaceFreeFake()
-	w.kube.PrependWatchReactor("services", func(clienttesting.Action) (bool, watch.Interface, error) { return !deaf.IsStopped(), deaf, nil })
-	c := w.controller()
-	synced, started := make(chan struct{}), make(chan struct{})
-	go func() { _ = c.RunCaches(t.Context(), func() { close(synced) }) }()
-	<-synced
-	go func() { _ = c.Run(t.Context(), func() { close(started) }) }()
-	<-started
-	wait.For(t, func() error {
-		c.states.mu.Lock()
-		defer c.states.mu.Unlock()
-		return wait.That(c.states.byName[w.key] != nil, "not synced yet")
-	})
+	synctest.Test(t, func(t *testing.T) {
+		f := newSyncedFixture(t)
+		f.states = nil
+		silent := watch.NewRaceFreeFake()
+		f.kube.PrependWatchReactor("services", func(clienttesting.Action) (bool, watch.Interface, error) {
+			return !silent.IsStopped(), silent, nil
+		})
+		f.startLeader()
+		f.lastState() // fails unless the first sync has run
 
-	w.deleteService()
-	deaf.Error(&apierrors.NewResourceExpired("too old").ErrStatus)
-	wait.Within(t, 20*time.Second, func() error {
-		_, err := w.kube.CoreV1().Services("ns").Get(t.Context(), "gw", metav1.GetOptions{})
-		return err
+		f.deleteService()
+		advance(time.Minute)
+		f.wantWrites("")
+		silent.Error(&apierrors.NewResourceExpired("too old").ErrStatus)
+		advance(time.Minute)
+		if _, err := f.kube.CoreV1().Services("ns").Get(t.Context(), "gw", metav1.GetOptions{}); err != nil {
+			t.Error(err)
+		}
 	})
 }
 
-func TestWhichImagesARewriteTakes(t *testing.T) {
+func TestALeaderReactsToEvents(t *testing.T) {
 	for name, c := range map[string]struct {
-		change func(*world)
-		want   string
+		change func(*fixture)
+		writes string
 	}{
-		"a repair": {func(w *world) {
-			w.editDeployment(func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image = "theirs" })
-		}, "envoy:1"},
-		"scaling": {func(w *world) {
-			w.editInstance(func(i *v1alpha1.GatewayInstance) { i.Spec.Replicas = new(int32(0)) })
-		}, "envoy:1"},
-		"a change of spec.pod": {func(w *world) {
-			w.editInstance(func(i *v1alpha1.GatewayInstance) { i.Spec.Pod.DrainSeconds = 5 })
-		}, "envoy:2"},
-		"a rollout restart": {func(w *world) {
-			w.editDeployment(func(d *appsv1.Deployment) {
-				d.Spec.Template.Annotations["kubectl.kubernetes.io/restartedAt"] = "now"
-			})
-		}, "envoy:2"},
-		"the platform team's flag": {func(w *world) {
-			w.config.UpdateInterval = time.Hour
-			w.expect(writeStatus)
-		}, "envoy:2"},
+		"a new spec":        {func(f *fixture) { f.setReplicas(0) }, "update deployments, " + writeStatus},
+		"a deleted Service": {(*fixture).deleteService, "create services"},
+		"a deleted Secret":  {(*fixture).deleteSecret, "create secrets, patch pods"},
+		"an edited Service": {func(f *fixture) { f.editService(func(s *corev1.Service) { s.Spec.Selector = nil }) }, "update services"},
+		"a rollout":         {(*fixture).finishRollout, writeStatus},
+		"a deleted pod":     {func(f *fixture) { f.deleteWith(f.kube.CoreV1().Pods("ns").Delete, "a") }, writeStatus},
 	} {
-		t.Run(name, func(t *testing.T) {
-			w := settledWorld(t)
-			w.config.Images.Envoy = "envoy:2"
-			c.change(w)
-			w.expect("update deployments, " + writeStatus)
-			if got := w.deployment().Spec.Template.Spec.Containers[0].Image; got != c.want || w.instance().Status.Proxy.UpdateWaiting != (got == "envoy:1") {
-				t.Errorf("the image is %s, and status has %+v", got, w.instance().Status.Proxy)
-			}
-			w.expect("")
+		run(t, name, func(t *testing.T) {
+			f := newFixture(t, newInstance(), readyPod("a"))
+			f.config.Namespaces = []string{"other", "ns"}
+			f.startLeader().connect("a")
+			c.change(f)
+			settle()
+			f.wantWrites(c.writes)
 		})
 	}
 }
 
+func TestADeletedInstanceIsForgotten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, newInstance(), readyPod("a"))
+		f.config.Registry = &fakeRegistry{f: f}
+		leader := f.startLeader()
+		proxy := leader.connect("a")
+		f.deleteInstance()
+		settle()
+		if len(leader.states.byName)+len(leader.registrar.jobs) > 0 || !proxy.Ended() {
+			t.Errorf("the controller still has %v and %v, or a stream", leader.states.byName, leader.registrar.jobs)
+		}
+	})
+}
+
+func TestCertificatesAreRenewedDuringAPause(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, newInstance(), readyPod("a"))
+		authority := f.config.Authority()
+		f.config.Authority = func() *pki.Authority { return authority }
+		f.config.Resync = 0
+		leader := f.startLeader()
+		f.setPaused(true)
+		advance(time.Minute)
+		f.takeWrites()
+
+		first := resources.DataOf(f.secret())
+		advance(23 * time.Hour)
+		if bytes.Equal(resources.DataOf(f.secret()).Certificate, first.Certificate) {
+			t.Error("the certificate is about to expire")
+		}
+
+		f.takeWrites()
+		authority = must(pki.NewAuthority(time.Hour, time.Now()))
+		leader.EnqueueAll()
+		settle()
+		f.wantWrites("update secrets, patch pods")
+		if data := resources.DataOf(f.secret()); !bytes.Equal(data.Bundle, authority.Bundle()) || !bytes.Equal(data.Config, first.Config) {
+			t.Error("the Secret lacks the new CA or the saved configuration")
+		}
+	})
+}
+
+func TestAnInstanceThatStartsPausedGetsNoChildren(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, newInstance())
+		f.setPaused(true)
+		f.expect(writeStatus)
+		f.wantCondition("Reconciled", "False Paused 0")
+	})
+}
+
 func TestAPauseReportsDamageAndItsRepair(t *testing.T) {
-	w := settledWorld(t)
-	w.editInstance(func(i *v1alpha1.GatewayInstance) { i.Spec.Paused = true })
-	for _, step := range []struct {
-		port int32
-		want string
-	}{{81, "False Paused 1"}, {80, "True Applied 1"}} {
-		w.editService(func(s *corev1.Service) { s.Spec.Ports[0].Port = step.port })
-		w.expect(writeStatus)
-		w.wantCondition("Reconciled", step.want)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		f := newSyncedFixture(t)
+		f.setPaused(true)
+		for _, step := range []struct {
+			port int32
+			want string
+		}{{81, "False Paused 1"}, {80, "True Applied 1"}} {
+			f.editService(func(s *corev1.Service) { s.Spec.Ports[0].Port = step.port })
+			f.expect(writeStatus)
+			f.wantCondition("Reconciled", step.want)
+		}
+	})
 }
 
 func TestASavedConfigurationThatATenantWroteIsNotRead(t *testing.T) {
-	w := settledWorld(t)
-	w.editInstance(func(i *v1alpha1.GatewayInstance) { i.Spec.Paused = true })
-	secrets := w.kube.CoreV1().Secrets("ns")
-	secret := must(secrets.Get(t.Context(), "gw-proxy", metav1.GetOptions{}))
-	secret.Data["config"] = must(must(xds.NewSnapshot(nil)).Save(1 << 10))
-	must(secrets.Update(t.Context(), secret, metav1.UpdateOptions{}))
-
-	c := w.start()
-	if writes, err := w.syncWith(c); writes != writeStatus || err != nil || w.instance().Status.SavedHash != "" {
-		t.Errorf("wrote %q (%v), and status has %+v", writes, err, w.instance().Status)
-	}
-	w.wantCondition("Saved", "False NoConfiguration 1")
+	synctest.Test(t, func(t *testing.T) {
+		f := newSyncedFixture(t)
+		f.setPaused(true)
+		f.editSecret(func(s *corev1.Secret) { s.Data["config"] = must(must(xds.NewSnapshot(nil)).Save(1 << 10)) })
+		f.expect(writeStatus)
+		if hash := f.instance().Status.SavedHash; hash != "" {
+			t.Errorf("status.savedHash is %q", hash)
+		}
+		f.wantCondition("Saved", "False NoConfiguration 1")
+	})
 }
