@@ -143,12 +143,13 @@ func infrastructureOf(in syncContext) children.Infrastructure {
 		return children.InfrastructureOf(in.source.Gateway)
 	}
 	// The Secret and the Deployment both carry the Gateway's metadata. If one has been edited, the other may still match the pods.
+	// If neither matches, the Deployment is used, because whoever can edit it can already change the pods.
 	var candidates []children.Infrastructure
-	if in.secret != nil {
-		candidates = append(candidates, children.LastApplied(in.instance, in.service, &in.secret.ObjectMeta))
-	}
 	if in.deployment != nil {
 		candidates = append(candidates, children.LastApplied(in.instance, in.service, &in.deployment.ObjectMeta))
+	}
+	if in.secret != nil {
+		candidates = append(candidates, children.LastApplied(in.instance, in.service, &in.secret.ObjectMeta))
 	}
 	candidates = append(candidates, children.LastApplied(in.instance, in.service, nil))
 	matchesPods := func(candidate children.Infrastructure) bool {
