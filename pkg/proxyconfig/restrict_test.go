@@ -93,6 +93,24 @@ func TestUnknownSourceKeepsARouteThatFailsInTheIncompleteTranslation(t *testing.
 	})
 }
 
+func TestOtherHoldsCloseRoutesWhoseAccessHasChanged(t *testing.T) {
+	for name, c := range accessChanges {
+		for _, reason := range []Reason{ReasonServiceNotApplied, ReasonDeleting} {
+			t.Run(name+" "+string(reason), func(t *testing.T) {
+				runFixture(t, func(_ *testing.T, f *fixture) {
+					proxy := f.serving(route("a"), c.before)
+					holds[reason](&f.in)
+					f.setRoutes(append([]model.Route{route("a")}, c.after...)...)
+					f.wantState(Held, reason)
+					f.wantServed(proxy, c.paths)
+					f.wantSaved(c.paths)
+					f.wantClosedRules(c.closedRules)
+				})
+			})
+		}
+	}
+}
+
 func TestPauseHoldsAccessChangesBack(t *testing.T) {
 	runFixture(t, func(_ *testing.T, f *fixture) {
 		proxy := f.serving(route("a"), route("b"))

@@ -180,7 +180,7 @@ func TestHoldKeepsTheLastAppliedConfiguration(t *testing.T) {
 		t.Run(string(reason), func(t *testing.T) {
 			runFixture(t, func(t *testing.T, f *fixture) {
 				proxy := f.serving(route("old"))
-				f.in.Source = sourceWith(route("new"))
+				f.in.Source = sourceWith(route("old"), route("new"))
 				released := f.in
 				hold(&f.in)
 				f.sync()
@@ -198,8 +198,8 @@ func TestHoldKeepsTheLastAppliedConfiguration(t *testing.T) {
 				f.in = released
 				f.sync()
 				f.wantState(Applied, "")
-				f.wantServed(proxy, "/new")
-				f.wantSaved("/new")
+				f.wantServed(proxy, "/new /old")
+				f.wantSaved("/new /old")
 			})
 		})
 	}

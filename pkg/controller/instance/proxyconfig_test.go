@@ -259,6 +259,36 @@ func TestAnUnknownSourceStillRepairsAndScalesWithoutARestart(t *testing.T) {
 	}
 }
 
+func TestAnUnknownSourceTakesNoPodLabelFromAnEditedSecret(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixtureWithSource(t, sourceWithInfrastructure())
+		f.source = unknownSource
+		f.editSecret(func(s *corev1.Secret) { s.Labels["team"] = "edited" })
+		// After a change of spec.pod, no child's metadata gives the recorded input hash.
+		f.editInstance(func(i *v1alpha1.GatewayInstance) { i.Spec.Pod.DrainSeconds = 5 })
+		f.expect("update secrets, update deployments, " + writeStatus)
+		if labels := f.deployment().Spec.Template.Labels; labels["team"] != "a" {
+			t.Errorf("the pods have the labels %v", labels)
+		}
+	})
+}
+
+func TestAPauseHoldsBackTheGatewaysNamespacesButNotItsClass(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		source := sourceWithRoutes("a")
+		source.Gateway.Namespaces = []string{"old"}
+		f := newFixtureWithSource(t, source)
+		f.setPaused(true)
+		f.source = sourceWithRoutes("a")
+		f.source.Gateway.Class = "new"
+		f.source.Gateway.Namespaces = []string{"new"}
+		f.expect(writeStatus)
+		if status := f.instance().Status; status.GatewayClass != "new" || !slices.Equal(status.GatewayNamespaces, []string{"old"}) {
+			t.Errorf("the status is %+v", status)
+		}
+	})
+}
+
 func TestAnUnknownSourceRecreatesTheServiceWithTheGatewaysPorts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixtureWithSource(t, sourceWithInfrastructure())
