@@ -24,6 +24,7 @@ func (r *Routing) Run(ctx context.Context, synced func()) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
+	synced = sync.OnceFunc(synced)
 	ticker := time.NewTicker(discoveryInterval)
 	defer ticker.Stop()
 	for {
