@@ -46,6 +46,7 @@ type Controller struct {
 
 	dependencies dependencyTracker
 	results      *resultStore
+	lastGateways lastGateways
 	startedAt    time.Time
 }
 

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -22,6 +23,7 @@ func (c *Controller) syncSource(ctx context.Context, key types.NamespacedName) e
 	instance := c.listers.Instances.Get(key)
 	if instance == nil {
 		c.store.DeleteSource(key)
+		c.lastGateways.forget(key)
 		return nil
 	}
 	id := proxyconfig.IdentityOf(instance)
@@ -30,6 +32,7 @@ func (c *Controller) syncSource(ctx context.Context, key types.NamespacedName) e
 		result := c.results.get(nameOf(gateway)).result
 		if result != nil && result.uid == gateway.UID && result.isFor(instance) {
 			c.store.SetSource(id, result.source)
+			c.lastGateways.set(instance, gateway.Name)
 			return nil
 		}
 		if result != nil {
@@ -49,6 +52,7 @@ func (c *Controller) syncSource(ctx context.Context, key types.NamespacedName) e
 		c.sourceQueue.AddAfter(key, unknownSourceRetry)
 	default:
 		c.store.SetSource(id, proxyconfig.Source{Kind: proxyconfig.SourceNone})
+		c.lastGateways.forget(key)
 	}
 	return err
 }
@@ -101,11 +105,7 @@ func (c *Controller) lastGatewayOf(instance *v1alpha1.GatewayInstance) string {
 	if owner := gatewayplan.OwningGateway(instance); owner != nil {
 		return owner.Name
 	}
-	// The status can lag behind the source.
-	if source := c.store.Source(proxyconfig.IdentityOf(instance)); source.Gateway != nil {
-		return source.Gateway.Gateway
-	}
-	return instance.Status.Gateway
+	return cmp.Or(c.lastGateways.get(instance), instance.Status.Gateway)
 }
 
 func (c *Controller) classProblem(gateway *gatewayv1.Gateway) string {
