@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -107,7 +108,7 @@ func (c *Controller) Report(instance cache.ObjectName, report Report) {
 	state := proxyconfig.State{
 		Source:    proxyconfig.Source{Kind: proxyconfig.SourceGateway, Gateway: (*proxyconfig.GatewaySource)(report.Binding)},
 		Phase:     proxyconfig.Held,
-		Message:   report.Programmed.Message,
+		Message:   strings.TrimPrefix(report.Programmed.Message, messagePrefix(instance.Name)),
 		Addresses: children.Addresses(report.Service),
 	}
 	switch {

@@ -61,9 +61,11 @@ func programmedCondition(entry gatewayEntry) (metav1.Condition, []gatewayv1.Gate
 	return programmed, addresses
 }
 
+func messagePrefix(instance string) string { return "GatewayInstance " + instance + ": " }
+
 // conditionOfState puts an instance's state in Gateway API's terms.
 func conditionOfState(instance string, state proxyconfig.State) metav1.Condition {
-	prefix := "GatewayInstance " + instance + ": "
+	prefix := messagePrefix(instance)
 	if state.Phase == proxyconfig.Applied {
 		// The message has no count, or each change of scale would write the status of the Gateway and of every ListenerSet.
 		return newProgrammed(metav1.ConditionTrue, gatewayv1.GatewayReasonProgrammed, prefix+"Every ready proxy has acknowledged the current configuration")
