@@ -104,7 +104,7 @@ func (c *Cache[T]) OnSynced(handler func()) {
 	}
 }
 
-// notify drops the events of informers that have not synced. replay makes up for those.
+// notify drops the events of informers that have not synced. replay delivers their objects once they have.
 func (c *Cache[T]) notify(old, object T) {
 	var none T
 	if !c.HasSynced() || old == none && object == none {

@@ -29,7 +29,7 @@ import (
 
 var gatewayAPI = schema.GroupVersion(gatewayv1.GroupVersion)
 
-// Clients are those that the informers of Routing use.
+// Clients holds the clients that the informers of Routing use.
 type Clients struct {
 	Kube       kubernetes.Interface
 	Metadata   metadata.Interface

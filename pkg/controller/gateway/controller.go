@@ -34,7 +34,7 @@ type Controller struct {
 	config  Config
 	listers *informers.Routing
 	store   *proxyconfig.Store
-	// servedKeyPair is the store's method of that name.
+	// servedKeyPair is store.ServedKeyPair, unless the deprecated constructor has replaced it.
 	servedKeyPair func(instance pki.Identity, secret types.NamespacedName) *model.KeyPair
 
 	// gatewayQueue holds Gateways, for syncHandler.
@@ -176,7 +176,7 @@ func (c *Controller) handleEndpointSlice(old, slice *discoveryv1.EndpointSlice) 
 
 func (c *Controller) endpointsChanged(service types.NamespacedName) {
 	c.store.EndpointsChanged(service)
-	// A Gateway depends on endpoints only if a policy names the Service, as an authoriser for example.
+	// A Gateway depends on endpoints only if a policy names the Service, as an authorization service for example.
 	c.enqueueDependents(refOf(translate.KindEndpointSlice, service))
 }
 

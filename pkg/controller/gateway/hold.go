@@ -112,7 +112,8 @@ func (h hold) markChanged(translated, stored []metav1.Condition) []metav1.Condit
 	return conditions
 }
 
-// wasStoredBeforeHold relies on markChanged, which never stores a condition as it was translated.
+// wasStoredBeforeHold reports whether the status already has the condition as it was translated.
+// Such a condition predates the hold, because markChanged alters every condition that is new during one.
 func wasStoredBeforeHold(condition metav1.Condition, stored []metav1.Condition) bool {
 	old := meta.FindStatusCondition(stored, condition.Type)
 	if old == nil || old.Status != condition.Status || old.ObservedGeneration != condition.ObservedGeneration {

@@ -44,7 +44,7 @@ func (c *Controller) deleteInstance(ctx context.Context, gateway *gatewayv1.Gate
 	if instance.DeletionTimestamp != nil {
 		return nil
 	}
-	// A deletion cannot be undone, so it must not rest on a stale cache. A newer Gateway causes another sync.
+	// A deletion cannot be undone, so it must not be based on a stale cache. A newer Gateway causes another sync.
 	live, err := c.getLiveGateway(ctx, nameOf(gateway))
 	if err != nil || !sameSpec(gateway, live) {
 		return err

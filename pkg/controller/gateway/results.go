@@ -60,7 +60,7 @@ type gatewayEntry struct {
 // isCurrent reports whether the instance's state describes the latest result.
 func (e gatewayEntry) isCurrent() bool { return e.state != nil && e.state.Source == e.result.source }
 
-// closedRules returns those of the instance's last state.
+// closedRules returns the route rules that are closed in the instance's last state.
 func (e gatewayEntry) closedRules() []string {
 	if e.state == nil {
 		return nil

@@ -13,7 +13,7 @@ import (
 
 const (
 	// acknowledgementWait is how long a status waits for the proxies before it says Pending.
-	// They are as a rule much faster, and a change then costs one write or none.
+	// They are usually much faster, and a change then costs one write or none.
 	acknowledgementWait = 500 * time.Millisecond
 
 	fieldManager = "gatehouse"

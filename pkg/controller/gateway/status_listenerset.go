@@ -10,7 +10,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// syncListenerSetStatus keeps pace with the status of the Gateway, whose sync queues its ListenerSets.
+// syncListenerSetStatus follows the status of the Gateway. The sync of that status queues the Gateway's ListenerSets.
 func (c *Controller) syncListenerSetStatus(ctx context.Context, ref translate.Ref) error {
 	set := c.listers.ListenerSets.Get(ref.NamespacedName)
 	if set == nil {
@@ -30,7 +30,7 @@ func (c *Controller) syncListenerSetStatus(ctx context.Context, ref translate.Re
 	return nil
 }
 
-// listenerSetStatus reports false if the status is another controller's, or cannot be told yet.
+// listenerSetStatus reports false if the status is another controller's, or is not known yet.
 func (c *Controller) listenerSetStatus(ref translate.Ref, set *gatewayv1.ListenerSet) (status gatewayv1.ListenerSetStatus, known bool) {
 	parent := translate.ParentOfSet(set)
 	if parent.Kind != translate.KindGateway || c.listers.Gateways.Get(parent.NamespacedName) == nil {
@@ -77,7 +77,8 @@ func statusWithoutGateway(set *gatewayv1.ListenerSet) gatewayv1.ListenerSetStatu
 	return gatewayv1.ListenerSetStatus{Conditions: mergeConditions(set.Status.Conditions, conditions)}
 }
 
-// wroteStatusLast asks the managed fields whose status this is. Without its Gateway, a ListenerSet has no class that could tell.
+// wroteStatusLast reports whether this operator was the last manager to write the status.
+// Without its Gateway, a ListenerSet has no class that names its controller.
 func wroteStatusLast(set *gatewayv1.ListenerSet) bool {
 	var latest metav1.ManagedFieldsEntry
 	for _, entry := range set.ManagedFields {

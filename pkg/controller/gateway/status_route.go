@@ -88,7 +88,7 @@ func (s attachedStatus) isCurrent(object metav1.Object, gateway gatewayEntry) bo
 		gateway.result != nil && !gateway.result.foreign && s.incomplete == gateway.result.held()
 }
 
-// shouldWaitForProxies lets the proxies go first, so that a route is as a rule served by the time that its status says Accepted.
+// shouldWaitForProxies lets the proxies go first, so that a route is usually served by the time that its status says Accepted.
 func shouldWaitForProxies(gateway gatewayEntry, status attachedStatus) bool {
 	if gateway.result.paused || time.Since(status.changedAt) >= acknowledgementWait {
 		return false

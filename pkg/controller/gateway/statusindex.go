@@ -28,7 +28,8 @@ type indexedResult struct {
 	problem  string
 }
 
-// indexStatuses files the statuses of the Gateway's latest result under their objects, and returns the objects whose status may have to change.
+// indexStatuses indexes the statuses of the Gateway's latest result by object.
+// It returns the objects whose status may have to change.
 // Only the Gateway's own sync calls it.
 func (s *resultStore) indexStatuses(gateway types.NamespacedName) (changed []translate.Ref) {
 	var next indexedResult

@@ -113,7 +113,7 @@ func (s Selector) Select(gateway *gatewayv1.Gateway) Selection {
 		return selection
 	}
 
-	// A mistake in the reference must not take traffic down, so the Gateway stays where it is unless another Gateway asks for that.
+	// A mistake in the reference must not take traffic down, so the Gateway stays where it is unless another Gateway names that instance.
 	for _, current := range slices.SortedFunc(slices.Values(s.Listers.InstancesServing(nameOf(gateway))), activeFirst) {
 		namesIt := func(other *gatewayv1.Gateway) bool { return namedInstance(other) == current.Name && s.Serves(other) }
 		if OwningGateway(current) == nil && !slices.ContainsFunc(s.Listers.GatewaysWithCandidate(nameOf(current)), namesIt) {
