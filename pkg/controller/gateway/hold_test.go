@@ -1,0 +1,151 @@
+package gateway
+
+import (
+	"testing"
+
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/test/fakeapi"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+func TestPauseHoldsChanges(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.putUser("ada")
+		f.apply(edgeGateway, routeTo("edge", "web"))
+		f.start()
+		f.editInstance(generated, func(i *v1alpha1.GatewayInstance) { i.Spec.Paused = true })
+		f.want("Gateway/edge Programmed True", "HTTPRoute/web Accepted True")
+
+		f.change(routeTo("edge", "api"), basicAuthPolicy)
+		f.want("Gateway/edge Programmed False Pending", "HTTPRoute/web Accepted True", "HTTPRoute/web gatehouse.dev/Closed absent",
+			"HTTPRoute/api Accepted Unknown Pending: paused", "TrafficPolicy/login Accepted Unknown Pending: paused")
+		f.wantStable()
+
+		f.editInstance(generated, func(i *v1alpha1.GatewayInstance) { i.Spec.Paused = false })
+		f.want("Gateway/edge Programmed True", "HTTPRoute/api Accepted True", "TrafficPolicy/login Accepted True")
+	})
+}
+
+// startRollback serves the routes web and api, and then has the proxies reject the route bad.
+func (f *fixture) startRollback() {
+	f.putUser("ada")
+	f.apply(edgeGateway, routeTo("edge", "web"), routeTo("edge", "api"))
+	f.start()
+	f.setProxies(func(p *proxyBehavior) { p.rejecting = true })
+	f.change(routeTo("edge", "bad"))
+	f.want("Gateway/edge Programmed False Invalid", "HTTPRoute/bad Accepted Unknown Pending: rejected", "HTTPRoute/web Accepted True")
+}
+
+func (f *fixture) endRollback() {
+	f.setProxies(func(p *proxyBehavior) { p.rejecting = false })
+	f.remove("httproutes", "ns/bad")
+	f.want("Gateway/edge Programmed True", "TrafficPolicy/login Accepted True", "HTTPRoute/web gatehouse.dev/Closed absent")
+}
+
+func TestNewAccessPolicyDuringRollbackDoesNotApplyAndClosesItsRoute(t *testing.T) {
+	for name, failover := range map[string]bool{"same leader": false, "new leader": true} {
+		runCase(t, name, func(f *fixture) {
+			f.startRollback()
+			if failover {
+				f.start()
+			}
+			f.change(basicAuthPolicy)
+			f.want("TrafficPolicy/login Accepted Unknown Pending: Envoy has rejected",
+				"HTTPRoute/web gatehouse.dev/Closed True ConfigurationHeld", "HTTPRoute/api gatehouse.dev/Closed absent")
+			f.wantStable()
+			f.endRollback()
+		})
+	}
+}
+
+func TestNewCredentialsDuringRollbackCloseTheRoute(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.apply(basicAuthPolicy)
+		f.startRollback()
+		f.want("TrafficPolicy/login Accepted True")
+		f.putUser("grace")
+		f.settle()
+		f.want("TrafficPolicy/login Accepted Unknown Pending", "HTTPRoute/web gatehouse.dev/Closed True ConfigurationHeld")
+		f.wantStable()
+		f.endRollback()
+	})
+}
+
+func TestLateRejectionWithdrawsAccepted(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.apply(edgeGateway, routeTo("edge", "web"))
+		f.start()
+		good := f.storedOf(f.instance(generated))
+		f.setProxies(func(p *proxyBehavior) { p.silent = true })
+		f.change(routeTo("edge", "bad"))
+		f.want("HTTPRoute/bad Accepted True")
+
+		f.setProxies(func(p *proxyBehavior) {
+			p.rejecting = true
+			f.stored[f.instance(generated).UID] = good
+		})
+		f.resyncInstance(generated)
+		f.want("HTTPRoute/bad Accepted Unknown Pending", "HTTPRoute/web Accepted True")
+	})
+}
+
+func TestUnreadableObjectHoldsOnlyItsGateway(t *testing.T) {
+	tests := map[string]struct {
+		request string
+		touch   func(*fixture)
+	}{
+		"Secret ns/cert": {request: "get secrets ns/cert", touch: func(f *fixture) { f.putCertificate("renewed") }},
+		"ConfigMap ns/ca": {request: "get configmaps ns/ca", touch: func(f *fixture) {
+			fakeapi.Edit(f.api, "ns/ca", func(ca *corev1.ConfigMap) { ca.Data["note"] = "changed" })
+		}},
+	}
+	for object, test := range tests {
+		for leader, failover := range map[string]bool{"same leader": false, "new leader": true} {
+			runCase(t, object+" "+leader, func(f *fixture) {
+				f.putCertificate("first")
+				f.putCA()
+				f.apply(gatewayWith("edge", "allowedListeners: {namespaces: {from: Same}}, listeners: ["+tlsListener+"]"), extraListeners,
+					routeTo("edge", "web"), backendTLSPolicy, gatewayWith("second", "listeners: ["+httpListener+"]"))
+				f.start()
+				f.api.Fail(test.request, errUnavailable)
+				if failover {
+					f.start()
+				} else {
+					test.touch(f)
+					f.change()
+				}
+				f.wantWrites(edgeStatus, "status listenersets ns/extra")
+				f.wantUnknownSource(generated, "cannot read "+object)
+				f.want("Gateway/edge Programmed False Pending: cannot read "+object, "Gateway/edge/https ResolvedRefs True",
+					"ListenerSet/extra Programmed False Pending: cannot read "+object,
+					"HTTPRoute/web Accepted True", "HTTPRoute/web ResolvedRefs True", "BackendTLSPolicy/tls ResolvedRefs True")
+
+				f.change(routeTo("edge", "held"), `{kind: HTTPRoute, metadata: {name: free}, spec: {parentRefs: [{name: second}], rules: [{}]}}`)
+				f.wantSource("second-gatehouse", "second free")
+				f.want("Gateway/second Programmed True", "HTTPRoute/held Accepted Unknown Pending: cannot read "+object)
+				f.wantStable()
+
+				f.api.Fail(test.request, nil)
+				f.settle()
+				f.wantSource(generated, "edge held web")
+				f.want("Gateway/edge Programmed True", "ListenerSet/extra Programmed True", "HTTPRoute/held Accepted True")
+			})
+		}
+	}
+}
+
+func TestNewPolicyWithUnreadableCredentialsIsPending(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.putUser("ada")
+		f.apply(edgeGateway, routeTo("edge", "web"))
+		f.start()
+		f.api.Fail("get secrets", errUnavailable)
+		f.change(basicAuthPolicy)
+		f.want("TrafficPolicy/login Accepted Unknown Pending: cannot read Secret ns/users")
+
+		f.api.Fail("get secrets", nil)
+		f.settle()
+		f.want("TrafficPolicy/login Accepted True", "HTTPRoute/web gatehouse.dev/Closed absent")
+	})
+}
