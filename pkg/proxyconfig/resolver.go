@@ -24,7 +24,7 @@ type Resolver interface {
 // SetResolver must be called before the controllers run. Without a resolver no endpoint is known and no grant is withdrawn.
 func (s *Store) SetResolver(resolver Resolver) { s.resolver = resolver }
 
-// Endpoints returns the endpoints that the xDS server lays over every configuration.
+// Endpoints returns the endpoints that the xDS server sends in place of those in a configuration.
 func (s *Store) Endpoints() *xds.Endpoints { return s.endpoints }
 
 // EndpointsChanged sends a Service's endpoints to the proxies that use it.

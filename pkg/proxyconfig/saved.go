@@ -18,7 +18,7 @@ type SavedConfig struct {
 	Current bool
 	// StoredIsValid is true if the data that the Secret held before is a configuration that an operator wrote.
 	StoredIsValid bool
-	// Err says why the configuration cannot be saved, which is as a rule its size.
+	// Err says why the configuration cannot be saved. Usually it is too large.
 	// The older copy must then be removed, because it might lack a newer access policy.
 	Err error
 }
@@ -43,8 +43,8 @@ func (c *config) loadSaved(stored Stored) *xds.Snapshot {
 	return c.saved
 }
 
-// worthSaving returns the last good configuration. If no proxy is there to test the desired one, validation has to be enough.
-func (s *Store) worthSaving(in Input, proxies *xds.State, saved *xds.Snapshot) *xds.Snapshot {
+// snapshotToSave returns the last good configuration. If no proxy is there to test the desired one, validation has to be enough.
+func (s *Store) snapshotToSave(in Input, proxies *xds.State, saved *xds.Snapshot) *xds.Snapshot {
 	if proxies == nil {
 		return saved
 	}

@@ -38,7 +38,7 @@ const (
 	ReasonTooLarge Reason = "TooLarge"
 )
 
-// A State says how far an instance has come with a source.
+// A State says whether the proxies of an instance serve a source, and if not, why.
 type State struct {
 	Source Source
 	Phase  Phase

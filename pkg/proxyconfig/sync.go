@@ -104,7 +104,7 @@ func (s *Store) Sync(in Input) Result {
 		Published:  hold == "",
 		BuildError: buildErr,
 		Delivery:   deliveryOf(in, proxies, hold != ""),
-		Saved:      c.save(s.worthSaving(in, proxies, saved), proxies, s.options.MaxSavedBytes),
+		Saved:      c.save(s.snapshotToSave(in, proxies, saved), proxies, s.options.MaxSavedBytes),
 	}
 	result.Delivery.OutsideCluster = s.options.OutsideCluster
 	result.Saved.StoredIsValid = saved != nil

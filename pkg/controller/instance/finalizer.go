@@ -27,7 +27,7 @@ func (c *Controller) finalize(ctx context.Context, instance *v1alpha1.GatewayIns
 	}
 
 	name := cmp.Or(instance.Status.DNSName, "this instance")
-	wait := func(reason, format string, args ...any) dnsResult {
+	waiting := func(reason, format string, args ...any) dnsResult {
 		return dnsResult{condition: newCondition(v1alpha1.ConditionRegistered, instance.Generation).isUnknown(reason, format, args...)}
 	}
 	switch {
@@ -36,17 +36,17 @@ func (c *Controller) finalize(ctx context.Context, instance *v1alpha1.GatewayIns
 		c.config.Recorder.Eventf(instance, corev1.EventTypeWarning, "Abandoned", "Left the DNS records of %s behind", name)
 		return c.removeFinalizer(ctx, instance)
 	case c.config.Registry == nil:
-		return wait(v1alpha1.ReasonNoRegistry, "Deletion waits for an operator with --dns-server to remove the records of %s. %s", name, howToAbandon)
+		return waiting(v1alpha1.ReasonNoRegistry, "Deletion waits for an operator with --dns-server to remove the records of %s. %s", name, howToAbandon)
 	case instance.Status.DNSName != "" && instance.Status.DNSName != c.config.Registry.Name(key.Namespace, key.Name):
-		return wait(v1alpha1.ReasonNoRegistry, "Deletion waits for an operator whose --dns-zone holds the records of %s. %s", name, howToAbandon)
+		return waiting(v1alpha1.ReasonNoRegistry, "Deletion waits for an operator whose --dns-zone holds the records of %s. %s", name, howToAbandon)
 	}
 
 	progress := c.registrar.request(key, actionRemove, recordOf(instance, nil))
 	switch {
 	case !progress.done:
-		return wait(v1alpha1.ReasonDeleting, "Removing the DNS records of %s", name)
+		return waiting(v1alpha1.ReasonDeleting, "Removing the DNS records of %s", name)
 	case progress.err != nil:
-		return wait(v1alpha1.ReasonRegistryFailed, "Deletion waits until the records of %s are removed: %v. %s", name, progress.err, howToAbandon)
+		return waiting(v1alpha1.ReasonRegistryFailed, "Deletion waits until the records of %s are removed: %v. %s", name, progress.err, howToAbandon)
 	}
 	return c.removeFinalizer(ctx, instance)
 }
@@ -55,7 +55,7 @@ func hasFinalizer(instance *v1alpha1.GatewayInstance) bool {
 	return slices.Contains(instance.Finalizers, v1alpha1.FinalizerDNS)
 }
 
-// removeFinalizer ends the sync, because the instance is as a rule gone afterwards.
+// removeFinalizer ends the sync, because the instance is usually gone afterwards.
 func (c *Controller) removeFinalizer(ctx context.Context, instance *v1alpha1.GatewayInstance) dnsResult {
 	others := slices.DeleteFunc(slices.Clone(instance.Finalizers), func(name string) bool { return name == v1alpha1.FinalizerDNS })
 	_, err := c.patchFinalizers(ctx, instance, others)

@@ -57,7 +57,7 @@ func (c *Controller) syncSecret(ctx context.Context, in syncContext, config prox
 		}
 		return build(current, secretData(before, credentials, c.config.XDSAddress, config.Saved)), nil
 	})
-	if written && proxiesNeedSoon(before, resources.DataOf(secret)) {
+	if written && needsMountRefresh(before, resources.DataOf(secret)) {
 		c.refreshMounts(ctx, in.pods, secret)
 	}
 	return secretResult{synced: true, object: secret, err: err}
@@ -77,8 +77,8 @@ func secretData(before resources.SecretData, credentials pki.Credentials, xdsAdd
 	return data
 }
 
-// proxiesNeedSoon reports whether the change is more than a new saved configuration for proxies that get theirs over xDS.
-func proxiesNeedSoon(before, after resources.SecretData) bool {
+// needsMountRefresh reports whether the change is more than a new saved configuration for proxies that get theirs over xDS.
+func needsMountRefresh(before, after resources.SecretData) bool {
 	return after.Operator == "" || before.Operator != after.Operator ||
 		!bytes.Equal(before.Certificate, after.Certificate) || !bytes.Equal(before.Bundle, after.Bundle)
 }

@@ -18,7 +18,7 @@ import (
 const acknowledgementWait = 400 * time.Millisecond
 
 // delayStatus reports whether the status should wait for the proxies, and if so queues the instance again.
-// Proxies as a rule acknowledge a route change at once, so this saves the write that would say Pending.
+// Proxies usually acknowledge a route change at once, so this saves the write that would say Pending.
 // Until then the stored status describes the previous configuration, and names that version.
 func (c *Controller) delayStatus(instance *v1alpha1.GatewayInstance, status *v1alpha1.GatewayInstanceStatus) bool {
 	state := c.states.get(instance)
@@ -34,7 +34,7 @@ func (c *Controller) delayStatus(instance *v1alpha1.GatewayInstance, status *v1a
 	return true
 }
 
-// isPendingRouteChange reports whether the only news is a configuration that the proxies have yet to acknowledge.
+// isPendingRouteChange reports whether the only change is a configuration that the proxies have yet to acknowledge.
 func isPendingRouteChange(instance *v1alpha1.GatewayInstance, status *v1alpha1.GatewayInstanceStatus) bool {
 	stored := &instance.Status
 	return status.ConfigVersion != stored.ConfigVersion &&

@@ -50,11 +50,11 @@ func servicePorts(ports []model.Port) []corev1.ServicePort {
 }
 
 // LastApplied recovers the infrastructure from the instance's status and children, for use while its Gateway is unknown.
-// inheritor is the metadata of a child that has only what it inherited. It and the Service may be nil.
-func LastApplied(instance *v1alpha1.GatewayInstance, service *corev1.Service, inheritor *metav1.ObjectMeta) Infrastructure {
+// childMeta is the metadata of the Deployment or the Secret. It and the Service may be nil.
+func LastApplied(instance *v1alpha1.GatewayInstance, service *corev1.Service, childMeta *metav1.ObjectMeta) Infrastructure {
 	infrastructure := InfrastructureOf(nil)
-	if inheritor != nil {
-		infrastructure.Metadata = resources.InheritedMetadata(inheritor)
+	if childMeta != nil {
+		infrastructure.Metadata = resources.InheritedMetadata(childMeta)
 	}
 	if len(instance.Status.Ports) > 0 {
 		infrastructure.Front.Ports = lastPorts(instance.Status.Ports, service)
