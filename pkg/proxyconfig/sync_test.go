@@ -178,7 +178,7 @@ var holds = map[Reason]func(*Input){
 func TestHoldKeepsTheLastAppliedConfiguration(t *testing.T) {
 	for reason, hold := range holds {
 		t.Run(string(reason), func(t *testing.T) {
-			runFixture(t, func(t *testing.T, f *fixture) {
+			runFixture(t, func(_ *testing.T, f *fixture) {
 				proxy := f.serving(route("old"))
 				f.in.Source = sourceWith(route("old"), route("new"))
 				released := f.in
@@ -292,7 +292,7 @@ func TestRejectionWithNothingToRollBackTo(t *testing.T) {
 }
 
 func TestRejectedConfigurationIsRetriedAfterARollout(t *testing.T) {
-	runFixture(t, func(t *testing.T, f *fixture) {
+	runFixture(t, func(_ *testing.T, f *fixture) {
 		old := f.serving(route("a"))
 		f.setRoutes(route("a"), route("b", unsupported))
 
