@@ -125,7 +125,7 @@ func (a *routingAdapter) Report(id pki.Identity, state proxyconfig.State) {
 	}
 	key := cache.NewObjectName(id.Namespace, id.Name)
 	service, _ := a.controller.listersOf(id.Namespace).services.Get(key)
-	a.routing.Report(key, gateway.NewReport(types.NamespacedName(key), state, service))
+	a.routing.Report(key, gateway.NewReport(types.NamespacedName(key), state, service)) //nolint:staticcheck // Routing needs the deprecated type.
 }
 
 func (a *routingAdapter) Permits(grant model.Grant) bool { return a.routing.Permits(a.syncing, grant) }

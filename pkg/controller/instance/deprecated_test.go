@@ -1,3 +1,4 @@
+//nolint:staticcheck // These tests are for the deprecated API.
 package instance
 
 import (

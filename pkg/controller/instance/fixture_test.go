@@ -227,10 +227,13 @@ func (o *operator) lead() {
 	})
 	o.registrar.enqueueInstance = o.queue.Add
 
-	o.network = fakeproxy.Serve(o.ctx, o.f.t, o.config.XDS, o.config.Authority())
+	// The streams end only after Run has returned, or a last sync could report the proxies as disconnected.
+	xdsCtx, stopXDS := context.WithCancel(context.Background())
+	o.network = fakeproxy.Serve(xdsCtx, o.f.t, o.config.XDS, o.config.Authority())
 	o.stopped = make(chan struct{})
 	go func() {
 		defer close(o.stopped)
+		defer stopXDS()
 		if err := o.Run(o.ctx, func() {}); err != nil {
 			o.f.t.Error(err)
 		}
