@@ -60,7 +60,7 @@ func (c *Controller) syncDNS(ctx context.Context, instance *v1alpha1.GatewayInst
 
 	record := recordOf(instance, service)
 	if len(record.Addresses) == 0 && record.Hostname == "" {
-		c.registrar.forget(key)
+		c.registrar.forget(key, instance.UID)
 		return dnsResult{condition: registered.isFalse(v1alpha1.ReasonPending, "There is no address to register as %s", name)}
 	}
 

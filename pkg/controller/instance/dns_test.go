@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/tools/cache"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/registry"
@@ -373,4 +374,61 @@ func TestDeletionRetriesUntilTheRecordsAreRemoved(t *testing.T) {
 		dns.wantCalls("remove [], remove []")
 		f.wantFinalizer(false)
 	})
+}
+
+// The API server ignores a finalizer that is added while it is already handling the deletion.
+func TestRecordsAreRemovedIfTheFinalizerCameTooLate(t *testing.T) {
+	record := func(uid string) registry.Record { return registry.Record{Namespace: "ns", Name: "gw", UID: uid} }
+	for name, c := range map[string]struct {
+		action dnsAction
+		then   func(*registrar, cache.ObjectName)
+		want   string
+	}{
+		"deleted": {action: actionEnsure, then: (*registrar).instanceGone, want: "remove 1"},
+		"recreated": {
+			action: actionReclaim,
+			then:   func(r *registrar, key cache.ObjectName) { r.request(key, actionEnsure, record("2")) },
+			want:   "remove 1, ensure 2",
+		},
+		"only checked":             {action: actionCheck, then: (*registrar).instanceGone},
+		"removed by the finalizer": {action: actionRemove, then: (*registrar).instanceGone},
+		"abandoned": {action: actionEnsure, then: func(r *registrar, key cache.ObjectName) {
+			r.forget(key, "1")
+			r.instanceGone(key)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dns := &uidRegistry{err: errServerFailure}
+			r := newRegistrar(Config{Registry: dns, Resync: time.Hour}, func(cache.ObjectName) {})
+			defer shutDown(r.queue)
+			key := cache.NewObjectName("ns", "gw")
+			r.request(key, c.action, record("1"))
+			c.then(r, key)
+			if err := r.syncHandler(t.Context(), key); (err != nil) != (c.want != "") {
+				t.Errorf("with a failing server, the sync returned %v", err)
+			}
+
+			*dns = uidRegistry{}
+			if err := r.syncHandler(t.Context(), key); err != nil || strings.Join(dns.calls, ", ") != c.want || len(r.orphans) > 0 {
+				t.Errorf("the registry got %q (%v), want %q; %v are left", dns.calls, err, c.want, r.orphans)
+			}
+		})
+	}
+}
+
+// A uidRegistry records its calls with the owner's UID, as in "remove 1".
+type uidRegistry struct {
+	Registry
+	err   error
+	calls []string
+}
+
+func (r *uidRegistry) Ensure(_ context.Context, record registry.Record, _ bool) error {
+	r.calls = append(r.calls, "ensure "+record.UID)
+	return r.err
+}
+
+func (r *uidRegistry) Remove(_ context.Context, record registry.Record) error {
+	r.calls = append(r.calls, "remove "+record.UID)
+	return r.err
 }

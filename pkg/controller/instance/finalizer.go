@@ -22,7 +22,7 @@ const howToAbandon = "To leave them behind, annotate the instance with " + v1alp
 func (c *Controller) finalize(ctx context.Context, instance *v1alpha1.GatewayInstance) dnsResult {
 	key := cache.MetaObjectToName(instance)
 	if !hasFinalizer(instance) {
-		c.registrar.forget(key)
+		c.registrar.forget(key, instance.UID)
 		return dnsResult{}
 	}
 
@@ -32,7 +32,7 @@ func (c *Controller) finalize(ctx context.Context, instance *v1alpha1.GatewayIns
 	}
 	switch {
 	case instance.Annotations[v1alpha1.AnnotationAbandonDNS] == "true":
-		c.registrar.forget(key)
+		c.registrar.forget(key, instance.UID)
 		c.config.Recorder.Eventf(instance, corev1.EventTypeWarning, "Abandoned", "Left the DNS records of %s behind", name)
 		return c.removeFinalizer(ctx, instance)
 	case c.config.Registry == nil:

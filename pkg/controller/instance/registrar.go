@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
 
@@ -64,10 +65,19 @@ type registrar struct {
 
 	mu   sync.Mutex
 	jobs map[cache.ObjectName]*dnsJob
+	// orphans are the records of instances that went without their finalizer, oldest first.
+	// The API server ignores a finalizer that is added while it is already handling the deletion.
+	orphans map[cache.ObjectName][]registry.Record
 }
 
 func newRegistrar(config Config, enqueueInstance func(cache.ObjectName)) *registrar {
-	r := &registrar{registry: config.Registry, resync: config.Resync, enqueueInstance: enqueueInstance, jobs: map[cache.ObjectName]*dnsJob{}}
+	r := &registrar{
+		registry:        config.Registry,
+		resync:          config.Resync,
+		enqueueInstance: enqueueInstance,
+		jobs:            map[cache.ObjectName]*dnsJob{},
+		orphans:         map[cache.ObjectName][]registry.Record{},
+	}
 	options := config.Queue
 	options.Workers = registrarWorkers
 	// A DNS update is atomic and safe to repeat, so a dead server need not delay a failover.
@@ -81,6 +91,9 @@ func (r *registrar) request(key cache.ObjectName, action dnsAction, record regis
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	last := r.jobs[key]
+	if last != nil && last.record.UID != record.UID {
+		r.addOrphan(key, last)
+	}
 	next := &dnsJob{action: action, record: record, progress: jobProgress{first: last == nil}}
 	if last != nil && reflect.DeepEqual(last.record, record) && (last.action == actionRemove) == (action == actionRemove) {
 		if last.action == action {
@@ -93,9 +106,47 @@ func (r *registrar) request(key cache.ObjectName, action dnsAction, record regis
 	return next.progress
 }
 
-func (r *registrar) forget(key cache.ObjectName) {
+// instanceGone drops the job of a deleted instance, and removes its records if the finalizer had no chance to.
+func (r *registrar) instanceGone(key cache.ObjectName) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if last := r.jobs[key]; last != nil {
+		r.addOrphan(key, last)
+		delete(r.jobs, key)
+	}
+}
+
+// addOrphan needs the lock.
+func (r *registrar) addOrphan(key cache.ObjectName, last *dnsJob) {
+	if last.action == actionEnsure || last.action == actionReclaim {
+		r.orphans[key] = append(r.orphans[key], last.record)
+		r.queue.AddUrgent(key)
+	}
+}
+
+// removeOrphans removes the oldest records that wait under the key.
+func (r *registrar) removeOrphans(ctx context.Context, key cache.ObjectName, records []registry.Record) error {
+	for _, record := range records {
+		if err := r.registry.Remove(ctx, record); err != nil {
+			return err
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.orphans[key] = r.orphans[key][len(records):]
+	if len(r.orphans[key]) == 0 {
+		delete(r.orphans, key)
+	}
+	return nil
+}
+
+// forget drops the job of the instance with the UID, and leaves that instance's records as they are.
+func (r *registrar) forget(key cache.ObjectName, uid types.UID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if last := r.jobs[key]; last != nil && last.record.UID != string(uid) {
+		r.addOrphan(key, last)
+	}
 	delete(r.jobs, key)
 }
 
@@ -103,19 +154,15 @@ func (r *registrar) forget(key cache.ObjectName) {
 func (r *registrar) syncHandler(ctx context.Context, key cache.ObjectName) error {
 	r.mu.Lock()
 	job := r.jobs[key]
+	orphans := r.orphans[key]
 	r.mu.Unlock()
-	if job == nil {
-		return nil
-	}
 
-	var err error
-	switch job.action {
-	case actionEnsure, actionReclaim:
-		err = r.registry.Ensure(ctx, job.record, job.action == actionReclaim)
-	case actionCheck:
-		err = r.registry.Check(ctx, job.record)
-	case actionRemove:
-		err = r.registry.Remove(ctx, job.record)
+	err := r.removeOrphans(ctx, key, orphans)
+	if job == nil {
+		return err
+	}
+	if err == nil {
+		err = r.run(ctx, job)
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil // the operator is shutting down, which says nothing about the server
@@ -139,4 +186,14 @@ func (r *registrar) syncHandler(ctx context.Context, key cache.ObjectName) error
 		r.queue.AddAfter(key, wait.Jitter(r.resync/2, 1))
 	}
 	return nil
+}
+
+func (r *registrar) run(ctx context.Context, job *dnsJob) error {
+	switch job.action {
+	case actionCheck:
+		return r.registry.Check(ctx, job.record)
+	case actionRemove:
+		return r.registry.Remove(ctx, job.record)
+	}
+	return r.registry.Ensure(ctx, job.record, job.action == actionReclaim)
 }

@@ -45,7 +45,7 @@ func (c *Controller) syncHandler(ctx context.Context, key cache.ObjectName) erro
 	instance, found := listers.instances.Get(key)
 	if !found {
 		c.store.Forget(key.AsNamespacedName())
-		c.registrar.forget(key)
+		c.registrar.instanceGone(key)
 		c.states.forget(key)
 		return nil
 	}
