@@ -254,8 +254,8 @@ func (f *fixture) putUser(name string) {
 	f.api.Put(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "users"}, Data: map[string][]byte{"auth": []byte(line)}})
 }
 
-func (f *fixture) setClass(gateway, class string) {
-	fakeapi.Edit(f.api, "ns/"+gateway, func(g *gatewayv1.Gateway) { g.Spec.GatewayClassName = gatewayv1.ObjectName(class) })
+func (f *fixture) setClass(class string) {
+	fakeapi.Edit(f.api, "ns/edge", func(g *gatewayv1.Gateway) { g.Spec.GatewayClassName = gatewayv1.ObjectName(class) })
 }
 
 func (f *fixture) editInstance(name string, edit func(*v1alpha1.GatewayInstance)) {

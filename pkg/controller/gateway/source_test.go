@@ -58,7 +58,7 @@ func TestAnotherControllerNameDeletesNothingAfterClassWasReplaced(t *testing.T) 
 		// The status of a paused instance goes on naming the old class.
 		f.editInstance(instance, func(i *v1alpha1.GatewayInstance) { i.Spec.Paused = true })
 		f.change(`{kind: GatewayClass, metadata: {name: renamed}, spec: {controllerName: gatehouse.dev/controller}}`)
-		f.setClass("edge", "renamed")
+		f.setClass("renamed")
 		f.remove("gatewayclasses", "gatehouse")
 
 		f.config.ControllerName = "example.com/typo"
@@ -70,7 +70,7 @@ func TestAnotherControllerNameDeletesNothingAfterClassWasReplaced(t *testing.T) 
 
 func TestMoveToAnotherControllersClassReleasesTheInstance(t *testing.T) {
 	whileServing(t, func(f *fixture, instance string) {
-		f.setClass("edge", "foreign")
+		f.setClass("foreign")
 		f.settle()
 		f.want("HTTPRoute/web Accepted absent")
 		if instance == generated {
@@ -87,7 +87,7 @@ func TestMoveToAnotherControllerBeforeInstanceHasStatus(t *testing.T) {
 		f.proxies.statusFrozen = true
 		f.apply(edgeGateway)
 		f.start()
-		f.setClass("edge", "foreign")
+		f.setClass("foreign")
 		f.change()
 		f.editInstance(generated, func(instance *v1alpha1.GatewayInstance) {
 			instance.Status = v1alpha1.GatewayInstanceStatus{Gateway: "edge", GatewayClass: "gatehouse"}
@@ -157,7 +157,7 @@ func TestFailingLiveReadDelaysDeletion(t *testing.T) {
 		f.apply(edgeGateway)
 		f.start()
 		f.api.Fail("get gateways", errUnavailable)
-		f.setClass("edge", "foreign")
+		f.setClass("foreign")
 		f.change()
 		f.wantWrites()
 		f.wantNeverEmptied(generated, "edge")
@@ -169,7 +169,7 @@ func TestFailingLiveReadDelaysDeletion(t *testing.T) {
 
 func TestStaleGatewayCacheDeletesAndEmptiesNothing(t *testing.T) {
 	mistakes := map[string]func(*fixture){
-		"class":         func(f *fixture) { f.setClass("edge", "foreign") },
+		"class":         func(f *fixture) { f.setClass("foreign") },
 		"parametersRef": func(f *fixture) { f.apply(gatewayNaming("edge", "spare")) },
 	}
 	for name, makeMistake := range mistakes {

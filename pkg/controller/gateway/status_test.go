@@ -229,7 +229,7 @@ func TestListenerSetWhoseStatusAnotherManagerWroteLastIsLeftAlone(t *testing.T) 
 	run(t, func(f *fixture) {
 		f.apply(gatewayAllowingSets(), extraListeners)
 		f.start()
-		f.setClass("edge", "foreign")
+		f.setClass("foreign")
 		f.settle()
 		set := fakeapi.Get[*gatewayv1.ListenerSet](f.api, "ns/extra")
 		if _, err := f.api.GatewayAPI.GatewayV1().ListenerSets("ns").UpdateStatus(f.t.Context(), set, metav1.UpdateOptions{FieldManager: "other"}); err != nil {

@@ -342,7 +342,7 @@ func TestCertificateChanges(t *testing.T) {
 			f.settle()
 			f.want("Gateway/edge/https ResolvedRefs True")
 			want := fakeapi.Get[*corev1.Secret](f.api, "ns/cert").Data[corev1.TLSCertKey]
-			if pair := served(); pair == nil || string(pair.Chain) != string(want) {
+			if pair := served(); pair == nil || pair.Chain != string(want) {
 				t.Fatalf("the %s certificate is not served", label)
 			}
 		}
