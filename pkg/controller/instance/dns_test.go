@@ -56,8 +56,12 @@ func (r *fakeRegistry) Ensure(ctx context.Context, record registry.Record, recla
 }
 
 func (r *fakeRegistry) call(ctx context.Context, action string, record registry.Record) error {
-	if action != "check" && !hasFinalizer(r.f.instance()) {
+	if (action == "ensure" || action == "reclaim") && !hasFinalizer(r.f.instance()) {
 		r.f.t.Errorf("%s was called while the instance has no finalizer", action)
+	}
+	// A removal must come before the finalizer goes, unless the instance has gone without it.
+	if action == "remove" && len(record.Addresses) == 0 && !hasFinalizer(r.f.instance()) {
+		r.f.t.Error("the finalizer was removed before the records")
 	}
 	if record.Namespace != r.f.id.Namespace || record.Name != r.f.id.Name || record.UID != r.f.id.UID {
 		r.f.t.Errorf("%s was called for %+v", action, record)

@@ -263,11 +263,15 @@ func TestALeaderReactsToEvents(t *testing.T) {
 func TestADeletedInstanceIsForgotten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t, newInstance(), readyPod("a"))
-		f.config.Registry = &fakeRegistry{f: f}
+		dns := &fakeRegistry{f: f}
+		f.config.Registry = dns
 		leader := f.startLeader()
 		proxy := leader.connect("a")
+		dns.wantCalls("ensure [10.0.0.1], reclaim [10.0.0.1]")
+		// The fake ignores finalizers, as the API server does if one is added during the deletion.
 		f.deleteInstance()
 		settle()
+		dns.wantCalls("remove [10.0.0.1]")
 		if len(leader.states.byName)+len(leader.registrar.jobs) > 0 || !proxy.Ended() {
 			t.Errorf("the controller still has %v and %v, or a stream", leader.states.byName, leader.registrar.jobs)
 		}
