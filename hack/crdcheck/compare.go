@@ -91,7 +91,8 @@ func (c *comparison) loosens(path, keyword string, before, after json.RawMessage
 	case "description":
 		return true
 	case "properties":
-		b, a := decode[map[string]schema](c, before), decode[map[string]schema](c, after)
+		b := decode[map[string]schema](c, before)
+		a := decode[map[string]schema](c, after)
 		for _, name := range slices.Sorted(maps.Keys(b)) {
 			if c.require(a[name] != nil, "%s.%s was removed", path, name) {
 				c.schemas(path+"."+name, b[name], a[name])

@@ -22,7 +22,7 @@ func TestRunRelaysUntilEnvoyIsDrained(t *testing.T) {
 	p.admin.stats = func() map[string]int {
 		return map[string]int{"http.traffic_80.downstream_rq_active": int(activeRequests.Load())}
 	}
-	gateway := xds.NewGateway(newSnapshot(t, "first"), xds.History{}, noopObserver{})
+	gateway := xds.NewProxyGroup(newSnapshot(t, "first"), xds.History{}, noopObserver{})
 	p.operator.Add(identity, gateway)
 	p.config.Listen = "127.0.0.1:0"
 	// An agent that crashed leaves its socket behind.

@@ -201,7 +201,7 @@ func (p *testPod) mountSaved(clusters ...string) {
 
 // startOperator makes the operator serve the Envoy cluster "live".
 func (p *testPod) startOperator() {
-	p.operator.Add(identity, xds.NewGateway(newSnapshot(p.t, "live"), xds.History{}, noopObserver{}))
+	p.operator.Add(identity, xds.NewProxyGroup(newSnapshot(p.t, "live"), xds.History{}, noopObserver{}))
 }
 
 // startRelay runs the relay until the test ends or stop is called.

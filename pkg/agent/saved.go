@@ -35,10 +35,10 @@ func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, cause error) err
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	defer cancel()
-	gateway := xds.NewGateway(snapshot.Standalone(), xds.History{}, noopObserver{})
+	group := xds.NewProxyGroup(snapshot.Standalone(), xds.History{}, noopObserver{})
 	serving.Go(func() {
 		defer cancel()
-		if err := gateway.ServeLocal(ctx, listenOnce(envoy)); err != nil {
+		if err := group.ServeLocal(ctx, listenOnce(envoy)); err != nil {
 			r.logger.Error("Serving the saved configuration failed", "err", err)
 		}
 	})
@@ -53,8 +53,8 @@ func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, cause error) err
 		if errors.Is(err, errNoOperatorAddress) {
 			round = 0 // Only a local file is polled, so there is no need to back off.
 		}
-		saved = r.reloadSaved(gateway, saved)
-		latest := gateway.State().Rejection
+		saved = r.reloadSaved(group, saved)
+		latest := group.State().Rejection
 		if latest != rejection && latest != "" {
 			r.logger.Error("Envoy rejected the saved configuration", "reason", latest)
 		}
@@ -64,7 +64,7 @@ func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, cause error) err
 }
 
 // reloadSaved publishes the mounted configuration if it differs from last. It returns the content to pass as last next time.
-func (r *relay) reloadSaved(gateway *xds.Gateway, last []byte) []byte {
+func (r *relay) reloadSaved(group *xds.ProxyGroup, last []byte) []byte {
 	saved, err := r.dialer.read(proxypod.ConfigKey)
 	if err != nil || bytes.Equal(saved, last) {
 		return last
@@ -72,7 +72,7 @@ func (r *relay) reloadSaved(gateway *xds.Gateway, last []byte) []byte {
 	if snapshot, err := xds.Load(saved); err != nil {
 		r.logger.Error("Ignoring an invalid update of the saved configuration", "err", err)
 	} else {
-		gateway.Publish(snapshot.Standalone())
+		group.Publish(snapshot.Standalone())
 	}
 	return saved
 }

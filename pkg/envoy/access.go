@@ -26,7 +26,7 @@ const (
 const addressFilter = "addresses"
 
 // accessFilters returns the filters that enforce an access policy, the cheapest first.
-func (b *builder) accessFilters(scope string, policy *model.Guards) (filters []*corev3.TypedExtensionConfig) {
+func (b *builder) accessFilters(scope string, policy *model.AccessPolicy) (filters []*corev3.TypedExtensionConfig) {
 	if policy == nil {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (b *builder) accessFilters(scope string, policy *model.Guards) (filters []*
 
 // credentialHeaders returns the headers that no backend may receive. The router removes them, and not the filter, because the
 // filters of both scopes may need to read them.
-func credentialHeaders(policy *model.Guards) []string {
+func credentialHeaders(policy *model.AccessPolicy) []string {
 	if policy == nil || policy.APIKey == nil {
 		return nil
 	}

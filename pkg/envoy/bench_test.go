@@ -9,7 +9,7 @@ import (
 )
 
 // gatewayWithRoutes returns a new model in which each route has its own backend.
-func gatewayWithRoutes(count int) model.Gateway {
+func gatewayWithRoutes(count int) model.Instance {
 	port := model.PlainPort(80)
 	host := &port.Servers[0].Hosts[0]
 	for i := range count {
@@ -23,13 +23,13 @@ func gatewayWithRoutes(count int) model.Gateway {
 			Rule:  &model.Rule{Name: "HTTPRoute/ns/" + name + "/0", Destinations: []model.Destination{{Backend: backend, Weight: 1}}},
 		})
 	}
-	return model.Gateway{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}
+	return model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}
 }
 
 // BenchmarkBuild adds and removes one route among 3,000. The two models share no pointers, which is the cache's worst case.
 func BenchmarkBuild(b *testing.B) {
-	models := []model.Gateway{gatewayWithRoutes(3000), gatewayWithRoutes(3001)}
-	run := func(name string, build func(model.Gateway) (Resources, error)) {
+	models := []model.Instance{gatewayWithRoutes(3000), gatewayWithRoutes(3001)}
+	run := func(name string, build func(model.Instance) (Resources, error)) {
 		b.Run(name, func(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
 				if _, err := build(models[i%2]); err != nil {

@@ -15,22 +15,22 @@ import (
 type Resources = map[string]map[string]*anypb.Any
 
 // Build returns the validated resources for a model.
-func Build(gateway model.Gateway) (Resources, error) { return new(Cache).Build(gateway) }
+func Build(instance model.Instance) (Resources, error) { return new(Cache).Build(instance) }
 
 // Build returns the same resources as the function Build, and reuses the unchanged parts of the previous call.
-func (c *Cache) Build(gateway model.Gateway) (Resources, error) {
+func (c *Cache) Build(instance model.Instance) (Resources, error) {
 	b := builder{
 		resources: Resources{},
 		added:     make(map[string]bool, len(c.backends)),
 		previous:  *c,
 		next:      newCache(c),
-		message:   gateway.Message,
+		message:   instance.Message,
 	}
-	if gateway.Families == (model.Families{}) {
+	if instance.Families == (model.Families{}) {
 		return nil, errors.New("the configuration needs at least one address family")
 	}
-	for _, port := range gateway.Ports {
-		b.addListener(port, gateway.Families)
+	for _, port := range instance.Ports {
+		b.addListener(port, instance.Families)
 	}
 	if b.err != nil {
 		return nil, b.err

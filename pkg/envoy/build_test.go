@@ -15,7 +15,7 @@ import (
 // The tests in test/envoy check how a real Envoy behaves with this configuration.
 
 func TestEqualInputGivesEqualBytes(t *testing.T) {
-	gateway := model.Gateway{Families: model.Families{IPv4: true}, Ports: []model.Port{model.PlainPort(80)}, Message: new("hello")}
+	gateway := model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{model.PlainPort(80)}, Message: new("hello")}
 	first, err := Build(gateway)
 	if err != nil || len(first) != 2 {
 		t.Fatalf("%d resource types: %v", len(first), err)
@@ -35,7 +35,7 @@ func TestEqualInputGivesEqualBytes(t *testing.T) {
 
 func TestBuildValidates(t *testing.T) {
 	ipv4 := model.Families{IPv4: true}
-	for want, gateway := range map[string]model.Gateway{
+	for want, gateway := range map[string]model.Instance{
 		"address family": {Ports: []model.Port{model.PlainPort(80)}},
 		"65535":          {Families: ipv4, Ports: []model.Port{model.PlainPort(70000)}},
 		"two resources":  {Families: ipv4, Ports: []model.Port{model.PlainPort(80), model.PlainPort(80)}},
@@ -51,14 +51,14 @@ func TestManyHostsWithALargeMessageStillBuild(t *testing.T) {
 	for i := range 1000 {
 		port.Servers[0].Hosts = append(port.Servers[0].Hosts, model.Host{Names: []string{fmt.Sprint("host-", i)}})
 	}
-	built, err := Build(model.Gateway{Families: model.Families{IPv4: true}, Ports: []model.Port{port}, Message: new(strings.Repeat("x", 64<<10))})
+	built, err := Build(model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port}, Message: new(strings.Repeat("x", 64<<10))})
 	if size := len(built[typeURL(&routev3.RouteConfiguration{})]["port-80"].GetValue()); err != nil || size>>20 != 16 {
 		t.Errorf("%d bytes, %v", size, err)
 	}
 }
 
 func TestCachedAndUncachedBuildsAreEqual(t *testing.T) {
-	routed := func(version model.HTTPVersion, timeout time.Duration, number uint32) model.Gateway {
+	routed := func(version model.HTTPVersion, timeout time.Duration, number uint32) model.Instance {
 		port := model.PlainPort(number)
 		backend := &model.Backend{Version: version, HeadlessPort: 1}
 		root := &model.Match{Path: model.Text{Kind: model.Prefix}}
@@ -66,10 +66,10 @@ func TestCachedAndUncachedBuildsAreEqual(t *testing.T) {
 			{Match: root, Rule: &model.Rule{Name: "a", Timeout: timeout, Destinations: []model.Destination{{Backend: backend}}}},
 			{Match: root, Rule: &model.Rule{Name: "b", Redirect: &model.Redirect{}}},
 		}
-		return model.Gateway{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}
+		return model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}
 	}
 	var cache Cache
-	for i, gateway := range []model.Gateway{
+	for i, gateway := range []model.Instance{
 		routed(model.HTTP1, 0, 80),
 		routed(model.HTTP1, 0, 80),
 		routed(model.HTTP2, 0, 80),

@@ -33,7 +33,7 @@ func buildYAML(t testing.TB, documents ...string) Resources {
 		text = strings.ReplaceAll(text, "$PAIR_"+name, "type: kubernetes.io/tls, data: "+data)
 	}
 	ports := objects.Parse(text).Translate(time.Now()).Ports
-	resources, err := Build(model.Gateway{Families: model.Families{IPv4: true}, Ports: ports})
+	resources, err := Build(model.Instance{Families: model.Families{IPv4: true}, Ports: ports})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -511,10 +511,10 @@ func TestRestrictWithUnreadableSecrets(t *testing.T) {
 }
 
 func TestRestrictClosesTheMessageOnlyForAnAccessPolicy(t *testing.T) {
-	build := func(message string, policy *model.Guards) Resources {
+	build := func(message string, policy *model.AccessPolicy) Resources {
 		port := model.PlainPort(80)
 		port.Servers[0].Hosts[0].Guards = policy
-		resources, err := Build(model.Gateway{Families: model.Families{IPv4: true}, Ports: []model.Port{port}, Message: &message})
+		resources, err := Build(model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port}, Message: &message})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -523,7 +523,7 @@ func TestRestrictClosesTheMessageOnlyForAnAccessPolicy(t *testing.T) {
 	if got := mustRestrict(t, build("old", nil), build("new", nil), RestrictOptions{}); got.Resources != nil {
 		t.Errorf("a new message gives %q", summarize(t, got.Resources))
 	}
-	got := mustRestrict(t, build("old", nil), build("old", &model.Guards{BasicAuth: &model.BasicAuth{Users: "ann"}}), RestrictOptions{})
+	got := mustRestrict(t, build("old", nil), build("old", &model.AccessPolicy{BasicAuth: &model.BasicAuth{Users: "ann"}}), RestrictOptions{})
 	if summary := summarize(t, got.Resources); summary != "80 *: /=500" || len(got.ClosedRules) > 0 {
 		t.Errorf("a new policy gives %q and closes %q", summary, got.ClosedRules)
 	}

@@ -53,13 +53,13 @@ type explanation struct {
 
 // Explain predicts the outcome of a request. outline is empty for an instance that has no Gateway.
 // It returns an error only if the request itself is not valid.
-func Explain(gateway model.Gateway, outline translate.Outline, given Request) (Answer, error) {
+func Explain(instance model.Instance, outline translate.Outline, given Request) (Answer, error) {
 	r, err := parse(given)
 	if err != nil {
 		return Answer{}, err
 	}
 	e := &explanation{request: r, outline: outline}
-	e.explainConnection(gateway)
+	e.explainConnection(instance)
 	return e.Answer, nil
 }
 
@@ -68,17 +68,17 @@ func (e *explanation) setOutcome(status int, format string, args ...any) {
 	e.Outcome = fmt.Sprintf(format, args...)
 }
 
-func (e *explanation) explainConnection(gateway model.Gateway) {
-	i := slices.IndexFunc(gateway.Ports, func(port model.Port) bool { return port.Number == e.port })
+func (e *explanation) explainConnection(instance model.Instance) {
+	i := slices.IndexFunc(instance.Ports, func(port model.Port) bool { return port.Number == e.port })
 	if i < 0 {
 		var numbers []string
-		for _, port := range gateway.Ports {
+		for _, port := range instance.Ports {
 			numbers = append(numbers, fmt.Sprint(port.Number))
 		}
 		e.setOutcome(0, "Nothing listens on port %d. Open ports: %s", e.port, cmp.Or(strings.Join(numbers, ", "), "none"))
 		return
 	}
-	port := gateway.Ports[i]
+	port := instance.Ports[i]
 	name := e.host
 	if port.Protocol == model.TLS {
 		name = e.serverName
@@ -98,7 +98,7 @@ func (e *explanation) explainConnection(gateway model.Gateway) {
 	case server == nil:
 		e.setOutcome(0, "The connection is closed: no listener on port %d matches the server name %q", e.port, e.serverName)
 	case len(server.Hosts) > 0:
-		e.explainRequest(*mostSpecific(e.host, server.Hosts, func(h model.Host) []string { return h.Names }), gateway.Message)
+		e.explainRequest(*mostSpecific(e.host, server.Hosts, func(h model.Host) []string { return h.Names }), instance.Message)
 	default:
 		e.explainStream(*server)
 	}

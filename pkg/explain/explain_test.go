@@ -71,7 +71,7 @@ HTTPRoute/ns/shop/rest: The rule also matches, but the selected rule has a more 
 		"https://a.test:80": "The TLS handshake fails: port 80 expects plain HTTP\nhttp of Gateway ns/gw, , [{ns/wide addressRules} {ns/wide maxRequestBytes}]",
 	} {
 		u, _ := url.Parse(address)
-		a, err := explain.Explain(model.Gateway{Ports: result.Ports}, result.Outline(), explain.Request{URL: u})
+		a, err := explain.Explain(model.Instance{Ports: result.Ports}, result.Outline(), explain.Request{URL: u})
 		lines := []string{a.Outcome, fmt.Sprintf("%s, %s, %v", a.Listener, a.Rule, a.Policies)}
 		for _, miss := range a.NearMisses {
 			lines = append(lines, miss.Rule+": "+miss.Why)

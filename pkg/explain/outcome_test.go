@@ -84,7 +84,7 @@ func TestOutcomes(t *testing.T) {
 		{url: "http://a.test:443", outcome: "port 443 expects TLS"},
 	} {
 		request := explain.Request{Method: tc.method, URL: parseURL(t, tc.url), Header: tc.header}
-		answer, err := explain.Explain(model.Gateway{Ports: result.Ports}, result.Outline(), request)
+		answer, err := explain.Explain(model.Instance{Ports: result.Ports}, result.Outline(), request)
 		if err != nil || answer.Status != tc.status || !strings.Contains(answer.Outcome, tc.outcome) {
 			t.Errorf("%s %s %v: got %d %q (%v), want %d %q", tc.method, tc.url, tc.header, answer.Status, answer.Outcome, err, tc.status, tc.outcome)
 		}
@@ -92,7 +92,7 @@ func TestOutcomes(t *testing.T) {
 }
 
 func TestInstanceWithoutGateway(t *testing.T) {
-	gateway := model.Gateway{Ports: []model.Port{model.PlainPort(80)}, Message: new("hello")}
+	gateway := model.Instance{Ports: []model.Port{model.PlainPort(80)}, Message: new("hello")}
 	answer, err := explain.Explain(gateway, translate.Outline{}, explain.Request{URL: parseURL(t, "http://10.0.0.1/")})
 	if err != nil || answer.Status != http.StatusOK || !strings.Contains(answer.Outcome, "the instance's message") {
 		t.Errorf("got %+v, %v", answer, err)
@@ -106,7 +106,7 @@ func TestInvalidRequests(t *testing.T) {
 		{URL: parseURL(t, "http://a.test:65536")},
 		{URL: parseURL(t, "http://a.test"), Method: http.MethodConnect},
 	} {
-		if answer, err := explain.Explain(model.Gateway{}, translate.Outline{}, request); err == nil {
+		if answer, err := explain.Explain(model.Instance{}, translate.Outline{}, request); err == nil {
 			t.Errorf("%s %s: got %+v, want an error", request.Method, request.URL, answer)
 		}
 	}

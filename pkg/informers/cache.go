@@ -12,14 +12,14 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-const byTargetIndex = "target"
+const byReferenceIndex = "reference"
 
 // A Cache is a lister for one kind over all watched namespaces.
 // It is empty until all its informers have synced, and while the kind's CRD is not installed.
 type Cache[T controller.Object] struct {
-	// targets returns the objects that an object refers to, by which ByTarget finds it. It may be nil.
-	targets func(T) []translate.Ref
-	synced  atomic.Pointer[[]cache.TypedSharedIndexInformer[T]]
+	// references returns the objects that an object refers to, by which ByReference finds it. It may be nil.
+	references func(T) []translate.Ref
+	synced     atomic.Pointer[[]cache.TypedSharedIndexInformer[T]]
 
 	mu             sync.Mutex
 	handlers       []func(old, object T)
@@ -57,10 +57,10 @@ func (c *Cache[T]) List() (objects []T) {
 	return objects
 }
 
-// ByTarget returns the objects that refer to the target.
-func (c *Cache[T]) ByTarget(target translate.Ref) (objects []T) {
+// ByReference returns the objects that refer to the given one.
+func (c *Cache[T]) ByReference(ref translate.Ref) (objects []T) {
 	for _, informer := range c.informers() {
-		items, _ := informer.GetIndexer().ByIndex(byTargetIndex, indexKey(target)) // only an unknown index fails
+		items, _ := informer.GetIndexer().ByIndex(byReferenceIndex, indexKey(ref)) // only an unknown index fails
 		objects = slices.Grow(objects, len(items))
 		for _, item := range items {
 			objects = append(objects, item.(T))
@@ -69,13 +69,13 @@ func (c *Cache[T]) ByTarget(target translate.Ref) (objects []T) {
 	return objects
 }
 
-// TargetsOf returns the targets by which ByTarget finds the object. A nil object has none.
-func (c *Cache[T]) TargetsOf(object T) []translate.Ref {
+// ReferencesOf returns the references by which ByReference finds the object. A nil object has none.
+func (c *Cache[T]) ReferencesOf(object T) []translate.Ref {
 	var none T
-	if c.targets == nil || object == none {
+	if c.references == nil || object == none {
 		return nil
 	}
-	return c.targets(object)
+	return c.references(object)
 }
 
 func indexKey(ref translate.Ref) string {
@@ -140,13 +140,13 @@ func (c *Cache[T]) attach(untyped cache.SharedIndexInformer) (cache.TypedSharedI
 		UpdateFunc: c.notify,
 		DeleteFunc: func(deleted cache.DeletedObject[T]) { c.notify(deleted.OptionalObj, none) },
 	})
-	if err != nil || c.targets == nil {
+	if err != nil || c.references == nil {
 		return informer, err
 	}
-	return informer, informer.AddTypedIndexers(cache.TypedIndexers[T]{byTargetIndex: func(object T) ([]string, error) {
+	return informer, informer.AddTypedIndexers(cache.TypedIndexers[T]{byReferenceIndex: func(object T) ([]string, error) {
 		var keys []string
-		for _, target := range c.targets(object) {
-			keys = append(keys, indexKey(target))
+		for _, ref := range c.references(object) {
+			keys = append(keys, indexKey(ref))
 		}
 		return keys, nil
 	}})

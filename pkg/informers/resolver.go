@@ -15,7 +15,7 @@ import (
 
 // Permits reports whether a ReferenceGrant allows the reference. A grant in an unwatched namespace is not known to be withdrawn.
 func (r *Routing) Permits(grant model.Grant) bool {
-	return !r.Watches(grant.ToNamespace) || translate.Permits(r.ReferenceGrants.ByTarget(namespaceRef(grant.ToNamespace)), grant)
+	return !r.Watches(grant.ToNamespace) || translate.Permits(r.ReferenceGrants.ByReference(namespaceRef(grant.ToNamespace)), grant)
 }
 
 // Addresses returns the endpoints of a Service port. A deleted Service has none, because its old address may belong to another by now.
@@ -28,7 +28,7 @@ func (r *Routing) Addresses(port model.ServicePort) (addresses []netip.AddrPort,
 	if service == nil {
 		return nil, true
 	}
-	endpointSlices := r.EndpointSlices.ByTarget(translate.Ref{Kind: translate.KindService, NamespacedName: name})
+	endpointSlices := r.EndpointSlices.ByReference(translate.Ref{Kind: translate.KindService, NamespacedName: name})
 	return addressesOf(service, int32(port.Port), endpointSlices), true
 }
 

@@ -37,27 +37,27 @@ type Clients struct {
 	GatewayAPI gatewayclient.Interface
 }
 
-// Routing holds the caches of Gateway API's objects and of everything that they refer to. The comments give each cache's targets.
+// Routing holds the caches of Gateway API's objects and of everything that they refer to. The comments say what ByReference finds an object by.
 type Routing struct {
 	GatewayClasses *Cache[*gatewayv1.GatewayClass]
-	// Gateways target the instances that they can run on.
+	// Gateways refer to the instances that they can run on.
 	Gateways *Cache[*gatewayv1.Gateway]
-	// ListenerSets and routes target their parents.
+	// ListenerSets and routes refer to their parents.
 	ListenerSets *Cache[*gatewayv1.ListenerSet]
 	HTTPRoutes   *Cache[*gatewayv1.HTTPRoute]
 	GRPCRoutes   *Cache[*gatewayv1.GRPCRoute]
 	TLSRoutes    *Cache[*gatewayv1.TLSRoute]
 	TCPRoutes    *Cache[*gatewayv1.TCPRoute]
-	// ReferenceGrants target their own namespace.
+	// ReferenceGrants refer to their own namespace.
 	ReferenceGrants *Cache[*gatewayv1.ReferenceGrant]
-	// Policies target what their targetRefs name.
+	// Policies refer to what their targetRefs name.
 	BackendTLSPolicies *Cache[*gatewayv1.BackendTLSPolicy]
 	TrafficPolicies    *Cache[*v1alpha1.TrafficPolicy]
-	// Instances target the Gateway in their status.
+	// Instances refer to the Gateway in their status.
 	Instances *Cache[*v1alpha1.GatewayInstance]
 
 	Services *Cache[*corev1.Service]
-	// EndpointSlices target their Service.
+	// EndpointSlices refer to their Service.
 	EndpointSlices *Cache[*discoveryv1.EndpointSlice]
 	// Only the metadata of these three kinds is cached.
 	Namespaces *Cache[*metav1.PartialObjectMetadata]
@@ -89,7 +89,7 @@ func (r *Routing) Watches(namespace string) bool {
 }
 
 func (r *Routing) addInstances(untyped []cache.SharedIndexInformer) error {
-	r.Instances = &Cache[*v1alpha1.GatewayInstance]{targets: gatewayOfInstance}
+	r.Instances = &Cache[*v1alpha1.GatewayInstance]{references: gatewayOfInstance}
 	var informers []cache.TypedSharedIndexInformer[*v1alpha1.GatewayInstance]
 	for _, each := range untyped {
 		informer, err := r.Instances.attach(each)
@@ -105,7 +105,7 @@ func (r *Routing) addInstances(untyped []cache.SharedIndexInformer) error {
 
 func (r *Routing) addCoreResources() {
 	kube := r.clients.Kube
-	services := add(r, corev1.SchemeGroupVersion.WithResource("services"), kube, coreinformers.NewServiceInformer, noTargets[*corev1.Service])
+	services := add(r, corev1.SchemeGroupVersion.WithResource("services"), kube, coreinformers.NewServiceInformer, noReferences[*corev1.Service])
 	services.trim = trimService
 	r.Services = services.cache
 
@@ -126,7 +126,7 @@ func (r *Routing) addMetadata(plural string) *resource[*metav1.PartialObjectMeta
 	newInformer := func(client metadata.Interface, namespace string, resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer {
 		return metadatainformer.NewFilteredMetadataInformer(client, name, namespace, resync, indexers, nil).Informer()
 	}
-	added := add(r, name, r.clients.Metadata, newInformer, noTargets[*metav1.PartialObjectMetadata])
+	added := add(r, name, r.clients.Metadata, newInformer, noReferences[*metav1.PartialObjectMetadata])
 	added.trim = func(object *metav1.PartialObjectMetadata) {
 		kept := metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, ResourceVersion: object.ResourceVersion}
 		*object = metav1.PartialObjectMetadata{ObjectMeta: kept}
@@ -150,19 +150,19 @@ func (r *Routing) addGatewayAPI() {
 	api := r.clients.GatewayAPI
 	named := gatewayAPI.WithResource
 	r.ReferenceGrants = add(r, named("referencegrants"), api, gatewayinformers.NewReferenceGrantInformer, namespaceOfGrant).cache
-	r.HTTPRoutes = add(r, named("httproutes"), api, gatewayinformers.NewHTTPRouteInformer, targetsOf[*gatewayv1.HTTPRoute]).cache
-	r.GRPCRoutes = add(r, named("grpcroutes"), api, gatewayinformers.NewGRPCRouteInformer, targetsOf[*gatewayv1.GRPCRoute]).cache
-	r.TLSRoutes = add(r, named("tlsroutes"), api, gatewayinformers.NewTLSRouteInformer, targetsOf[*gatewayv1.TLSRoute]).cache
-	r.TCPRoutes = add(r, named("tcproutes"), api, gatewayinformers.NewTCPRouteInformer, targetsOf[*gatewayv1.TCPRoute]).cache
+	r.HTTPRoutes = add(r, named("httproutes"), api, gatewayinformers.NewHTTPRouteInformer, parentsOf[*gatewayv1.HTTPRoute]).cache
+	r.GRPCRoutes = add(r, named("grpcroutes"), api, gatewayinformers.NewGRPCRouteInformer, parentsOf[*gatewayv1.GRPCRoute]).cache
+	r.TLSRoutes = add(r, named("tlsroutes"), api, gatewayinformers.NewTLSRouteInformer, parentsOf[*gatewayv1.TLSRoute]).cache
+	r.TCPRoutes = add(r, named("tcproutes"), api, gatewayinformers.NewTCPRouteInformer, parentsOf[*gatewayv1.TCPRoute]).cache
 
-	listenerSets := add(r, named("listenersets"), api, gatewayinformers.NewListenerSetInformer, targetsOf[*gatewayv1.ListenerSet])
+	listenerSets := add(r, named("listenersets"), api, gatewayinformers.NewListenerSetInformer, parentsOf[*gatewayv1.ListenerSet])
 	listenerSets.trim = trimListenerSet
 	r.ListenerSets = listenerSets.cache
 
 	newClassInformer := func(client gatewayclient.Interface, _ string, resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer {
 		return gatewayinformers.NewGatewayClassInformer(client, resync, indexers)
 	}
-	classes := add(r, named("gatewayclasses"), api, newClassInformer, noTargets[*gatewayv1.GatewayClass])
+	classes := add(r, named("gatewayclasses"), api, newClassInformer, noReferences[*gatewayv1.GatewayClass])
 	classes.namespaces = orAllNamespaces(nil)
 	r.GatewayClasses = classes.cache
 
@@ -173,11 +173,11 @@ func (r *Routing) addGatewayAPI() {
 func add[T controller.Object, C any](
 	r *Routing, name schema.GroupVersionResource, client C,
 	newInformer func(client C, namespace string, resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer,
-	targets func(T) []translate.Ref,
+	references func(T) []translate.Ref,
 ) *resource[T] {
 	added := &resource[T]{
 		resourceInfo: resourceInfo{name: name, namespaces: r.namespaces},
-		cache:        &Cache[T]{targets: targets},
+		cache:        &Cache[T]{references: references},
 		newInformer: func(namespace string) cache.SharedIndexInformer {
 			return newInformer(client, namespace, 0, cache.Indexers{})
 		},
@@ -187,9 +187,9 @@ func add[T controller.Object, C any](
 	return added
 }
 
-func noTargets[T metav1.Object](T) []translate.Ref { return nil }
+func noReferences[T metav1.Object](T) []translate.Ref { return nil }
 
-func targetsOf[T metav1.Object](object T) []translate.Ref { return translate.TargetsOf(object) }
+func parentsOf[T metav1.Object](object T) []translate.Ref { return translate.TargetsOf(object) }
 
 func namespaceOfGrant(grant *gatewayv1.ReferenceGrant) []translate.Ref {
 	return []translate.Ref{namespaceRef(grant.Namespace)}

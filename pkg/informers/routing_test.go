@@ -89,16 +89,16 @@ func TestCachesCoverTheWatchedNamespaces(t *testing.T) {
 			`{kind: ListenerSet, metadata: {name: set, managedFields: [{manager: a}, {manager: b, subresource: status, fieldsV1: {}}]}}`)
 		r, _ := start(t, api, "ns", "second")
 		edge := translate.Ref{Kind: translate.KindGateway, NamespacedName: inNS("edge")}
-		if routes := r.HTTPRoutes.ByTarget(edge); len(routes) != 2 || routes[0].Annotations != nil {
+		if routes := r.HTTPRoutes.ByReference(edge); len(routes) != 2 || routes[0].Annotations != nil {
 			t.Errorf("the routes are %v, want two without annotations", routes)
 		}
-		if got := r.HTTPRoutes.TargetsOf(r.HTTPRoutes.Get(inNS("web"))); !slices.Equal(got, []translate.Ref{edge}) || r.HTTPRoutes.TargetsOf(nil) != nil {
+		if got := r.HTTPRoutes.ReferencesOf(r.HTTPRoutes.Get(inNS("web"))); !slices.Equal(got, []translate.Ref{edge}) || r.HTTPRoutes.ReferencesOf(nil) != nil {
 			t.Errorf("the route's targets are %v", got)
 		}
-		if instances := r.Instances.ByTarget(edge); len(instances) != 1 {
+		if instances := r.Instances.ByReference(edge); len(instances) != 1 {
 			t.Errorf("the Gateway's instances are %v", instances)
 		}
-		if got := r.Gateways.ByTarget(translate.Ref{Kind: translate.KindGatewayInstance, NamespacedName: inNS("edge-gatehouse")}); len(got) != 1 {
+		if got := r.Gateways.ByReference(translate.Ref{Kind: translate.KindGatewayInstance, NamespacedName: inNS("edge-gatehouse")}); len(got) != 1 {
 			t.Errorf("the generated instance's Gateways are %v", got)
 		}
 		if r.Namespaces.Get(types.NamespacedName{Name: "unwatched"}).Labels == nil || r.Secrets.Get(inNS("cert")).Labels != nil {

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Guards is an access policy: address rules and authentication. A request must pass every field that is not nil.
-type Guards struct {
+// An AccessPolicy holds address rules and authentication. A request must pass every field that is not nil.
+type AccessPolicy struct {
 	Addresses *AddressRules
 	JWT       *JWT
 	APIKey    *APIKey
@@ -84,7 +84,7 @@ type ExternalAuth struct {
 // RateLimit allows Requests in each Period. All rules that have it share its counters.
 // There is one counter for each client address if ByAddress is set, one for each value of Header if that is set, and otherwise one.
 type RateLimit struct {
-	// Name is unique in a Gateway. Index is the limit's position in the list of its rule or host.
+	// Name is unique in an Instance. Index is the limit's position in the list of its rule or host.
 	Name      string
 	Index     int
 	Requests  uint32

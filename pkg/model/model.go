@@ -2,8 +2,8 @@
 // A model is never modified after it is built, so models may share their parts.
 package model
 
-// Gateway is the whole configuration of the proxies of one instance.
-type Gateway struct {
+// An Instance is the whole configuration of the proxies of one instance.
+type Instance struct {
 	// Families are the address families on which every port is bound.
 	Families Families
 	// Ports have distinct numbers.
@@ -71,7 +71,7 @@ type Host struct {
 	Routes []Route
 	// Guards is checked before the access policy of any rule. It may be nil.
 	// Hosts with the same policy should share the pointer, so that Envoy's configuration has the policy only once.
-	Guards *Guards
+	Guards *AccessPolicy
 	// Limits apply to requests that match no route.
 	Limits []*RateLimit
 	// Misdirected makes every request get 421, because the names belong to another server.

@@ -49,7 +49,7 @@ type Rule struct {
 	GRPC   bool
 	Grants []Grant
 
-	Guards *Guards
+	Guards *AccessPolicy
 	// Limits share their counters with other rules that have the same limits.
 	Limits []*RateLimit
 	// MaxRequestBytes limits the request body. 0 means no limit.

@@ -77,11 +77,11 @@ func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayI
 	if err != nil {
 		return e, err
 	}
-	gateway := model.Gateway{Ports: []model.Port{model.PlainPort(80)}, Message: instance.Spec.Message}
+	config := model.Instance{Ports: []model.Port{model.PlainPort(80)}, Message: instance.Spec.Message}
 	var outline translate.Outline
 	if l.gateway != nil {
 		result := translate.Translate(translate.Load(l.gateway, l), nil, time.Now())
-		gateway.Ports = result.Ports
+		config.Ports = result.Ports
 		outline = result.Outline()
 	} else if len(l.readErrors) > 0 {
 		return e, fmt.Errorf("the instance serves a Gateway that cannot be read. %s", l.readErrors[0])
@@ -97,7 +97,7 @@ func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayI
 	case programmed == nil || programmed.Status != metav1.ConditionTrue || programmed.ObservedGeneration != instance.Generation:
 		e.Caveats = append(e.Caveats, "The instance is not Programmed, so its proxies may have a different configuration from this")
 	}
-	e.Answer, err = explain.Explain(gateway, outline, request)
+	e.Answer, err = explain.Explain(config, outline, request)
 	return e, err
 }
 

@@ -16,7 +16,7 @@ import (
 
 func TestEveryReasonHasARemedy(t *testing.T) {
 	source := string(must(os.ReadFile("../apis/gatehouse/v1alpha1/conditions.go")))
-	block := regexp.MustCompile(`(?s)a wait or a fault.*?\n\)`).FindString(source)
+	block := regexp.MustCompile(`(?s)a wait or a failure.*?\n\)`).FindString(source)
 	reasons := regexp.MustCompile(`= "(\w+)"`).FindAllStringSubmatch(block, -1)
 	for _, reason := range reasons {
 		if remedies[reason[1]] == "" {

@@ -12,11 +12,11 @@ import (
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
-// A config holds an instance's snapshots from one Sync to the next. Only proxies may be used outside Sync.
+// A config holds an instance's snapshots from one Sync to the next. Only group may be used outside Sync.
 type config struct {
 	id pki.Identity
-	// proxies holds the desired and the last good snapshot. It is nil while the proxies are sent nothing.
-	proxies atomic.Pointer[xds.Gateway]
+	// group holds the desired and the last good snapshot. It is nil while the proxies are sent nothing.
+	group atomic.Pointer[xds.ProxyGroup]
 	// rejectingTemplate is the hash of the pod template under which the configuration was rolled back.
 	rejectingTemplate string
 

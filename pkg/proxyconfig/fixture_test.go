@@ -57,12 +57,12 @@ func needsGrant(rule *model.Rule) {
 }
 
 func basicAuth(rule *model.Rule) {
-	rule.Guards = &model.Guards{BasicAuth: &model.BasicAuth{Users: "user:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g="}}
+	rule.Guards = &model.AccessPolicy{BasicAuth: &model.BasicAuth{Users: "user:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g="}}
 }
 
 func apiKey(key model.Secret) func(*model.Rule) {
 	return func(rule *model.Rule) {
-		rule.Guards = &model.Guards{APIKey: &model.APIKey{Header: "x-api-key", Clients: []model.Client{{Name: "client", Key: key}}}}
+		rule.Guards = &model.AccessPolicy{APIKey: &model.APIKey{Header: "x-api-key", Clients: []model.Client{{Name: "client", Key: key}}}}
 	}
 }
 

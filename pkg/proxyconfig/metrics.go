@@ -1,11 +1,8 @@
 package proxyconfig
 
 import (
-	"time"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 type metrics struct {
@@ -31,18 +28,4 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 			Buckets: prometheus.ExponentialBuckets(0.001, 2, 15),
 		}),
 	}
-}
-
-// An observer turns the xDS events of one instance into metrics and sync requests.
-type observer struct {
-	store    *Store
-	instance types.NamespacedName
-}
-
-func (o observer) Changed()            { o.store.requestSync(o.instance, true) }
-func (o observer) Connected(delta int) { o.store.metrics.connected.Add(float64(delta)) }
-func (o observer) Rejected()           { o.store.metrics.rejections.Inc() }
-
-func (o observer) Acknowledged(after time.Duration) {
-	o.store.metrics.acknowledgement.Observe(after.Seconds())
 }

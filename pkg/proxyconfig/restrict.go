@@ -81,16 +81,16 @@ func snapshotOr(changed envoy.Resources, unchanged *xds.Snapshot) *xds.Snapshot 
 // restrictFallbacks restricts every configuration that a proxy is sent in place of a rejected one.
 // It returns the resulting state, or nil if nothing is served.
 func (c *config) restrictFallbacks(r *restrictor) *xds.State {
-	proxies := c.proxies.Load()
-	if proxies == nil {
+	group := c.group.Load()
+	if group == nil {
 		return nil
 	}
-	state := proxies.State()
+	state := group.State()
 	if state.RolledBack || state.Rejection != "" {
-		proxies.AmendFallbacks(func(fallback *xds.Snapshot) *xds.Snapshot {
+		group.AmendFallbacks(func(fallback *xds.Snapshot) *xds.Snapshot {
 			return r.restrict(r.restrictTo(fallback, state.Desired, envoy.RestrictOptions{}))
 		})
-		state = proxies.State()
+		state = group.State()
 	}
 	return &state
 }

@@ -54,8 +54,8 @@ func (s *Store) lastServed(id pki.Identity) *xds.Snapshot {
 	s.update(nameOf(id), func(r *record) { current = *r })
 
 	if current.config != nil && current.config.id == id {
-		if proxies := current.config.proxies.Load(); proxies != nil {
-			state := proxies.State()
+		if group := current.config.group.Load(); group != nil {
+			state := group.State()
 			if state.RolledBack {
 				return state.Good
 			}

@@ -51,9 +51,9 @@ type GatewaySource struct {
 const DefaultPort = 80
 
 // Model returns the model of an instance. The gateway is nil for an instance that serves none.
-func Model(gateway *GatewaySource, families model.Families, message *string) model.Gateway {
+func Model(gateway *GatewaySource, families model.Families, message *string) model.Instance {
 	if gateway == nil {
-		return model.Gateway{Families: families, Message: message, Ports: []model.Port{model.PlainPort(DefaultPort)}}
+		return model.Instance{Families: families, Message: message, Ports: []model.Port{model.PlainPort(DefaultPort)}}
 	}
-	return model.Gateway{Families: families, Message: message, Ports: gateway.Ports}
+	return model.Instance{Families: families, Message: message, Ports: gateway.Ports}
 }

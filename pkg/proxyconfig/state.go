@@ -1,5 +1,11 @@
 package proxyconfig
 
+import "time"
+
+// AcknowledgementWait is how long a status waits for the proxies before it reports Pending.
+// They are usually much faster, and a change then costs one write or none.
+const AcknowledgementWait = 500 * time.Millisecond
+
 // A Phase says whether the proxies serve an instance's latest source.
 type Phase string
 
@@ -69,7 +75,7 @@ func phaseOf(delivery Delivery) (Phase, Reason) {
 		return Pending, ReasonNoReadyProxy
 	case !delivery.Served:
 		return Pending, ReasonNotObserved
-	case delivery.Acknowledged < delivery.Ready && !delivery.Assumed:
+	case delivery.Acknowledged < delivery.Ready && !delivery.TrustsStoredAcks:
 		return Pending, ReasonAwaitingAcknowledgement
 	}
 	return Applied, ""

@@ -70,8 +70,8 @@ type Delivery struct {
 	Ready        int
 	Connected    int
 	Acknowledged int
-	// Assumed is true while a new leader relies on the acknowledgements that the last leader recorded.
-	Assumed bool
+	// TrustsStoredAcks is true while a new leader relies on the acknowledgements that the last leader recorded.
+	TrustsStoredAcks bool
 	// PodVersions has the version that each connected pod last acknowledged, by pod name.
 	PodVersions map[string]string
 }
@@ -128,7 +128,7 @@ func holdReason(in Input, buildErr error) Reason {
 
 // publish offers the desired configuration to the proxies.
 func (s *Store) publish(c *config, in Input, desired, saved *xds.Snapshot) {
-	if c.proxies.Load() == nil {
+	if c.group.Load() == nil {
 		history := xds.History{Good: saved}
 		if rejection := in.Stored.Rejection; rejection != nil && rejection.RolledBack {
 			history.RejectedVersion = in.Stored.Version
@@ -136,15 +136,15 @@ func (s *Store) publish(c *config, in Input, desired, saved *xds.Snapshot) {
 		}
 		s.serve(c, desired, history)
 	}
-	c.proxies.Load().Publish(desired)
+	c.group.Load().Publish(desired)
 	c.retryAfterRollout(in.Pods)
 }
 
 // hold keeps the proxies on the last applied configuration, less what the restrictor takes out of it.
 func (s *Store) hold(c *config, stored Stored, saved *xds.Snapshot, restrictor *restrictor) {
-	if proxies := c.proxies.Load(); proxies != nil {
-		if state := proxies.State(); !state.RolledBack {
-			proxies.Publish(restrictor.restrict(state.Desired))
+	if group := c.group.Load(); group != nil {
+		if state := group.State(); !state.RolledBack {
+			group.Publish(restrictor.restrict(state.Desired))
 		}
 		return
 	}
@@ -160,9 +160,9 @@ func (s *Store) hold(c *config, stored Stored, saved *xds.Snapshot, restrictor *
 }
 
 func (s *Store) serve(c *config, desired *xds.Snapshot, history xds.History) {
-	proxies := xds.NewGateway(desired, history, observer{store: s, instance: nameOf(c.id)})
-	c.proxies.Store(proxies)
-	s.options.Server.Add(c.id, proxies)
+	group := xds.NewProxyGroup(desired, history, observer{store: s, instance: nameOf(c.id)})
+	c.group.Store(group)
+	s.options.Server.Add(c.id, group)
 }
 
 // deliveryOf joins the ready pods with the xDS streams. The state is nil if nothing is served.
@@ -193,7 +193,7 @@ func deliveryOf(in Input, proxies *xds.State, held bool) Delivery {
 		}
 	}
 	// Without this, every failover would write Pending and then Programmed to every instance.
-	d.Assumed = in.Reconnecting && d.Acknowledged < d.Ready && in.Stored.Acknowledged && d.Version == in.Stored.Version
+	d.TrustsStoredAcks = in.Reconnecting && d.Acknowledged < d.Ready && in.Stored.Acknowledged && d.Version == in.Stored.Version
 	return d
 }
 
@@ -226,15 +226,15 @@ func stateOf(in Input, hold Reason, desired *xds.Snapshot, result Result) State 
 // retryAfterRollout sends a rejected configuration again once no pod of the template that rejected it is left.
 // The new pods may run another version of Envoy.
 func (c *config) retryAfterRollout(pods []Pod) {
-	proxies := c.proxies.Load()
+	group := c.group.Load()
 	switch {
-	case !proxies.State().RolledBack:
+	case !group.State().RolledBack:
 		c.rejectingTemplate = ""
 	case countReady(pods) == 0:
 	case c.rejectingTemplate == "":
 		c.rejectingTemplate = pods[0].TemplateHash
 	case !slices.ContainsFunc(pods, func(pod Pod) bool { return pod.TemplateHash == c.rejectingTemplate }):
 		c.rejectingTemplate = ""
-		proxies.Retry()
+		group.Retry()
 	}
 }

@@ -462,7 +462,7 @@ func TestReconnectGrace(t *testing.T) {
 				f.sync()
 				f.wantState(c.phase, c.reason)
 				f.wantSaved(c.saved)
-				if f.result.Delivery.Assumed != (c.phase == Applied) {
+				if f.result.Delivery.TrustsStoredAcks != (c.phase == Applied) {
 					t.Errorf("the delivery is %+v", f.result.Delivery)
 				}
 			})

@@ -39,7 +39,7 @@ spec:
 		rules[1].Filters[0].RequestHeaderModifier.Set[0] = gatewayv1.HTTPHeader{Name: header, Value: value}
 		rules[2].Matches[0].Path.Value = &regex
 		rules[2].Filters[0].RequestRedirect.Path.ReplaceFullPath = &replacement
-		if _, err := envoy.Build(model.Gateway{Families: model.Families{IPv4: true}, Ports: cluster.Translate(time.Now()).Ports}); err != nil {
+		if _, err := envoy.Build(model.Instance{Families: model.Families{IPv4: true}, Ports: cluster.Translate(time.Now()).Ports}); err != nil {
 			t.Error(err)
 		}
 	})

@@ -25,7 +25,7 @@ func compileAddressRules(_ *policyCompiler, spec *policySpec) (compiledSection, 
 	deny, denyErr := parseAddressRanges(spec.AddressRules.Deny)
 	rules := &model.AddressRules{Allow: allow, Deny: deny}
 	return compiledSection{
-		applyToAccessRules: func(g *model.Guards) { g.Addresses = rules },
+		applyToAccessRules: func(g *model.AccessPolicy) { g.Addresses = rules },
 		size:               entryBytes * (len(allow) + len(deny)),
 	}, cmp.Or(allowErr, denyErr)
 }
@@ -60,7 +60,7 @@ func compileAPIKey(c *policyCompiler, spec *policySpec) (compiledSection, error)
 		size += entryBytes + len(client.Name) + len(client.Key)
 	}
 	apiKey := &model.APIKey{Clients: clients, Header: lower(spec.APIKey.Header), ClientHeader: lower(spec.APIKey.ClientHeader)}
-	return compiledSection{applyToAccessRules: func(g *model.Guards) { g.APIKey = apiKey }, size: size}, nil
+	return compiledSection{applyToAccessRules: func(g *model.AccessPolicy) { g.APIKey = apiKey }, size: size}, nil
 }
 
 func compileBasicAuth(c *policyCompiler, spec *policySpec) (compiledSection, error) {
@@ -73,7 +73,7 @@ func compileBasicAuth(c *policyCompiler, spec *policySpec) (compiledSection, err
 		return compiledSection{}, fmt.Errorf("%s: %w", ref, err)
 	}
 	basicAuth := &model.BasicAuth{Users: users, UserHeader: lower(spec.BasicAuth.UserHeader)}
-	return compiledSection{applyToAccessRules: func(g *model.Guards) { g.BasicAuth = basicAuth }, size: len(users)}, nil
+	return compiledSection{applyToAccessRules: func(g *model.AccessPolicy) { g.BasicAuth = basicAuth }, size: len(users)}, nil
 }
 
 func compileExternalAuth(c *policyCompiler, policy *policySpec) (compiledSection, error) {
@@ -95,7 +95,7 @@ func compileExternalAuth(c *policyCompiler, policy *policySpec) (compiledSection
 	} else {
 		auth.Backend, err = c.backend(spec.BackendRef)
 	}
-	return compiledSection{applyToAccessRules: func(g *model.Guards) { g.External = auth }}, err
+	return compiledSection{applyToAccessRules: func(g *model.AccessPolicy) { g.External = auth }}, err
 }
 
 func jwtReferences(spec *policySpec) policyReferences {
@@ -129,7 +129,7 @@ func compileJWT(c *policyCompiler, policy *policySpec) (compiledSection, error) 
 	for _, claim := range spec.ClaimHeaders {
 		jwt.Headers = append(jwt.Headers, model.ClaimHeader{Path: claimPath(claim.Claim), Header: lower(claim.Header)})
 	}
-	return compiledSection{applyToAccessRules: func(g *model.Guards) { g.JWT = jwt }, size: size}, nil
+	return compiledSection{applyToAccessRules: func(g *model.AccessPolicy) { g.JWT = jwt }, size: size}, nil
 }
 
 func compileKeySet(c *policyCompiler, spec v1alpha1.JWKS) (keys model.KeySet, err error) {

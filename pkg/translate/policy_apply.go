@@ -15,7 +15,7 @@ import (
 // hostPolicies are the policies that apply to all traffic of a listener, or of a whole Gateway.
 type hostPolicies struct {
 	policies    effectivePolicies
-	accessRules *model.Guards
+	accessRules *model.AccessPolicy
 	// closed is why the access policy cannot be applied, in which case all traffic fails.
 	closed *problem
 }
@@ -24,7 +24,7 @@ type hostPolicies struct {
 // A policy can target a listener of the Gateway by name, but not one of a ListenerSet.
 func applyListenerPolicies(listeners []*listener, gateway targetPolicies) hostPolicies {
 	// Hosts with the same access rules must have the same pointer. pkg/envoy then configures the rules once for all of them.
-	shared := map[effectivePolicies]*model.Guards{}
+	shared := map[effectivePolicies]*model.AccessPolicy{}
 	resolve := func(policies effectivePolicies) hostPolicies {
 		accessRules, closed := policies.accessRules()
 		key := policies.onlyAccessRules()
@@ -75,8 +75,8 @@ func dropHTTPSections(policies, gateway *effectivePolicies, listenerName gateway
 }
 
 // accessRules returns the access rules among the policies, or nil if there are none. It returns a problem if one is invalid.
-func (e *effectivePolicies) accessRules() (*model.Guards, *problem) {
-	var rules *model.Guards
+func (e *effectivePolicies) accessRules() (*model.AccessPolicy, *problem) {
+	var rules *model.AccessPolicy
 	for _, attachment := range e {
 		if attachment == nil || !attachment.section().accessRule {
 			continue
@@ -86,7 +86,7 @@ func (e *effectivePolicies) accessRules() (*model.Guards, *problem) {
 				"%s cannot be applied, so traffic is rejected. See the policy's status for the cause", attachment.policy.ref)
 		}
 		if rules == nil {
-			rules = &model.Guards{}
+			rules = &model.AccessPolicy{}
 		}
 		attachment.compiled.applyToAccessRules(rules)
 	}
@@ -148,7 +148,7 @@ func applyRulePolicies(original *model.Rule, policies effectivePolicies, l *list
 
 // withholdAPIKey keeps the listener's API key from a route's external authorization service.
 // That service belongs to the route's owner, and the key is valid for other owners' routes too.
-func withholdAPIKey(routeRules, listenerRules *model.Guards) *model.Guards {
+func withholdAPIKey(routeRules, listenerRules *model.AccessPolicy) *model.AccessPolicy {
 	if routeRules == nil || routeRules.External == nil || listenerRules == nil || listenerRules.APIKey == nil {
 		return routeRules
 	}
@@ -172,7 +172,7 @@ func applyStreamPolicies(rule *streamRule, l *listener, backends backendSet) (st
 		stream.destinations = nil
 	}
 	stream.destinations = applyBackendPolicies(stream.destinations, &policies, backends)
-	for _, rules := range []*model.Guards{l.accessRules, routeRules} {
+	for _, rules := range []*model.AccessPolicy{l.accessRules, routeRules} {
 		if rules != nil && rules.Addresses != nil {
 			stream.addressRules = append(stream.addressRules, rules.Addresses)
 		}

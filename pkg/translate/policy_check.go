@@ -30,7 +30,7 @@ func checkAccessRulesSize(matches []routeMatch, hostCount int) *problem {
 
 // checkMatchedHeaders rejects a match on a header that an access rule sets, such as the name of the authenticated user.
 // Envoy chooses the rule before it authenticates, so the match would see a value that the client made up.
-func checkMatchedHeaders(match *model.Match, listenerRules, routeRules *model.Guards) *problem {
+func checkMatchedHeaders(match *model.Match, listenerRules, routeRules *model.AccessPolicy) *problem {
 	for _, header := range match.Headers {
 		if setsHeader(listenerRules, header.Name) || setsHeader(routeRules, header.Name) {
 			return problemf(v1alpha1.ReasonPolicyInvalid,
@@ -40,7 +40,7 @@ func checkMatchedHeaders(match *model.Match, listenerRules, routeRules *model.Gu
 	return nil
 }
 
-func setsHeader(rules *model.Guards, header string) bool {
+func setsHeader(rules *model.AccessPolicy, header string) bool {
 	if rules == nil {
 		return false
 	}

@@ -42,7 +42,7 @@ type policyReferences struct {
 // compiledSection is the effect of one section of one policy on the model. A section sets only the fields that it needs.
 // A Result keeps these functions, so they must not capture the policyCompiler.
 type compiledSection struct {
-	applyToAccessRules func(*model.Guards)
+	applyToAccessRules func(*model.AccessPolicy)
 	applyToRule        func(*model.Rule)
 	applyToBackend     func(*model.Tuning)
 	applyToPort        func(*model.Port)

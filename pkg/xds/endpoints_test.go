@@ -15,7 +15,7 @@ func TestAnEndpointChangeSendsEndpointsAlone(t *testing.T) {
 		loaded = append(loaded, cluster)
 		return &anypb.Any{Value: []byte(content)}
 	}, func(cluster string) string { return cluster })
-	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
+	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
 	s := start(t, g, "n")
 	s.proxy.live = live.newWatcher(func() {})
 	// The cluster of another instance is never loaded.

@@ -48,13 +48,13 @@ func (nopObserver) Rejected()                  {}
 // A fakeProxy acts as Envoy in one session, one request at a time.
 type fakeProxy struct {
 	t       *testing.T
-	gateway *Gateway
+	group   *ProxyGroup
 	session *session
 	proxy   proxy
 }
 
-func connect(t *testing.T, g *Gateway, node string) *fakeProxy {
-	s := &fakeProxy{t: t, gateway: g, session: &session{node: node, opened: time.Now()}}
+func connect(t *testing.T, g *ProxyGroup, node string) *fakeProxy {
+	s := &fakeProxy{t: t, group: g, session: &session{node: node, opened: time.Now()}}
 	if err := g.addSession(s.session); err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +64,7 @@ func connect(t *testing.T, g *Gateway, node string) *fakeProxy {
 // step sends a request, or wakes the session if it is nil, and checks the responses. want looks like "cluster +a -b; route +r".
 func (s *fakeProxy) step(request *discoveryv3.DeltaDiscoveryRequest, want string) {
 	s.t.Helper()
-	if err := s.gateway.step(s.session, &s.proxy, request); err != nil {
+	if err := s.group.step(s.session, &s.proxy, request); err != nil {
 		s.t.Fatal(err)
 	}
 	var sent []string
@@ -102,7 +102,7 @@ func (s *fakeProxy) nack(k kind, want string) {
 }
 
 // start brings a new proxy to a snapshot with the one cluster "a".
-func start(t *testing.T, g *Gateway, node string) *fakeProxy {
+func start(t *testing.T, g *ProxyGroup, node string) *fakeProxy {
 	t.Helper()
 	s := connect(t, g, node)
 	s.subscribe(clusters, "", "cluster +a")
@@ -117,7 +117,7 @@ func start(t *testing.T, g *Gateway, node string) *fakeProxy {
 	return s
 }
 
-func wantState(t *testing.T, g *Gateway, want string) {
+func wantState(t *testing.T, g *ProxyGroup, want string) {
 	t.Helper()
 	state := g.State()
 	if got := fmt.Sprintf("%v %q rolledBack=%v", state.Proxies, state.Rejection, state.RolledBack); got != want {
@@ -126,7 +126,7 @@ func wantState(t *testing.T, g *Gateway, want string) {
 }
 
 func TestClustersAreAddedFirstAndRemovedLast(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
+	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
 	s := start(t, g, "quick")
 	slow := start(t, g, "slow")
 	wantState(t, g, `map[quick:true slow:true] "" rolledBack=false`)
@@ -144,7 +144,7 @@ func TestClustersAreAddedFirstAndRemovedLast(t *testing.T) {
 }
 
 func TestAChangedClusterGetsItsEndpointsAgain(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
+	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
 	s := start(t, g, "p")
 	g.Publish(snapshotOf(t, "cluster/a=changed", "endpoints/a", "listener/l", "route/r=a"))
 	s.step(nil, "cluster +a; endpoints +a")
@@ -156,7 +156,7 @@ func TestAChangedClusterGetsItsEndpointsAgain(t *testing.T) {
 }
 
 func TestASupersededClusterIsNotLeftWarming(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
+	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
 	s := start(t, g, "p")
 	g.Publish(routedTo(t, "b"))
 	s.step(nil, "cluster +b")
@@ -167,9 +167,9 @@ func TestASupersededClusterIsNotLeftWarming(t *testing.T) {
 }
 
 func TestInitialResourceVersionsCountAsAcknowledged(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
+	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
 	before := start(t, g, "p")
-	restarted := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
+	restarted := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
 	s := connect(t, restarted, "p")
 	for k, names := range map[kind][]string{clusters: nil, endpoints: {"a"}, listeners: nil, routes: {"r"}} {
 		s.step(&discoveryv3.DeltaDiscoveryRequest{TypeUrl: typeURLs[k], ResourceNamesSubscribe: names, InitialResourceVersions: before.proxy.watches[k].acked}, "")
@@ -182,7 +182,7 @@ func TestInitialResourceVersionsCountAsAcknowledged(t *testing.T) {
 }
 
 func TestRejectionRollsEveryProxyBack(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
+	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
 	s := start(t, g, "p")
 	other := start(t, g, "q")
 	g.Publish(snapshotOf(t, "cluster/a", "endpoints/a", "listener/l=bad", "listener/extra", "route/r=new"))
@@ -198,7 +198,7 @@ func TestRejectionRollsEveryProxyBack(t *testing.T) {
 }
 
 func TestAProxyThatAloneRejectsRollsNoOtherBack(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
+	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
 	s := start(t, g, "p")
 	odd := start(t, g, "odd")
 	g.Publish(snapshotOf(t, "cluster/a", "endpoints/a", "listener/l", "route/r=new"))
@@ -214,7 +214,7 @@ func TestAProxyThatAloneRejectsRollsNoOtherBack(t *testing.T) {
 }
 
 func TestARetrySendsARejectedSnapshotAgain(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
+	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
 	s := start(t, g, "n")
 	g.Publish(snapshotOf(t, "cluster/a", "endpoints/a", "listener/l", "route/r=bad"))
 	s.step(nil, "route +r")
@@ -227,7 +227,7 @@ func TestARetrySendsARejectedSnapshotAgain(t *testing.T) {
 }
 
 func TestSubscribedNamesAreLimited(t *testing.T) {
-	g := NewGateway(routedTo(t, "a"), History{}, nopObserver{})
+	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
 	subscribe := func(names ...string) error {
 		s := connect(t, g, "n")
 		return g.step(s.session, &s.proxy, &discoveryv3.DeltaDiscoveryRequest{TypeUrl: typeURLs[routes], ResourceNamesSubscribe: names})

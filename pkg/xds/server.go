@@ -25,27 +25,27 @@ type Server struct {
 	// Endpoints provides the live endpoints. If it is nil, those in the snapshots are served.
 	Endpoints *Endpoints
 
-	mu       sync.RWMutex
-	gateways map[pki.Identity]*Gateway
+	mu     sync.RWMutex
+	groups map[pki.Identity]*ProxyGroup
 }
 
-// Add starts serving a Gateway to the proxies with the given identity.
-func (s *Server) Add(id pki.Identity, gateway *Gateway) {
+// Add starts serving a ProxyGroup to the proxies with the given identity.
+func (s *Server) Add(id pki.Identity, group *ProxyGroup) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.gateways == nil {
-		s.gateways = map[pki.Identity]*Gateway{}
+	if s.groups == nil {
+		s.groups = map[pki.Identity]*ProxyGroup{}
 	}
-	s.gateways[id] = gateway
+	s.groups[id] = group
 }
 
 // Remove stops serving an identity and ends its streams. Its proxies keep their configuration.
 func (s *Server) Remove(id pki.Identity) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if gateway := s.gateways[id]; gateway != nil {
-		close(gateway.closed)
-		delete(s.gateways, id)
+	if group := s.groups[id]; group != nil {
+		close(group.closed)
+		delete(s.groups, id)
 	}
 }
 
@@ -56,19 +56,19 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, authority fun
 		_, err := s.lookup(id)
 		return err
 	})
-	return serve(ctx, listener, &service{find: s.gatewayOfPeer, endpoints: s.Endpoints}, grpc.Creds(credentials.NewTLS(config)))
+	return serve(ctx, listener, &service{find: s.groupOfPeer, endpoints: s.Endpoints}, grpc.Creds(credentials.NewTLS(config)))
 }
 
-func (s *Server) lookup(id pki.Identity) (*Gateway, error) {
+func (s *Server) lookup(id pki.Identity) (*ProxyGroup, error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if gateway := s.gateways[id]; gateway != nil {
-		return gateway, nil
+	if group := s.groups[id]; group != nil {
+		return group, nil
 	}
 	return nil, fmt.Errorf("instance %s/%s with UID %s is not served here", id.Namespace, id.Name, id.UID)
 }
 
-func (s *Server) gatewayOfPeer(ctx context.Context) (*Gateway, error) {
+func (s *Server) groupOfPeer(ctx context.Context) (*ProxyGroup, error) {
 	client, ok := peer.FromContext(ctx)
 	if !ok {
 		return nil, errors.New("the request has no peer information")
@@ -81,9 +81,9 @@ func (s *Server) gatewayOfPeer(ctx context.Context) (*Gateway, error) {
 	return s.lookup(id)
 }
 
-// ServeLocal serves this Gateway without TLS to any client of the listener, until the context ends.
-func (g *Gateway) ServeLocal(ctx context.Context, listener net.Listener) error {
-	return serve(ctx, listener, &service{find: func(context.Context) (*Gateway, error) { return g, nil }})
+// ServeLocal serves this ProxyGroup without TLS to any client of the listener, until the context ends.
+func (g *ProxyGroup) ServeLocal(ctx context.Context, listener net.Listener) error {
+	return serve(ctx, listener, &service{find: func(context.Context) (*ProxyGroup, error) { return g, nil }})
 }
 
 func serve(ctx context.Context, listener net.Listener, service *service, options ...grpc.ServerOption) error {
@@ -107,14 +107,14 @@ func serve(ctx context.Context, listener net.Listener, service *service, options
 
 type service struct {
 	discoveryv3.UnimplementedAggregatedDiscoveryServiceServer
-	find      func(context.Context) (*Gateway, error)
+	find      func(context.Context) (*ProxyGroup, error)
 	endpoints *Endpoints
 }
 
 func (s *service) DeltaAggregatedResources(stream stream) error {
-	gateway, err := s.find(stream.Context())
+	group, err := s.find(stream.Context())
 	if err != nil {
 		return status.Error(codes.PermissionDenied, err.Error())
 	}
-	return gateway.serve(stream, s.endpoints)
+	return group.serve(stream, s.endpoints)
 }

@@ -30,8 +30,8 @@ func TestIdentityComesFromTheCertificate(t *testing.T) {
 	mine := pki.Identity{Namespace: "a", Name: "gw", UID: "1"}
 	theirs := pki.Identity{Namespace: "b", Name: "gw", UID: "2"}
 	var server Server
-	server.Add(mine, NewGateway(snapshotOf(t, "cluster/mine"), History{}, nopObserver{}))
-	server.Add(theirs, NewGateway(snapshotOf(t, "cluster/theirs"), History{}, nopObserver{}))
+	server.Add(mine, NewProxyGroup(snapshotOf(t, "cluster/mine"), History{}, nopObserver{}))
+	server.Add(theirs, NewProxyGroup(snapshotOf(t, "cluster/theirs"), History{}, nopObserver{}))
 	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
 	go func() { _ = server.Serve(t.Context(), listener, func() *pki.Authority { return authority }) }()
 

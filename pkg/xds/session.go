@@ -27,7 +27,7 @@ type session struct {
 	opened time.Time
 	wake   chan struct{}
 
-	// The Gateway's mutex protects the remaining fields.
+	// The ProxyGroup's mutex protects the remaining fields.
 
 	// lastGood is the last snapshot that the proxy acknowledged in full. inSync is true while the proxy still has exactly that
 	// one.
@@ -39,7 +39,7 @@ type session struct {
 	nackedFallbacks []string
 	// fallback is lastGood with any amendments. The proxy is sent it if it rejects the shared snapshot.
 	fallback *Snapshot
-	// extraNames is this session's share of Gateway.extraNames.
+	// extraNames is this session's share of ProxyGroup.extraNames.
 	extraNames int
 }
 
@@ -52,7 +52,7 @@ func (s *session) notify() {
 }
 
 // serve keeps one proxy configured until its stream ends.
-func (g *Gateway) serve(stream stream, live *Endpoints) error {
+func (g *ProxyGroup) serve(stream stream, live *Endpoints) error {
 	request, err := stream.Recv()
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (g *Gateway) serve(stream stream, live *Endpoints) error {
 }
 
 // step processes the request, which may be nil, and queues the next responses.
-func (g *Gateway) step(s *session, p *proxy, request *discoveryv3.DeltaDiscoveryRequest) error {
+func (g *ProxyGroup) step(s *session, p *proxy, request *discoveryv3.DeltaDiscoveryRequest) error {
 	if request != nil {
 		rejected, err := p.receive(request)
 		err = errors.Join(err, g.checkNameLimit(s, p))
@@ -113,7 +113,7 @@ func (g *Gateway) step(s *session, p *proxy, request *discoveryv3.DeltaDiscovery
 
 // checkNameLimit limits the resource names that proxies can make the server store. Each proxy may send as many as its old and new
 // snapshots have. Beyond that, all proxies of the instance share maxExtraNames.
-func (g *Gateway) checkNameLimit(s *session, p *proxy) error {
+func (g *ProxyGroup) checkNameLimit(s *session, p *proxy) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	extraNames := 0
@@ -133,7 +133,7 @@ func (g *Gateway) checkNameLimit(s *session, p *proxy) error {
 	return nil
 }
 
-func (g *Gateway) addSession(s *session) error {
+func (g *ProxyGroup) addSession(s *session) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if len(g.sessions) >= maxSessions {
@@ -144,7 +144,7 @@ func (g *Gateway) addSession(s *session) error {
 	return nil
 }
 
-func (g *Gateway) removeSession(s *session) {
+func (g *ProxyGroup) removeSession(s *session) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	delete(g.sessions, s)

@@ -40,7 +40,7 @@ func BenchmarkEnvoyAlone(b *testing.B) {
 						Rule:  &model.Rule{Name: "HTTPRoute/test-12345/" + name + "/0", Destinations: []model.Destination{{Backend: to, Weight: 1}}},
 					})
 				}
-				return must(xds.NewSnapshot(must(envoy.Build(model.Gateway{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}))))
+				return must(xds.NewSnapshot(must(envoy.Build(model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}))))
 			}
 			r.startOperator(grow(among))
 			r.startProxy()

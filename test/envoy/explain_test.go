@@ -115,7 +115,8 @@ func (r *rig) envoyOutcome(request explain.Request) string {
 		return "gRPC error " + response.Header.Get("X-Rule")
 	}
 	// Envoy sends these responses before it applies a rule, but still adds that rule's headers.
-	if status = cmp.Or(status, response.StatusCode); status == http.StatusTemporaryRedirect || status == http.StatusBadRequest {
+	status = cmp.Or(status, response.StatusCode)
+	if status == http.StatusTemporaryRedirect || status == http.StatusBadRequest {
 		return fmt.Sprint(status, " ")
 	}
 	return fmt.Sprint(status, " ", response.Header.Get("X-Rule"))
@@ -164,7 +165,7 @@ spec:
 		outline := result.Outline()
 		for range 60 {
 			request := g.request(r.port, secure)
-			answer := must(explain.Explain(model.Gateway{Ports: result.Ports}, outline, request))
+			answer := must(explain.Explain(model.Instance{Ports: result.Ports}, outline, request))
 			said := explainOutcome(answer, request)
 			done := r.envoyOutcome(request)
 			if said != done {

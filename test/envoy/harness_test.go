@@ -64,7 +64,7 @@ type rig struct {
 	host                    string
 	port, probePort         uint32
 	xdsAddress              string
-	gateway                 *xds.Gateway
+	gateway                 *xds.ProxyGroup
 	connections, rejections atomic.Int64
 	drainTimeout            time.Duration
 	endpoints               *xds.Endpoints
@@ -105,7 +105,7 @@ func (r *rig) mount(name string, content []byte) {
 func (r *rig) save(snapshot *xds.Snapshot) { r.mount("config", must(snapshot.Save(1<<20))) }
 
 func (r *rig) build(message string, ports ...uint32) envoy.Resources {
-	gateway := model.Gateway{Families: model.Families{IPv4: r.host != "::1", IPv6: r.host == "::1"}, Message: &message}
+	gateway := model.Instance{Families: model.Families{IPv4: r.host != "::1", IPv6: r.host == "::1"}, Message: &message}
 	for _, port := range append(ports, r.port) {
 		gateway.Ports = append(gateway.Ports, model.PlainPort(port))
 	}
@@ -135,7 +135,7 @@ func (r *rig) background(run func(context.Context) error) (stop func()) {
 func (r *rig) startOperator(snapshot *xds.Snapshot) (server *xds.Server, stop func()) {
 	server = &xds.Server{Endpoints: r.endpoints}
 	if snapshot != nil {
-		r.gateway = xds.NewGateway(snapshot, xds.History{}, r)
+		r.gateway = xds.NewProxyGroup(snapshot, xds.History{}, r)
 		server.Add(identity, r.gateway)
 	}
 	listener := must(new(net.ListenConfig).Listen(r.t.Context(), "tcp", r.xdsAddress))

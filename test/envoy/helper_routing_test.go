@@ -42,7 +42,7 @@ func serviceAt(name string, listener net.Listener) *corev1.Service {
 }
 
 func resourcesOf(c *objects.Cluster) envoy.Resources {
-	return must(envoy.Build(model.Gateway{Families: model.Families{IPv4: true}, Ports: c.Translate(time.Now()).Ports}))
+	return must(envoy.Build(model.Instance{Families: model.Families{IPv4: true}, Ports: c.Translate(time.Now()).Ports}))
 }
 
 func snapshotOf(c *objects.Cluster) *xds.Snapshot { return must(xds.NewSnapshot(resourcesOf(c))) }

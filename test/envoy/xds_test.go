@@ -26,7 +26,7 @@ func TestNotReadyUntilConfigured(t *testing.T) {
 	if got := r.get(r.probePort, envoy.ReadyPath); strings.HasPrefix(got, "200") || r.connections.Load() > 0 {
 		t.Errorf("readiness answers %q", got)
 	}
-	r.gateway = xds.NewGateway(r.messageSnapshot("late"), xds.History{}, r)
+	r.gateway = xds.NewProxyGroup(r.messageSnapshot("late"), xds.History{}, r)
 	server.Add(identity, r.gateway)
 	r.awaitResponse(r.probePort, envoy.ReadyPath, "200 ")
 	if got := r.get(r.port, "/"); got != "200 late" {
@@ -44,7 +44,7 @@ func TestTheSavedConfigurationIsServedUntilTheOperatorHasTheInstance(t *testing.
 	r.save(r.messageSnapshot("saved later"))
 	r.awaitResponse(r.port, "/", "200 saved later")
 
-	server.Add(identity, xds.NewGateway(r.messageSnapshot("live"), xds.History{}, r))
+	server.Add(identity, xds.NewProxyGroup(r.messageSnapshot("live"), xds.History{}, r))
 	r.awaitResponse(r.port, "/", "200 live")
 }
 

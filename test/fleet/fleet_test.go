@@ -25,7 +25,7 @@ var size = flag.Int("instances", 1000, "how many instances BenchmarkProvision cr
 func unownedChildren(name string) (*appsv1.Deployment, *corev1.Service) {
 	instance := &v1alpha1.GatewayInstance{ObjectMeta: metav1.ObjectMeta{Name: name, UID: "none"}}
 	deployment := must(resources.Deployment(instance, nil, resources.Images{Envoy: "envoy", Agent: "agent"}))
-	service := resources.Service(instance, resources.Front{Ports: []corev1.ServicePort{resources.Port(80, "http")}}, nil)
+	service := resources.Service(instance, resources.ServiceSettings{Ports: []corev1.ServicePort{resources.Port(80, "http")}}, nil)
 	deployment.ObjectMeta = metav1.ObjectMeta{Name: name}
 	service.ObjectMeta = metav1.ObjectMeta{Name: name}
 	return deployment, service

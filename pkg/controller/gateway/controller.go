@@ -89,15 +89,15 @@ func (c *Controller) awaitsFirstSync(gateway types.NamespacedName) bool {
 
 func (c *Controller) addEventHandlers() {
 	l := c.listers
-	addSpecHandler(c, translate.KindGatewayClass, l.GatewayClasses)
-	addSpecHandler(c, translate.KindGateway, l.Gateways)
-	addSpecHandler(c, translate.KindListenerSet, l.ListenerSets)
-	addSpecHandler(c, translate.KindHTTPRoute, l.HTTPRoutes)
-	addSpecHandler(c, translate.KindGRPCRoute, l.GRPCRoutes)
-	addSpecHandler(c, translate.KindTLSRoute, l.TLSRoutes)
-	addSpecHandler(c, translate.KindTCPRoute, l.TCPRoutes)
-	addSpecHandler(c, translate.KindBackendTLSPolicy, l.BackendTLSPolicies)
-	addSpecHandler(c, translate.KindTrafficPolicy, l.TrafficPolicies)
+	addEventHandlerFor(c, translate.KindGatewayClass, l.GatewayClasses)
+	addEventHandlerFor(c, translate.KindGateway, l.Gateways)
+	addEventHandlerFor(c, translate.KindListenerSet, l.ListenerSets)
+	addEventHandlerFor(c, translate.KindHTTPRoute, l.HTTPRoutes)
+	addEventHandlerFor(c, translate.KindGRPCRoute, l.GRPCRoutes)
+	addEventHandlerFor(c, translate.KindTLSRoute, l.TLSRoutes)
+	addEventHandlerFor(c, translate.KindTCPRoute, l.TCPRoutes)
+	addEventHandlerFor(c, translate.KindBackendTLSPolicy, l.BackendTLSPolicies)
+	addEventHandlerFor(c, translate.KindTrafficPolicy, l.TrafficPolicies)
 	addMetadataHandler(c, translate.KindNamespace, l.Namespaces)
 	addMetadataHandler(c, translate.KindSecret, l.Secrets)
 	addMetadataHandler(c, translate.KindConfigMap, l.ConfigMaps)
@@ -117,8 +117,8 @@ func (c *Controller) enqueueDependents(ref translate.Ref) {
 	}
 }
 
-// addSpecHandler handles a kind that has a spec and a status.
-func addSpecHandler[T controller.Object](c *Controller, kind translate.Kind, cache *informers.Cache[T]) {
+// addEventHandlerFor handles a kind that has a spec and a status.
+func addEventHandlerFor[T controller.Object](c *Controller, kind translate.Kind, cache *informers.Cache[T]) {
 	cache.AddEventHandler(func(old, object T) {
 		ref := translate.NewRef(kind, cmp.Or(object, old))
 		c.statusQueue.Add(ref)
@@ -129,11 +129,11 @@ func addSpecHandler[T controller.Object](c *Controller, kind translate.Kind, cac
 			c.gatewayQueue.AddUrgent(ref.NamespacedName)
 		}
 		c.enqueueDependents(ref)
-		for _, target := range slices.Concat(cache.TargetsOf(old), cache.TargetsOf(object)) {
+		for _, target := range slices.Concat(cache.ReferencesOf(old), cache.ReferencesOf(object)) {
 			c.enqueueDependents(target)
 		}
 		// The status of a policy says whether its targets exist.
-		for _, policy := range c.listers.TrafficPolicies.ByTarget(ref) {
+		for _, policy := range c.listers.TrafficPolicies.ByReference(ref) {
 			c.statusQueue.Add(translate.NewRef(translate.KindTrafficPolicy, policy))
 		}
 	})
@@ -169,7 +169,7 @@ func (c *Controller) handleService(old, service *corev1.Service) {
 
 func (c *Controller) handleEndpointSlice(old, slice *discoveryv1.EndpointSlice) {
 	cache := c.listers.EndpointSlices
-	for _, service := range slices.Compact(slices.Concat(cache.TargetsOf(old), cache.TargetsOf(slice))) {
+	for _, service := range slices.Compact(slices.Concat(cache.ReferencesOf(old), cache.ReferencesOf(slice))) {
 		c.endpointsChanged(service.NamespacedName)
 	}
 }

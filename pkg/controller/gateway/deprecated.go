@@ -74,7 +74,7 @@ type Binding proxyconfig.GatewaySource
 // Deprecated: Use proxyconfig.Store.Source, which tells "no Gateway" from "not known".
 func (c *Controller) BindingOf(instance *v1alpha1.GatewayInstance) *Binding {
 	// The results are complete when Run calls started, and the store's sources may not be.
-	if gateway := c.gatewayOn(instance); gateway != nil {
+	if gateway := c.gatewayForInstance(instance); gateway != nil {
 		result := c.results.get(nameOf(gateway)).result
 		if result != nil && result.instance == instance.Name && !result.held() {
 			return (*Binding)(result.source.Gateway)

@@ -48,27 +48,27 @@ func (r trackingReader) Instance(name types.NamespacedName) *v1alpha1.GatewayIns
 }
 
 func (r trackingReader) InstancesServing(gateway types.NamespacedName) []*v1alpha1.GatewayInstance {
-	instances := r.listers.Instances.ByTarget(refOf(translate.KindGateway, gateway))
+	instances := r.listers.Instances.ByReference(refOf(translate.KindGateway, gateway))
 	for _, instance := range instances {
 		r.track(translate.NewRef(translate.KindGatewayInstance, instance))
 	}
 	return instances
 }
 
-func (r trackingReader) GatewaysWithCandidate(instance types.NamespacedName) []*gatewayv1.Gateway {
-	return r.listers.Gateways.ByTarget(r.track(refOf(translate.KindGatewayInstance, instance)))
+func (r trackingReader) GatewaysForInstance(instance types.NamespacedName) []*gatewayv1.Gateway {
+	return r.listers.Gateways.ByReference(r.track(refOf(translate.KindGatewayInstance, instance)))
 }
 
 func (r trackingReader) ListenerSets(gateway translate.Ref) []*gatewayv1.ListenerSet {
-	return r.listers.ListenerSets.ByTarget(r.track(gateway))
+	return r.listers.ListenerSets.ByReference(r.track(gateway))
 }
 
 func (r trackingReader) Routes(parent translate.Ref) []metav1.Object {
 	r.track(parent)
-	routes := appendObjects(nil, r.listers.HTTPRoutes.ByTarget(parent))
-	routes = appendObjects(routes, r.listers.GRPCRoutes.ByTarget(parent))
-	routes = appendObjects(routes, r.listers.TLSRoutes.ByTarget(parent))
-	return appendObjects(routes, r.listers.TCPRoutes.ByTarget(parent))
+	routes := appendObjects(nil, r.listers.HTTPRoutes.ByReference(parent))
+	routes = appendObjects(routes, r.listers.GRPCRoutes.ByReference(parent))
+	routes = appendObjects(routes, r.listers.TLSRoutes.ByReference(parent))
+	return appendObjects(routes, r.listers.TCPRoutes.ByReference(parent))
 }
 
 func appendObjects[T metav1.Object](to []metav1.Object, objects []T) []metav1.Object {
@@ -79,15 +79,15 @@ func appendObjects[T metav1.Object](to []metav1.Object, objects []T) []metav1.Ob
 }
 
 func (r trackingReader) BackendTLSPolicies(service translate.Ref) []*gatewayv1.BackendTLSPolicy {
-	return r.listers.BackendTLSPolicies.ByTarget(r.track(service))
+	return r.listers.BackendTLSPolicies.ByReference(r.track(service))
 }
 
 func (r trackingReader) TrafficPolicies(target translate.Ref) []*v1alpha1.TrafficPolicy {
-	return r.listers.TrafficPolicies.ByTarget(r.track(target))
+	return r.listers.TrafficPolicies.ByReference(r.track(target))
 }
 
 func (r trackingReader) ReferenceGrants(namespace string) []*gatewayv1.ReferenceGrant {
-	return r.listers.ReferenceGrants.ByTarget(r.track(clusterRef(translate.KindNamespace, namespace)))
+	return r.listers.ReferenceGrants.ByReference(r.track(clusterRef(translate.KindNamespace, namespace)))
 }
 
 func (r trackingReader) NamespaceLabels(name string) labels.Set {

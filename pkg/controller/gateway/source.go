@@ -15,7 +15,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// unknownSourceRetry is how often an instance is checked while its source cannot be told. A stale cache sends no event when it recovers.
+// unknownSourceRetry is how often an instance is checked while its source is not known. A stale cache sends no event when it recovers.
 const unknownSourceRetry = 5 * time.Second
 
 // syncSource tells the store what one instance should serve.
@@ -28,7 +28,7 @@ func (c *Controller) syncSource(ctx context.Context, key types.NamespacedName) e
 	}
 	id := proxyconfig.IdentityOf(instance)
 
-	if gateway := c.gatewayOn(instance); gateway != nil {
+	if gateway := c.gatewayForInstance(instance); gateway != nil {
 		result := c.results.get(nameOf(gateway)).result
 		if result != nil && result.uid == gateway.UID && result.isFor(instance) {
 			c.store.SetSource(id, result.source)
@@ -57,10 +57,10 @@ func (c *Controller) syncSource(ctx context.Context, key types.NamespacedName) e
 	return err
 }
 
-// gatewayOn returns the Gateway that runs on the instance according to the caches, or nil.
-func (c *Controller) gatewayOn(instance *v1alpha1.GatewayInstance) *gatewayv1.Gateway {
+// gatewayForInstance returns the Gateway that runs on the instance according to the caches, or nil.
+func (c *Controller) gatewayForInstance(instance *v1alpha1.GatewayInstance) *gatewayv1.Gateway {
 	reader := c.untrackedReader()
-	gateways := reader.GatewaysWithCandidate(nameOf(instance))
+	gateways := reader.GatewaysForInstance(nameOf(instance))
 	if current := c.listers.Gateways.Get(types.NamespacedName{Namespace: instance.Namespace, Name: instance.Status.Gateway}); current != nil {
 		gateways = append(gateways, current)
 	}

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,13 +10,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-const (
-	// acknowledgementWait is how long a status waits for the proxies before it says Pending.
-	// They are usually much faster, and a change then costs one write or none.
-	acknowledgementWait = 500 * time.Millisecond
-
-	fieldManager = "gatehouse"
-)
+const fieldManager = "gatehouse"
 
 var updateOptions = metav1.UpdateOptions{FieldManager: fieldManager}
 

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
@@ -85,13 +86,13 @@ func (c *Controller) acknowledgementWaitLeft(gateway types.NamespacedName, progr
 		if e.pendingSince.IsZero() {
 			e.pendingSince = time.Now()
 		}
-		left = time.Until(e.pendingSince.Add(acknowledgementWait))
+		left = time.Until(e.pendingSince.Add(proxyconfig.AcknowledgementWait))
 	})
 	return left
 }
 
 func (c *Controller) enqueueListenerSets(gateway translate.Ref) {
-	for _, set := range c.listers.ListenerSets.ByTarget(gateway) {
+	for _, set := range c.listers.ListenerSets.ByReference(gateway) {
 		c.statusQueue.Add(translate.NewRef(translate.KindListenerSet, set))
 	}
 }

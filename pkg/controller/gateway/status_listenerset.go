@@ -16,8 +16,8 @@ func (c *Controller) syncListenerSetStatus(ctx context.Context, ref translate.Re
 	if set == nil {
 		return nil
 	}
-	status, known := c.listenerSetStatus(ref, set)
-	if !known || equality.Semantic.DeepEqual(status, set.Status) {
+	status, ready := c.listenerSetStatus(ref, set)
+	if !ready || equality.Semantic.DeepEqual(status, set.Status) {
 		return nil
 	}
 	changed := *set
@@ -31,7 +31,7 @@ func (c *Controller) syncListenerSetStatus(ctx context.Context, ref translate.Re
 }
 
 // listenerSetStatus reports false if the status is another controller's, or is not known yet.
-func (c *Controller) listenerSetStatus(ref translate.Ref, set *gatewayv1.ListenerSet) (status gatewayv1.ListenerSetStatus, known bool) {
+func (c *Controller) listenerSetStatus(ref translate.Ref, set *gatewayv1.ListenerSet) (status gatewayv1.ListenerSetStatus, ready bool) {
 	parent := translate.ParentOfSet(set)
 	if parent.Kind != translate.KindGateway || c.listers.Gateways.Get(parent.NamespacedName) == nil {
 		return statusWithoutGateway(set), wroteStatusLast(set) && c.listers.Gateways.HasSynced() && c.listers.Watches(parent.Namespace)

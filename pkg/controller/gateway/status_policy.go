@@ -30,9 +30,9 @@ func (c *Controller) syncBackendTLSPolicyStatus(ctx context.Context, ref transla
 			Conditions:     ancestor.Conditions,
 		})
 	}
-	ours, known := c.entriesFor(ref, policy, stored)
+	ours, ready := c.entriesFor(ref, policy, stored)
 	entries := mergeEntries(stored, ours, c.config.ControllerName, maxAncestors)
-	if !known || equality.Semantic.DeepEqual(entries, stored) {
+	if !ready || equality.Semantic.DeepEqual(entries, stored) {
 		return nil
 	}
 
@@ -62,9 +62,9 @@ func (c *Controller) syncTrafficPolicyStatus(ctx context.Context, ref translate.
 			Conditions:     ancestor.Conditions,
 		})
 	}
-	ours, known := c.entriesFor(ref, policy, stored)
+	ours, ready := c.entriesFor(ref, policy, stored)
 	entries := mergeEntries(stored, append(ours, c.missingTargetEntries(policy, stored)...), c.config.ControllerName, maxAncestors)
-	if !known || equality.Semantic.DeepEqual(entries, stored) {
+	if !ready || equality.Semantic.DeepEqual(entries, stored) {
 		return nil
 	}
 

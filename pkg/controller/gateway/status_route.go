@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
@@ -36,9 +37,9 @@ func syncRouteStatus[T any, P routePointer[T]](
 		return nil
 	}
 	stored := statusOf(route).Parents
-	ours, known := c.entriesFor(ref, route, stored)
+	ours, ready := c.entriesFor(ref, route, stored)
 	parents := mergeEntries(stored, ours, c.config.ControllerName, maxParents)
-	if !known || equality.Semantic.DeepEqual(parents, stored) {
+	if !ready || equality.Semantic.DeepEqual(parents, stored) {
 		return nil
 	}
 	changed := P(new(*route))
@@ -49,7 +50,7 @@ func syncRouteStatus[T any, P routePointer[T]](
 
 // entriesFor returns this controller's entries for a route or a policy, from all of its Gateways.
 // If it reports false, the status must not be written now, and the object will be queued again.
-func (c *Controller) entriesFor(ref translate.Ref, object metav1.Object, stored parentStatuses) (entries parentStatuses, known bool) {
+func (c *Controller) entriesFor(ref translate.Ref, object metav1.Object, stored parentStatuses) (entries parentStatuses, ready bool) {
 	// This is read before the statuses. In the other order, a sync in between would make an attached object look detached.
 	undecided := slices.DeleteFunc(slices.Clone(stored), func(entry gatewayv1.RouteParentStatus) bool {
 		return entry.ControllerName != c.config.ControllerName || !c.attachmentIsUnknown(ref, entry.ParentRef)
@@ -61,7 +62,7 @@ func (c *Controller) entriesFor(ref translate.Ref, object metav1.Object, stored 
 			return nil, false
 		}
 		if shouldWaitForProxies(gateway, status) {
-			c.statusQueue.AddAfter(ref, acknowledgementWait/10)
+			c.statusQueue.AddAfter(ref, proxyconfig.AcknowledgementWait/10)
 			return nil, false
 		}
 		hold := holdOn(object, gateway, status)
@@ -90,7 +91,7 @@ func (s attachedStatus) isCurrent(object metav1.Object, gateway gatewayEntry) bo
 
 // shouldWaitForProxies lets the proxies go first, so that a route is usually served by the time that its status says Accepted.
 func shouldWaitForProxies(gateway gatewayEntry, status attachedStatus) bool {
-	if gateway.result.paused || time.Since(status.changedAt) >= acknowledgementWait {
+	if gateway.result.paused || time.Since(status.changedAt) >= proxyconfig.AcknowledgementWait {
 		return false
 	}
 	programmed, _ := programmedCondition(gateway)

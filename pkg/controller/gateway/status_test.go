@@ -81,7 +81,7 @@ func TestStatusWaitsBrieflyForTheProxies(t *testing.T) {
 		f.api.TakeWrites()
 		f.setProxies(func(p *proxyBehavior) { p.silent = true })
 		f.apply(routeTo("edge", "web"))
-		advance(acknowledgementWait - time.Millisecond)
+		advance(proxyconfig.AcknowledgementWait - time.Millisecond)
 		f.wantWrites()
 		advance(100 * time.Millisecond)
 		f.want("Gateway/edge Programmed False Pending", "HTTPRoute/web Accepted True")

@@ -90,7 +90,7 @@ func newInstance() *v1alpha1.GatewayInstance {
 
 func readyPod(name string) *corev1.Pod {
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name, Labels: resources.Service(newInstance(), resources.Front{}, nil).Labels},
+		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name, Labels: resources.Service(newInstance(), resources.ServiceSettings{}, nil).Labels},
 		Status:     corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
 	}
 }

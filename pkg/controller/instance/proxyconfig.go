@@ -125,5 +125,5 @@ func infrastructureIsApplied(in syncContext, result syncResult) bool {
 		return true
 	}
 	return hashOf(children.NewBuilder(in.instance, wanted).Instance.Spec.Pod) == result.proxy.InputHash &&
-		equality.Semantic.DeepEqual(result.service.Spec.ExternalIPs, wanted.Front.ExternalIPs)
+		equality.Semantic.DeepEqual(result.service.Spec.ExternalIPs, wanted.Service.ExternalIPs)
 }

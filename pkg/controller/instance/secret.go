@@ -19,6 +19,8 @@ import (
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 )
 
+const annotationSecretVersion = "gatehouse.dev/secret-version"
+
 // A secretResult is the outcome of syncSecret.
 type secretResult struct {
 	// synced is false if the sync left the Secret alone.
@@ -113,7 +115,7 @@ func (c *Controller) validCredentials(instance *v1alpha1.GatewayInstance, curren
 // refreshMounts annotates the pods, which makes the kubelet update the mounted Secret at once.
 // The kubelet does so by itself within a minute or two, so a failure only costs time.
 func (c *Controller) refreshMounts(ctx context.Context, pods []*corev1.Pod, secret *corev1.Secret) {
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"gatehouse.dev/secret-version":%q}}}`, secret.ResourceVersion)
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, annotationSecretVersion, secret.ResourceVersion)
 	for _, pod := range pods {
 		if pod.DeletionTimestamp != nil {
 			continue

@@ -76,7 +76,7 @@ func programmedCondition(config proxyconfig.Result, stored metav1.Condition, gen
 		return programmed.isFalse(v1alpha1.ReasonRejected, "Envoy rejected the configuration: %s", delivery.Rejection.Message)
 	case delivery.Ready == 0:
 		return programmed.isFalse(v1alpha1.ReasonNoReadyProxy, "No proxy is ready")
-	case delivery.Assumed:
+	case delivery.TrustsStoredAcks:
 		return programmed.is(stored.Status, stored.Reason, stored.Message)
 	case delivery.Connected < delivery.Ready:
 		return programmed.isFalse(v1alpha1.ReasonPending, count+"; %d not connected to the operator",

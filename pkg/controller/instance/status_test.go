@@ -308,7 +308,7 @@ func TestAvailableWaitsForTheWholeRollout(t *testing.T) {
 
 func TestEveryReasonIsInTheManual(t *testing.T) {
 	manual := string(must(os.ReadFile("../../../docs/operations.md")))
-	_, problems, _ := strings.Cut(string(must(os.ReadFile("../../apis/gatehouse/v1alpha1/conditions.go"))), "a wait or a fault")
+	_, problems, _ := strings.Cut(string(must(os.ReadFile("../../apis/gatehouse/v1alpha1/conditions.go"))), "a wait or a failure")
 	reasons := regexp.MustCompile(`Reason\w+ += "(\w+)"`).FindAllStringSubmatch(problems, -1)
 	if len(reasons) < warningReasons.Len() {
 		t.Fatalf("found only %v", reasons)

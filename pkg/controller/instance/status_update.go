@@ -12,10 +12,11 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 )
 
 // acknowledgementWait is shorter than the wait of a route's status, so that the instance's status is written first.
-const acknowledgementWait = 400 * time.Millisecond
+const acknowledgementWait = proxyconfig.AcknowledgementWait - 100*time.Millisecond
 
 // delayStatus reports whether the status should wait for the proxies, and if so queues the instance again.
 // Proxies usually acknowledge a route change at once, so this saves the write that would say Pending.

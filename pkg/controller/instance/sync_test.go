@@ -93,7 +93,7 @@ func TestAnObjectOfAnotherOwnerIsNeverWritten(t *testing.T) {
 	earlier.UID = "uid-0"
 	for name, conflicting := range map[string]*corev1.Service{
 		"unlabelled":            {ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "gw"}},
-		"an earlier instance's": resources.Service(earlier, resources.Front{}, nil),
+		"an earlier instance's": resources.Service(earlier, resources.ServiceSettings{}, nil),
 	} {
 		run(t, name, func(t *testing.T) {
 			f := newFixture(t, newInstance(), conflicting)

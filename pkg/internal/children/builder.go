@@ -43,7 +43,7 @@ func merge[V any](all ...map[string]V) map[string]V {
 
 // Service returns the Service in front of the proxies.
 func (b Builder) Service(current *corev1.Service) *corev1.Service {
-	return resources.Service(b.Instance, b.Infrastructure.Front, current)
+	return resources.Service(b.Instance, b.Infrastructure.Service, current)
 }
 
 // Secret returns the Secret that the proxies mount.

@@ -102,7 +102,7 @@ func TestServicePorts(t *testing.T) {
 		},
 	} {
 		infrastructure := InfrastructureOf(c.gateway)
-		if got := portNames(infrastructure.Front.Ports); got != c.names || !slices.Equal(infrastructure.PortNumbers(), c.numbers) {
+		if got := portNames(infrastructure.Service.Ports); got != c.names || !slices.Equal(infrastructure.PortNumbers(), c.numbers) {
 			t.Errorf("%s: the ports are %q and %v", name, got, infrastructure.PortNumbers())
 		}
 	}
@@ -138,7 +138,7 @@ func TestLastAppliedWithoutChildren(t *testing.T) {
 	for want, ports := range map[string][]int32{"http": nil, "tcp-443 tcp-8080": {443, 8080}} {
 		instance := newInstance()
 		instance.Status.Ports = ports
-		if got := portNames(LastApplied(instance, nil, nil).Front.Ports); got != want {
+		if got := portNames(LastApplied(instance, nil, nil).Service.Ports); got != want {
 			t.Errorf("the ports are %q, want %q", got, want)
 		}
 	}

@@ -18,18 +18,18 @@ type Infrastructure struct {
 	// Metadata goes on every child and pod.
 	Metadata      v1alpha1.Metadata
 	ServiceLabels map[string]v1alpha1.LabelValue
-	Front         resources.Front
+	Service       resources.ServiceSettings
 }
 
 // InfrastructureOf returns what the Gateway asks for. The gateway is nil for an instance that serves none.
 func InfrastructureOf(gateway *proxyconfig.GatewaySource) Infrastructure {
 	if gateway == nil {
-		return Infrastructure{Front: resources.Front{Ports: servicePorts(nil)}}
+		return Infrastructure{Service: resources.ServiceSettings{Ports: servicePorts(nil)}}
 	}
 	return Infrastructure{
 		Metadata:      gateway.Metadata,
 		ServiceLabels: gateway.Identity,
-		Front:         resources.Front{Ports: servicePorts(gateway.Ports), ExternalIPs: gateway.ExternalIPs, LoadBalancerIP: gateway.LoadBalancerIP},
+		Service:       resources.ServiceSettings{Ports: servicePorts(gateway.Ports), ExternalIPs: gateway.ExternalIPs, LoadBalancerIP: gateway.LoadBalancerIP},
 	}
 }
 
@@ -57,7 +57,7 @@ func LastApplied(instance *v1alpha1.GatewayInstance, service *corev1.Service, ch
 		infrastructure.Metadata = resources.InheritedMetadata(childMeta)
 	}
 	if len(instance.Status.Ports) > 0 {
-		infrastructure.Front.Ports = lastPorts(instance.Status.Ports, service)
+		infrastructure.Service.Ports = lastPorts(instance.Status.Ports, service)
 	}
 	if service == nil {
 		return infrastructure
@@ -71,12 +71,12 @@ func LastApplied(instance *v1alpha1.GatewayInstance, service *corev1.Service, ch
 		}
 	}
 	// The builder clears the addresses that came from the Gateway, and leaves those that somebody else has set.
-	withoutAddresses := resources.Service(instance, infrastructure.Front, service).Spec
+	withoutAddresses := resources.Service(instance, infrastructure.Service, service).Spec
 	if len(withoutAddresses.ExternalIPs) == 0 {
-		infrastructure.Front.ExternalIPs = service.Spec.ExternalIPs
+		infrastructure.Service.ExternalIPs = service.Spec.ExternalIPs
 	}
 	if withoutAddresses.LoadBalancerIP == "" {
-		infrastructure.Front.LoadBalancerIP = service.Spec.LoadBalancerIP
+		infrastructure.Service.LoadBalancerIP = service.Spec.LoadBalancerIP
 	}
 	return infrastructure
 }
@@ -99,7 +99,7 @@ func lastPorts(numbers []int32, service *corev1.Service) (ports []corev1.Service
 
 // PortNumbers returns the numbers of the Service's ports.
 func (i Infrastructure) PortNumbers() (numbers []int32) {
-	for _, port := range i.Front.Ports {
+	for _, port := range i.Service.Ports {
 		numbers = append(numbers, port.Port)
 	}
 	return numbers

@@ -63,7 +63,7 @@ func (l objectListers) Instance(name types.NamespacedName) *v1alpha1.GatewayInst
 
 func (objectListers) InstancesServing(types.NamespacedName) []*v1alpha1.GatewayInstance { return nil }
 
-func (l objectListers) GatewaysWithCandidate(instance types.NamespacedName) []*gatewayv1.Gateway {
+func (l objectListers) GatewaysForInstance(instance types.NamespacedName) []*gatewayv1.Gateway {
 	return slices.DeleteFunc(slices.Clone(l.gateways), func(gateway *gatewayv1.Gateway) bool {
 		return !slices.Contains(Candidates(gateway), instance)
 	})

@@ -20,8 +20,8 @@ type Listers interface {
 	Instance(name types.NamespacedName) *v1alpha1.GatewayInstance
 	// InstancesServing returns the instances whose status names the Gateway.
 	InstancesServing(gateway types.NamespacedName) []*v1alpha1.GatewayInstance
-	// GatewaysWithCandidate returns the Gateways that have the instance among their Candidates.
-	GatewaysWithCandidate(instance types.NamespacedName) []*gatewayv1.Gateway
+	// GatewaysForInstance returns the Gateways that have the instance among their Candidates.
+	GatewaysForInstance(instance types.NamespacedName) []*gatewayv1.Gateway
 }
 
 // A Selection records which instance a Gateway runs on.
@@ -116,7 +116,7 @@ func (s Selector) Select(gateway *gatewayv1.Gateway) Selection {
 	// A mistake in the reference must not take traffic down, so the Gateway stays where it is unless another Gateway names that instance.
 	for _, current := range slices.SortedFunc(slices.Values(s.Listers.InstancesServing(nameOf(gateway))), activeFirst) {
 		namesIt := func(other *gatewayv1.Gateway) bool { return namedInstance(other) == current.Name && s.Serves(other) }
-		if OwningGateway(current) == nil && !slices.ContainsFunc(s.Listers.GatewaysWithCandidate(nameOf(current)), namesIt) {
+		if OwningGateway(current) == nil && !slices.ContainsFunc(s.Listers.GatewaysForInstance(nameOf(current)), namesIt) {
 			return selection.with(current)
 		}
 	}
@@ -154,7 +154,7 @@ func (s Selector) whyUnavailable(gateway *gatewayv1.Gateway, name types.Namespac
 	}
 
 	winner := gateway
-	for _, other := range s.Listers.GatewaysWithCandidate(name) {
+	for _, other := range s.Listers.GatewaysForInstance(name) {
 		if namedInstance(other) != name.Name || !s.Serves(other) {
 			continue
 		}

@@ -31,7 +31,7 @@ const (
 	ReasonReady             = "Ready"
 )
 
-// Reasons of conditions that report a wait or a fault. docs/operations.md gives the remedy for each.
+// Reasons of conditions that report a wait or a failure. docs/operations.md gives the remedy for each.
 const (
 	ReasonPaused       = "Paused"
 	ReasonDeleting     = "Deleting"

@@ -12,15 +12,15 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
-// A Front holds the settings of the Service that come from a Gateway: its ports and addresses.
-type Front struct {
+// A ServiceSettings holds the settings of the Service that come from a Gateway: its ports and addresses.
+type ServiceSettings struct {
 	// Ports must not be empty. Each has the same number on the Service and on the proxies.
 	Ports          []corev1.ServicePort
 	ExternalIPs    []string
 	LoadBalancerIP string
 }
 
-// Port returns an entry of Front.Ports.
+// Port returns an entry of ServiceSettings.Ports.
 func Port(number int32, protocol string) corev1.ServicePort {
 	name := fmt.Sprintf("%s-%d", protocol, number)
 	if name == "http-80" {
@@ -30,7 +30,7 @@ func Port(number int32, protocol string) corev1.ServicePort {
 }
 
 // Service returns the Service that exposes the proxies.
-func Service(instance *v1alpha1.GatewayInstance, front Front, current *corev1.Service) *corev1.Service {
+func Service(instance *v1alpha1.GatewayInstance, settings ServiceSettings, current *corev1.Service) *corev1.Service {
 	service := current.DeepCopy()
 	if service == nil {
 		service = &corev1.Service{ObjectMeta: newMeta(instance, instance.Name)}
@@ -40,7 +40,7 @@ func Service(instance *v1alpha1.GatewayInstance, front Front, current *corev1.Se
 
 	spec.Type = cmp.Or(wanted.Type, corev1.ServiceTypeClusterIP)
 	spec.Selector = Selector(instance)
-	spec.Ports = servicePorts(spec, front.Ports)
+	spec.Ports = servicePorts(spec, settings.Ports)
 	// When the type changes, the API server clears most fields that no longer apply, but not these.
 	spec.ExternalName = ""
 	if spec.Type != corev1.ServiceTypeLoadBalancer {
@@ -54,9 +54,9 @@ func Service(instance *v1alpha1.GatewayInstance, front Front, current *corev1.Se
 	manageField(keys, "externalTrafficPolicy", &spec.ExternalTrafficPolicy, wanted.ExternalTrafficPolicy, wanted.ExternalTrafficPolicy != "")
 	manageField(keys, "ipFamilyPolicy", &spec.IPFamilyPolicy, &wanted.IPFamilyPolicy, wanted.IPFamilyPolicy != "")
 	manageField(keys, "ipFamilies", &spec.IPFamilies, ipFamilies(spec.IPFamilies, wanted.IPFamilies), len(wanted.IPFamilies) > 0)
-	manageField(keys, "externalIPs", &spec.ExternalIPs, front.ExternalIPs, len(front.ExternalIPs) > 0)
-	manageField(keys, "loadBalancerIP", &spec.LoadBalancerIP, front.LoadBalancerIP,
-		front.LoadBalancerIP != "" && spec.Type == corev1.ServiceTypeLoadBalancer)
+	manageField(keys, "externalIPs", &spec.ExternalIPs, settings.ExternalIPs, len(settings.ExternalIPs) > 0)
+	manageField(keys, "loadBalancerIP", &spec.LoadBalancerIP, settings.LoadBalancerIP,
+		settings.LoadBalancerIP != "" && spec.Type == corev1.ServiceTypeLoadBalancer)
 	keys.record()
 	setLabels(&service.ObjectMeta, instance)
 	return service

@@ -6,10 +6,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-var httpFront = Front{Ports: []corev1.ServicePort{Port(80, "http")}}
+var httpSettings = ServiceSettings{Ports: []corev1.ServicePort{Port(80, "http")}}
 
 func TestNewService(t *testing.T) {
-	wantNewChild(t, Service(newInstance(t, "{}"), httpFront, nil).ObjectMeta, "shop")
+	wantNewChild(t, Service(newInstance(t, "{}"), httpSettings, nil).ObjectMeta, "shop")
 }
 
 func TestService(t *testing.T) {
@@ -20,17 +20,17 @@ func TestService(t *testing.T) {
 			"ipFamilyPolicy: SingleStack, ipFamilies: [IPv6]"
 		optionKeys = "field:externalTrafficPolicy,field:ipFamilies,field:ipFamilyPolicy,field:loadBalancerClass,field:loadBalancerSourceRanges"
 	)
-	addressed := Front{Ports: httpFront.Ports, ExternalIPs: []string{"192.0.2.1"}, LoadBalancerIP: "192.0.2.2"}
+	addressed := ServiceSettings{Ports: httpSettings.Ports, ExternalIPs: []string{"192.0.2.1"}, LoadBalancerIP: "192.0.2.2"}
 	for name, c := range map[string]struct {
 		spec                 string
-		front                Front
+		settings             ServiceSettings
 		current, currentKeys string
 		want, wantKeys       string
 	}{
 		"defaults": {want: "type: ClusterIP, " + http},
 		"other ports are named by protocol and number": {
-			front: Front{Ports: []corev1.ServicePort{Port(8080, "http")}},
-			want:  "type: ClusterIP, ports: [{name: http-8080, protocol: TCP, port: 8080, targetPort: 8080}]",
+			settings: ServiceSettings{Ports: []corev1.ServicePort{Port(8080, "http")}},
+			want:     "type: ClusterIP, ports: [{name: http-8080, protocol: TCP, port: 8080, targetPort: 8080}]",
 		},
 		"optional settings are applied": {
 			spec: "type: LoadBalancer, " + options,
@@ -69,19 +69,19 @@ func TestService(t *testing.T) {
 			want: "type: ClusterIP, ipFamilies: [IPv4], " + http, wantKeys: "field:ipFamilies",
 		},
 		"a LoadBalancer gets the Gateway's addresses": {
-			spec: "type: LoadBalancer", front: addressed,
+			spec: "type: LoadBalancer", settings: addressed,
 			want:     "type: LoadBalancer, externalIPs: [192.0.2.1], loadBalancerIP: 192.0.2.2, " + http,
 			wantKeys: "field:externalIPs,field:loadBalancerIP",
 		},
 		"other types get no load balancer IP": {
-			front: addressed,
-			want:  "type: ClusterIP, externalIPs: [192.0.2.1], " + http, wantKeys: "field:externalIPs",
+			settings: addressed,
+			want:     "type: ClusterIP, externalIPs: [192.0.2.1], " + http, wantKeys: "field:externalIPs",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			instance := newInstance(t, "service: {"+c.spec+"}")
-			if c.front.Ports == nil {
-				c.front = httpFront
+			if c.settings.Ports == nil {
+				c.settings = httpSettings
 			}
 			current := &corev1.Service{Spec: parse[corev1.ServiceSpec](t, "{"+c.current+"}")}
 			current.Annotations = map[string]string{annotationManagedKeys: c.currentKeys}
@@ -89,11 +89,11 @@ func TestService(t *testing.T) {
 			want := parse[corev1.ServiceSpec](t, "{"+c.want+"}")
 			want.Selector = Selector(instance)
 
-			got := Service(instance, c.front, current)
+			got := Service(instance, c.settings, current)
 			wantEqual(t, "spec", got.Spec, want)
 			wantEqual(t, "managed keys", got.Annotations["gatehouse.dev/from-spec"], c.wantKeys)
 			wantEqual(t, "the builder modified the current Service", current, before)
-			wantEqual(t, "the second build", Service(instance, c.front, got), got)
+			wantEqual(t, "the second build", Service(instance, c.settings, got), got)
 		})
 	}
 }
@@ -108,7 +108,7 @@ func TestLeadsToProxies(t *testing.T) {
 		"protocol":    func(s *corev1.ServiceSpec) { s.Ports[0].Protocol = corev1.ProtocolUDP },
 		"extra port":  func(s *corev1.ServiceSpec) { s.Ports = append(s.Ports, Port(443, "https")) },
 	} {
-		service := Service(instance, httpFront, nil)
+		service := Service(instance, httpSettings, nil)
 		edit(&service.Spec)
 		wantEqual(t, name, LeadsToProxies(instance, []int32{80}, service), name == "unchanged")
 	}

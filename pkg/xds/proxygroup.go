@@ -8,9 +8,9 @@ import (
 	"time"
 )
 
-// An Observer is notified of a Gateway's events. Its methods are called with the Gateway's lock held, and must not block.
+// An Observer is notified of a ProxyGroup's events. Its methods are called with the ProxyGroup's lock held, and must not block.
 type Observer interface {
-	// Changed reports that the Gateway's State may have changed.
+	// Changed reports that the ProxyGroup's State may have changed.
 	Changed()
 	// Connected reports a change in the number of streams.
 	Connected(delta int)
@@ -20,7 +20,7 @@ type Observer interface {
 	Rejected()
 }
 
-// History is the state that a previous operator process recorded for a Gateway.
+// History is the state that a previous operator process recorded for a ProxyGroup.
 type History struct {
 	// Good is the last snapshot that was known to work, or nil.
 	Good *Snapshot
@@ -28,7 +28,7 @@ type History struct {
 	RejectedVersion, RejectedReason string
 }
 
-// State describes which configuration a Gateway's proxies have accepted or rejected.
+// State describes which configuration a ProxyGroup's proxies have accepted or rejected.
 type State struct {
 	// Desired is the snapshot that was published last.
 	Desired *Snapshot
@@ -44,9 +44,8 @@ type State struct {
 	RolledBack bool
 }
 
-// A Gateway is the xDS state of one instance: its configuration and the proxies that share it. It is not Gateway API's object of
-// the same name. Gateways share no state with each other.
-type Gateway struct {
+// A ProxyGroup is the xDS state of one instance: its configuration and the proxies that share it. Groups share no state.
+type ProxyGroup struct {
 	observer Observer
 	closed   chan struct{}
 
@@ -60,9 +59,9 @@ type Gateway struct {
 	extraNames int
 }
 
-// NewGateway returns a Gateway that serves the desired snapshot.
-func NewGateway(desired *Snapshot, history History, observer Observer) *Gateway {
-	return &Gateway{
+// NewProxyGroup returns a ProxyGroup that serves the desired snapshot.
+func NewProxyGroup(desired *Snapshot, history History, observer Observer) *ProxyGroup {
+	return &ProxyGroup{
 		observer: observer,
 		closed:   make(chan struct{}),
 		desired:  desired,
@@ -73,7 +72,7 @@ func NewGateway(desired *Snapshot, history History, observer Observer) *Gateway 
 }
 
 // Publish sets the desired snapshot. It does nothing if the version is unchanged.
-func (g *Gateway) Publish(desired *Snapshot) {
+func (g *ProxyGroup) Publish(desired *Snapshot) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if desired.version == g.desired.version {
@@ -84,13 +83,13 @@ func (g *Gateway) Publish(desired *Snapshot) {
 }
 
 // Retry sends the desired snapshot again, even if it was rejected.
-func (g *Gateway) Retry() {
+func (g *ProxyGroup) Retry() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.resend()
 }
 
-func (g *Gateway) resend() {
+func (g *ProxyGroup) resend() {
 	g.publishedAt = time.Now()
 	g.nack = rejection{}
 	for s := range g.sessions {
@@ -108,7 +107,7 @@ func (g *Gateway) resend() {
 //
 // A proxy that rejects an amended snapshot is never sent the original again. It keeps what it has until the next
 // amendment, Publish or Retry. State.Held reports an amended version only after the proxy has acknowledged it.
-func (g *Gateway) AmendFallbacks(amend func(*Snapshot) *Snapshot) {
+func (g *ProxyGroup) AmendFallbacks(amend func(*Snapshot) *Snapshot) {
 	replacements := map[string]*Snapshot{}
 	for version, snapshot := range g.fallbacksByVersion() {
 		if amended := amend(snapshot); amended != nil && amended.version != version {
@@ -129,7 +128,7 @@ func (g *Gateway) AmendFallbacks(amend func(*Snapshot) *Snapshot) {
 	g.wakeAll()
 }
 
-func (g *Gateway) fallbacksByVersion() map[string]*Snapshot {
+func (g *ProxyGroup) fallbacksByVersion() map[string]*Snapshot {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	fallbacks := map[string]*Snapshot{}
@@ -143,7 +142,7 @@ func (g *Gateway) fallbacksByVersion() map[string]*Snapshot {
 }
 
 // State returns the current state.
-func (g *Gateway) State() State {
+func (g *ProxyGroup) State() State {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	state := State{Desired: g.desired, Good: g.lastGood, RolledBack: g.rolledBack(), Proxies: map[string]bool{}, Held: map[string]string{}}
@@ -167,12 +166,12 @@ func (g *Gateway) State() State {
 	return state
 }
 
-func (g *Gateway) rolledBack() bool {
+func (g *ProxyGroup) rolledBack() bool {
 	return g.nack.version == g.desired.version && g.lastGood != nil && g.lastGood.version != g.desired.version
 }
 
 // target returns the snapshot that the session should be sent, or nil if it has rejected every candidate.
-func (g *Gateway) target(s *session) *Snapshot {
+func (g *ProxyGroup) target(s *session) *Snapshot {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	shared := g.desired
@@ -190,7 +189,7 @@ func (g *Gateway) target(s *session) *Snapshot {
 }
 
 // recordProgress records whether the proxy has acknowledged the whole target.
-func (g *Gateway) recordProgress(s *session, target *Snapshot, inSync bool) {
+func (g *ProxyGroup) recordProgress(s *session, target *Snapshot, inSync bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !inSync {
@@ -212,7 +211,7 @@ func (g *Gateway) recordProgress(s *session, target *Snapshot, inSync bool) {
 	g.observer.Changed()
 }
 
-func (g *Gateway) recordNack(s *session, r rejection) {
+func (g *ProxyGroup) recordNack(s *session, r rejection) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	r.reason = truncateReason(r.reason)
@@ -234,7 +233,7 @@ func (g *Gateway) recordNack(s *session, r rejection) {
 	g.observer.Changed()
 }
 
-func (g *Gateway) wakeAll() {
+func (g *ProxyGroup) wakeAll() {
 	for s := range g.sessions {
 		s.notify()
 	}

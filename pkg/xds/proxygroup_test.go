@@ -10,7 +10,7 @@ func withRoute(t *testing.T, content string) *Snapshot {
 }
 
 // amend replaces one snapshot by another, and returns the versions that it was offered.
-func amend(g *Gateway, from, to *Snapshot) (offered []string) {
+func amend(g *ProxyGroup, from, to *Snapshot) (offered []string) {
 	g.AmendFallbacks(func(snapshot *Snapshot) *Snapshot {
 		offered = append(offered, snapshot.Version())
 		if snapshot.Version() == from.Version() {
@@ -21,7 +21,7 @@ func amend(g *Gateway, from, to *Snapshot) (offered []string) {
 	return offered
 }
 
-func wantHeld(t *testing.T, g *Gateway, node string, want *Snapshot) {
+func wantHeld(t *testing.T, g *ProxyGroup, node string, want *Snapshot) {
 	t.Helper()
 	if got := g.State().Held[node]; got != want.Version() {
 		t.Errorf("%s holds version %q, want %q", node, got, want.Version())
@@ -29,8 +29,8 @@ func wantHeld(t *testing.T, g *Gateway, node string, want *Snapshot) {
 }
 
 // rejectAlone has the proxy "p" accept a new snapshot, and the proxy "odd" reject it and return to the first.
-func rejectAlone(t *testing.T) (g *Gateway, p, odd *fakeProxy) {
-	g = NewGateway(withRoute(t, "granted"), History{}, nopObserver{})
+func rejectAlone(t *testing.T) (g *ProxyGroup, p, odd *fakeProxy) {
+	g = NewProxyGroup(withRoute(t, "granted"), History{}, nopObserver{})
 	p = start(t, g, "p")
 	odd = start(t, g, "odd")
 	g.Publish(withRoute(t, "new"))
@@ -84,7 +84,7 @@ func TestAProxyThatRejectsBothFallbacksIsSentNothingMore(t *testing.T) {
 func TestAmendFallbacksDuringARollback(t *testing.T) {
 	lastGood := withRoute(t, "granted")
 	withdrawn := withRoute(t, "withdrawn")
-	g := NewGateway(lastGood, History{}, nopObserver{})
+	g := NewProxyGroup(lastGood, History{}, nopObserver{})
 	p := start(t, g, "p")
 	q := start(t, g, "q")
 	g.Publish(withRoute(t, "bad"))
@@ -122,7 +122,7 @@ func TestAmendFallbacksDuringAPause(t *testing.T) {
 
 func TestAmendFallbacksSkipsASnapshotThatBecomesDesiredMeanwhile(t *testing.T) {
 	lastGood := withRoute(t, "good")
-	g := NewGateway(withRoute(t, "bad"), History{Good: lastGood}, nopObserver{})
+	g := NewProxyGroup(withRoute(t, "bad"), History{Good: lastGood}, nopObserver{})
 	g.AmendFallbacks(func(*Snapshot) *Snapshot {
 		g.Publish(lastGood) // This would deadlock if the lock were held.
 		return withRoute(t, "amended")

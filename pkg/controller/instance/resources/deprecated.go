@@ -1,0 +1,6 @@
+package resources
+
+// Front is the former name of ServiceSettings.
+//
+// Deprecated: Use ServiceSettings.
+type Front = ServiceSettings
