@@ -109,6 +109,8 @@ type fixture struct {
 }
 
 type proxyBehavior struct {
+	// heldBy replaces the reason that the instance reports.
+	heldBy proxyconfig.Reason
 	// silent proxies acknowledge nothing, and rejecting ones reject any new configuration.
 	silent, rejecting bool
 	// statusFrozen keeps the instances' statuses from being written.
@@ -323,6 +325,10 @@ func (f *fixture) syncInstance(_ context.Context, name types.NamespacedName) err
 		state.Phase = proxyconfig.Applied
 		state.Reason = ""
 	}
+	if f.proxies.heldBy != "" {
+		state.Phase = proxyconfig.Held
+		state.Reason = f.proxies.heldBy
+	}
 	f.store.Report(id, state)
 	if result.Published && !f.proxies.statusFrozen {
 		f.writeInstanceStatus(instance, in.Source, stored.Rejection)
@@ -335,9 +341,11 @@ func (f *fixture) writeInstanceStatus(instance *v1alpha1.GatewayInstance, source
 	if source.Gateway != nil {
 		status.Gateway = source.Gateway.Gateway
 		status.GatewayClass = source.Gateway.Class
+		status.GatewayNamespaces = source.Gateway.Namespaces
 	}
 	old := instance.Status
-	if old.Gateway == status.Gateway && old.GatewayClass == status.GatewayClass && (old.Rejection == nil) == (rejection == nil) {
+	if old.Gateway == status.Gateway && old.GatewayClass == status.GatewayClass &&
+		slices.Equal(old.GatewayNamespaces, status.GatewayNamespaces) && (old.Rejection == nil) == (rejection == nil) {
 		return
 	}
 	fakeapi.Edit(f.api, "ns/"+instance.Name, func(i *v1alpha1.GatewayInstance) { i.Status = status })

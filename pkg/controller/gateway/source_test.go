@@ -285,3 +285,33 @@ func TestNewLeaderWithoutPolicyWatchReportsHold(t *testing.T) {
 		f.want("Gateway/edge Programmed True")
 	})
 }
+
+func TestNarrowedNamespacesAlsoKeepRoutesWithoutBackends(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.apply(gatewayWith("edge", `listeners: [{name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}]`),
+			`{kind: HTTPRoute, metadata: {namespace: other, name: moved}, spec: {parentRefs: [{namespace: ns, name: edge}],
+				rules: [{filters: [{type: RequestRedirect, requestRedirect: {scheme: https}}]}]}}`)
+		f.start()
+		f.config.Namespaces = []string{"ns"}
+		f.start()
+		f.wantUnknownSource(generated, "objects in other, which --namespaces does not list")
+	})
+}
+
+func TestLongOutageOfAPolicyWatchIsReported(t *testing.T) {
+	whileServing(t, func(f *fixture, instance string) {
+		f.api.Fail("watch trafficpolicies", errUnavailable)
+		f.api.CloseWatches("trafficpolicies")
+		f.settle()
+		f.change(routeTo("edge", "api"))
+		f.wantSource(instance, "edge web")
+
+		advance(policyWatchGrace)
+		f.wantUnknownSource(instance, "the watch of trafficpolicies is down")
+		f.want("Gateway/edge Programmed False Pending: the watch of trafficpolicies is down", "HTTPRoute/web Accepted True")
+
+		f.api.Fail("watch trafficpolicies", nil)
+		advance(longestWatchBackoff)
+		f.wantSource(instance, "edge api web")
+	})
+}

@@ -165,3 +165,12 @@ func TestForObjects(t *testing.T) {
 		t.Errorf("a named instance gets the labels %v, which would restart its pods", labels)
 	}
 }
+
+func TestMistypedReferenceKeepsTheGatewayOnItsActiveInstance(t *testing.T) {
+	const left = `{kind: GatewayInstance, metadata: {name: left, uid: left}, spec: {paused: true}, status: {gateway: edge}}`
+	for _, instances := range [][]string{{left, sharedForEdge}, {sharedForEdge, left}} {
+		if plan, _ := planEdge(naming("edge", "sharde"), instances[0], instances[1]); plan.Instance == nil || plan.Instance.Name != "shared" {
+			t.Errorf("the Gateway runs on %v", plan.Instance)
+		}
+	}
+}
