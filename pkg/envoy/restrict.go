@@ -17,6 +17,9 @@ type RestrictOptions struct {
 	// Incomplete means that some Secrets or ConfigMaps could not be read when the desired resources were translated.
 	// Routes, hosts and filter chains that fail there, and missing certificates, then stay as they are in lastGood.
 	Incomplete bool
+	// ClosedByPolicy names the rules of an incomplete configuration that fail because of their access policy.
+	// Such a rule is closed if it has no access policy of its own in lastGood, because the policy must be new.
+	ClosedByPolicy map[string]bool
 }
 
 // A Restriction is the result of Restrict.
@@ -37,10 +40,11 @@ type Restriction struct {
 // That is not done for a match that has a regular expression.
 func Restrict(lastGood, desired Resources, options RestrictOptions) (Restriction, error) {
 	r := &restrictor{
-		editor:      newEditor(lastGood),
-		desired:     desired,
-		incomplete:  options.Incomplete,
-		closedRules: map[string]bool{},
+		editor:         newEditor(lastGood),
+		desired:        desired,
+		incomplete:     options.Incomplete,
+		closedByPolicy: options.ClosedByPolicy,
+		closedRules:    map[string]bool{},
 	}
 	edit(r.editor, r.restrictListener)
 	edit(r.editor, r.restrictCluster)
@@ -62,9 +66,10 @@ func Restrict(lastGood, desired Resources, options RestrictOptions) (Restriction
 // A restrictor edits the last good resources. In its methods, "old" is from those and "desired" is from the desired ones.
 type restrictor struct {
 	*editor
-	desired     Resources
-	incomplete  bool
-	closedRules map[string]bool
+	desired        Resources
+	incomplete     bool
+	closedByPolicy map[string]bool
+	closedRules    map[string]bool
 }
 
 func (r *restrictor) restrictListener(name string, listener *listenerv3.Listener) (changed bool) {
@@ -227,7 +232,7 @@ func (r *restrictor) removeDeletedCertificates(context *tlsv3.CommonTlsContext) 
 
 // reportClosed records that a desired route fails in the result.
 func (r *restrictor) reportClosed(desired *parsedRoute) {
-	if desired.object != "" && desired.serves() {
+	if desired.object != "" && (desired.serves() || r.closedByPolicy[desired.GetName()]) {
 		r.closedRules[desired.GetName()] = true
 	}
 }

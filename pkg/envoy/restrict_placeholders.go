@@ -25,7 +25,7 @@ func (r *parsedRoute) isPlaceholder() bool {
 // If newDomain is not empty, the old host also serves other domains, and the placeholders match only this one.
 func (r *restrictor) addPlaceholders(host, desiredHost *parsedHost, newDomain string) {
 	for index, desired := range desiredHost.routes {
-		if !r.isProtected(desired) {
+		if !r.isProtected(desired, host) {
 			continue
 		}
 		position := firstBypass(host, desired, index, newDomain != "")
@@ -52,7 +52,11 @@ func (r *restrictor) addPlaceholders(host, desiredHost *parsedHost, newDomain st
 }
 
 // isProtected includes a failing route, because a route whose access policy is invalid fails and has no filters.
-func (r *restrictor) isProtected(desired *parsedRoute) bool {
+func (r *restrictor) isProtected(desired *parsedRoute, old *parsedHost) bool {
+	if r.closedByPolicy[desired.GetName()] {
+		// The Secret that cannot be read may be the one that an old route is already protected with.
+		return !slices.ContainsFunc(old.routes, func(route *parsedRoute) bool { return route.matchKey == desired.matchKey && route.ownAccess != "" })
+	}
 	if desired.fails() {
 		return !r.incomplete || desired.ownAccess != ""
 	}

@@ -29,7 +29,8 @@ func (r *restrictor) restrictRoutes(old *parsedRoutes, desired map[string]*parse
 		if desiredHost == nil {
 			desiredHost = &parsedHost{}
 		}
-		if r.incomplete && desiredHost.closed() {
+		// A host that had no access policy is closed in any case, because the policy that closes the desired one must be new.
+		if r.incomplete && desiredHost.closed() && host.access != "" {
 			sharedFiltersNeeded = true
 			continue
 		}
@@ -128,6 +129,8 @@ func (r *restrictor) mustCloseRoute(old, desired *parsedRoute) bool {
 		return old.access != desired.access
 	case !r.incomplete:
 		return old.serves() || old.access != desired.access
+	case old.ownAccess == "" && r.closedByPolicy[desired.GetName()]:
+		return true
 	case desired.ownAccess == "":
 		// The route may have lost its own filters because a Secret could not be read. Those of its host still count.
 		return old.host.access != desired.host.access

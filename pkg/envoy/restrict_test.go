@@ -536,3 +536,28 @@ func TestRestrictReportsAResourceThatCannotBeDecoded(t *testing.T) {
 		t.Errorf("got %v and the error %v", got, err)
 	}
 }
+
+func TestRestrictWithAnUnreadableSecretClosesOnlyWhatWasOpen(t *testing.T) {
+	base := docs(gatewayYAML(httpListener), services, root)
+	options := RestrictOptions{Incomplete: true, ClosedByPolicy: map[string]bool{"HTTPRoute/ns/shop/0": true}}
+	for name, c := range map[string]struct {
+		before []string
+		target string
+		closed bool
+	}{
+		"a new policy on a route":      {before: docs(shop), target: onShop, closed: true},
+		"a new protected route":        {target: onShop, closed: true},
+		"a new policy on the Gateway":  {before: docs(shop), target: onGateway, closed: true},
+		"an old policy on a route":     {before: docs(shop, users, policyYAML(onShop, basicAuth)), target: onShop},
+		"an old policy on the Gateway": {before: docs(shop, users, policyYAML(onGateway, basicAuth)), target: onGateway},
+	} {
+		t.Run(name, func(t *testing.T) {
+			lastGood := buildYAML(t, slices.Concat(base, c.before)...)
+			desired := buildYAML(t, slices.Concat(base, docs(shop, policyYAML(c.target, basicAuth)))...)
+			got := mustRestrict(t, lastGood, desired, options)
+			if closed := strings.Contains(summarize(t, got.Resources), "/shop=500"); closed != c.closed || !c.closed && got.Resources != nil {
+				t.Errorf("the result is %q", summarize(t, got.Resources))
+			}
+		})
+	}
+}

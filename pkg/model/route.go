@@ -50,6 +50,8 @@ type Rule struct {
 	Grants []Grant
 
 	Guards *AccessPolicy
+	// Closed is true if the rule fails because its access policy cannot be applied.
+	Closed bool
 	// Limits share their counters with other rules that have the same limits.
 	Limits []*RateLimit
 	// MaxRequestBytes limits the request body. 0 means no limit.

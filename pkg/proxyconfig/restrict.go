@@ -25,12 +25,31 @@ type restrictions map[restrictionKey]restriction
 
 type restrictionKey struct {
 	version, newerVersion string
-	options               envoy.RestrictOptions
+	incomplete            bool
 }
 
 type restriction struct {
 	snapshot    *xds.Snapshot
 	closedRules []string
+}
+
+func restrictOptionsFor(source Source) envoy.RestrictOptions {
+	if source.Kind != SourceUnknown {
+		return envoy.RestrictOptions{}
+	}
+	options := envoy.RestrictOptions{Incomplete: true, ClosedByPolicy: map[string]bool{}}
+	for _, port := range source.Gateway.Ports {
+		for _, server := range port.Servers {
+			for _, host := range server.Hosts {
+				for _, route := range host.Routes {
+					if route.Rule.Closed {
+						options.ClosedByPolicy[route.Rule.Name] = true
+					}
+				}
+			}
+		}
+	}
+	return options
 }
 
 // restrict always removes what needs a withdrawn ReferenceGrant. That is another namespace's decision, so no pause may delay it.
@@ -46,7 +65,7 @@ func (r *restrictor) restrict(snapshot *xds.Snapshot) *xds.Snapshot {
 
 // restrictTo closes the routes whose access policy differs in the newer configuration, and removes what that lacks.
 func (r *restrictor) restrictTo(snapshot, newer *xds.Snapshot, options envoy.RestrictOptions) *xds.Snapshot {
-	key := restrictionKey{version: snapshot.Version(), newerVersion: newer.Version(), options: options}
+	key := restrictionKey{version: snapshot.Version(), newerVersion: newer.Version(), incomplete: options.Incomplete}
 	result, found := r.previous[key]
 	if !found {
 		restricted, err := envoy.Restrict(snapshot.Resources(), newer.Resources(), options)

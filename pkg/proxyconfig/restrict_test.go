@@ -86,7 +86,7 @@ func TestUnknownSourceClosesRoutesWhoseAccessHasChanged(t *testing.T) {
 func TestUnknownSourceKeepsARouteThatFailsInTheIncompleteTranslation(t *testing.T) {
 	runFixture(t, func(_ *testing.T, f *fixture) {
 		proxy := f.serving(route("a", basicAuth))
-		failing := route("a", func(rule *model.Rule) { rule.Destinations = nil })
+		failing := route("a", func(rule *model.Rule) { *rule = model.Rule{Name: rule.Name, Closed: true} })
 		f.setSource(Source{Problem: unknown.Problem, Gateway: sourceWith(failing).Gateway})
 		f.wantServed(proxy, "/a")
 		f.wantSaved("/a")

@@ -93,7 +93,7 @@ func (s *Store) Sync(in Input) Result {
 		// Only a pause holds back changes of access policies too.
 		if hold != ReasonPaused && in.Source.Gateway != nil {
 			restrictor.newer = desired
-			restrictor.options.Incomplete = in.Source.Kind == SourceUnknown
+			restrictor.options = restrictOptionsFor(in.Source)
 		}
 		s.hold(c, in.Stored, saved, restrictor)
 	}

@@ -117,7 +117,7 @@ func applyHTTPRoutePolicies(r *route, l *listener, hostCount int, backends backe
 		matches[i].Rule = rule
 		if cause != nil {
 			// The rate limits stay, because the listener's access rules still check credentials for these requests.
-			matches[i].Rule = &model.Rule{Name: rule.Name, GRPC: rule.GRPC, Limits: rule.Limits}
+			matches[i].Rule = &model.Rule{Name: rule.Name, GRPC: rule.GRPC, Limits: rule.Limits, Closed: true}
 			closed = cmp.Or(closed, cause)
 		}
 	}

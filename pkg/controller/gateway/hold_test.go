@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/test/fakeapi"
 
 	corev1 "k8s.io/api/core/v1"
@@ -135,17 +136,35 @@ func TestUnreadableObjectHoldsOnlyItsGateway(t *testing.T) {
 	}
 }
 
-func TestNewPolicyWithUnreadableCredentialsIsPending(t *testing.T) {
+func TestNewPolicyWithUnreadableCredentialsClosesItsRoute(t *testing.T) {
 	run(t, func(f *fixture) {
 		f.putUser("ada")
 		f.apply(edgeGateway, routeTo("edge", "web"))
 		f.start()
 		f.api.Fail("get secrets", errUnavailable)
 		f.change(basicAuthPolicy)
-		f.want("TrafficPolicy/login Accepted Unknown Pending: cannot read Secret ns/users")
+		f.want("TrafficPolicy/login Accepted Unknown Pending: cannot read Secret ns/users",
+			"HTTPRoute/web gatehouse.dev/Closed True ConfigurationHeld")
 
 		f.api.Fail("get secrets", nil)
 		f.settle()
 		f.want("TrafficPolicy/login Accepted True", "HTTPRoute/web gatehouse.dev/Closed absent")
 	})
+}
+
+func TestNewPolicyDoesNotApplyWhileTheInstanceCannotApplyIt(t *testing.T) {
+	for _, reason := range []proxyconfig.Reason{proxyconfig.ReasonServiceNotApplied, proxyconfig.ReasonInvalid, proxyconfig.ReasonDeleting} {
+		runCase(t, string(reason), func(f *fixture) {
+			f.putUser("ada")
+			f.apply(edgeGateway, routeTo("edge", "web"))
+			f.start()
+			f.setProxies(func(p *proxyBehavior) { p.heldBy = reason })
+			f.change(basicAuthPolicy)
+			f.want("TrafficPolicy/login Accepted Unknown Pending: cannot apply it", "HTTPRoute/web Accepted True")
+
+			f.setProxies(func(p *proxyBehavior) { p.heldBy = "" })
+			f.resyncInstance(generated)
+			f.want("TrafficPolicy/login Accepted True")
+		})
+	}
 }
