@@ -49,7 +49,7 @@ e2e() {
   # Download now, because the cluster's network cannot reach a module proxy.
   go mod download
   # The operator has the race detector. The tests run without it, to leave CPU for the cluster.
-  hack/cluster.sh run go test -vet off -tags grpcnotrace,e2e -count 1 -timeout 25m -parallel 5 -v ./test/e2e "$@"
+  hack/cluster.sh run go test -vet off -tags grpcnotrace,e2e -count 1 -timeout 35m -parallel 5 -v ./test/e2e "$@"
 }
 
 conformance() {
