@@ -18,7 +18,7 @@ type controllers struct {
 	gateways  *gateway.Controller
 }
 
-// newControllers creates the informers and the store, and passes them to each controller.
+// newControllers creates the informers and the store, and passes them to the instance and Gateway controllers.
 // The namespaces, the queue options, the resync period and the recorder of the instance controller apply to all.
 func newControllers(clients informers.Clients, instanceConfig instance.Config, gatewayConfig gateway.Config, authorityConfig authority.Config) (*controllers, error) {
 	factories := informers.NewFactories(clients.Kube, clients.Gatehouse, instanceConfig.Namespaces, instanceConfig.Resync)

@@ -43,7 +43,8 @@ func (c *config) loadSaved(stored Stored) *xds.Snapshot {
 	return c.saved
 }
 
-// snapshotToSave returns the last good configuration. If no proxy is there to test the desired one, validation has to be enough.
+// snapshotToSave returns the last good configuration. If no proxy is connected or expected, nothing can acknowledge
+// the desired one, so it returns that one although Envoy has not accepted it.
 func (s *Store) snapshotToSave(in Input, proxies *xds.State, saved *xds.Snapshot) *xds.Snapshot {
 	if proxies == nil {
 		return saved

@@ -14,7 +14,8 @@ const (
 	Applied Phase = "Applied"
 	// Pending means that the configuration is offered to the proxies, and not all of them have acknowledged it.
 	Pending Phase = "Pending"
-	// Held means that the proxies keep an earlier configuration.
+	// Held means that the latest source cannot take effect. The proxies keep an earlier configuration,
+	// unless the only problem is that an existing Service lacks the source's ports.
 	Held Phase = "Held"
 )
 
@@ -25,7 +26,7 @@ type Reason string
 const (
 	ReasonNoReadyProxy            Reason = "NoReadyProxy"
 	ReasonAwaitingAcknowledgement Reason = "AwaitingAcknowledgement"
-	// ReasonNotObserved means that the proxies have no xDS stream to acknowledge on.
+	// ReasonNotObserved means that no acknowledgement can arrive: the operator is outside the cluster, or has nothing to send.
 	ReasonNotObserved Reason = "NotObserved"
 )
 

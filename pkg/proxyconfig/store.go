@@ -1,8 +1,8 @@
-// Package proxyconfig keeps the Envoy configuration of each instance, and is the only link between the controllers.
+// Package proxyconfig keeps the Envoy configuration of each instance, and links the Gateway controller to the instance controller.
 //
 // The Gateway controller sets an instance's source. The instance controller calls Sync, which builds the
-// configuration, serves it over xDS and says what to save. It then reports a State, to which the Gateway
-// controller subscribes. The package has no Kubernetes client.
+// configuration, serves it over xDS and says what to save. The instance controller then reports a State,
+// to which the Gateway controller subscribes. The package has no Kubernetes client.
 package proxyconfig
 
 import (
@@ -87,7 +87,7 @@ func nameOf(id pki.Identity) types.NamespacedName {
 	return types.NamespacedName{Namespace: id.Namespace, Name: id.Name}
 }
 
-// OnSyncNeeded subscribes to changes that call for another Sync. Only an instance's first source is not urgent.
+// OnSyncNeeded subscribes to changes that call for another Sync. Every change is urgent, except an instance's first source.
 // The subscriber must not block.
 func (s *Store) OnSyncNeeded(subscriber func(instance types.NamespacedName, urgent bool)) {
 	s.syncSubscribers = append(s.syncSubscribers, subscriber)

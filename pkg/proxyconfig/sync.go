@@ -13,9 +13,9 @@ import (
 type Input struct {
 	ID     pki.Identity
 	Source Source
-	// Message is the instance's spec.message.
+	// Message is the instance's spec.message: the body of the response to a request that matches no route.
 	Message *string
-	// Families are those of the instance's Service. They are empty if it has none.
+	// Families are the IP families of the instance's Service. They are empty if there is no Service.
 	Families model.Families
 	// Hold is ReasonPaused, ReasonDeleting or ReasonServiceNotApplied if the source must not be applied.
 	Hold Reason
@@ -59,6 +59,7 @@ type Result struct {
 }
 
 // A Delivery describes the last applied configuration, and what the proxies have done with it.
+// In this package, "last applied" means last published. Unlike the phase Applied, it does not imply an acknowledgement.
 type Delivery struct {
 	// Served is false if there is no configuration to send. The proxies then keep what they have.
 	Served bool
@@ -76,7 +77,8 @@ type Delivery struct {
 	PodVersions map[string]string
 }
 
-// Sync moves an instance's configuration to its next state. It must not run twice at once for one instance.
+// Sync builds an instance's configuration, and either publishes it or holds the proxies on an earlier one. It does not wait
+// for them, and derives the state from what they have acknowledged so far. It must not run twice at once for one instance.
 func (s *Store) Sync(in Input) Result {
 	c := s.configOf(in.ID)
 	saved := c.loadSaved(in.Stored)
@@ -90,7 +92,7 @@ func (s *Store) Sync(in Input) Result {
 	if hold == "" {
 		s.publish(c, in, desired, saved)
 	} else {
-		// Only a pause holds back changes of access policies too.
+		// A pause also holds back changed access policies. Any other hold closes the routes whose access policy has changed.
 		if hold != ReasonPaused && in.Source.Gateway != nil {
 			restrictor.newer = desired
 			restrictor.options = restrictOptionsFor(in.Source)
@@ -217,7 +219,7 @@ func stateOf(in Input, hold Reason, desired *xds.Snapshot, result Result) State 
 	case result.Delivery.OutsideCluster && result.Saved.Err != nil:
 		state.Reason = ReasonTooLarge
 	default:
-		// A pause that holds no change back leaves the phase to the proxies.
+		// Nothing is held back, even if the instance is paused, so the phase depends on the proxies' acknowledgements.
 		state.Phase, state.Reason = phaseOf(result.Delivery)
 	}
 	return state

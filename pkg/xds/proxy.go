@@ -98,6 +98,7 @@ func (p *proxy) advance(target *Snapshot) bool {
 		return false
 	}
 
+	// Secrets are awaited only after this step, because Envoy subscribes to a listener's secrets once it has the listener.
 	haveListeners := p.update(listeners, target)
 	haveRoutes := p.update(routes, target)
 	if !haveListeners || !haveRoutes || !haveSecrets {

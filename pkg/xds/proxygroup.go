@@ -188,7 +188,8 @@ func (g *ProxyGroup) target(s *session) *Snapshot {
 	return nil
 }
 
-// recordProgress records whether the proxy has acknowledged the whole target.
+// recordProgress records whether the proxy has acknowledged the whole target. When it newly has, the observer is notified,
+// and a target that is the desired snapshot becomes the last good one, unless it has been rolled back.
 func (g *ProxyGroup) recordProgress(s *session, target *Snapshot, inSync bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

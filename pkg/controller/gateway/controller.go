@@ -117,7 +117,8 @@ func (c *Controller) enqueueDependents(ref translate.Ref) {
 	}
 }
 
-// addEventHandlerFor handles a kind that has a spec and a status.
+// addEventHandlerFor handles a kind that has a spec and a status. Every event queues the object's status.
+// A creation, a deletion or a change of the spec also queues the Gateways that depend on the object or on what it refers to.
 func addEventHandlerFor[T controller.Object](c *Controller, kind translate.Kind, cache *informers.Cache[T]) {
 	cache.AddEventHandler(func(old, object T) {
 		ref := translate.NewRef(kind, cmp.Or(object, old))
@@ -211,7 +212,7 @@ func selectionFieldsOf(instance *v1alpha1.GatewayInstance) selectionFields {
 	return fields
 }
 
-// handleState receives the state of an instance after each of its syncs.
+// handleState records the state that a sync of an instance has reported, and queues the statuses that depend on it.
 func (c *Controller) handleState(instance types.NamespacedName, state proxyconfig.State) {
 	if state.Source.Gateway == nil {
 		return

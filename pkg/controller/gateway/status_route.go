@@ -89,7 +89,8 @@ func (s attachedStatus) isCurrent(object metav1.Object, gateway gatewayEntry) bo
 		gateway.result != nil && !gateway.result.foreign && s.incomplete == gateway.result.held()
 }
 
-// shouldWaitForProxies lets the proxies go first, so that a route is usually served by the time that its status says Accepted.
+// shouldWaitForProxies reports whether the status should still wait for the proxies' acknowledgements.
+// The wait means that a route is usually served by the time that its status says Accepted.
 func shouldWaitForProxies(gateway gatewayEntry, status attachedStatus) bool {
 	if gateway.result.paused || time.Since(status.changedAt) >= proxyconfig.AcknowledgementWait {
 		return false

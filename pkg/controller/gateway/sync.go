@@ -148,7 +148,8 @@ func (c *Controller) waitForPolicyWatches(gateway *gatewayv1.Gateway, selection 
 	return nil
 }
 
-// storeResult queues the instances and statuses that the result affects. The Gateway and the result are nil after a deletion.
+// storeResult stores the result, and queues the instances and statuses that it affects.
+// The Gateway and the result are nil after a deletion.
 func (c *Controller) storeResult(key types.NamespacedName, gateway *gatewayv1.Gateway, result *syncResult) {
 	instances := []string{c.results.setResult(key, result)}
 	if gateway != nil {

@@ -11,7 +11,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 )
 
-// trackSavedConfigs gives the store each saved configuration as it leaves its Secret, on a standby too.
+// trackSavedConfigs gives the store the configuration that a Secret held before each update or deletion, on a standby too.
 // Between two leaders, the Secret can be deleted or edited, or be one write ahead of the status.
 func (c *Controller) trackSavedConfigs(l *listers) error {
 	_, secretsErr := l.secrets.Informer().AddTypedEventHandler(cache.TypedResourceEventHandlerFuncs[*corev1.Secret]{
