@@ -80,7 +80,7 @@ func (p *proxy) receive(request *discoveryv3.DeltaDiscoveryRequest) (*rejection,
 		return nil, nil
 	}
 	accepted := request.GetErrorDetail() == nil
-	w.recordAck(k, accepted)
+	w.recordReply(k, accepted)
 	if accepted {
 		return nil, nil
 	}

@@ -32,8 +32,8 @@ func (w *watch) subscribe(add, remove []string) {
 	}
 }
 
-// recordAck records the ACK or NACK of the pending response. After a NACK, Envoy may still have applied any part of it.
-func (w *watch) recordAck(k kind, accepted bool) {
+// recordReply records the ACK or NACK of the pending response. After a NACK, Envoy may still have applied any part of it.
+func (w *watch) recordReply(k kind, accepted bool) {
 	for _, resource := range w.pending.GetResources() {
 		name := resource.GetName()
 		if _, subscribed := w.names[name]; !subscribed && !k.wildcard() {

@@ -27,7 +27,7 @@ func (c *Controller) delayStatus(instance *v1alpha1.GatewayInstance, status *v1a
 		state.pendingSince = time.Now()
 	}
 	remaining := acknowledgementWait - time.Since(state.pendingSince)
-	if remaining <= 0 || !isPendingRouteChange(instance, status) {
+	if remaining <= 0 || !isPendingConfigChange(instance, status) {
 		state.pendingSince = time.Time{}
 		return false
 	}
@@ -35,8 +35,8 @@ func (c *Controller) delayStatus(instance *v1alpha1.GatewayInstance, status *v1a
 	return true
 }
 
-// isPendingRouteChange reports whether the only change is a configuration that the proxies have yet to acknowledge.
-func isPendingRouteChange(instance *v1alpha1.GatewayInstance, status *v1alpha1.GatewayInstanceStatus) bool {
+// isPendingConfigChange reports whether the only change is a configuration that the proxies have yet to acknowledge.
+func isPendingConfigChange(instance *v1alpha1.GatewayInstance, status *v1alpha1.GatewayInstanceStatus) bool {
 	stored := &instance.Status
 	return status.ConfigVersion != stored.ConfigVersion &&
 		findCondition(status.Conditions, v1alpha1.ConditionProgrammed).Reason == v1alpha1.ReasonPending &&
