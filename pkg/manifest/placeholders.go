@@ -103,7 +103,7 @@ func placeholderCertificate() (map[string][]byte, error) {
 	chain := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
 	return map[string][]byte{
 		corev1.TLSCertKey:       chain,
-		"ca.crt":                chain,
+		translate.CABundleKey:   chain,
 		corev1.TLSPrivateKeyKey: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}),
 	}, errors.Join(certificateErr, keyErr)
 }

@@ -9,8 +9,8 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// caKey is the key of the CA bundle in a Secret or a ConfigMap.
-const caKey = "ca.crt"
+// CABundleKey is the key of the CA bundle in a Secret or a ConfigMap.
+const CABundleKey = "ca.crt"
 
 // caBundle is a resolved list of caCertificateRefs: the certificates of the valid references, and the first problem.
 type caBundle struct {
@@ -48,14 +48,16 @@ func (r *certificateResolver) caCertificates(ref Ref) (string, *problem) {
 	var parsed parsedBundle
 	switch {
 	case ref.Kind == KindSecret && secret != nil:
-		parsed = r.parseBundleOnce(secret, func() []byte { return secret.Data[caKey] })
+		parsed = r.parseBundleOnce(secret, func() []byte { return secret.Data[CABundleKey] })
 	case ref.Kind == KindConfigMap && configMap != nil:
-		parsed = r.parseBundleOnce(configMap, func() []byte { return append([]byte(configMap.Data[caKey]), configMap.BinaryData[caKey]...) })
+		parsed = r.parseBundleOnce(configMap, func() []byte {
+			return append([]byte(configMap.Data[CABundleKey]), configMap.BinaryData[CABundleKey]...)
+		})
 	default:
 		return "", problemf(gatewayv1.ListenerReasonInvalidCACertificateRef, "%s does not exist", ref)
 	}
 	if parsed.err != nil {
-		return "", problemf(gatewayv1.ListenerReasonInvalidCACertificateRef, "%s: %s %v", ref, caKey, parsed.err)
+		return "", problemf(gatewayv1.ListenerReasonInvalidCACertificateRef, "%s: %s %v", ref, CABundleKey, parsed.err)
 	}
 	return parsed.pem, nil
 }
