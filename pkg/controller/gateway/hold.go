@@ -37,11 +37,11 @@ func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) h
 		h.explanation = "The Gateway's changes are held back: " + gateway.result.source.Problem
 		h.incomplete = true
 	case gateway.result.paused:
-		h.explanation = "That is held back while the Gateway's instance is paused"
+		h.explanation = "The change is held back while the Gateway's instance is paused"
 	case gateway.blockedBy == proxyconfig.ReasonRejected:
-		h.explanation = "That is held back, because Envoy has rejected the Gateway's configuration"
+		h.explanation = "The change is held back, because Envoy has rejected the Gateway's configuration"
 	case gateway.blockedBy != "":
-		h.explanation = "That is held back, because the Gateway's instance cannot apply it. The Gateway's status says why"
+		h.explanation = "The change is held back, because the Gateway's instance cannot apply it. The Gateway's status says why"
 	default:
 		return h
 	}
