@@ -129,17 +129,17 @@ func TestOutlierEjection(t *testing.T) {
 }
 
 func TestHealthChecks(t *testing.T) {
-	var mended atomic.Bool
+	var recovered atomic.Bool
 	r := withThreePods(t, policy("p", onShop, `healthCheck: {path: /healthz, interval: 100ms, timeout: 3s, unhealthyThreshold: 1, healthyThreshold: 1}`),
 		func(pod int, w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path == "/healthz" && !mended.Load() {
+			if r.URL.Path == "/healthz" && !recovered.Load() {
 				firstFails(pod, w, r)
 			}
 		})
 	if probed, unprobed := r.countResponses("/a"), r.countResponses("/other"); probed["200 1"]+probed["200 2"] != 90 || unprobed["200 0"] == 0 {
 		t.Errorf("with the policy %v, without %v", probed, unprobed)
 	}
-	mended.Store(true)
+	recovered.Store(true)
 	wait.For(t, func() error { return wait.That(r.countResponses("/a")["200 0"] > 0, "the endpoint is not back") })
 }
 

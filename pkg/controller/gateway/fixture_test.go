@@ -25,10 +25,12 @@ import (
 	"gatehouse.dev/gatehouse/pkg/controller"
 	"gatehouse.dev/gatehouse/pkg/informers"
 	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/pkg/pki"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/xds"
 	"gatehouse.dev/gatehouse/test/certs"
 	"gatehouse.dev/gatehouse/test/fakeapi"
+	"gatehouse.dev/gatehouse/test/fakeproxy"
 )
 
 func TestMain(m *testing.M) {
@@ -96,6 +98,7 @@ type fixture struct {
 
 	controller *Controller
 	store      *proxyconfig.Store
+	server     *xds.Server
 	stop       func()
 	// beforeRun is called once the caches are full.
 	beforeRun func()
@@ -158,7 +161,8 @@ func (f *fixture) start() {
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	f.store = proxyconfig.NewStore(proxyconfig.Options{Server: &xds.Server{}, MaxSavedBytes: 1 << 20})
+	f.server = &xds.Server{}
+	f.store = proxyconfig.NewStore(proxyconfig.Options{Server: f.server, MaxSavedBytes: 1 << 20})
 	f.store.SetResolver(listers)
 	f.controller = NewController(f.config, listers, f.store)
 	f.sources = map[string][]proxyconfig.Source{}
@@ -254,6 +258,21 @@ func (f *fixture) putCA() {
 func (f *fixture) putUser(name string) {
 	line := name + ":{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g="
 	f.api.Put(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "users"}, Data: map[string][]byte{"auth": []byte(line)}})
+}
+
+// connectProxy opens the xDS stream of a simulated proxy of the instance.
+func (f *fixture) connectProxy(instance string) *fakeproxy.Proxy {
+	f.t.Helper()
+	authority, err := pki.NewAuthority(time.Hour, time.Now())
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	proxy, err := fakeproxy.Serve(f.t.Context(), f.t, f.server, authority).Connect(proxyconfig.IdentityOf(f.instance(instance)), "pod")
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	f.settle()
+	return proxy
 }
 
 func (f *fixture) setClass(class string) {

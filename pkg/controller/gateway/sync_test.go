@@ -6,16 +6,19 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/envoy"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 	"gatehouse.dev/gatehouse/test/fakeapi"
+	"gatehouse.dev/gatehouse/test/fakeproxy"
 )
 
 const (
@@ -375,17 +378,22 @@ func TestReferenceGrants(t *testing.T) {
 	})
 }
 
-func TestEndpointsChangeNoSource(t *testing.T) {
+func TestEndpointsReachTheProxiesWithoutASyncOfTheGateway(t *testing.T) {
 	run(t, func(f *fixture) {
 		f.apply(edgeGateway, routeTo("edge", "web"))
 		f.start()
+		proxy := f.connectProxy(generated)
 		result := f.controller.results.get(edgeKey).result
 		f.api.Put(endpointsOf("web", "10.0.0.1"))
 		f.settle()
 
-		addresses, known := f.controller.listers.Addresses(model.ServicePort{Namespace: "ns", Name: "web", Port: 80})
-		if want := []netip.AddrPort{netip.MustParseAddrPort("10.0.0.1:8080")}; !known || !slices.Equal(addresses, want) {
-			t.Errorf("the addresses are %v, want %v", addresses, want)
+		backend := model.BackendName{ServicePort: model.ServicePort{Namespace: "ns", Name: "web", Port: 80}}
+		want, err := envoy.Endpoints(backend, []netip.AddrPort{netip.MustParseAddrPort("10.0.0.1:8080")})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := proxy.Resources()[fakeproxy.Endpoints][backend.String()]; !proto.Equal(got, want) {
+			t.Errorf("the proxy has the endpoints %v, want %v", got, want)
 		}
 		if f.controller.results.get(edgeKey).result != result {
 			t.Error("a change of endpoints synced the Gateway")
