@@ -42,7 +42,7 @@ func BenchmarkBuild(b *testing.B) {
 	run("uncached", Build)
 }
 
-// BenchmarkNewInstance builds the configuration of an instance that has no Gateway. No cache helps with that.
+// BenchmarkNewInstance builds the configuration of an instance that has no Gateway.
 func BenchmarkNewInstance(b *testing.B) {
 	gateway := gatewayWithRoutes(0)
 	for b.Loop() {

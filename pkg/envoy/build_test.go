@@ -8,6 +8,7 @@ import (
 	"time"
 
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	"google.golang.org/protobuf/types/known/anypb"
 
 	"gatehouse.dev/gatehouse/pkg/model"
 )
@@ -90,5 +91,22 @@ func TestTheBootstrapCacheTellsProcessesApart(t *testing.T) {
 		if err != nil || !strings.Contains(args[len(args)-1], ip) {
 			t.Errorf("the bootstrap lacks the address %s (%v)", ip, err)
 		}
+	}
+}
+
+func TestInstancesShareOnlyAnEqualListener(t *testing.T) {
+	listenerOf := func(families model.Families) *anypb.Any {
+		resources, err := Build(model.Instance{Families: families, Ports: []model.Port{model.PlainPort(80)}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return resources[listenerType]["port-80"]
+	}
+	first := listenerOf(model.Families{IPv4: true})
+	if second := listenerOf(model.Families{IPv4: true}); second != first {
+		t.Errorf("each instance keeps its own copy of %d bytes", len(first.GetValue()))
+	}
+	if listenerOf(model.Families{IPv6: true}) == first {
+		t.Error("an IPv6 instance has the listener of an IPv4 instance")
 	}
 }

@@ -1,7 +1,9 @@
 package envoy
 
 import (
+	"bytes"
 	"reflect"
+	"sync/atomic"
 
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -83,4 +85,16 @@ func (b *builder) addBackend(name string, backend *model.Backend) {
 	if cached.standalone != nil {
 		b.put(name+proxypod.StandaloneSuffix, cached.standalone)
 	}
+}
+
+// lastListener is the listener that was built last, for any instance.
+var lastListener atomic.Pointer[anypb.Any]
+
+// sharedListener returns the previous listener if it is equal. Thousands of instances that only have port 80 then keep one copy.
+func sharedListener(listener *anypb.Any) *anypb.Any {
+	if last := lastListener.Load(); last != nil && bytes.Equal(last.GetValue(), listener.GetValue()) {
+		return last
+	}
+	lastListener.Store(listener)
+	return listener
 }

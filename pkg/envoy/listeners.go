@@ -30,7 +30,7 @@ func (b *builder) addListener(port model.Port, families model.Families) {
 			b.add(routes, b.routeConfiguration(routes, port, server.Hosts))
 		}
 	}
-	b.add(name, b.listener(name, port, families))
+	b.put(name, sharedListener(b.pack(b.listener(name, port, families))))
 }
 
 func routeConfigurationName(listener string, server model.Server) string {
