@@ -17,6 +17,9 @@ type RestrictOptions struct {
 	// Incomplete means that some Secrets or ConfigMaps could not be read when the desired resources were translated.
 	// Routes, hosts and filter chains that fail there, and missing certificates, then stay as they are in lastGood.
 	Incomplete bool
+	// KeepMissing means that the translation could not see some namespaces, so nothing that it lacks counts as deleted.
+	// It requires Incomplete.
+	KeepMissing bool
 	// ClosedByPolicy names the rules of an incomplete configuration that fail because of their access policy.
 	// Such a rule is closed if it has no access policy of its own in lastGood, because the policy must be new.
 	ClosedByPolicy map[string]bool
@@ -43,6 +46,7 @@ func Restrict(lastGood, desired Resources, options RestrictOptions) (Restriction
 		editor:         newEditor(lastGood),
 		desired:        desired,
 		incomplete:     options.Incomplete,
+		keepMissing:    options.KeepMissing,
 		closedByPolicy: options.ClosedByPolicy,
 		closedRules:    map[string]bool{},
 	}
@@ -68,6 +72,7 @@ type restrictor struct {
 	*editor
 	desired        Resources
 	incomplete     bool
+	keepMissing    bool
 	closedByPolicy map[string]bool
 	closedRules    map[string]bool
 }
@@ -75,7 +80,9 @@ type restrictor struct {
 func (r *restrictor) restrictListener(name string, listener *listenerv3.Listener) (changed bool) {
 	desiredListener := &listenerv3.Listener{}
 	if !r.unpack(r.desired[listenerType][name], desiredListener) {
-		r.remove(listenerType, name)
+		if !r.keepMissing {
+			r.remove(listenerType, name)
+		}
 		return false
 	}
 	old := r.parseChains(listener, r.resources)
@@ -92,6 +99,8 @@ func (r *restrictor) restrictListener(name string, listener *listenerv3.Listener
 		counterpart := counterparts[chain.serverName]
 		switch {
 		case chain.closed || r.incomplete && counterpart != nil && counterpart.closed:
+			continue
+		case r.keepMissing && counterpart == nil:
 			continue
 		case r.mustCloseChain(chain, counterpart):
 			listener.FilterChains[i] = closedChain(built.GetFilterChainMatch())

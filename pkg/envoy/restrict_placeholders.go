@@ -25,7 +25,8 @@ func (r *parsedRoute) isPlaceholder() bool {
 // If newDomain is not empty, the old host also serves other domains, and the placeholders match only this one.
 func (r *restrictor) addPlaceholders(host, desiredHost *parsedHost, newDomain string) {
 	for index, desired := range desiredHost.routes {
-		if !r.isProtected(desired, host) {
+		// In an incomplete configuration an unchanged route can fail, or lack the routes that precede it.
+		if !r.isProtected(desired, host) || r.incomplete && host.servesLike(desired) {
 			continue
 		}
 		position := firstBypass(host, desired, index, newDomain != "")
@@ -49,6 +50,13 @@ func (r *restrictor) addPlaceholders(host, desiredHost *parsedHost, newDomain st
 		}
 		host.routes = slices.Insert(host.routes, position, &parsedRoute{Route: placeholder, host: host, matchKey: key})
 	}
+}
+
+// servesLike reports whether the host serves the same match for the same object, with the same access policy.
+func (h *parsedHost) servesLike(desired *parsedRoute) bool {
+	return slices.ContainsFunc(h.routes, func(old *parsedRoute) bool {
+		return old.serves() && old.object == desired.object && old.matchKey == desired.matchKey && old.access == desired.access
+	})
 }
 
 // isProtected includes a failing route, because a route whose access policy is invalid fails and has no filters.

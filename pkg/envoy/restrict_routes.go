@@ -102,7 +102,7 @@ func (r *restrictor) restrictHost(host, desiredHost *parsedHost, oldObjects, des
 
 // restrictRoute closes the route if necessary. It returns false if the route must be removed.
 func (r *restrictor) restrictRoute(route *parsedRoute, counterparts []*parsedRoute) (keep bool) {
-	if len(counterparts) == 0 {
+	if len(counterparts) == 0 && !r.keepMissing {
 		if route.serves() && route.ownAccess == "" {
 			return false
 		}

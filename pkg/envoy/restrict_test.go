@@ -144,7 +144,7 @@ func summarizeRoutes(t *testing.T, host *parsedHost, resources Resources) (text 
 type restrictCase struct {
 	// both holds the documents that are in lastGood and in desired.
 	both, lastGood, desired []string
-	incomplete              bool
+	incomplete, keepMissing bool
 	// want is the summary of the result, or empty if nothing changes.
 	want string
 	// closed lists the closed rules without "HTTPRoute/ns/".
@@ -162,7 +162,7 @@ func runRestrictCases(t *testing.T, cases map[string]restrictCase) {
 			}
 			lastGood := build(c.lastGood)
 			desired := build(c.desired)
-			options := RestrictOptions{Incomplete: c.incomplete}
+			options := RestrictOptions{Incomplete: c.incomplete, KeepMissing: c.keepMissing}
 			got := mustRestrict(t, lastGood, desired, options)
 			if !equalResources(lastGood, build(c.lastGood)) || !equalResources(desired, build(c.desired)) {
 				t.Error("an argument was modified")
@@ -505,6 +505,43 @@ func TestRestrictWithUnreadableSecrets(t *testing.T) {
 	}
 	for name, c := range cases {
 		c.incomplete = true
+		cases[name] = c
+	}
+	runRestrictCases(t, cases)
+}
+
+func TestRestrictWithUnwatchedNamespaces(t *testing.T) {
+	protectedShop := docs(shop, policyYAML(onShop, basicAuth), users)
+	remoteShop := strings.Replace(shop, "{name: web,", "{name: remote,", 1)
+	remoteService := `{kind: Service, metadata: {name: remote}, spec: {clusterIP: 10.0.0.3, ports: [{port: 80}]}}`
+	cases := map[string]restrictCase{
+		"a missing route":           {both: docs(root), lastGood: docs(shop)},
+		"a missing protected route": {both: docs(root), lastGood: protectedShop},
+		"a missing listener": {
+			both: docs(shop, certOne), lastGood: docs(gatewayYAML(httpListener, httpsListener("a.test", "{name: one}"))),
+			desired: docs(gatewayYAML(httpListener)),
+		},
+		"a missing TLS route": {
+			both: docs(gatewayYAML(tlsListener)), lastGood: docs(withSpec(streamRouteYAML("TLSRoute", "db"), "hostnames: [db.test]")),
+		},
+		"the missing backend of a protected route": {
+			both: docs(remoteShop, root, policyYAML(onShop, basicAuth), users), lastGood: docs(remoteService),
+		},
+		"a missing route that precedes a protected one": {
+			both: append(docs(root), protectedShop...), lastGood: docs(withSpec(routeYAML("tenant", "/"), "hostnames: [a.test]")),
+		},
+		"a revoked key still counts": {
+			both: docs(shop, policyYAML(onShop, apiKey)), lastGood: docs(root, oldKeys), desired: docs(newKeys),
+			want: "80 *: /shop=500 /", closed: "shop/0",
+		},
+		"a new policy still counts": {
+			both: docs(shop, users), lastGood: docs(root), desired: docs(policyYAML(onShop, basicAuth)),
+			want: "80 *: /shop=500 /", closed: "shop/0",
+		},
+	}
+	for name, c := range cases {
+		c.incomplete = true
+		c.keepMissing = true
 		cases[name] = c
 	}
 	runRestrictCases(t, cases)

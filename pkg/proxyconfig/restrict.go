@@ -24,8 +24,8 @@ type restrictor struct {
 type restrictions map[restrictionKey]restriction
 
 type restrictionKey struct {
-	version, newerVersion string
-	incomplete            bool
+	version, newerVersion   string
+	incomplete, keepMissing bool
 }
 
 type restriction struct {
@@ -37,7 +37,7 @@ func restrictOptionsFor(source Source) envoy.RestrictOptions {
 	if source.Kind != SourceUnknown {
 		return envoy.RestrictOptions{}
 	}
-	options := envoy.RestrictOptions{Incomplete: true, ClosedByPolicy: map[string]bool{}}
+	options := envoy.RestrictOptions{Incomplete: true, KeepMissing: source.LacksNamespaces, ClosedByPolicy: map[string]bool{}}
 	for _, port := range source.Gateway.Ports {
 		for _, server := range port.Servers {
 			for _, host := range server.Hosts {
@@ -65,7 +65,12 @@ func (r *restrictor) restrict(snapshot *xds.Snapshot) *xds.Snapshot {
 
 // restrictTo closes the routes whose access policy differs in the newer configuration, and removes what that lacks.
 func (r *restrictor) restrictTo(snapshot, newer *xds.Snapshot, options envoy.RestrictOptions) *xds.Snapshot {
-	key := restrictionKey{version: snapshot.Version(), newerVersion: newer.Version(), incomplete: options.Incomplete}
+	key := restrictionKey{
+		version:      snapshot.Version(),
+		newerVersion: newer.Version(),
+		incomplete:   options.Incomplete,
+		keepMissing:  options.KeepMissing,
+	}
 	result, found := r.previous[key]
 	if !found {
 		restricted, err := envoy.Restrict(snapshot.Resources(), newer.Resources(), options)

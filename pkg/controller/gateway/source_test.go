@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/test/fakeproxy"
 )
 
 const (
@@ -224,7 +225,7 @@ func TestNarrowedNamespacesDropNoRouteUntilConfirmed(t *testing.T) {
 		f.start()
 		f.wantWrites(edgeStatus)
 		f.wantNeverEmptied(generated, "edge api web")
-		f.wantUnknownSource(generated, "objects in other, which --namespaces does not list")
+		f.wantUnknownSource(generated, "--namespaces does not list: other")
 		f.want("Gateway/edge Programmed False Pending: "+v1alpha1.AnnotationDropUnwatched, "HTTPRoute/web Accepted True")
 		f.wantStable()
 
@@ -286,6 +287,25 @@ func TestNewLeaderWithoutPolicyWatchReportsHold(t *testing.T) {
 	})
 }
 
+func TestNewPolicyClosesOnlyItsRouteWhileNamespacesAreUnwatched(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.putUser("ada")
+		f.apply(gatewayWith("edge", `listeners: [{name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}]`),
+			routeTo("edge", "web"), otherService, `{kind: HTTPRoute, metadata: {namespace: other, name: api},
+				spec: {parentRefs: [{namespace: ns, name: edge}],
+					rules: [{matches: [{path: {type: Exact, value: /api}}], backendRefs: [{name: web, port: 80}]}]}}`)
+		f.start()
+		f.config.Namespaces = []string{"ns"}
+		f.start()
+		f.change(basicAuthPolicy)
+
+		f.want("TrafficPolicy/login Accepted Unknown Pending", "HTTPRoute/web gatehouse.dev/Closed True ConfigurationHeld")
+		if paths := fakeproxy.Paths(t, f.connectProxy(generated).Resources()); paths != "/api" {
+			t.Errorf("the proxy has the exact paths %q, want the unwatched namespace's /api", paths)
+		}
+	})
+}
+
 func TestNarrowedNamespacesAlsoKeepRoutesWithoutBackends(t *testing.T) {
 	run(t, func(f *fixture) {
 		f.apply(gatewayWith("edge", `listeners: [{name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}]`),
@@ -294,7 +314,7 @@ func TestNarrowedNamespacesAlsoKeepRoutesWithoutBackends(t *testing.T) {
 		f.start()
 		f.config.Namespaces = []string{"ns"}
 		f.start()
-		f.wantUnknownSource(generated, "objects in other, which --namespaces does not list")
+		f.wantUnknownSource(generated, "--namespaces does not list: other")
 	})
 }
 

@@ -74,7 +74,7 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	}
 	result := newSyncResult(plan, data, previous)
 	if unwatched := c.unwatchedNamespaces(selection.Instance, previous); len(unwatched) > 0 {
-		result.source = proxyconfig.Source{Problem: unwatchedProblem(unwatched)}
+		result.source = proxyconfig.Source{Gateway: plan.Source, LacksNamespaces: true, Problem: unwatchedProblem(unwatched)}
 	} else if readErr != nil {
 		result.source = proxyconfig.Source{Gateway: plan.Source, Problem: readErr.Error()}
 	}
@@ -203,6 +203,7 @@ func dropsUnwatched(instance *v1alpha1.GatewayInstance) bool {
 }
 
 func unwatchedProblem(namespaces []string) string {
-	return fmt.Sprintf("the Gateway uses objects in %s, which --namespaces does not list. Correct the flag, or annotate the instance with %s=true",
+	return fmt.Sprintf("the Gateway uses objects in namespaces that --namespaces does not list: %s. "+
+		"Correct the flag, or annotate the instance with %s=true",
 		strings.Join(namespaces, ", "), v1alpha1.AnnotationDropUnwatched)
 }
