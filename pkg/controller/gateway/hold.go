@@ -88,7 +88,8 @@ func (h hold) apply(translated, stored []metav1.Condition) []metav1.Condition {
 			Status:             metav1.ConditionTrue,
 			ObservedGeneration: h.generation,
 			Reason:             v1alpha1.ReasonConfigurationHeld,
-			Message:            "The route fails its requests, because its access policy or credentials have changed and the proxies keep an earlier configuration",
+			Message: "The route fails its requests until the proxies accept a new configuration, " +
+				"because its access policy or credentials changed while they kept an earlier one",
 		})
 	}
 	return conditions
