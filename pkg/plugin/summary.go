@@ -40,7 +40,7 @@ var remedies = map[string]string{
 	v1alpha1.ReasonCrashLoop:              "Read that container's log. For OOMKilled, raise the memory limit.",
 	v1alpha1.ReasonNoReadyProxy:           "Wait for a pod to become ready.",
 	v1alpha1.ReasonRejected:               "Change the configuration or the Envoy image.",
-	v1alpha1.ReasonGatewayUnknown:         "Fix the cause. Until then, the proxies keep their configuration.",
+	v1alpha1.ReasonGatewayUnknown:         "Fix the cause that the message names.",
 	v1alpha1.ReasonNoConfiguration:        "Resume the instance if it is paused. Otherwise, fix the problem in its Reconciled condition.",
 	v1alpha1.ReasonOperatorOutsideCluster: "Use the Available and Saved conditions, or run the operator in the Kubernetes cluster.",
 	v1alpha1.ReasonTooLarge:               "Reduce the configuration's size, or run the operator in the Kubernetes cluster.",
