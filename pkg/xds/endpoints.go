@@ -24,6 +24,18 @@ type Endpoints struct {
 type assignment struct {
 	resource *discoveryv3.Resource
 	watchers map[*endpointWatcher]struct{}
+	// addressed caches withAddress(resource, source) for the source whose version is sourceVersion.
+	addressed     *discoveryv3.Resource
+	sourceVersion string
+}
+
+// resourceFor returns the endpoints with the address in source, or nil if there are no live endpoints.
+func (a *assignment) resourceFor(source *discoveryv3.Resource) *discoveryv3.Resource {
+	if a.resource != nil && a.sourceVersion != source.GetVersion() {
+		a.addressed = withAddress(a.resource, source)
+		a.sourceVersion = source.GetVersion()
+	}
+	return a.addressed
 }
 
 // NewEndpoints takes two functions that must not block. load returns an Envoy cluster's endpoints, or nil to use those in the
@@ -61,16 +73,17 @@ func (e *Endpoints) newWatcher(notify func()) *endpointWatcher {
 	return &endpointWatcher{Endpoints: e, notify: notify, watching: map[string]*assignment{}, changed: map[string]struct{}{}}
 }
 
-// get returns an Envoy cluster's endpoints and subscribes to their next change. It loads under the lock, so that it misses no
-// change.
-func (w *endpointWatcher) get(cluster string) *discoveryv3.Resource {
+// get returns the endpoints of one of the target's Envoy clusters, and subscribes to their next change. It loads under the lock,
+// so that it misses no change.
+func (w *endpointWatcher) get(cluster string, target *Snapshot) *discoveryv3.Resource {
 	if w == nil {
 		return nil
 	}
+	source := target.addressSource(cluster)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if a := w.watching[cluster]; a != nil {
-		return a.resource
+		return a.resourceFor(source)
 	}
 	service := w.serviceOf(cluster)
 	if w.loaded[service] == nil {
@@ -86,7 +99,7 @@ func (w *endpointWatcher) get(cluster string) *discoveryv3.Resource {
 	}
 	a.watchers[w] = struct{}{}
 	w.watching[cluster] = a
-	return a.resource
+	return a.resourceFor(source)
 }
 
 func (w *endpointWatcher) popChanged() []string {

@@ -1,7 +1,6 @@
 package xds
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -38,6 +37,9 @@ type proxy struct {
 	endpointsReady *Snapshot
 	// pruned is the snapshot for which obsolete clusters have been removed and the readiness marker has been sent.
 	pruned *Snapshot
+	// handover has the Envoy clusters that were on their cluster IP when the proxy returned from an outage. They keep it beside
+	// the pods until endHandover, because a pod with a health check is unhealthy until its first probe.
+	handover map[string]bool
 }
 
 // A rejection records that Envoy rejected (NACKed) a part of one snapshot.
@@ -65,6 +67,9 @@ func (p *proxy) receive(request *discoveryv3.DeltaDiscoveryRequest) (*rejection,
 		*w = watch{open: true, names: map[string]bool{}, acked: map[string]string{}}
 		maps.Copy(w.acked, versions)
 		w.needsFirstResponse = k.wildcard() && len(w.acked) == 0
+		if k == endpoints {
+			p.startHandover(versions)
+		}
 	} else {
 		// Envoy subscribes to a name again only if it has discarded the resource.
 		for _, name := range request.GetResourceNamesSubscribe() {
@@ -85,6 +90,20 @@ func (p *proxy) receive(request *discoveryv3.DeltaDiscoveryRequest) (*rejection,
 		return nil, nil
 	}
 	return &rejection{version: answered.GetSystemVersionInfo(), reason: request.GetErrorDetail().GetMessage()}, nil
+}
+
+func (p *proxy) startHandover(versions map[string]string) {
+	p.handover = map[string]bool{}
+	for cluster, version := range versions {
+		if strings.HasPrefix(version, clusterIPVersion+addressSeparator) {
+			p.handover[cluster] = true
+		}
+	}
+}
+
+func (p *proxy) endHandover() {
+	p.handover = nil
+	p.watches[endpoints].upToDateWith = nil
 }
 
 // advance queues the next responses towards the target, and reports whether the proxy is in sync with it. Each step waits until
@@ -136,8 +155,8 @@ func (p *proxy) updateEndpoints(target *Snapshot) bool {
 		for _, name := range due {
 			unanswered, subscribed := w.names[name]
 			// A proxy can subscribe to any name, but it is sent only the endpoints of its own instance's clusters.
-			if own := wanted[name]; subscribed && own != nil {
-				if current := cmp.Or(p.live.get(name), own); unanswered || w.acked[name] != current.GetVersion() {
+			if subscribed && wanted[name] != nil {
+				if current := p.endpointsOf(name, target); unanswered || w.acked[name] != current.GetVersion() {
 					changed = append(changed, current)
 				}
 			}
@@ -151,6 +170,18 @@ func (p *proxy) updateEndpoints(target *Snapshot) bool {
 		p.endpointsReady = target
 	}
 	return p.endpointsReady == target
+}
+
+// endpointsOf returns the endpoints that the proxy should have for one of the target's Envoy clusters.
+func (p *proxy) endpointsOf(cluster string, target *Snapshot) *discoveryv3.Resource {
+	live := p.live.get(cluster, target)
+	switch {
+	case live == nil:
+		return target.resources[endpoints][cluster]
+	case p.handover[cluster]:
+		return withClusterIP(live)
+	}
+	return live
 }
 
 // update queues the target's resources of one kind that the proxy lacks, and reports whether it has acknowledged them all.

@@ -86,7 +86,7 @@ func (g *ProxyGroup) ServeLocal(ctx context.Context, listener net.Listener) erro
 	return serve(ctx, listener, &service{find: func(context.Context) (*ProxyGroup, error) { return g, nil }})
 }
 
-func serve(ctx context.Context, listener net.Listener, service *service, options ...grpc.ServerOption) error {
+func serve(ctx context.Context, listener net.Listener, service adsServer, options ...grpc.ServerOption) error {
 	server := grpc.NewServer(append(options,
 		// Envoy pings every 5 seconds. By default, gRPC closes a connection that pings so often.
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
@@ -104,6 +104,8 @@ func serve(ctx context.Context, listener net.Listener, service *service, options
 	}
 	return nil
 }
+
+type adsServer = discoveryv3.AggregatedDiscoveryServiceServer
 
 type service struct {
 	discoveryv3.UnimplementedAggregatedDiscoveryServiceServer

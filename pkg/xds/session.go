@@ -18,6 +18,9 @@ const (
 	maxExtraNames = 100_000
 )
 
+// handoverPeriod is how long a proxy that returns from an outage has to probe the pods, before it loses their cluster IP.
+const handoverPeriod = 5 * time.Second
+
 type stream = discoveryv3.AggregatedDiscoveryService_DeltaAggregatedResourcesServer
 
 // A session is one proxy's stream. Each has its own goroutine, so that a slow proxy delays no other.
@@ -67,6 +70,7 @@ func (g *ProxyGroup) serve(stream stream, live *Endpoints) error {
 	requests, failed := receiveAll(stream)
 	p := proxy{live: live.newWatcher(s.notify)}
 	defer p.live.stop()
+	var handoverEnd <-chan time.Time
 	for {
 		if err := g.step(s, &p, request); err != nil {
 			return status.Error(codes.InvalidArgument, err.Error())
@@ -78,10 +82,15 @@ func (g *ProxyGroup) serve(stream stream, live *Endpoints) error {
 		}
 		p.outbox = nil
 		request = nil
+		if handoverEnd == nil && len(p.handover) > 0 {
+			handoverEnd = time.After(handoverPeriod)
+		}
 
 		select {
 		case request = <-requests:
 		case <-s.wake:
+		case <-handoverEnd:
+			p.endHandover()
 		case <-g.closed:
 			return status.Error(codes.NotFound, "the instance is no longer served")
 		case err := <-failed:
