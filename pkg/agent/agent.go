@@ -1,5 +1,5 @@
-// Package agent is the sidecar of a proxy pod. It relays Envoy's ADS connection to the operator, serves the saved configuration
-// while the operator is unreachable, and drains Envoy at shutdown.
+// Package agent is the sidecar of a proxy pod. It relays Envoy's ADS connection to the operator, and drains Envoy at shutdown.
+// While the operator is unreachable, it serves a new Envoy the saved configuration, and a running one its Services' addresses.
 package agent
 
 import (
@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
+	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
 // Config holds the agent's settings.
@@ -28,7 +29,12 @@ type Config struct {
 	Listen string
 	// DrainTimeout limits how long the agent waits for requests in flight at shutdown.
 	DrainTimeout time.Duration
-	Logger       *slog.Logger
+	// OutageDelay is how long the operator must be unreachable before a running Envoy is sent the addresses of Services in place
+	// of its endpoints. Zero means 18 seconds.
+	OutageDelay time.Duration
+	// Resolver finds the pods of headless Services during an outage. Nil means net.DefaultResolver.
+	Resolver xds.Resolver
+	Logger   *slog.Logger
 }
 
 // DefaultConfig returns the settings of an agent in a proxy pod, without a logger.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,9 +12,11 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
-// A relay accepts Envoy's ADS connections. It forwards each to the operator, or serves it from the saved configuration.
+// A relay accepts Envoy's ADS connections. It forwards each to the operator, or serves it itself if no operator answers.
 type relay struct {
 	envoy  adminClient
 	dialer operatorDialer
@@ -22,14 +25,27 @@ type relay struct {
 	// It is a file so that it survives a restart of the agent.
 	savedMarker string
 	loggedState string
+
+	outageServer xds.OutageServer
+	outageDelay  time.Duration
+	// lostAt is when the operator was last reachable, or when the agent started. Envoy reconnects several times during an outage.
+	lostAt time.Time
 }
 
 func newRelay(config Config, envoy adminClient) *relay {
+	outageDelay := cmp.Or(config.OutageDelay, defaultOutageDelay)
 	return &relay{
 		envoy:       envoy,
 		dialer:      operatorDialer{secretDir: config.SecretDir},
 		logger:      config.Logger,
 		savedMarker: filepath.Join(config.SocketDir, "on-saved"),
+		outageServer: xds.OutageServer{
+			Resolver:        cmp.Or[xds.Resolver](config.Resolver, net.DefaultResolver),
+			RefreshInterval: min(resolveInterval, outageDelay),
+			Logger:          config.Logger,
+		},
+		outageDelay: outageDelay,
+		lostAt:      time.Now(),
 	}
 }
 
@@ -64,17 +80,27 @@ func (r *relay) handle(ctx context.Context, envoy net.Conn) {
 			r.serveLive(ctx, envoy, operator)
 			return
 		}
-		if errors.Is(err, errNoOperatorAddress) || r.canServeSaved(ctx) {
+		delay := backoff(round)
+		untilOutage := r.outageDelay - time.Since(r.lostAt)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case errors.Is(err, errNoOperatorAddress) || r.canServeSaved(ctx):
 			savedErr := r.serveSaved(ctx, envoy, err)
 			if savedErr == nil {
 				return
 			}
 			err = errors.Join(err, savedErr)
+		case untilOutage <= 0:
+			r.serveOutage(ctx, envoy, err)
+			return
+		default:
+			delay = min(delay, untilOutage)
 		}
 		if ctx.Err() == nil {
 			r.logState("No operator answers, and Envoy keeps what it has", err)
 		}
-		if !sleep(ctx, backoff(round)) {
+		if !sleep(ctx, delay) {
 			return
 		}
 	}
@@ -94,13 +120,15 @@ func (r *relay) serveLive(ctx context.Context, envoy, operator net.Conn) {
 		return
 	}
 	r.logState("Relaying to the operator", nil)
+	fromOperator := newActivityReader(operator)
+	defer func() { r.lostAt = fromOperator.lostAt(time.Now()) }()
 	ended := make(chan error, 2)
-	forward := func(to, from net.Conn) {
+	forward := func(to io.Writer, from io.Reader) {
 		_, err := io.Copy(to, from)
 		ended <- err
 	}
 	go forward(operator, envoy)
-	go forward(envoy, operator)
+	go forward(envoy, fromOperator)
 	select {
 	case err := <-ended:
 		r.logState("The relayed connection ended", err)

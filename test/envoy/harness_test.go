@@ -67,6 +67,8 @@ type rig struct {
 	gateway                 *xds.ProxyGroup
 	connections, rejections atomic.Int64
 	drainTimeout            time.Duration
+	outageDelay             time.Duration
+	resolver                xds.Resolver
 	endpoints               *xds.Endpoints
 	log                     *logBuffer
 	stopAgent               func()
@@ -144,14 +146,19 @@ func (r *rig) startOperator(snapshot *xds.Snapshot) (server *xds.Server, stop fu
 	})
 }
 
-// startProxy starts the agent and Envoy, and returns their combined log.
-func (r *rig) startProxy() *logBuffer {
-	log := &logBuffer{}
+func (r *rig) startAgent(log *logBuffer) {
 	r.stopAgent = r.background(func(ctx context.Context) error {
 		return agent.Run(ctx, agent.Config{
 			SocketDir: r.socketDir, SecretDir: r.secretDir, Listen: "127.0.0.1:0", DrainTimeout: r.drainTimeout, Logger: slog.New(slog.NewTextHandler(log, nil)),
+			OutageDelay: r.outageDelay, Resolver: r.resolver,
 		})
 	})
+}
+
+// startProxy starts the agent and Envoy, and returns their combined log.
+func (r *rig) startProxy() *logBuffer {
+	log := &logBuffer{}
+	r.startAgent(log)
 	podIP := map[string]string{"127.0.0.1": "127.0.0.2", "::1": "::1"}[r.host]
 	// The node name "n" checks quoting, because YAML reads a bare n as false.
 	command := exec.CommandContext(r.t.Context(), "envoy", must(envoy.Args(envoy.Process{
