@@ -97,7 +97,7 @@ func (s *outageSession) updateClusterIPs() error {
 	var resources []*discoveryv3.Resource
 	for cluster, version := range s.versions {
 		address, _ := addressInVersion(version)
-		if _, ok := address.clusterIP(); ok {
+		if address.isClusterIP() {
 			resources = append(resources, clusterIPEndpoints(cluster, address))
 		}
 	}
@@ -109,7 +109,7 @@ func (s *outageSession) updateHeadless() error {
 	var resources []*discoveryv3.Resource
 	for cluster, version := range s.versions {
 		address, hasAddress := addressInVersion(version)
-		if _, hasClusterIP := address.clusterIP(); !hasAddress || hasClusterIP {
+		if !hasAddress || address.isClusterIP() {
 			continue
 		}
 		pods, done := podsByHost[address.host]

@@ -63,10 +63,10 @@ func (a serviceAddress) version(prefix string) string {
 	return prefix + addressSeparator + net.JoinHostPort(a.host, strconv.Itoa(int(a.port)))
 }
 
-// clusterIP returns false for a headless Service.
-func (a serviceAddress) clusterIP() (netip.Addr, bool) {
-	ip, err := netip.ParseAddr(a.host)
-	return ip, err == nil
+// isClusterIP is false for a headless Service.
+func (a serviceAddress) isClusterIP() bool {
+	_, err := netip.ParseAddr(a.host)
+	return err == nil
 }
 
 // addressSource returns the resource that holds the address of an Envoy cluster's Service.
@@ -103,7 +103,7 @@ func withAddress(live, source *discoveryv3.Resource) *discoveryv3.Resource {
 // withClusterIP returns live endpoints with the cluster IP in their version as one more endpoint.
 func withClusterIP(live *discoveryv3.Resource) *discoveryv3.Resource {
 	address, _ := addressInVersion(live.GetVersion())
-	if _, ok := address.clusterIP(); !ok {
+	if !address.isClusterIP() {
 		return live
 	}
 	// Appending a repeated field to an encoded message adds an element to it.
