@@ -73,10 +73,11 @@ func TestRoutesOutliveTheOperator(t *testing.T) {
 	servesAll(ip, "shop")
 	stop()
 
-	t.Log("with no operator a new proxy serves it all, and finds new backend pods")
+	t.Log("with no operator, the running proxy follows a backend's rollout, and a new proxy serves it all")
 	gwi.pause()
 	stopOperator(t)
 	ns.kubectl("set", "env", "deployment/shop", "NAME=second")
+	servesAll(ip, "second")
 	servesAll(gwi.replacePod().Status.PodIP, "second")
 
 	t.Log("a new leader keeps a paused instance's routes, and still updates its endpoints")
