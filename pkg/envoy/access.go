@@ -26,12 +26,16 @@ const (
 const addressFilter = "addresses"
 
 // accessFilters returns the filters that enforce an access policy, the cheapest first.
-func (b *builder) accessFilters(scope string, policy *model.AccessPolicy) (filters []*corev3.TypedExtensionConfig) {
+func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, trustedHops uint32) (filters []*corev3.TypedExtensionConfig) {
 	if policy == nil {
 		return nil
 	}
 	add := func(name string, config validatable) { filters = append(filters, b.extension(scope+"."+name, config)) }
 	if policy.Addresses != nil {
+		if trustedHops > 0 {
+			// It has no scope, so that a route's filter replaces the host's, and Restrict does not count it as a change of policy.
+			filters = append(filters, b.extension("client_address", requireClientAddress(trustedHops)))
+		}
 		add(addressFilter, &rbacfilterv3.RBAC{Rules: allowOnly(addressPrincipal(policy.Addresses))})
 	}
 	if policy.APIKey != nil {

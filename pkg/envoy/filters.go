@@ -40,8 +40,8 @@ func (b *builder) httpFilters() []*hcmv3.HttpFilter {
 }
 
 // filtersOfRule returns a rule's filter configuration, and the headers that the filters use and no backend may receive.
-func (b *builder) filtersOfRule(rule *model.Rule) (configs perFilter, internalHeaders []string) {
-	filters := b.accessFilters(routeScope, rule.Guards)
+func (b *builder) filtersOfRule(rule *model.Rule, trustedHops uint32) (configs perFilter, internalHeaders []string) {
+	filters := b.accessFilters(routeScope, rule.Guards, trustedHops)
 	internalHeaders, copyFilter := countedHeaders(rule.Limits)
 	if copyFilter != nil {
 		filters = append(filters, b.extension("count", copyFilter))

@@ -121,8 +121,9 @@ func (b *builder) edgeConnectionManager(listener, routes string, port model.Port
 		AccessLog:      b.accessLog(requestLogFormat),
 		UpgradeConfigs: []*hcmv3.HttpConnectionManager_UpgradeConfig{{UpgradeType: "websocket"}},
 
-		UseRemoteAddress:  wrapperspb.Bool(true),
-		XffNumTrustedHops: port.TrustedHops,
+		UseRemoteAddress:              wrapperspb.Bool(true),
+		XffNumTrustedHops:             port.TrustedHops,
+		EarlyHeaderMutationExtensions: b.unwrapForwardedFor(port.TrustedHops),
 		// Routing, policies and backends must all see the same path.
 		NormalizePath:                wrapperspb.Bool(true),
 		MergeSlashes:                 true,

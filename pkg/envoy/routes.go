@@ -32,7 +32,7 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 	if slices.ContainsFunc(hosts, func(host model.Host) bool { return host.Guards != shared }) {
 		shared = nil
 	}
-	configuration.TypedPerFilterConfig = b.chain(b.accessFilters(gatewayScope, shared))
+	configuration.TypedPerFilterConfig = b.chain(b.accessFilters(gatewayScope, shared, port.TrustedHops))
 	configuration.RequestHeadersToRemove = credentialHeaders(shared)
 
 	// A route can appear in many virtual hosts, and is encoded only once.
@@ -41,7 +41,7 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 	for _, host := range hosts {
 		virtual := &routev3.VirtualHost{Name: statName(host.Names[0]), Domains: host.Names}
 		if host.Guards != shared {
-			virtual.TypedPerFilterConfig = b.chain(b.accessFilters(gatewayScope, host.Guards))
+			virtual.TypedPerFilterConfig = b.chain(b.accessFilters(gatewayScope, host.Guards, port.TrustedHops))
 			virtual.RequestHeadersToRemove = credentialHeaders(host.Guards)
 		}
 		routes := make([][]byte, 0, len(host.Routes)+1)
@@ -78,7 +78,7 @@ func matchesAll(route model.Route) bool {
 func (b *builder) route(route model.Route, port model.Port) *routev3.Route {
 	rule := route.Rule
 	headers := route.Rule.Headers
-	filters, internalHeaders := b.filtersOfRule(rule)
+	filters, internalHeaders := b.filtersOfRule(rule, port.TrustedHops)
 	built := &routev3.Route{
 		Name:                    rule.Name,
 		StatPrefix:              statName(rule.Name),
