@@ -13,6 +13,21 @@ packages=$(go list -m)/pkg
 # export_api DIRECTORY FILE writes the API of a source tree. apidiff holds every library in memory, so it gets the default GOGC.
 export_api() { (cd "$1" && GOGC=100 apidiff -m -w "$2" "$packages"); }
 
+# without_renamed_types drops each change that only replaces a type of another package by the type that it is now an alias of.
+# apidiff follows an alias only within its own package, and the two signatures are identical to the compiler.
+without_renamed_types() {
+  local renames change before
+  renames=$(grep -H '^type \w* = \w*$' pkg/*/deprecated.go |
+    sed -E 's#^(.*)/deprecated.go:type (\w+) = (\w+)$#s|\1\\.\2\\b|\1.\3|g#')
+  while read -r change; do
+    if [[ $change =~ :\ changed\ from\ (.*)\ to\ (.*)$ ]]; then
+      before=$(sed "$renames" <<<"${BASH_REMATCH[1]}")
+      [ "$before" != "${BASH_REMATCH[2]}" ] || continue
+    fi
+    echo "$change"
+  done
+}
+
 for version in $(releases); do
   # Reading a tree takes a while, and a release never changes.
   commit=$(release_commit "$version")
@@ -27,6 +42,7 @@ for version in $(releases); do
 
   # apidiff exits with 0 whatever it finds, and names each internal package on stderr.
   changes=$(apidiff -m -incompatible "$released_api" "$work/current.api" 2>"$work/stderr") || die "apidiff failed: $(cat "$work/stderr")"
+  changes=$(without_renamed_types <<<"$changes")
   [ -z "$changes" ] || die "these changes break the API of $version. Keep the old identifiers in the package's deprecated.go.
 $changes"
 
