@@ -32,7 +32,7 @@ type Config struct {
 	// OutageDelay is how long the operator must be unreachable before a running Envoy is sent the addresses of Services in place
 	// of its endpoints. Zero means 18 seconds.
 	OutageDelay time.Duration
-	// Resolver finds the pods of headless Services during an outage. Nil means net.DefaultResolver.
+	// Resolver finds the pods of headless Services during an outage. Nil means net.DefaultResolver, less any local addresses.
 	Resolver xds.Resolver
 	Logger   *slog.Logger
 }

@@ -5,9 +5,13 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/netip"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
 const (
@@ -44,6 +48,16 @@ func (r *relay) serveOutage(ctx context.Context, envoy net.Conn, cause error) {
 			return
 		}
 	}
+}
+
+// A podResolver drops the addresses that no pod can have. A loopback address would be the proxy itself.
+type podResolver struct {
+	resolver xds.Resolver
+}
+
+func (p podResolver) LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error) {
+	found, err := p.resolver.LookupNetIP(ctx, network, host)
+	return slices.DeleteFunc(found, func(ip netip.Addr) bool { return !ip.IsGlobalUnicast() }), err
 }
 
 // An activityReader records when the operator last sent anything.

@@ -40,7 +40,7 @@ func newRelay(config Config, envoy adminClient) *relay {
 		logger:      config.Logger,
 		savedMarker: filepath.Join(config.SocketDir, "on-saved"),
 		outageServer: xds.OutageServer{
-			Resolver:        cmp.Or[xds.Resolver](config.Resolver, net.DefaultResolver),
+			Resolver:        cmp.Or[xds.Resolver](config.Resolver, podResolver{resolver: net.DefaultResolver}),
 			RefreshInterval: min(resolveInterval, outageDelay),
 			Logger:          config.Logger,
 		},
