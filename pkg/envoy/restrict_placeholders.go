@@ -24,9 +24,11 @@ func (r *parsedRoute) isPlaceholder() bool {
 // addPlaceholders adds to an old host the placeholders for the routes of a desired host.
 // If newDomain is not empty, the old host also serves other domains, and the placeholders match only this one.
 func (r *restrictor) addPlaceholders(host, desiredHost *parsedHost, newDomain string) {
+	if r.keepMissing {
+		return // The old route that a placeholder would displace may be an unchanged one that desired cannot see.
+	}
 	for index, desired := range desiredHost.routes {
-		// In an incomplete configuration an unchanged route can fail, or lack the routes that precede it.
-		if !r.isProtected(desired, host) || r.incomplete && host.servesLike(desired) {
+		if !r.isProtected(desired, host) {
 			continue
 		}
 		position := firstBypass(host, desired, index, newDomain != "")
@@ -52,21 +54,19 @@ func (r *restrictor) addPlaceholders(host, desiredHost *parsedHost, newDomain st
 	}
 }
 
-// servesLike reports whether the host serves the same match for the same object, with the same access policy.
-func (h *parsedHost) servesLike(desired *parsedRoute) bool {
-	return slices.ContainsFunc(h.routes, func(old *parsedRoute) bool {
-		return old.serves() && old.object == desired.object && old.matchKey == desired.matchKey && old.access == desired.access
-	})
-}
-
 // isProtected includes a failing route, because a route whose access policy is invalid fails and has no filters.
 func (r *restrictor) isProtected(desired *parsedRoute, old *parsedHost) bool {
 	if r.closedByPolicy[desired.GetName()] {
 		// The Secret that cannot be read may be the one that an old route is already protected with.
 		return !slices.ContainsFunc(old.routes, func(route *parsedRoute) bool { return route.matchKey == desired.matchKey && route.ownAccess != "" })
 	}
+	if desired.fails() && r.incomplete {
+		// An unchanged route keeps its filters but fails if, for example, its backend's CA cannot be read.
+		unchanged := func(route *parsedRoute) bool { return route.matchKey == desired.matchKey && route.access == desired.access }
+		return desired.ownAccess != "" && !slices.ContainsFunc(old.routes, unchanged)
+	}
 	if desired.fails() {
-		return !r.incomplete || desired.ownAccess != ""
+		return true
 	}
 	return desired.object != "" && desired.access != ""
 }

@@ -23,14 +23,18 @@ func (r *restrictor) restrictRoutes(old *parsedRoutes, desired map[string]*parse
 	sharedFiltersNeeded := false
 	for _, host := range old.hosts {
 		var desiredHost *parsedHost
+		missing := true
 		if domains := host.GetDomains(); len(domains) > 0 {
 			desiredHost = mostSpecific(desired, domains[0])
+			missing = desired[domains[0]] == nil
 		}
 		if desiredHost == nil {
 			desiredHost = &parsedHost{}
 		}
 		// A host that had no access policy is closed in any case, because the policy that closes the desired one must be new.
-		if r.incomplete && desiredHost.closed() && host.access != "" {
+		unreadable := r.incomplete && desiredHost.closed() && host.access != ""
+		// The wider host that replaces a missing one may belong to another listener, with other policies.
+		if unreadable || r.keepMissing && missing {
 			sharedFiltersNeeded = true
 			continue
 		}

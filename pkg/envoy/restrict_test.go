@@ -501,6 +501,17 @@ func TestRestrictWithUnreadableSecrets(t *testing.T) {
 			both:     docs(shop, policyYAML(onShop, basicAuth), policyYAML(onGateway, apiKey)),
 			lastGood: docs(users, oldKeys), desired: docs(newKeys), want: "80 *: /shop=500",
 		},
+		"a protected route's new host name still counts": {
+			both:     docs(routeYAML("public", "/shop/public"), policyYAML(onShop, basicAuth), users),
+			lastGood: docs(shop), desired: docs(withSpec(shop, "hostnames: [a.test]")),
+			want: "80 *: /shop[:authority]=500 /shop/public /shop", closed: "shop/0",
+		},
+		"the backend CA of a protected route": {
+			both: docs(shop, root, policyYAML(onShop, basicAuth), users, `{kind: BackendTLSPolicy, metadata: {name: tls}, spec: {
+  targetRefs: [{group: "", kind: Service, name: web}],
+  validation: {hostname: web.test, caCertificateRefs: [{group: "", kind: ConfigMap, name: ca}]}}}`),
+			lastGood: docs(caOne),
+		},
 		"a deleted route still counts": {both: docs(root), lastGood: docs(shop), want: "80 *: /"},
 	}
 	for name, c := range cases {
@@ -512,6 +523,7 @@ func TestRestrictWithUnreadableSecrets(t *testing.T) {
 
 func TestRestrictWithUnwatchedNamespaces(t *testing.T) {
 	protectedShop := docs(shop, policyYAML(onShop, basicAuth), users)
+	tenant := withSpec(routeYAML("tenant", "/"), "hostnames: [a.test]")
 	remoteShop := strings.Replace(shop, "{name: web,", "{name: remote,", 1)
 	remoteService := `{kind: Service, metadata: {name: remote}, spec: {clusterIP: 10.0.0.3, ports: [{port: 80}]}}`
 	cases := map[string]restrictCase{
@@ -521,6 +533,14 @@ func TestRestrictWithUnwatchedNamespaces(t *testing.T) {
 			both: docs(shop, certOne), lastGood: docs(gatewayYAML(httpListener, httpsListener("a.test", "{name: one}"))),
 			desired: docs(gatewayYAML(httpListener)),
 		},
+		"a missing listener beside a wider, protected one": {
+			both:     docs(policyYAML(`{kind: Gateway, name: gw, sectionName: http}`, basicAuth), users, root),
+			lastGood: docs(gatewayYAML(httpListener, `{name: b, port: 80, protocol: HTTP, hostname: b.test}`)),
+			desired:  docs(gatewayYAML(httpListener)),
+		},
+		"a missing route that precedes a protected, failing one": {
+			both: docs(remoteShop, root, policyYAML(onShop, basicAuth), users), lastGood: docs(tenant),
+		},
 		"a missing TLS route": {
 			both: docs(gatewayYAML(tlsListener)), lastGood: docs(withSpec(streamRouteYAML("TLSRoute", "db"), "hostnames: [db.test]")),
 		},
@@ -528,7 +548,7 @@ func TestRestrictWithUnwatchedNamespaces(t *testing.T) {
 			both: docs(remoteShop, root, policyYAML(onShop, basicAuth), users), lastGood: docs(remoteService),
 		},
 		"a missing route that precedes a protected one": {
-			both: append(docs(root), protectedShop...), lastGood: docs(withSpec(routeYAML("tenant", "/"), "hostnames: [a.test]")),
+			both: append(docs(root), protectedShop...), lastGood: docs(tenant),
 		},
 		"a revoked key still counts": {
 			both: docs(shop, policyYAML(onShop, apiKey)), lastGood: docs(root, oldKeys), desired: docs(newKeys),
