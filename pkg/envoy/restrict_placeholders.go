@@ -62,7 +62,9 @@ func (r *restrictor) isProtected(desired *parsedRoute, old *parsedHost) bool {
 	}
 	if desired.fails() && r.incomplete {
 		// An unchanged route keeps its filters but fails if, for example, its backend's CA cannot be read.
-		unchanged := func(route *parsedRoute) bool { return route.matchKey == desired.matchKey && route.access == desired.access }
+		unchanged := func(route *parsedRoute) bool {
+			return route.matchKey == desired.matchKey && route.access == desired.access
+		}
 		return desired.ownAccess != "" && !slices.ContainsFunc(old.routes, unchanged)
 	}
 	if desired.fails() {
