@@ -15,6 +15,10 @@ go vet -tags grpcnotrace,envoy,e2e ./...
 for module in "${modules[@]}"; do go -C "$module" vet ./...; done
 
 step "golangci-lint"
+# golangci-lint caches findings with the absolute paths of their files, and reads those files to apply its exclusions.
+# With a cache that another checkout filled, it would report excluded findings once that checkout is gone.
+GOLANGCI_LINT_CACHE=$cache/golangci-lint/$(cksum <<<"$root" | cut -d ' ' -f 1)
+export GOLANGCI_LINT_CACHE
 golangci-lint run
 for module in "${modules[@]}"; do (cd "$module" && golangci-lint run); done
 
