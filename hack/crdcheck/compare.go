@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -78,15 +79,36 @@ func decode[T any](c *comparison, raw json.RawMessage) (value T) {
 
 func (c *comparison) schemas(path string, before, after schema) {
 	for _, keyword := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
-		if b, a := before[keyword], after[keyword]; !bytes.Equal(b, a) {
-			c.require(c.loosens(path, keyword, b, a), "%s: %s changed from %.200s to %.200s", path, keyword, orNone(b), orNone(a))
+		b := before[keyword]
+		a := after[keyword]
+		if bytes.Equal(b, a) || keyword == validations && c.addsOnlyRulesOnNewFields(before, after) {
+			continue
+		}
+		c.require(c.loosens(path, keyword, b, a), "%s: %s changed from %.200s to %.200s", path, keyword, orNone(b), orNone(a))
+	}
+}
+
+const validations = "x-kubernetes-validations"
+
+// guardedRule matches a CEL rule that holds for every object without a certain field. Only ?: binds more loosely than ||.
+var guardedRule = regexp.MustCompile(`^!has\(self\.(\w+)\) \|\| [^?]*$`)
+
+// addsOnlyRulesOnNewFields reports whether each CEL rule is either an old one, or holds for objects without any new field.
+func (c *comparison) addsOnlyRulesOnNewFields(before, after schema) bool {
+	type rule struct{ Rule string }
+	oldRules := decode[[]rule](c, before[validations])
+	oldFields := decode[map[string]schema](c, before["properties"])
+	for _, r := range decode[[]rule](c, after[validations]) {
+		guard := guardedRule.FindStringSubmatch(r.Rule)
+		if !slices.Contains(oldRules, r) && (guard == nil || oldFields[guard[1]] != nil) {
+			return false
 		}
 	}
+	return true
 }
 
 // loosens reports whether every value that the old keyword accepted is still accepted, with the same meaning.
 func (c *comparison) loosens(path, keyword string, before, after json.RawMessage) bool {
-	type rule struct{ Rule string }
 	switch keyword {
 	case "description":
 		return true
@@ -104,8 +126,6 @@ func (c *comparison) loosens(path, keyword string, before, after json.RawMessage
 		return true
 	case "required":
 		return sets.New(decode[[]string](c, before)...).HasAll(decode[[]string](c, after)...)
-	case "x-kubernetes-validations":
-		return sets.New(decode[[]rule](c, before)...).HasAll(decode[[]rule](c, after)...)
 	case "enum":
 		return after == nil || before != nil && sets.New(decode[[]string](c, after)...).HasAll(decode[[]string](c, before)...)
 	case "maximum", "maxLength", "maxItems", "maxProperties":

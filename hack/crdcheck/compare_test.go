@@ -31,6 +31,7 @@ func TestCompare(t *testing.T) {
 		{"[a, b]", "[a, b, c]", ""},
 		{"required: [size]", "required: []", ""},
 		{"properties:", "properties:\n            added: {type: string, maxLength: 1}", ""},
+		{"required: [size]", `x-kubernetes-validations: [{rule: "!has(self.added) || self.size > 1"}]`, ""},
 
 		{"kinds:", "renamed:", "v1.kinds was removed"},
 		{"type: integer", "type: string", "v1.size: type changed"},
@@ -42,6 +43,8 @@ func TestCompare(t *testing.T) {
 		{"type: string", "type: string, pattern: a", "pattern changed"},
 		{"type: array", "type: array, x-kubernetes-list-type: set", "list-type changed"},
 		{"rule: one", "rule: two", "validations changed"},
+		{"required: [size]", `x-kubernetes-validations: [{rule: "!has(self.name) || self.size > 1"}]`, "validations changed"},
+		{"required: [size]", `x-kubernetes-validations: [{rule: "!has(self.added) || a ? b : c"}]`, "validations changed"},
 		{"required: [size]", "required: [size, name]", "required changed"},
 		{"served: true", "served: false", "no longer served"},
 		{"{status: {}}", "{}", "subresource status"},
