@@ -232,6 +232,11 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                 type: object
+              exclusiveHostnames:
+                description: |-
+                  ExclusiveHostnames reserves each host name for the namespace that claimed it first.
+                  Routes and ListenerSets of other tenants cannot serve that name. By default, namespaces can share a host name.
+                type: boolean
               externalAuth:
                 description: |-
                   ExternalAuth asks an authorization service whether to allow each request.
@@ -788,6 +793,9 @@ spec:
             - message: clientAddress and tracing need targetRefs of kind Gateway
               rule: '!(has(self.clientAddress) || has(self.tracing)) || self.targetRefs.all(t,
                 t.kind == ''Gateway'')'
+            - message: exclusiveHostnames needs targetRefs of kind Gateway
+              rule: '!has(self.exclusiveHostnames) || self.targetRefs.all(t, t.kind
+                == ''Gateway'')'
             - message: targetRefs of kind TLSRoute or TCPRoute take only addressRules,
                 loadBalancer, circuitBreaker, outlierDetection and healthCheck
               rule: self.targetRefs.all(t, !(t.kind in ['TLSRoute', 'TCPRoute']))

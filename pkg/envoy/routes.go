@@ -55,7 +55,7 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 		if len(host.Routes) > 0 {
 			virtual.RetryPolicy = b.retryPolicy(retryOnUnsent, connectRetries)
 		}
-		if !slices.ContainsFunc(host.Routes, matchesAll) {
+		if !slices.ContainsFunc(host.Routes, model.Route.MatchesAll) {
 			routes = append(routes, b.encode(b.defaultRoute(host, port)))
 			limits = append(limits, host.Limits...)
 		}
@@ -69,11 +69,6 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 
 // statName replaces dots, which Envoy treats as separators in the name of a statistic.
 func statName(name string) string { return strings.ReplaceAll(name, ".", "_") }
-
-func matchesAll(route model.Route) bool {
-	m := route.Match
-	return m.Path == model.Text{Kind: model.Prefix} && m.Method == "" && len(m.Headers)+len(m.Queries) == 0 && !route.Rule.GRPC
-}
 
 func (b *builder) route(route model.Route, port model.Port) *routev3.Route {
 	rule := route.Rule

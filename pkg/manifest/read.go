@@ -23,6 +23,8 @@ type Finding struct {
 	File    string `json:"file,omitempty"`
 	Object  string `json:"object,omitempty"`
 	Message string `json:"message"`
+	// Warning marks a finding that may well be intended, and that does not fail a check.
+	Warning bool `json:"warning,omitempty"`
 }
 
 // A Set holds the objects from some files that are relevant to Gatehouse.

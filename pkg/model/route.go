@@ -8,6 +8,12 @@ type Route struct {
 	Rule  *Rule
 }
 
+// MatchesAll reports whether the route matches every request.
+func (r Route) MatchesAll() bool {
+	m := r.Match
+	return m.Path == Text{Kind: Prefix} && m.Method == "" && len(m.Headers)+len(m.Queries) == 0 && !r.Rule.GRPC
+}
+
 // Match selects the requests that meet all of its conditions.
 type Match struct {
 	Path Text

@@ -40,14 +40,18 @@ func (p *plugin) checkCommand() *cobra.Command {
 		if len(findings) == 0 {
 			text = fmt.Sprintf("No problems found in %s that Gatehouse reads\n", countOf(len(plan.Files), "object"))
 		}
-		if err := show(p, findings, text); err != nil || len(findings) == 0 {
+		problems := slices.DeleteFunc(slices.Clone(findings), func(f manifest.Finding) bool { return f.Warning })
+		if err := show(p, findings, text); err != nil || len(problems) == 0 {
 			return err
 		}
-		return fmt.Errorf("problems found: %d", len(findings))
+		return fmt.Errorf("problems found: %d", len(problems))
 	})
 }
 
 func describeFinding(f manifest.Finding) string {
+	if f.Warning {
+		f.Message = "warning: " + f.Message
+	}
 	parts := slices.DeleteFunc([]string{f.File, f.Object, f.Message}, func(part string) bool { return part == "" })
 	return singleLine(strings.Join(parts, ": "))
 }
@@ -80,6 +84,10 @@ func (c *checker) report(ref translate.Ref, format string, args ...any) {
 	c.findings = append(c.findings, manifest.Finding{File: c.Files[ref], Object: ref.String(), Message: fmt.Sprintf(format, args...)})
 }
 
+func (c *checker) warn(ref translate.Ref, message string) {
+	c.findings = append(c.findings, manifest.Finding{File: c.Files[ref], Object: ref.String(), Message: message, Warning: true})
+}
+
 // reportConditions reports the conditions that indicate a problem, except those that only repeat another finding.
 func (c *checker) reportConditions(ref translate.Ref, prefix string, conditions []metav1.Condition) {
 	redundant := []string{string(gatewayv1.GatewayReasonListenersNotValid), string(gatewayv1.GatewayReasonListenersNotResolved)}
@@ -87,6 +95,9 @@ func (c *checker) reportConditions(ref translate.Ref, prefix string, conditions 
 		if isProblem(condition) && condition.Type != string(gatewayv1.GatewayConditionProgrammed) &&
 			!slices.Contains(redundant, condition.Reason) {
 			c.report(ref, "%s%s: %s", prefix, condition.Reason, condition.Message)
+		}
+		if condition.Type == v1alpha1.ConditionHostnameShared {
+			c.warn(ref, condition.Reason+": "+condition.Message)
 		}
 	}
 }

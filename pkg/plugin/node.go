@@ -44,12 +44,14 @@ type node struct {
 var negativePolarity = []string{
 	string(gatewayv1.ListenerConditionConflicted), string(gatewayv1.ListenerConditionOverlappingTLSConfig),
 	string(gatewayv1.RouteConditionPartiallyInvalid), string(gatewayv1.GatewayConditionInsecureFrontendValidationMode),
-	v1alpha1.ConditionCertificateExpiring, v1alpha1.ConditionClosed,
+	v1alpha1.ConditionCertificateExpiring, v1alpha1.ConditionClosed, v1alpha1.ConditionHostnameRefused,
 }
 
+// informational lists the condition types that report something which may well be intended.
+var informational = []string{v1alpha1.ConditionOverridden, v1alpha1.ConditionHostnameShared}
+
 func isProblem(c metav1.Condition) bool {
-	// Overriding a broader policy is normal use.
-	return c.Type != v1alpha1.ConditionOverridden && (c.Status == metav1.ConditionTrue) == slices.Contains(negativePolarity, c.Type)
+	return !slices.Contains(informational, c.Type) && (c.Status == metav1.ConditionTrue) == slices.Contains(negativePolarity, c.Type)
 }
 
 // nodeFromConditions returns a node whose health and detail come from the most severe of the conditions.
@@ -67,7 +69,7 @@ func nodeFromConditions(generation int64, conditions []metav1.Condition) *node {
 		if isProblem(c) && severity[h] > severity[n.Health] {
 			n.Health = h
 			n.Detail = c.Reason + ": " + c.Message
-		} else if c.Type == v1alpha1.ConditionOverridden && n.Health == healthGood {
+		} else if slices.Contains(informational, c.Type) && n.Health == healthGood {
 			n.Detail = c.Message
 		}
 	}

@@ -33,10 +33,7 @@ type attachedStream struct {
 // attachRoutes adds each route to the listeners that accept it, and returns the routes' statuses. routes is sorted oldest first.
 // backends receives the variants that policies need.
 func attachRoutes(routes []*route, parents []*parent, namespaces namespaceLabels, backends backendSet) map[Ref]ObjectStatus {
-	parentsByRef := make(map[Ref]*parent, len(parents))
-	for _, p := range parents {
-		parentsByRef[p.ref] = p
-	}
+	parentsByRef := indexParents(parents)
 	statuses := make(map[Ref]ObjectStatus, len(routes))
 	for _, r := range routes {
 		status := ObjectStatus{UID: r.object.GetUID(), Generation: r.object.GetGeneration()}
@@ -45,8 +42,8 @@ func attachRoutes(routes []*route, parents []*parent, namespaces namespaceLabels
 			if p == nil {
 				continue
 			}
-			rejected := attachToParent(r, ref, p, namespaces, backends)
-			status.Parents = append(status.Parents, ParentStatus{Ref: ref, Conditions: routeConditions(r, p, rejected)})
+			rejected, refusedHost := attachToParent(r, ref, p, namespaces, backends)
+			status.Parents = append(status.Parents, ParentStatus{Ref: ref, Conditions: routeConditions(r, p, rejected, refusedHost)})
 		}
 		statuses[r.ref] = status
 	}
@@ -54,20 +51,24 @@ func attachRoutes(routes []*route, parents []*parent, namespaces namespaceLabels
 }
 
 // attachToParent adds the route to each listener that the parentRef selects and that accepts the route.
-// If there is none, the problem is that of the listener that passed the most checks.
-func attachToParent(r *route, ref gatewayv1.ParentReference, p *parent, namespaces namespaceLabels, backends backendSet) *problem {
+// If there is none, rejected is the problem of the listener that passed the most checks.
+// refusedHost is about a host name that belongs to another namespace.
+func attachToParent(
+	r *route, ref gatewayv1.ParentReference, p *parent, namespaces namespaceLabels, backends backendSet,
+) (rejected, refusedHost *problem) {
 	var selected, allowed, attached bool
 	var kindConflict *problem
 	for _, l := range p.listeners {
-		if ptr.Deref(ref.SectionName, l.Name) != l.Name || ptr.Deref(ref.Port, l.Port) != l.Port {
+		if !l.isSelectedBy(ref) {
 			continue
 		}
 		selected = true
-		if !l.allowsRoute(r, namespaces) {
+		if !l.allowsRoute(r.ref, namespaces) {
 			continue
 		}
 		allowed = true
-		hosts := intersectHostnames(l.host, r.hosts)
+		hosts, refused := l.withoutForeignHosts(intersectHostnames(l.host, r.hosts), r.ref.Namespace)
+		refusedHost = cmp.Or(refusedHost, refused)
 		if len(hosts) == 0 {
 			continue
 		}
@@ -80,23 +81,29 @@ func attachToParent(r *route, ref gatewayv1.ParentReference, p *parent, namespac
 	}
 	switch {
 	case attached:
-		return r.invalid()
-	case kindConflict != nil:
-		return kindConflict
+		rejected = r.invalid()
+	case kindConflict != nil || refusedHost != nil:
+		rejected = cmp.Or(kindConflict, refusedHost)
 	case allowed:
-		return problemf(gatewayv1.RouteReasonNoMatchingListenerHostname, "No listener of %s matches any of the route's host names", p.ref)
+		rejected = problemf(gatewayv1.RouteReasonNoMatchingListenerHostname, "No listener of %s matches any of the route's host names", p.ref)
 	case selected:
-		return problemf(gatewayv1.RouteReasonNotAllowedByListeners,
+		rejected = problemf(gatewayv1.RouteReasonNotAllowedByListeners,
 			"No listener of %s allows %ss from namespace %s", p.ref, r.ref.Kind, r.ref.Namespace)
 	case len(p.listeners) == 0:
-		return problemf(gatewayv1.RouteReasonNoMatchingParent, "%s is not attached to its Gateway", p.ref)
+		rejected = problemf(gatewayv1.RouteReasonNoMatchingParent, "%s is not attached to its Gateway", p.ref)
+	default:
+		rejected = problemf(gatewayv1.RouteReasonNoMatchingParent, "%s has no listener that matches the parentRef's sectionName and port", p.ref)
 	}
-	return problemf(gatewayv1.RouteReasonNoMatchingParent, "%s has no listener that matches the parentRef's sectionName and port", p.ref)
+	return rejected, refusedHost
 }
 
-func (l *listener) allowsRoute(r *route, namespaces namespaceLabels) bool {
+func (l *listener) isSelectedBy(ref gatewayv1.ParentReference) bool {
+	return ptr.Deref(ref.SectionName, l.Name) == l.Name && ptr.Deref(ref.Port, l.Port) == l.Port
+}
+
+func (l *listener) allowsRoute(route Ref, namespaces namespaceLabels) bool {
 	from, selector := allowedRouteNamespaces(&l.Listener)
-	return slices.Contains(l.kinds, r.ref.Kind) && namespaces.allows(from, selector, l.parent.ref.Namespace, r.ref.Namespace)
+	return slices.Contains(l.kinds, route.Kind) && namespaces.allows(from, selector, l.parent.ref.Namespace, route.Namespace)
 }
 
 // checkKindConflict keeps an HTTPRoute and a GRPCRoute from listing the same host name, as Gateway API requires.
@@ -160,7 +167,7 @@ func (a *attachedRoute) unresolved() *problem {
 }
 
 // routeConditions returns the conditions for one parentRef. It must be called before the next route is attached.
-func routeConditions(r *route, p *parent, rejected *problem) []metav1.Condition {
+func routeConditions(r *route, p *parent, rejected, refusedHost *problem) []metav1.Condition {
 	unresolved := r.unresolved
 	var closed *problem
 	for _, l := range p.listeners {
@@ -175,6 +182,10 @@ func routeConditions(r *route, p *parent, rejected *problem) []metav1.Condition 
 	}
 	if rejected == nil {
 		conditions = append(conditions, warningCondition(gatewayv1.RouteConditionPartiallyInvalid, r.partiallyInvalid())...)
+	}
+	if rejected == nil && refusedHost != nil {
+		refused := problemf(v1alpha1.ReasonClaimedByOtherNamespace, "%s", refusedHost.message)
+		conditions = append(conditions, warningCondition(v1alpha1.ConditionHostnameRefused, refused)...)
 	}
 	conditions = append(conditions, warningCondition(v1alpha1.ConditionClosed, closed)...)
 	return withObservedGeneration(r.object.GetGeneration(), conditions)

@@ -5,8 +5,18 @@ import (
 	"slices"
 	"strings"
 
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
 	"gatehouse.dev/gatehouse/pkg/model"
 )
+
+// hostsOf returns a route's host names, or model.AnyHost if it lists none.
+func hostsOf(hostnames []gatewayv1.Hostname) []string {
+	if len(hostnames) == 0 {
+		return []string{model.AnyHost}
+	}
+	return asStrings(hostnames)
+}
 
 // hostMatches reports whether the pattern matches every host that the name does. Either may be a wildcard.
 func hostMatches(pattern, name string) bool {

@@ -19,6 +19,8 @@ type parent struct {
 	ref        Ref
 	generation int64
 	listeners  []*listener
+	// gatewayNamespace differs from the object's own namespace only for a ListenerSet.
+	gatewayNamespace string
 	// rejected is why the object is not accepted, whatever the state of its listeners.
 	rejected *problem
 }
@@ -36,6 +38,12 @@ type listener struct {
 	// rejected and unresolved are for the Accepted and ResolvedRefs conditions. Later phases may set them too.
 	rejected, unresolved *problem
 
+	// Set by applyListenerPolicies.
+	hostPolicies
+
+	// Set by resolveHostClaims. All listeners share the map.
+	hostOwners hostOwners
+
 	// Set by resolveConflicts. ownsHost means that no other listener gets the traffic for this port and host name,
 	// even if this one turns out to be unusable.
 	ownsHost          bool
@@ -45,9 +53,6 @@ type listener struct {
 	tls                *model.Termination
 	grants             []model.Grant
 	unusable, expiring *problem
-
-	// Set by applyListenerPolicies.
-	hostPolicies
 
 	// Set by attachRoutes. routes is sorted oldest first, and includes routes that have no valid rule.
 	routes         []attachedRoute
@@ -78,7 +83,18 @@ func buildParents(gateway *gatewayv1.Gateway, sets []*gatewayv1.ListenerSet, nam
 			"The allowedListeners of %s do not include namespace %s", gatewayRef, set.Namespace)
 		parents = append(parents, &parent{ref: ref, generation: set.Generation, rejected: notAllowed})
 	}
+	for _, p := range parents {
+		p.gatewayNamespace = gateway.Namespace
+	}
 	return parents
+}
+
+func indexParents(parents []*parent) map[Ref]*parent {
+	byRef := make(map[Ref]*parent, len(parents))
+	for _, p := range parents {
+		byRef[p.ref] = p
+	}
+	return byRef
 }
 
 func newParent(ref Ref, generation int64, listeners []gatewayv1.Listener) *parent {

@@ -18,6 +18,13 @@ type hostPolicies struct {
 	accessRules *model.AccessPolicy
 	// closed is why the access policy cannot be applied, in which case all traffic fails.
 	closed *problem
+	listenerSettings
+}
+
+// listenerSettings are the effects of the sections that apply to a listener as a whole.
+type listenerSettings struct {
+	// exclusiveHostnames reserves each host name for the namespace that claimed it first.
+	exclusiveHostnames bool
 }
 
 // applyListenerPolicies sets the policies of each listener, and returns those of the whole Gateway.
@@ -29,7 +36,13 @@ func applyListenerPolicies(listeners []*listener, gateway targetPolicies) hostPo
 		accessRules, closed := policies.accessRules()
 		key := policies.onlyAccessRules()
 		shared[key] = cmp.Or(shared[key], accessRules)
-		return hostPolicies{policies: policies, accessRules: shared[key], closed: closed}
+		resolved := hostPolicies{policies: policies, accessRules: shared[key], closed: closed}
+		for _, attachment := range &policies {
+			if attachment != nil && attachment.compiled.applyToListener != nil {
+				attachment.compiled.applyToListener(&resolved.listenerSettings)
+			}
+		}
+		return resolved
 	}
 
 	var names []string

@@ -46,6 +46,7 @@ type compiledSection struct {
 	applyToRule        func(*model.Rule)
 	applyToBackend     func(*model.Tuning)
 	applyToPort        func(*model.Port)
+	applyToListener    func(*listenerSettings)
 	// rateLimits have no names yet, because each target of the policy gets its own counters.
 	rateLimits []model.RateLimit
 	// size estimates the bytes that an access rule adds to Envoy's configuration for each match and host name.
@@ -156,6 +157,11 @@ var policySections = [...]policySection{
 		portWide:   true,
 		references: func(s *policySpec) policyReferences { return serviceReference(s.Tracing.BackendRef) },
 		compile:    compileTracing,
+	},
+	{
+		name:    "exclusiveHostnames",
+		isSet:   func(s *policySpec) bool { return s.ExclusiveHostnames != nil },
+		compile: compileExclusiveHostnames,
 	},
 }
 

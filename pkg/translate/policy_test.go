@@ -58,7 +58,8 @@ func TestEverySectionIsDeclaredAndChangesTheModel(t *testing.T) {
 	without := translateWeb()
 	for field := range reflect.TypeFor[v1alpha1.TrafficPolicySpec]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "targetRefs" {
+		// exclusiveHostnames needs routes in several namespaces, and has tests of its own.
+		if name == "targetRefs" || name == "exclusiveHostnames" {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {

@@ -107,6 +107,9 @@ func (p portListeners) hosts(l *listener) []model.Host {
 		return []model.Host{l.newHost(l.host)}
 	}
 	byName := map[string][]*routeMatch{l.host: nil}
+	for _, name := range l.reservedHosts() {
+		byName[name] = nil
+	}
 	for _, attached := range l.routes {
 		for _, name := range attached.hosts {
 			matches := byName[name]
@@ -128,7 +131,9 @@ func (p portListeners) hosts(l *listener) []model.Host {
 		host := l.newHost(name)
 		for pattern := range matchingPatterns(name) {
 			for _, match := range byName[pattern] {
-				host.Routes = append(host.Routes, match.Route)
+				if pattern == name || l.mayServe(name, match.namespace) {
+					host.Routes = append(host.Routes, match.Route)
+				}
 			}
 		}
 		hosts = append(hosts, host)

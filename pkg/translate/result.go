@@ -35,6 +35,7 @@ type Result struct {
 	// The next translation starts from these.
 	routeCache   routeCache
 	certificates certificateCache
+	hostOwners   hostOwners
 }
 
 // ObjectStatus is one Gateway's part of the status of a route or a policy.

@@ -45,7 +45,10 @@ func TestPreviousResultDoesNotChangeTheOutcome(t *testing.T) {
 			}
 		}
 	}
-	forEachGoldenInput(t, func(t *testing.T, _ string, cluster *objects.Cluster) {
+	forEachGoldenInput(t, func(t *testing.T, path string, cluster *objects.Cluster) {
+		if strings.Contains(path, "hostnames-") {
+			return // Which namespace claimed a host name first does depend on the previous result.
+		}
 		check(t, cluster.Objects)
 		check(t, slices.DeleteFunc(cluster.Objects, func(o metav1.Object) bool { return translate.RefTo(o).Kind == translate.KindGRPCRoute }))
 	})

@@ -42,6 +42,8 @@ type routeMatch struct {
 	// policies are those that target the rule or its route.
 	policies *effectivePolicies
 	rank     matchRank
+	// namespace is that of the route.
+	namespace string
 }
 
 // streamRule is the rule of a TLSRoute or a TCPRoute. The listener decides which of its two sets of backends is used.
@@ -83,12 +85,9 @@ func translateRoute(in *routeInput, resolver *backendResolver, policies targetPo
 		object:        in.object,
 		ref:           in.ref,
 		parentRefs:    parentRefs,
-		hosts:         asStrings(hostnames),
+		hosts:         hostsOf(hostnames),
 		backendInputs: in.backends,
 		hasPolicies:   len(in.policies) > 0,
-	}
-	if len(r.hosts) == 0 {
-		r.hosts = []string{model.AnyHost}
 	}
 
 	backends := &routeBackends{resolver: resolver, route: r.ref, mode: originateTLS}
@@ -145,6 +144,7 @@ func (r *route) addRule(
 	for _, match := range matches {
 		match.Rule = rule
 		match.policies = &policies
+		match.namespace = r.ref.Namespace
 		r.matches = append(r.matches, match)
 	}
 }

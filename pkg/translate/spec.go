@@ -103,6 +103,21 @@ func parentRefsAndHostnames(object metav1.Object) ([]gatewayv1.ParentReference, 
 	return nil, nil
 }
 
+// routeStatus returns the empty status for an object that is not a route.
+func routeStatus(object metav1.Object) gatewayv1.RouteStatus {
+	switch route := object.(type) {
+	case *gatewayv1.HTTPRoute:
+		return route.Status.RouteStatus
+	case *gatewayv1.GRPCRoute:
+		return route.Status.RouteStatus
+	case *gatewayv1.TLSRoute:
+		return route.Status.RouteStatus
+	case *gatewayv1.TCPRoute:
+		return route.Status.RouteStatus
+	}
+	return gatewayv1.RouteStatus{}
+}
+
 // forEachBackendRef visits the backendRefs of a route's rules and of their mirror filters.
 func forEachBackendRef(object metav1.Object, visit func(*gatewayv1.BackendObjectReference)) {
 	visitHTTPRule := func(rule *gatewayv1.HTTPRouteRule) {

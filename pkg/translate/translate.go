@@ -14,7 +14,7 @@ import (
 // Translate computes the model and the statuses of a Gateway. It does not fail: invalid input is reported in the statuses.
 //
 // It is pure, and changes neither input nor previous. previous is the last Result for the same Gateway, or nil.
-// It supplies the last good key pairs, parsed certificates, and the rules of HTTPRoutes that have not changed.
+// It supplies the last good key pairs, parsed certificates, the owners of host names, and the rules of HTTPRoutes that have not changed.
 func Translate(input *Input, previous *Result, now time.Time) *Result {
 	if previous == nil {
 		previous = &Result{}
@@ -26,14 +26,10 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 	gateway := parents[0]
 	gateway.rejected = cmp.Or(infra.invalidAddress, infra.invalidMetadata)
 	listeners := listenersOf(parents)
-	resolveConflicts(parents)
 
-	// Certificates.
+	// Certificates, backends and TrafficPolicies are resolved when a listener or a route first uses them.
 	certificates := newCertificateResolver(input, previous.certificates, now)
-	resolveListenerTLS(listeners, input.gateway, certificates)
 	clientCertificate := certificates.clientCertificate(input.gateway)
-
-	// Backends and TrafficPolicies are resolved when a listener or a route first uses them.
 	tlsPolicies := newTLSPolicyResolver(certificates, clientCertificate)
 	backends := newBackendResolver(input.services, input.grants, tlsPolicies)
 	policies := newPolicyResolver(policyDependencies{
@@ -45,9 +41,15 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 	})
 	gatewayPolicies := applyListenerPolicies(listeners, policies.forTarget(gateway.ref, input.gatewayPolicies))
 
+	// Who gets each host name and port.
+	owners := resolveHostClaims(input, parents, previous.hostOwners)
+	resolveConflicts(parents)
+	resolveListenerTLS(listeners, input.gateway, certificates)
+
 	// Routes, and then the model.
 	routes, routeCache := translateRoutes(input.routes, previous.routeCache, backends, policies)
 	statuses := attachRoutes(routes, parents, input.namespaces, backends.built)
+	warnOfSharedHosts(statuses, listeners, owners)
 	ports := buildPorts(listeners, gatewayPolicies)
 
 	// The status of a policy is known only after everything that it could apply to.
@@ -66,6 +68,7 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 		routes:            routes,
 		clientCertificate: clientCertificate,
 		routeCache:        routeCache,
+		hostOwners:        owners,
 		certificates:      certificates.current,
 	}
 }

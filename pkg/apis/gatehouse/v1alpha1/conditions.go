@@ -92,6 +92,22 @@ const (
 	ReasonNoReadyEndpoint = "NoReadyEndpoint"
 )
 
+// Condition types of a route whose host name another namespace uses too. Each is present only while it is True.
+const (
+	// ConditionHostnameShared warns that another namespace can take requests for one of the route's host names.
+	ConditionHostnameShared = "gatehouse.dev/HostnameShared"
+	// ConditionHostnameRefused means that exclusiveHostnames keeps the route from serving some of its host names.
+	ConditionHostnameRefused = "gatehouse.dev/HostnameRefused"
+)
+
+// Reasons of ConditionHostnameShared and ConditionHostnameRefused.
+const (
+	// ReasonClaimedByOtherNamespace means that the other namespace claimed the host name first.
+	ReasonClaimedByOtherNamespace = "ClaimedByOtherNamespace"
+	// ReasonSharedWithOtherNamespace means that the route's own namespace claimed the host name first, or that no namespace has.
+	ReasonSharedWithOtherNamespace = "SharedWithOtherNamespace"
+)
+
 const (
 	// FinalizerDNS delays the deletion of an instance until its DNS records are removed.
 	FinalizerDNS = "gatehouse.dev/dns"

@@ -32,6 +32,7 @@ type TrafficPolicy struct {
 // The authentication and address rules of a route apply in addition to the Gateway's, and never replace them.
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.clientAddress) || has(self.tracing)) || self.targetRefs.all(t, t.kind == 'Gateway')",message="clientAddress and tracing need targetRefs of kind Gateway"
+// +kubebuilder:validation:XValidation:rule="!has(self.exclusiveHostnames) || self.targetRefs.all(t, t.kind == 'Gateway')",message="exclusiveHostnames needs targetRefs of kind Gateway"
 // +kubebuilder:validation:XValidation:rule="self.targetRefs.all(t, !(t.kind in ['TLSRoute', 'TCPRoute'])) || !(has(self.jwt) || has(self.apiKey) || has(self.basicAuth) || has(self.externalAuth) || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes) || has(self.compression))",message="targetRefs of kind TLSRoute or TCPRoute take only addressRules, loadBalancer, circuitBreaker, outlierDetection and healthCheck"
 type TrafficPolicySpec struct {
 	// TargetRefs are the objects that the policy applies to. They must be in the policy's namespace.
@@ -109,6 +110,11 @@ type TrafficPolicySpec struct {
 	// Tracing sends spans to an OpenTelemetry collector. It applies to the listener's whole port.
 	// +optional
 	Tracing *Tracing `json:"tracing,omitempty"`
+
+	// ExclusiveHostnames reserves each host name for the namespace that claimed it first.
+	// Routes and ListenerSets of other tenants cannot serve that name. By default, namespaces can share a host name.
+	// +optional
+	ExclusiveHostnames *bool `json:"exclusiveHostnames,omitempty"`
 }
 
 // TargetReference identifies an object that a policy applies to.

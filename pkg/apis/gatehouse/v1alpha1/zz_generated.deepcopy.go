@@ -949,6 +949,11 @@ func (in *TrafficPolicySpec) DeepCopyInto(out *TrafficPolicySpec) {
 		*out = new(Tracing)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.ExclusiveHostnames != nil {
+		in, out := &in.ExclusiveHostnames, &out.ExclusiveHostnames
+		*out = new(bool)
+		**out = **in
+	}
 	return
 }
 

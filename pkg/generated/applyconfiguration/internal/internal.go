@@ -681,6 +681,9 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: compression
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Compression
+    - name: exclusiveHostnames
+      type:
+        scalar: boolean
     - name: externalAuth
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ExternalAuth

@@ -46,6 +46,9 @@ type TrafficPolicySpecApplyConfiguration struct {
 	Compression *CompressionApplyConfiguration `json:"compression,omitempty"`
 	// Tracing sends spans to an OpenTelemetry collector. It applies to the listener's whole port.
 	Tracing *TracingApplyConfiguration `json:"tracing,omitempty"`
+	// ExclusiveHostnames reserves each host name for the namespace that claimed it first.
+	// Routes and ListenerSets of other tenants cannot serve that name. By default, namespaces can share a host name.
+	ExclusiveHostnames *bool `json:"exclusiveHostnames,omitempty"`
 }
 
 // TrafficPolicySpecApplyConfiguration constructs a declarative configuration of the TrafficPolicySpec type for use with
@@ -189,5 +192,13 @@ func (b *TrafficPolicySpecApplyConfiguration) WithCompression(value *Compression
 // If called multiple times, the Tracing field is set to the value of the last call.
 func (b *TrafficPolicySpecApplyConfiguration) WithTracing(value *TracingApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
 	b.Tracing = value
+	return b
+}
+
+// WithExclusiveHostnames sets the ExclusiveHostnames field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the ExclusiveHostnames field is set to the value of the last call.
+func (b *TrafficPolicySpecApplyConfiguration) WithExclusiveHostnames(value bool) *TrafficPolicySpecApplyConfiguration {
+	b.ExclusiveHostnames = &value
 	return b
 }

@@ -1,0 +1,130 @@
+package translate_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"gatehouse.dev/gatehouse/pkg/translate"
+	"gatehouse.dev/gatehouse/test/objects"
+)
+
+const sharedGateway = `kind: Gateway
+metadata: {name: gw}
+spec:
+  allowedListeners: {namespaces: {from: All}}
+  listeners:
+    - {name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}
+    - {name: dev, port: 81, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}`
+
+var exclusive = gatewayPolicy("exclusive", "exclusiveHostnames: true")
+
+// tenantRoute returns the route "r" of a namespace, on one listener of sharedGateway.
+func tenantRoute(namespace, listener, hosts string, generation int) string {
+	const format = `{kind: HTTPRoute, metadata: {name: r, namespace: %s, generation: %d}, ` +
+		`spec: {parentRefs: [{name: gw, namespace: ns, sectionName: %s}], hostnames: [%s], rules: [{}]}}`
+	return fmt.Sprintf(format, namespace, generation, listener, hosts)
+}
+
+func tenantListener(namespace, host string) string {
+	const format = `{kind: ListenerSet, metadata: {name: set, namespace: %s}, ` +
+		`spec: {parentRef: {name: gw, namespace: ns}, listeners: [{name: l, port: 80, protocol: HTTP, hostname: %q}]}}`
+	return fmt.Sprintf(format, namespace, host)
+}
+
+// servingNamespaces returns the namespaces of the routes in one virtual host of port 80.
+func servingNamespaces(result *translate.Result, name string) string {
+	var namespaces []string
+	for _, host := range result.Ports[0].Servers[0].Hosts {
+		for _, route := range host.Routes {
+			if slices.Contains(host.Names, name) {
+				namespaces = append(namespaces, strings.Split(route.Rule.Name, "/")[1])
+			}
+		}
+	}
+	return strings.Join(namespaces, " ")
+}
+
+// storeStatuses gives the routes the statuses that the operator would have written for the result.
+func storeStatuses(cluster *objects.Cluster, result *translate.Result) {
+	for _, route := range translate.OfType[*gatewayv1.HTTPRoute](cluster.Objects) {
+		for _, parent := range result.Verdicts[translate.RefTo(route)].Parents {
+			route.Status.Parents = append(route.Status.Parents, gatewayv1.RouteParentStatus{ParentRef: parent.Ref, Conditions: parent.Conditions})
+		}
+	}
+}
+
+func TestAnOlderRouteCannotBeEditedToTakeAHostName(t *testing.T) {
+	victim := tenantRoute("victim", "http", "shop.test", 1)
+	edited := tenantRoute("older", "http", "older.test, shop.test", 2)
+	steps := [][]string{
+		{sharedGateway, tenantRoute("older", "http", "older.test", 1), victim},
+		{sharedGateway, edited, victim},
+		{sharedGateway, edited, victim, exclusive},
+		{sharedGateway, edited, victim, exclusive},
+		{sharedGateway, edited, exclusive},
+	}
+	want := []string{"victim", "older victim", "victim", "victim", "older"}
+	for _, restarts := range []bool{false, true} {
+		previous := &translate.Result{}
+		for i, documents := range steps {
+			cluster := newCluster(documents...)
+			if restarts {
+				storeStatuses(cluster, previous)
+				previous = nil
+			}
+			previous = translate.Translate(cluster.Load(), previous, time.Now())
+			if got := servingNamespaces(previous, "shop.test"); got != want[i] {
+				t.Errorf("with restarts %t, step %d: %q serve the host name, want %q", restarts, i, got, want[i])
+			}
+		}
+	}
+}
+
+func TestANameBeneathALaterWildcardSurvivesARestart(t *testing.T) {
+	exact := tenantRoute("exact", "http", "a.shop.test", 1)
+	before := newCluster(sharedGateway, exclusive, tenantRoute("wide", "http", "wide.test", 1), exact).Translate(time.Now())
+	cluster := newCluster(sharedGateway, exclusive, tenantRoute("wide", "http", `"*.shop.test"`, 2), exact)
+	storeStatuses(cluster, translate.Translate(cluster.Load(), before, time.Now()))
+	result := cluster.Translate(time.Now())
+	if got := servingNamespaces(result, "a.shop.test") + " " + servingNamespaces(result, "*.shop.test"); got != "exact wide" {
+		t.Errorf("got\n%s", describe(result))
+	}
+}
+
+func TestWhatClaimsAHostName(t *testing.T) {
+	onlyHTTP := policy("exclusive", "{kind: Gateway, name: gw, sectionName: http}", "exclusiveHostnames: true")
+	for name, tc := range map[string]struct {
+		earlier []string
+		want    string
+	}{
+		"a route on another listener":       {[]string{exclusive, tenantRoute("a", "dev", "shop.test", 1)}, ""},
+		"a wildcard":                        {[]string{exclusive, tenantRoute("a", "http", `"*.test"`, 1)}, ""},
+		"a tenant's listener":               {[]string{exclusive, tenantListener("a", "*.test")}, ""},
+		"not a route without host names":    {[]string{exclusive, tenantRoute("a", "http", "", 1)}, "late"},
+		"not the Gateway owner's wildcard":  {[]string{exclusive, tenantRoute("ns", "http", `"*.test"`, 1)}, "late ns"},
+		"not a route on a shared listener":  {[]string{onlyHTTP, tenantRoute("a", "dev", "shop.test", 1)}, "late"},
+		"not a route that does not attach":  {[]string{exclusive, tenantRoute("a", "missing", "shop.test", 1)}, "late"},
+		"nothing while the setting is off":  {[]string{gatewayPolicy("p", "exclusiveHostnames: false"), tenantRoute("a", "http", "shop.test", 1)}, "a late"},
+		"another name of another namespace": {[]string{exclusive, tenantRoute("a", "http", "a.shop.test", 1)}, "late"},
+	} {
+		documents := slices.Concat([]string{sharedGateway}, tc.earlier, []string{tenantRoute("late", "http", "shop.test", 1)})
+		result := newCluster(documents...).Translate(time.Now())
+		if got := servingNamespaces(result, "shop.test"); got != tc.want {
+			t.Errorf("%s: %q serve the host name, want %q:\n%s", name, got, tc.want, describe(result))
+		}
+	}
+}
+
+func TestALaterListenerCannotTakeOverAHostName(t *testing.T) {
+	for _, host := range []string{"shop.test", "*.test"} {
+		result := newCluster(sharedGateway, exclusive, tenantRoute("a", "http", "shop.test", 1), tenantListener("b", host)).Translate(time.Now())
+		if got := servingNamespaces(result, "shop.test"); got != "a" || !strings.Contains(describe(result), "listener l Accepted=False HostnameConflict") {
+			t.Errorf("with a listener for %s:\n%s", host, describe(result))
+		}
+	}
+}
