@@ -353,7 +353,7 @@ spec:
                     default: 1s
                     description: |-
                       Timeout is how long a probe waits for a response.
-                      It can be at most 3s, because a proxy accepts no further update until it has probed a new backend once.
+                      It can be at most 3s, because a proxy that starts without the operator may wait for the first probes before it becomes ready.
                     maxLength: 14
                     pattern: ^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$
                     type: string

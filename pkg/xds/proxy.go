@@ -1,6 +1,7 @@
 package xds
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -40,6 +41,9 @@ type proxy struct {
 	// handover has the Envoy clusters that were on their cluster IP when the proxy returned from an outage. They keep it beside
 	// the pods until endHandover, because a pod with a health check is unhealthy until its first probe.
 	handover map[string]bool
+	warming  warming
+	// standIns has the Envoy clusters whose warming was interrupted, until their first probes have ended.
+	standIns map[string]standIn
 }
 
 // A rejection records that Envoy rejected (NACKed) a part of one snapshot.
@@ -139,6 +143,16 @@ func (p *proxy) advance(target *Snapshot) bool {
 	return true
 }
 
+// awaitsReply reports whether the update to the target is waiting for something that Envoy is bound to send.
+func (p *proxy) awaitsReply(target *Snapshot) bool {
+	for k := range kinds {
+		if p.watches[k].pending != nil && (k != endpoints || p.endpointsReady != target) {
+			return true
+		}
+	}
+	return p.watches[clusters].open && p.mayBeWarming() && p.warming.interruptions < maxInterruptions
+}
+
 // updateEndpoints queues changed endpoints, and reports whether every Envoy cluster has acknowledged endpoints. They need not be
 // the latest, or constant pod churn would block every update.
 func (p *proxy) updateEndpoints(target *Snapshot) bool {
@@ -174,14 +188,14 @@ func (p *proxy) updateEndpoints(target *Snapshot) bool {
 
 // endpointsOf returns the endpoints that the proxy should have for one of the target's Envoy clusters.
 func (p *proxy) endpointsOf(cluster string, target *Snapshot) *discoveryv3.Resource {
-	live := p.live.get(cluster, target)
-	switch {
-	case live == nil:
-		return target.resources[endpoints][cluster]
-	case p.handover[cluster]:
-		return withClusterIP(live)
+	resource := cmp.Or(p.live.get(cluster, target), target.resources[endpoints][cluster])
+	if s, found := p.standIns[cluster]; found {
+		resource = withStandIns(resource, s.round)
 	}
-	return live
+	if p.handover[cluster] {
+		resource = withClusterIP(resource)
+	}
+	return resource
 }
 
 // update queues the target's resources of one kind that the proxy lacks, and reports whether it has acknowledged them all.
@@ -220,6 +234,7 @@ func (p *proxy) send(k kind, target *Snapshot, resources []*discoveryv3.Resource
 	if k == clusters {
 		p.endpointsReady = nil
 		p.pruned = nil
+		p.startWarming(target, resources)
 	}
 	w := &p.watches[k]
 	w.needsFirstResponse = false

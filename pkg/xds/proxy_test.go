@@ -51,10 +51,11 @@ type fakeProxy struct {
 	group   *ProxyGroup
 	session *session
 	proxy   proxy
+	now     time.Time
 }
 
 func connect(t *testing.T, g *ProxyGroup, node string) *fakeProxy {
-	s := &fakeProxy{t: t, group: g, session: &session{node: node, opened: time.Now()}}
+	s := &fakeProxy{t: t, group: g, now: time.Now(), session: &session{node: node, opened: time.Now()}}
 	if err := g.addSession(s.session); err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +65,7 @@ func connect(t *testing.T, g *ProxyGroup, node string) *fakeProxy {
 // step sends a request, or wakes the session if it is nil, and checks the responses. want looks like "cluster +a -b; route +r".
 func (s *fakeProxy) step(request *discoveryv3.DeltaDiscoveryRequest, want string) {
 	s.t.Helper()
-	if err := s.group.step(s.session, &s.proxy, request); err != nil {
+	if err := s.group.step(s.session, &s.proxy, request, s.now); err != nil {
 		s.t.Fatal(err)
 	}
 	var sent []string
@@ -155,12 +156,42 @@ func TestAChangedClusterGetsItsEndpointsAgain(t *testing.T) {
 	s.step(nil, "endpoints +a")
 }
 
-func TestASupersededClusterIsNotLeftWarming(t *testing.T) {
+func TestAStartedUpdateIsFinishedBeforeTheNext(t *testing.T) {
 	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
 	s := start(t, g, "p")
+	started := routedTo(t, "b")
+	g.Publish(started)
+	s.step(nil, "cluster +b")
+	g.Publish(routedTo(t, "skipped"))
+	s.subscribe(endpoints, "b", "endpoints +b")
+	s.ack(endpoints, "")
+	g.Publish(routedTo(t, "c"))
+	s.ack(clusters, "route +r")
+	s.ack(routes, "cluster -a")
+	s.ack(clusters, "cluster +c")
+	if g.State().Good != started {
+		t.Error("the finished update is not the last good one")
+	}
+	wantState(t, g, `map[p:false] "" rolledBack=false`)
+}
+
+func TestAnUpdateThatCannotFinishDoesNotHoldUpTheNext(t *testing.T) {
+	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
+	s := start(t, g, "p")
+	g.Publish(snapshotOf(t, "cluster/a", "endpoints/a", "listener/l", "route/r=a", "secret/never-requested"))
+	s.step(nil, "")
+	g.Publish(withRoute(t, "next"))
+	s.step(nil, "route +r")
+}
+
+func TestARolledBackClusterIsNotLeftWarming(t *testing.T) {
+	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
+	s := start(t, g, "p")
+	other := start(t, g, "q")
 	g.Publish(routedTo(t, "b"))
 	s.step(nil, "cluster +b")
-	g.Publish(routedTo(t, "a"))
+	other.step(nil, "cluster +b")
+	other.nack(clusters, "cluster -b")
 	s.subscribe(endpoints, "b", "endpoints -b")
 	s.ack(endpoints, "")
 	s.ack(clusters, "cluster -b")
@@ -230,7 +261,7 @@ func TestSubscribedNamesAreLimited(t *testing.T) {
 	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
 	subscribe := func(names ...string) error {
 		s := connect(t, g, "n")
-		return g.step(s.session, &s.proxy, &discoveryv3.DeltaDiscoveryRequest{TypeUrl: typeURLs[routes], ResourceNamesSubscribe: names})
+		return g.step(s.session, &s.proxy, &discoveryv3.DeltaDiscoveryRequest{TypeUrl: typeURLs[routes], ResourceNamesSubscribe: names}, s.now)
 	}
 	var many []string
 	for i := range 60_000 {

@@ -44,6 +44,15 @@ type State struct {
 	RolledBack bool
 }
 
+// A publication is a snapshot that a proxy is sent.
+type publication struct {
+	snapshot *Snapshot
+	// serial orders the snapshots that have been the desired one. It is 0 for a snapshot that is sent as a fallback.
+	serial uint64
+}
+
+func (p publication) isDesired() bool { return p.serial > 0 }
+
 // A ProxyGroup is the xDS state of one instance: its configuration and the proxies that share it. Groups share no state.
 type ProxyGroup struct {
 	observer Observer
@@ -51,7 +60,9 @@ type ProxyGroup struct {
 
 	mu                sync.Mutex
 	desired, lastGood *Snapshot
-	publishedAt       time.Time
+	// desiredSerial and lastGoodSerial are the serials of their publications.
+	desiredSerial, lastGoodSerial uint64
+	publishedAt                   time.Time
 	// nack is the first rejection of the desired snapshot.
 	nack     rejection
 	sessions map[*session]struct{}
@@ -62,12 +73,13 @@ type ProxyGroup struct {
 // NewProxyGroup returns a ProxyGroup that serves the desired snapshot.
 func NewProxyGroup(desired *Snapshot, history History, observer Observer) *ProxyGroup {
 	return &ProxyGroup{
-		observer: observer,
-		closed:   make(chan struct{}),
-		desired:  desired,
-		lastGood: history.Good,
-		nack:     rejection{version: history.RejectedVersion, reason: history.RejectedReason},
-		sessions: map[*session]struct{}{},
+		observer:      observer,
+		closed:        make(chan struct{}),
+		desired:       desired,
+		desiredSerial: 1,
+		lastGood:      history.Good,
+		nack:          rejection{version: history.RejectedVersion, reason: history.RejectedReason},
+		sessions:      map[*session]struct{}{},
 	}
 }
 
@@ -90,6 +102,7 @@ func (g *ProxyGroup) Retry() {
 }
 
 func (g *ProxyGroup) resend() {
+	g.desiredSerial++
 	g.publishedAt = time.Now()
 	g.nack = rejection{}
 	for s := range g.sessions {
@@ -170,44 +183,46 @@ func (g *ProxyGroup) rolledBack() bool {
 	return g.nack.version == g.desired.version && g.lastGood != nil && g.lastGood.version != g.desired.version
 }
 
-// target returns the snapshot that the session should be sent, or nil if it has rejected every candidate.
-func (g *ProxyGroup) target(s *session) *Snapshot {
+// target returns what the session should end up with. That has no snapshot if the proxy has rejected every candidate.
+func (g *ProxyGroup) target(s *session) publication {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	shared := g.desired
+	shared := publication{snapshot: g.desired, serial: g.desiredSerial}
 	if g.rolledBack() {
-		shared = g.lastGood
+		shared = publication{snapshot: g.lastGood}
 	}
 	// A proxy that alone rejects a snapshot, such as a pod with another Envoy version, uses its own fallback. It must not roll
 	// back the proxies that accepted the snapshot.
-	for _, candidate := range []*Snapshot{shared, s.fallback} {
-		if candidate != nil && candidate.version != s.nack.version && !slices.Contains(s.nackedFallbacks, candidate.version) {
+	for _, candidate := range []publication{shared, {snapshot: s.fallback}} {
+		version := candidate.snapshot.Version()
+		if version != "" && version != s.nack.version && !slices.Contains(s.nackedFallbacks, version) {
 			return candidate
 		}
 	}
-	return nil
+	return publication{}
 }
 
 // recordProgress records whether the proxy has acknowledged the whole target. When it newly has, the observer is notified,
-// and a target that is the desired snapshot becomes the last good one, unless it has been rolled back.
-func (g *ProxyGroup) recordProgress(s *session, target *Snapshot, inSync bool) {
+// and the target becomes the last good snapshot, unless that is a later one or the desired one has been rolled back.
+func (g *ProxyGroup) recordProgress(s *session, target publication, inSync bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !inSync {
 		s.inSync = false
 		return
 	}
-	if s.inSync && s.lastGood == target {
+	if target.serial > g.lastGoodSerial && !g.rolledBack() {
+		g.lastGood = target.snapshot
+		g.lastGoodSerial = target.serial
+	}
+	if s.inSync && s.lastGood == target.snapshot {
 		return
 	}
-	if target.version == g.desired.version && !g.rolledBack() {
-		if s.lastGood.Version() != target.version && s.opened.Before(g.publishedAt) {
-			g.observer.Acknowledged(time.Since(g.publishedAt))
-		}
-		g.lastGood = g.desired
+	if target.serial == g.desiredSerial && s.lastGood.Version() != target.snapshot.version && s.opened.Before(g.publishedAt) {
+		g.observer.Acknowledged(time.Since(g.publishedAt))
 	}
-	s.lastGood = target
-	s.fallback = target
+	s.lastGood = target.snapshot
+	s.fallback = target.snapshot
 	s.inSync = true
 	g.observer.Changed()
 }

@@ -145,8 +145,11 @@ func encodeLocality(encodedEndpoints ...[]byte) []byte {
 // encodeClusterIP exempts the endpoint from health checks. Otherwise it would be unhealthy until its first probe, and a single
 // failing pod could make the whole Service unhealthy.
 func encodeClusterIP(address serviceAddress) []byte {
-	exemption := encodeBytes(healthCheckConfigField, encodeVarint(disableHealthCheckField, 1))
-	return append(encodeEndpoint(address.host, address.port), exemption...)
+	return append(encodeEndpoint(address.host, address.port), encodeExemption()...)
+}
+
+func encodeExemption() []byte {
+	return encodeBytes(healthCheckConfigField, encodeVarint(disableHealthCheckField, 1))
 }
 
 func encodeEndpoint(ip string, port uint16) []byte {

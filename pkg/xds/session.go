@@ -29,6 +29,8 @@ type session struct {
 	node   string
 	opened time.Time
 	wake   chan struct{}
+	// pinned is the publication that the proxy is being updated to. Only the session's goroutine uses it.
+	pinned publication
 
 	// The ProxyGroup's mutex protects the remaining fields.
 
@@ -71,8 +73,11 @@ func (g *ProxyGroup) serve(stream stream, live *Endpoints) error {
 	p := proxy{live: live.newWatcher(s.notify)}
 	defer p.live.stop()
 	var handoverEnd <-chan time.Time
+	timer := time.NewTimer(0)
+	defer timer.Stop()
 	for {
-		if err := g.step(s, &p, request); err != nil {
+		now := time.Now()
+		if err := g.step(s, &p, request, now); err != nil {
 			return status.Error(codes.InvalidArgument, err.Error())
 		}
 		for _, response := range p.outbox {
@@ -85,9 +90,14 @@ func (g *ProxyGroup) serve(stream stream, live *Endpoints) error {
 		if handoverEnd == nil && len(p.handover) > 0 {
 			handoverEnd = time.After(handoverPeriod)
 		}
+		timer.Stop()
+		if deadline := p.warmingDeadline(now); !deadline.IsZero() {
+			timer.Reset(time.Until(deadline))
+		}
 
 		select {
 		case request = <-requests:
+		case <-timer.C:
 		case <-s.wake:
 		case <-handoverEnd:
 			p.endHandover()
@@ -103,7 +113,7 @@ func (g *ProxyGroup) serve(stream stream, live *Endpoints) error {
 }
 
 // step processes the request, which may be nil, and queues the next responses.
-func (g *ProxyGroup) step(s *session, p *proxy, request *discoveryv3.DeltaDiscoveryRequest) error {
+func (g *ProxyGroup) step(s *session, p *proxy, request *discoveryv3.DeltaDiscoveryRequest, now time.Time) error {
 	if request != nil {
 		rejected, err := p.receive(request)
 		err = errors.Join(err, g.checkNameLimit(s, p))
@@ -111,13 +121,32 @@ func (g *ProxyGroup) step(s *session, p *proxy, request *discoveryv3.DeltaDiscov
 			return err
 		}
 		if rejected != nil {
+			s.pinned = publication{}
 			g.recordNack(s, *rejected)
 		}
 	}
 	target := g.target(s)
-	inSync := target != nil && p.advance(target)
-	g.recordProgress(s, target, inSync)
+	p.limitWarming(target.snapshot, now)
+
+	// An update that has started is finished before the next. Otherwise a stream of changes to Envoy clusters would keep the proxy
+	// at the first step for ever. A rollback does not wait.
+	if pinned := s.pinned; pinned.isDesired() && target.isDesired() && pinned != target {
+		if !g.deliver(s, p, pinned) && p.awaitsReply(pinned.snapshot) {
+			return nil
+		}
+	}
+	s.pinned = target
+	if g.deliver(s, p, target) {
+		s.pinned = publication{}
+	}
 	return nil
+}
+
+// deliver queues the next responses towards the target, and reports whether the proxy is in sync with it.
+func (g *ProxyGroup) deliver(s *session, p *proxy, target publication) bool {
+	inSync := target.snapshot != nil && p.advance(target.snapshot)
+	g.recordProgress(s, target, inSync)
+	return inSync
 }
 
 // checkNameLimit limits the resource names that proxies can make the server store. Each proxy may send as many as its old and new

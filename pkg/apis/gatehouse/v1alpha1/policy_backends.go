@@ -107,7 +107,7 @@ type HealthCheck struct {
 	Interval Duration `json:"interval,omitempty"`
 
 	// Timeout is how long a probe waits for a response.
-	// It can be at most 3s, because a proxy accepts no further update until it has probed a new backend once.
+	// It can be at most 3s, because a proxy that starts without the operator may wait for the first probes before it becomes ready.
 	// +kubebuilder:validation:XValidation:rule="duration(self) <= duration('3s')",message="must be at most 3s"
 	// +kubebuilder:default="1s"
 	// +optional

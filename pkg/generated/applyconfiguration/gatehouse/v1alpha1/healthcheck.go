@@ -16,7 +16,7 @@ type HealthCheckApplyConfiguration struct {
 	// Interval is the time between two probes of one endpoint. It must be at least 100ms.
 	Interval *gatehousev1alpha1.Duration `json:"interval,omitempty"`
 	// Timeout is how long a probe waits for a response.
-	// It can be at most 3s, because a proxy accepts no further update until it has probed a new backend once.
+	// It can be at most 3s, because a proxy that starts without the operator may wait for the first probes before it becomes ready.
 	Timeout *gatehousev1alpha1.Duration `json:"timeout,omitempty"`
 	// UnhealthyThreshold is the number of consecutive unanswered probes that makes an endpoint unhealthy.
 	// A response with a wrong status makes it unhealthy immediately.
