@@ -1,5 +1,6 @@
-// Package agent is the sidecar of a proxy pod. It relays Envoy's ADS connection to the operator, and drains Envoy at shutdown.
-// While the operator is unreachable, it serves a new Envoy the saved configuration, and a running one its Services' addresses.
+// Package agent is the sidecar of a proxy pod. It relays Envoy's ADS connection to the operator, keeps the counts of rate limits,
+// and drains Envoy at shutdown. While the operator is unreachable, it serves a new Envoy the saved configuration, and a running one
+// its Services' addresses.
 package agent
 
 import (
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
+	"gatehouse.dev/gatehouse/pkg/internal/ratelimit"
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
@@ -49,17 +51,17 @@ func DefaultConfig() Config {
 
 // Run runs the agent until the context is cancelled. It then drains Envoy and returns.
 func Run(ctx context.Context, config Config) error {
-	socket := filepath.Join(config.SocketDir, proxypod.XDSSocket)
-	if err := os.Remove(socket); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	envoyListener, err := new(net.ListenConfig).Listen(ctx, "unix", socket)
+	limitsListener, err := listenUnix(ctx, filepath.Join(config.SocketDir, proxypod.LimitsSocket))
 	if err != nil {
 		return err
+	}
+	envoyListener, err := listenUnix(ctx, filepath.Join(config.SocketDir, proxypod.XDSSocket))
+	if err != nil {
+		return errors.Join(err, limitsListener.Close())
 	}
 	hookListener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)
 	if err != nil {
-		return errors.Join(err, envoyListener.Close())
+		return errors.Join(err, envoyListener.Close(), limitsListener.Close())
 	}
 
 	envoy := newAdminClient(config.SocketDir)
@@ -67,13 +69,14 @@ func Run(ctx context.Context, config Config) error {
 	hook := &http.Server{Handler: preStopHook(ctx.Done(), drained), ReadHeaderTimeout: 2 * time.Second, MaxHeaderBytes: 4 << 10}
 	hook.SetKeepAlivesEnabled(false)
 
-	// The relay outlives ctx, so that Envoy still receives updates while it drains.
+	// The relay and the counts outlive ctx, because Envoy still needs them while it drains.
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop()
-	failed := make(chan error, 2)
+	failed := make(chan error, 3)
 	running.Go(func() { failed <- newRelay(config, envoy).run(background, envoyListener) })
+	running.Go(func() { failed <- ratelimit.Serve(background, limitsListener) })
 	running.Go(func() { failed <- hook.Serve(hookListener) })
 	startup, cancelStartup := context.WithCancel(ctx)
 	defer cancelStartup()
@@ -92,6 +95,14 @@ func Run(ctx context.Context, config Config) error {
 		return errors.Join(err, hook.Close())
 	}
 	return err
+}
+
+// listenUnix replaces the socket that an earlier agent may have left.
+func listenUnix(ctx context.Context, socket string) (net.Listener, error) {
+	if err := os.Remove(socket); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return new(net.ListenConfig).Listen(ctx, "unix", socket)
 }
 
 // sleep waits for the duration. It returns false if the context is cancelled first.

@@ -26,11 +26,13 @@ type perFilter = map[string]*anypb.Any
 
 // httpFilters returns the filters of every listener, which are disabled until a route configuration enables them. A route and its
 // policy are therefore one resource, which Envoy accepts or rejects as a whole, and a policy change drains no connection.
-func (b *builder) httpFilters() []*hcmv3.HttpFilter {
+func (b *builder) httpFilters(routes string) []*hcmv3.HttpFilter {
 	filters := []*hcmv3.HttpFilter{
 		b.httpFilter(corsFilter, &corsv3.Cors{}), // It comes first, because a preflight request has no credentials.
+		b.agentLimitFilter(beforeAccessFilters, routes),
 		b.httpFilter(limitFilters[beforeAccessFilters], &limitv3.LocalRateLimit{StatPrefix: limitStatPrefix}),
 		b.httpFilter(chainFilter, &chainv3.FilterChainConfig{}),
+		b.agentLimitFilter(afterAccessFilters, routes),
 		b.httpFilter(limitFilters[afterAccessFilters], &limitv3.LocalRateLimit{StatPrefix: limitStatPrefix}),
 	}
 	for _, filter := range filters {
@@ -54,6 +56,7 @@ func (b *builder) filtersOfRule(rule *model.Rule, trustedHops uint32) (configs p
 		filters = append(filters, b.extension(encoding, &compressorv3.Compressor{CompressorLibrary: library}))
 	}
 	configs = b.chain(filters)
+	b.addLimitQueries(configs, rule.Limits)
 	if rule.CORS != nil {
 		configs[corsFilter] = b.corsPolicy(rule.CORS)
 	}

@@ -116,7 +116,7 @@ func (b *builder) edgeConnectionManager(listener, routes string, port model.Port
 	return &hcmv3.HttpConnectionManager{
 		StatPrefix:     proxypod.TrafficStatPrefix + listener,
 		RouteSpecifier: &hcmv3.HttpConnectionManager_Rds{Rds: &hcmv3.Rds{RouteConfigName: routes, ConfigSource: fromADS()}},
-		HttpFilters:    b.httpFilters(),
+		HttpFilters:    b.httpFilters(routes),
 		Tracing:        b.tracing(port.Tracing),
 		AccessLog:      b.accessLog(requestLogFormat),
 		UpgradeConfigs: []*hcmv3.HttpConnectionManager_UpgradeConfig{{UpgradeType: "websocket"}},

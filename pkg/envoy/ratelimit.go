@@ -30,6 +30,13 @@ const (
 	afterAccessFilters
 )
 
+func stageOf(limit *model.RateLimit) int {
+	if limit.ByAddress {
+		return beforeAccessFilters
+	}
+	return afterAccessFilters
+}
+
 var limitFilters = [...]string{beforeAccessFilters: "gatehouse.limit_by_address", afterAccessFilters: "gatehouse.limit"}
 
 const (
@@ -38,7 +45,8 @@ const (
 	// maxBuckets limits the client addresses or header values that one limit tracks. Envoy evicts the least recently used.
 	maxBuckets = 10_000
 	// maxCountedBytes truncates a header value, which takes memory for as long as its bucket exists.
-	maxCountedBytes = "1024"
+	maxCountedBytes     = "1024"
+	countedHeaderPrefix = "x-gatehouse-counted-"
 )
 
 // limitMetadataKey returns the key under which a route's metadata names the limit. Limits of the same index and type share a key,
@@ -62,6 +70,7 @@ func withLimits(metadata *corev3.Metadata, limits []*model.RateLimit) *corev3.Me
 }
 
 // addLimits puts the token buckets on the route configuration. On routes, each match and host name would get its own bucket.
+// They count only the requests that the agent has not counted.
 func (b *builder) addLimits(configs perFilter, limits []*model.RateLimit) {
 	slices.SortFunc(limits, func(a, b *model.RateLimit) int { return strings.Compare(a.Name, b.Name) })
 	limits = slices.CompactFunc(limits, func(a, b *model.RateLimit) bool { return a.Name == b.Name })
@@ -79,7 +88,7 @@ func (b *builder) addLimits(configs perFilter, limits []*model.RateLimit) {
 			RateLimitedAsResourceExhausted:  true,
 		}
 		for _, limit := range limits {
-			if limit.ByAddress != (stage == beforeAccessFilters) {
+			if stageOf(limit) != stage {
 				continue
 			}
 			entries, actions := limitDescriptor(limit)
@@ -93,6 +102,8 @@ func (b *builder) addLimits(configs perFilter, limits []*model.RateLimit) {
 			}
 		}
 		if len(keys) > 0 {
+			b.addLimitsCluster()
+			enforceAgentResult(filter, stage)
 			configs[name] = b.pack(filter)
 		}
 	}
@@ -105,10 +116,11 @@ func limitDescriptor(limit *model.RateLimit) (entries []*descriptorv3.RateLimitD
 	actions = append(actions, &routev3.RateLimit_Action{ActionSpecifier: &routev3.RateLimit_Action_Metadata{Metadata: &routev3.RateLimit_Action_MetaData{
 		DescriptorKey: "limit",
 		Source:        routev3.RateLimit_Action_MetaData_ROUTE_ENTRY,
-		MetadataKey: &metadatav3.MetadataKey{
-			Key: limitsKey, Path: []*metadatav3.MetadataKey_PathSegment{{Segment: &metadatav3.MetadataKey_PathSegment_Key{Key: limitMetadataKey(limit)}}},
-		},
+		MetadataKey:   metadataKey(limitsKey, limitMetadataKey(limit)),
 	}}})
+	entry, action := unlessCounted(stageOf(limit))
+	entries = append(entries, entry)
+	actions = append(actions, action)
 	by := &routev3.RateLimit_Action{}
 	switch {
 	case limit.ByAddress:
@@ -125,8 +137,16 @@ func limitDescriptor(limit *model.RateLimit) (entries []*descriptorv3.RateLimitD
 	return entries, append(actions, by)
 }
 
+func metadataKey(namespace string, path ...string) *metadatav3.MetadataKey {
+	key := &metadatav3.MetadataKey{Key: namespace}
+	for _, segment := range path {
+		key.Path = append(key.Path, &metadatav3.MetadataKey_PathSegment{Segment: &metadatav3.MetadataKey_PathSegment_Key{Key: segment}})
+	}
+	return key
+}
+
 func countedHeader(limit *model.RateLimit) string {
-	return fmt.Sprint("x-gatehouse-counted-", limit.Index)
+	return fmt.Sprint(countedHeaderPrefix, limit.Index)
 }
 
 // countedHeaders returns the names of the header copies that limits use in place of a client's headers, and a filter that makes

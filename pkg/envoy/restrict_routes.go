@@ -192,5 +192,9 @@ func (r *parsedRoute) close(response *routev3.Route_DirectResponse) {
 	if limits := r.GetMetadata().GetFilterMetadata()[limitsKey]; limits != nil {
 		closed.Metadata = &corev3.Metadata{FilterMetadata: map[string]*structpb.Struct{limitsKey: limits}}
 	}
+	byAddress := agentLimitFilters[beforeAccessFilters]
+	if query := r.GetTypedPerFilterConfig()[byAddress]; query != nil {
+		closed.TypedPerFilterConfig = perFilter{byAddress: query}
+	}
 	r.Route = closed
 }

@@ -84,8 +84,11 @@ type ExternalAuth struct {
 // RateLimit allows Requests in each Period. All rules that have it share its counters.
 // There is one counter for each client address if ByAddress is set, one for each value of Header if that is set, and otherwise one.
 type RateLimit struct {
-	// Name is unique in an Instance. Index is the limit's position in the list of its rule or host.
-	Name      string
+	// Name is unique in an Instance, and the counters last for as long as it stays the same.
+	Name string
+	// Namespace is that of the limit's policy.
+	Namespace string
+	// Index is the limit's position in the list of its rule or host.
 	Index     int
 	Requests  uint32
 	Period    time.Duration

@@ -57,7 +57,8 @@ type policyAttachment struct {
 func newPolicyAttachment(policy *trafficPolicy, section *sectionOfPolicy, target string) *policyAttachment {
 	attachment := &policyAttachment{sectionOfPolicy: section, policy: policy, target: target}
 	for _, limit := range section.compiled.rateLimits {
-		limit.Name = fmt.Sprintf("%s %d", target, limit.Index)
+		limit.Name = rateLimitName(target, &limit)
+		limit.Namespace = policy.ref.Namespace
 		attachment.rateLimits = append(attachment.rateLimits, &limit)
 	}
 	return attachment

@@ -2,8 +2,10 @@ package translate
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"gatehouse.dev/gatehouse/pkg/model"
@@ -88,16 +90,35 @@ func compileLoadBalancer(_ *policyCompiler, policy *policySpec) (compiledSection
 
 func compileRateLimits(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
 	var compiled compiledSection
+	seen := sets.New[model.RateLimit]()
 	for i, spec := range policy.RateLimits {
-		compiled.rateLimits = append(compiled.rateLimits, model.RateLimit{
-			Index:     i,
+		limit := model.RateLimit{
 			Requests:  uint32(spec.Requests),
 			Period:    rateLimitPeriods[spec.Per],
 			ByAddress: spec.By == "ClientAddress",
 			Header:    lower(spec.Header),
-		})
+		}
+		// Equal limits have one name and one count, which a request must use only once.
+		if seen.Has(limit) {
+			continue
+		}
+		seen.Insert(limit)
+		limit.Index = i
+		compiled.rateLimits = append(compiled.rateLimits, limit)
 	}
 	return compiled, nil
+}
+
+// rateLimitName identifies a limit by its target and its content, so that its count survives every other edit of its policy.
+func rateLimitName(target string, limit *model.RateLimit) string {
+	name := fmt.Sprintf("%s %d/%.0fs", target, limit.Requests, limit.Period.Seconds())
+	switch {
+	case limit.ByAddress:
+		return name + " by address"
+	case limit.Header != "":
+		return name + " by header " + limit.Header
+	}
+	return name
 }
 
 func compileMaxRequestBytes(_ *policyCompiler, policy *policySpec) (compiledSection, error) {

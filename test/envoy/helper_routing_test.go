@@ -30,6 +30,7 @@ func (r *rig) cluster(handler http.HandlerFunc, text string) *objects.Cluster {
 func (r *rig) clusterAt(backend net.Listener, text string) *objects.Cluster {
 	service := serviceAt("backend", backend)
 	c := objects.Parse(strings.NewReplacer("$PORT", fmt.Sprint(r.port), "$BACKEND", fmt.Sprintf("{name: backend, port: %d}", service.Spec.Ports[0].Port)).Replace(text))
+	service.Annotations = map[string]string{socketDirAnnotation: r.socketDir}
 	c.Add(service)
 	return c
 }
@@ -42,7 +43,7 @@ func serviceAt(name string, listener net.Listener) *corev1.Service {
 }
 
 func resourcesOf(c *objects.Cluster) envoy.Resources {
-	return must(envoy.Build(model.Instance{Families: model.Families{IPv4: true}, Ports: c.Translate(time.Now()).Ports}))
+	return withSocketDir(c, must(envoy.Build(model.Instance{Families: model.Families{IPv4: true}, Ports: c.Translate(time.Now()).Ports})))
 }
 
 func snapshotOf(c *objects.Cluster) *xds.Snapshot { return must(xds.NewSnapshot(resourcesOf(c))) }

@@ -1,6 +1,7 @@
 # show: RouteConfiguration port-80 | typed_per_filter_config
 # show: RouteConfiguration port-80 | virtual_hosts.0.routes.0.metadata
 # show: RouteConfiguration port-80 | virtual_hosts.0.routes.0.typed_per_filter_config
+# show: Cluster gatehouse-limits
 kind: HTTPRoute
 metadata: {name: shop}
 spec:

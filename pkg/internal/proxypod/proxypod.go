@@ -28,6 +28,8 @@ const (
 const (
 	AdminSocket = "admin.sock"
 	XDSSocket   = "xds.sock"
+	// LimitsSocket is where the agent counts requests for rate limits. Pods of release v0.1.0 do not have it.
+	LimitsSocket = "limits.sock"
 )
 
 // Keys of the proxy Secret, which are also the names of the files in SecretDir.
