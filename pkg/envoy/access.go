@@ -1,7 +1,6 @@
 package envoy
 
 import (
-	mutationrulesv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	apikeyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/api_key_auth/v3"
 	basicv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/basic_auth/v3"
@@ -81,13 +80,7 @@ func apiKeyAuth(key *model.APIKey) *apikeyv3.ApiKeyAuth {
 }
 
 func removeHeaders(headers []string) *mutationv3.HeaderMutation {
-	mutations := &mutationv3.Mutations{}
-	for _, name := range headers {
-		mutations.RequestMutations = append(mutations.RequestMutations, &mutationrulesv3.HeaderMutation{
-			Action: &mutationrulesv3.HeaderMutation_Remove{Remove: name},
-		})
-	}
-	return &mutationv3.HeaderMutation{Mutations: mutations}
+	return &mutationv3.HeaderMutation{Mutations: &mutationv3.Mutations{RequestMutations: removals(headers)}}
 }
 
 func (b *builder) externalAuth(external *model.ExternalAuth) *authzv3.ExtAuthz {

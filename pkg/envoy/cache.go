@@ -54,7 +54,10 @@ func (b *builder) encodedRoute(route model.Route, port model.Port) []byte {
 	// A route with an access policy is always rebuilt, because building it may add Envoy clusters.
 	if !found || rule.Guards != nil || cached.source != route && !reflect.DeepEqual(cached.source, route) {
 		cached = encodedRoute{encoded: b.encode(b.route(route, port))}
-	} else if forwards(rule) {
+		if twin, hasTwin := route.CanonicalTwin(); hasTwin {
+			cached.encoded = append(cached.encoded, b.encode(b.route(twin, port))...)
+		}
+	} else if rule.Forwards() {
 		for _, destination := range rule.Destinations {
 			b.cluster(destination.Backend)
 		}

@@ -6,6 +6,7 @@ import (
 	gzipv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/compression/gzip/compressor/v3"
 	zstdv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/compression/zstd/compressor/v3"
 	sizev3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/body_size_limit/v3"
+	compositev3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/composite/v3"
 	compressorv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/compressor/v3"
 	corsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/cors/v3"
 	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
@@ -28,7 +29,8 @@ type perFilter = map[string]*anypb.Any
 // policy are therefore one resource, which Envoy accepts or rejects as a whole, and a policy change drains no connection.
 func (b *builder) httpFilters(routes string) []*hcmv3.HttpFilter {
 	filters := []*hcmv3.HttpFilter{
-		b.httpFilter(corsFilter, &corsv3.Cors{}), // It comes first, because a preflight request has no credentials.
+		b.httpFilter(spellingFilter, &compositev3.Composite{}),
+		b.httpFilter(corsFilter, &corsv3.Cors{}), // It precedes the policies, because a preflight request has no credentials.
 		b.agentLimitFilter(beforeAccessFilters, routes),
 		b.httpFilter(limitFilters[beforeAccessFilters], &limitv3.LocalRateLimit{StatPrefix: limitStatPrefix}),
 		b.httpFilter(chainFilter, &chainv3.FilterChainConfig{}),

@@ -9,7 +9,6 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	rbacv3 "github.com/envoyproxy/go-control-plane/envoy/config/rbac/v3"
 	rbacfilterv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/rbac/v3"
-	earlyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/http/early_header_mutation/header_mutation/v3"
 
 	"gatehouse.dev/gatehouse/pkg/model"
 )
@@ -30,23 +29,19 @@ var forwardedForms = []string{
 var ipv4Mapped = netip.MustParsePrefix("::ffff:0:0/96")
 
 // unwrapForwardedFor returns the early header mutations that reduce the client's entry to a bare address.
-func (b *builder) unwrapForwardedFor(trustedHops uint32) []*corev3.TypedExtensionConfig {
-	if trustedHops == 0 {
-		return nil
-	}
-	mutation := &earlyv3.HeaderMutation{}
+func unwrapForwardedFor(trustedHops uint32) (mutations []*mutationrulesv3.HeaderMutation) {
 	for _, form := range forwardedForms {
 		// \C is any byte, because the entries on the left are the client's own. Without a match, the header stays as it is.
 		pattern := fmt.Sprintf(`^(\C*,)? *%s *((?:,[ \--~]*){%d})$`, form, trustedHops-1)
 		value := fmt.Sprintf(`%%CEL(re.extract(request.headers['%s'], r'%s', r'\1\2\3'))%%`, forwardedFor, pattern)
-		mutation.Mutations = append(mutation.Mutations, &mutationrulesv3.HeaderMutation{Action: &mutationrulesv3.HeaderMutation_Append{
+		mutations = append(mutations, &mutationrulesv3.HeaderMutation{Action: &mutationrulesv3.HeaderMutation_Append{
 			Append: &corev3.HeaderValueOption{
 				Header:       &corev3.HeaderValue{Key: forwardedFor, Value: value},
 				AppendAction: corev3.HeaderValueOption_OVERWRITE_IF_EXISTS,
 			},
 		}})
 	}
-	return []*corev3.TypedExtensionConfig{b.extension("envoy.http.early_header_mutation.header_mutation", mutation)}
+	return mutations
 }
 
 // requireClientAddress returns a filter that denies a request whose X-Forwarded-For has no address where the client's should be.

@@ -130,6 +130,12 @@ func showField(t *testing.T, document json.RawMessage, path string) string {
 			t.Fatalf("the path %s has no %s", path, step)
 		}
 	}
+	// The check of spellings is long, and the same in every case. test/envoy tests what it does.
+	var filters map[string]json.RawMessage
+	if path == "typed_per_filter_config" && json.Unmarshal(document, &filters) == nil && filters[spellingFilter] != nil {
+		filters[spellingFilter] = json.RawMessage(`"(not shown)"`)
+		document, _ = json.Marshal(filters)
+	}
 	converted, err := yaml.JSONToYAML(document)
 	if err != nil {
 		t.Fatal(err)

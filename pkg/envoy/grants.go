@@ -55,7 +55,8 @@ func Withdraw(resources Resources, permitted func(model.Grant) bool) (Resources,
 			for _, route := range host.GetRoutes() {
 				if hasWithdrawnGrant(route.GetMetadata(), permitted) {
 					route.Action = fail(route.GetMatch().GetGrpc() != nil)
-					route.Metadata = nil
+					route.Metadata = failingRouteMetadata(route)
+					e.checkPaths(configuration, host)
 					changed = true
 				}
 			}

@@ -25,9 +25,11 @@ var bufferLimit = wrapperspb.UInt32(32 << 10)
 func (b *builder) addListener(port model.Port, families model.Families) {
 	// The name depends only on the port number, so that Envoy keeps the socket when the protocol changes.
 	name := fmt.Sprint("port-", port.Number)
+	// A client can send any Host header to any server of the port.
+	checkHost := port.HasProtectedHost()
 	for _, server := range port.Servers {
 		if routes := routeConfigurationName(name, server); len(server.Hosts) > 0 {
-			b.add(routes, b.routeConfiguration(routes, port, server.Hosts))
+			b.add(routes, b.routeConfiguration(routes, port, server.Hosts, checkHost))
 		}
 	}
 	b.put(name, sharedListener(b.pack(b.listener(name, port, families))))
@@ -123,8 +125,9 @@ func (b *builder) edgeConnectionManager(listener, routes string, port model.Port
 
 		UseRemoteAddress:              wrapperspb.Bool(true),
 		XffNumTrustedHops:             port.TrustedHops,
-		EarlyHeaderMutationExtensions: b.unwrapForwardedFor(port.TrustedHops),
-		// Routing, policies and backends must all see the same path.
+		EarlyHeaderMutationExtensions: b.earlyMutations(port),
+		// Routing, policies and backends must all see the same host and path.
+		StripTrailingHostDot:         true,
 		NormalizePath:                wrapperspb.Bool(true),
 		MergeSlashes:                 true,
 		PathWithEscapedSlashesAction: hcmv3.HttpConnectionManager_UNESCAPE_AND_REDIRECT,

@@ -2,7 +2,6 @@ package envoy
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -64,9 +63,7 @@ func withLimits(metadata *corev3.Metadata, limits []*model.RateLimit) *corev3.Me
 	for _, limit := range limits {
 		keys.Fields[limitMetadataKey(limit)] = structpb.NewStringValue(limit.Name)
 	}
-	all := map[string]*structpb.Struct{limitsKey: keys}
-	maps.Copy(all, metadata.GetFilterMetadata())
-	return &corev3.Metadata{FilterMetadata: all}
+	return withMetadata(metadata, limitsKey, keys)
 }
 
 // addLimits puts the token buckets on the route configuration. On routes, each match and host name would get its own bucket.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	"google.golang.org/protobuf/types/known/structpb"
 
@@ -47,7 +46,7 @@ func (r *restrictor) addPlaceholders(host, desiredHost *parsedHost, newDomain st
 		placeholder := &routev3.Route{
 			Name:     desired.GetName(),
 			Match:    match,
-			Metadata: &corev3.Metadata{FilterMetadata: map[string]*structpb.Struct{placeholderKey: {}}},
+			Metadata: withMetadata(failingRouteMetadata(desired.Route), placeholderKey, &structpb.Struct{}),
 			Action:   fail(desired.isGRPC()),
 		}
 		host.routes = slices.Insert(host.routes, position, &parsedRoute{Route: placeholder, host: host, matchKey: key})

@@ -7,10 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/structpb"
 )
 
 // restrictRoutes restricts one route configuration, given the desired virtual hosts by domain.
@@ -58,11 +56,18 @@ func (r *restrictor) restrictRoutes(old *parsedRoutes, desired map[string]*parse
 		}
 	}
 
+	var newlyProtected []*routev3.VirtualHost
 	for _, host := range old.hosts {
 		host.Routes = nil
 		for _, route := range host.routes {
 			host.Routes = append(host.Routes, route.Route)
 		}
+		if host.GetMetadata().GetFilterMetadata()[spellingFilter] == nil && slices.ContainsFunc(host.routes, (*parsedRoute).hasProtection) {
+			newlyProtected = append(newlyProtected, host.VirtualHost)
+		}
+	}
+	if len(newlyProtected) > 0 {
+		r.checkPaths(old.RouteConfiguration, newlyProtected...)
 	}
 	if !proto.Equal(original, old.RouteConfiguration) {
 		r.replace(old.GetName(), old.RouteConfiguration)
@@ -184,14 +189,16 @@ func indexMayHaveShifted(route *parsedRoute, old, desired *routeObject) bool {
 	return err == nil && len(desired.byRule) < len(old.byRule)
 }
 
+func (r *parsedRoute) hasProtection() bool {
+	return r.GetMetadata().GetFilterMetadata()[spellingFilter].GetFields()[protectionField] != nil
+}
+
 func (r *parsedRoute) isGRPC() bool { return r.GetMatch().GetGrpc() != nil }
 
 // close replaces the route by one that only responds. Its rate limits stay, because its host's access filters still run.
 func (r *parsedRoute) close(response *routev3.Route_DirectResponse) {
 	closed := &routev3.Route{Name: r.GetName(), StatPrefix: r.GetStatPrefix(), Match: r.GetMatch(), Action: response}
-	if limits := r.GetMetadata().GetFilterMetadata()[limitsKey]; limits != nil {
-		closed.Metadata = &corev3.Metadata{FilterMetadata: map[string]*structpb.Struct{limitsKey: limits}}
-	}
+	closed.Metadata = withMetadata(failingRouteMetadata(closed), limitsKey, r.GetMetadata().GetFilterMetadata()[limitsKey])
 	byAddress := agentLimitFilters[beforeAccessFilters]
 	if query := r.GetTypedPerFilterConfig()[byAddress]; query != nil {
 		closed.TypedPerFilterConfig = perFilter{byAddress: query}

@@ -19,7 +19,7 @@ var (
 	matchAll        = &routev3.RouteMatch{PathSpecifier: &routev3.RouteMatch_Prefix{Prefix: "/"}}
 )
 
-func (b *builder) routeConfiguration(name string, port model.Port, hosts []model.Host) *routev3.RouteConfiguration {
+func (b *builder) routeConfiguration(name string, port model.Port, hosts []model.Host, checkHost bool) *routev3.RouteConfiguration {
 	configuration := &routev3.RouteConfiguration{
 		Name:                           name,
 		MaxDirectResponseBodySizeBytes: maxMessageBytes,
@@ -38,6 +38,7 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 	// A route can appear in many virtual hosts, and is encoded only once.
 	built := make(map[model.Route][]byte, len(hosts[0].Routes))
 	var limits []*model.RateLimit
+	var protected []*routev3.VirtualHost
 	for _, host := range hosts {
 		virtual := &routev3.VirtualHost{Name: statName(host.Names[0]), Domains: host.Names}
 		if host.Guards != shared {
@@ -62,6 +63,14 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 		// The routes are already encoded. As unknown fields, they are copied to the output unchanged.
 		virtual.ProtoReflect().SetUnknown(slices.Concat(routes...))
 		configuration.VirtualHosts = append(configuration.VirtualHosts, virtual)
+		if host.HasProtectedRoute() {
+			protected = append(protected, virtual)
+		}
+	}
+	if len(protected) > 0 {
+		b.checkPaths(configuration, protected...)
+	} else if checkHost {
+		b.checkHost(configuration)
 	}
 	b.addLimits(configuration.TypedPerFilterConfig, limits)
 	return configuration
@@ -78,7 +87,7 @@ func (b *builder) route(route model.Route, port model.Port) *routev3.Route {
 		Name:                    rule.Name,
 		StatPrefix:              statName(rule.Name),
 		Match:                   routeMatch(route),
-		Metadata:                withLimits(grantsMetadata(rule.Grants), rule.Limits),
+		Metadata:                withMetadata(withLimits(grantsMetadata(rule.Grants), rule.Limits), spellingFilter, spellingMetadata(route)),
 		RequestHeadersToAdd:     headersToAdd(headers.Request),
 		RequestHeadersToRemove:  append(internalHeaders, headers.Request.Remove...),
 		ResponseHeadersToAdd:    headersToAdd(headers.Response),
@@ -88,16 +97,12 @@ func (b *builder) route(route model.Route, port model.Port) *routev3.Route {
 	switch {
 	case rule.Redirect != nil:
 		built.Action = &routev3.Route_Redirect{Redirect: redirect(rule.Redirect, route.Match, port)}
-	case forwards(rule):
+	case rule.Forwards():
 		built.Action = &routev3.Route_Route{Route: b.forward(route)}
 	default:
 		built.Action = fail(rule.GRPC)
 	}
 	return built
-}
-
-func forwards(rule *model.Rule) bool {
-	return rule.Redirect == nil && slices.ContainsFunc(rule.Destinations, func(d model.Destination) bool { return d.Backend != nil })
 }
 
 // defaultRoute responds to the requests that match no other route.
@@ -107,6 +112,7 @@ func (b *builder) defaultRoute(host model.Host, port model.Port) *routev3.Route 
 		Rule:  &model.Rule{Name: "message", Limits: host.Limits},
 	}, port)
 	route.Action = respond(http.StatusNotFound)
+	route.Metadata = withLimits(nil, host.Limits) // It forwards nothing, but does not count as protected.
 	if host.Misdirected {
 		route.Name = "misdirected"
 		route.StatPrefix = ""

@@ -98,7 +98,7 @@ func (e *explanation) explainConnection(instance model.Instance) {
 	case server == nil:
 		e.setOutcome(0, "The connection is closed: no listener on port %d matches the server name %q", e.port, e.serverName)
 	case len(server.Hosts) > 0:
-		e.explainRequest(*mostSpecific(e.host, server.Hosts, func(h model.Host) []string { return h.Names }), instance.Message)
+		e.explainRequest(port, *mostSpecific(e.host, server.Hosts, func(h model.Host) []string { return h.Names }), instance.Message)
 	default:
 		e.explainStream(*server)
 	}
@@ -125,7 +125,7 @@ func (e *explanation) explainStream(server model.Server) {
 	e.setOutcome(0, "The connection is forwarded to %s", namesOf(e.Backends))
 }
 
-func (e *explanation) explainRequest(host model.Host, message *string) {
+func (e *explanation) explainRequest(port model.Port, host model.Host, message *string) {
 	for name := range e.header {
 		if strings.Contains(name, "_") {
 			e.Policies = nil
@@ -144,7 +144,13 @@ func (e *explanation) explainRequest(host model.Host, message *string) {
 	}
 
 	e.Path = e.path
-	i := slices.IndexFunc(host.Routes, func(route model.Route) bool { return len(e.unmetConditions(route)) == 0 })
+	e.removeUntrustedHeaders(port)
+	if why := e.checkSpelling(port, host); why != "" {
+		e.Policies = nil
+		e.setOutcome(http.StatusBadRequest, "400: %s", why)
+		return
+	}
+	i := e.firstMatch(host)
 	var winner *candidate
 	switch {
 	case i >= 0:
@@ -173,7 +179,6 @@ func (e *explanation) explainRule(route model.Route, from *candidate) {
 	e.Rule = rule.Name
 	e.Match = describeMatch(route.Match)
 	e.Policies = policiesOf(from.Policies)
-	forwards := slices.ContainsFunc(rule.Destinations, func(d model.Destination) bool { return d.Backend != nil })
 	why := cmp.Or(from.route.Problem, "The rule has no backend")
 	switch {
 	case rule.CORS != nil && e.isPreflight():
@@ -181,7 +186,7 @@ func (e *explanation) explainRule(route model.Route, from *candidate) {
 		e.setOutcome(http.StatusOK, "200: the proxy answers the CORS preflight")
 	case rule.Redirect != nil:
 		e.setOutcome(rule.Redirect.Status, "%d: the rule redirects", rule.Redirect.Status)
-	case forwards:
+	case rule.Forwards():
 		e.Backends = backendsOf(rule.Destinations)
 		e.setOutcome(0, "Forwarded to %s", namesOf(e.Backends))
 	case rule.GRPC:

@@ -9,10 +9,26 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
+// firstMatch returns the index of the route that gets the request, or -1.
+func (r *request) firstMatch(host model.Host) int {
+	return slices.IndexFunc(host.Routes, func(route model.Route) bool { return len(r.unmetConditions(route)) == 0 })
+}
+
+// matchedPath returns the path condition, of the route or of its canonical twin, that the request meets.
+func (r *request) matchedPath(route model.Route) (model.Text, bool) {
+	if textMatches(route.Match.Path, r.path) {
+		return route.Match.Path, true
+	}
+	if twin, found := route.CanonicalTwin(); found {
+		return twin.Match.Path, textMatches(twin.Match.Path, r.path)
+	}
+	return model.Text{}, false
+}
+
 // unmetConditions describes each of the route's conditions that the request does not meet, starting with the path.
 func (r *request) unmetConditions(route model.Route) (unmet []string) {
 	match := route.Match
-	if !textMatches(match.Path, r.path) {
+	if _, matches := r.matchedPath(route); !matches {
 		unmet = append(unmet, "a path "+describeText(match.Path))
 	}
 	if route.Rule.GRPC && !r.isGRPC() {

@@ -3,12 +3,16 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"gatehouse.dev/gatehouse/pkg/internal/spelling"
+	"gatehouse.dev/gatehouse/pkg/model"
 )
 
 // Request is an HTTP request as a client would send it. As with curl, a Host header replaces the URL's host.
@@ -32,7 +36,9 @@ type request struct {
 var (
 	escapedSlashes = regexp.MustCompile(`(?i)%2f|%5c`)
 	escapedDots    = strings.NewReplacer("%2e", ".", "%2E", ".")
-	portSuffix     = regexp.MustCompile(`:\d+$`)
+	portSuffix     = regexp.MustCompile(`:[^:\]]*$`)
+	trailingDot    = regexp.MustCompile(`\.(:[^.]*)?$`)
+	dotParameters  = regexp.MustCompile(`/(\.\.?);[^/]*`)
 	grpcType       = regexp.MustCompile(`^application/grpc($|\+)`)
 )
 
@@ -61,8 +67,7 @@ func parse(given Request) (*request, error) {
 	for name, values := range given.Header {
 		r.header[http.CanonicalHeaderKey(name)] = values
 	}
-	r.header.Set("Host", cmp.Or(r.header.Get("Host"), u.Host))
-	r.header.Set("X-Forwarded-Proto", u.Scheme)
+	r.header.Set("Host", trailingDot.ReplaceAllString(cmp.Or(r.header.Get("Host"), u.Host), "$1"))
 	r.host = strings.ToLower(portSuffix.ReplaceAllString(r.header.Get("Host"), ""))
 	return r, nil
 }
@@ -70,6 +75,7 @@ func parse(given Request) (*request, error) {
 // normalizePath resolves dot segments and then merges slashes, in the same order as Envoy.
 func normalizePath(path string) string {
 	var kept []string
+	path = dotParameters.ReplaceAllString(path, "/$1")
 	segments := strings.Split(strings.TrimPrefix(path, "/"), "/")
 	for i, segment := range segments {
 		switch escapedDots.Replace(segment) {
@@ -103,6 +109,16 @@ func unescapeUnreserved(segment string) string {
 		}
 		return escaped
 	})
+}
+
+// removeUntrustedHeaders does to the headers what Envoy does before it selects a route.
+func (r *request) removeUntrustedHeaders(port model.Port) {
+	maps.DeleteFunc(r.header, func(name string, _ []string) bool { return spelling.IsRemoved(name, port.TrustedHops > 0) })
+	scheme := "http"
+	if r.tls {
+		scheme = "https"
+	}
+	r.header.Set("X-Forwarded-Proto", cmp.Or(r.header.Get("X-Forwarded-Proto"), scheme))
 }
 
 func (r *request) isGRPC() bool { return grpcType.MatchString(r.header.Get("Content-Type")) }

@@ -56,6 +56,8 @@ type Rule struct {
 	Grants []Grant
 
 	Guards *AccessPolicy
+	// Protection identifies the access policies and rate limits that the rule has beyond those of its host. See ProtectionID.
+	Protection string
 	// Closed is true if the rule fails because its access policy cannot be applied.
 	Closed bool
 	// Limits share their counters with other rules that have the same limits.

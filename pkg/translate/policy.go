@@ -125,6 +125,23 @@ func (e *effectivePolicies) rateLimits() []*model.RateLimit {
 	return limits
 }
 
+// protection identifies the access rules and rate limits among the policies. It is empty if there are none.
+func (e *effectivePolicies) protection() string {
+	var text strings.Builder
+	for _, attachment := range e {
+		if attachment == nil {
+			continue
+		}
+		if attachment.section().accessRule {
+			fmt.Fprintln(&text, attachment.policy.ref, attachment.section().name)
+		}
+		for _, limit := range attachment.rateLimits {
+			fmt.Fprintln(&text, limit.Name)
+		}
+	}
+	return text.String()
+}
+
 // policyResolver compiles each TrafficPolicy once, however many targets it has.
 type policyResolver struct {
 	deps     policyDependencies

@@ -122,6 +122,9 @@ func applyHTTPRoutePolicies(r *route, l *listener, hostCount int, backends backe
 		// The matches of one rule are adjacent, and share the result.
 		if i == 0 || match.Rule != r.matches[i-1].Rule {
 			rule, invalid = applyRulePolicies(match.Rule, inherited.overriddenBy(match.policies), l, backends)
+			if !match.policies.isEmpty() {
+				rule.Protection = match.policies.protection()
+			}
 		}
 		cause := cmp.Or(invalid, checkMatchedHeaders(match.Match, l.accessRules, rule.Guards))
 		if rule.Guards != nil {

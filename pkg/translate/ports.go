@@ -96,6 +96,11 @@ func (p portListeners) streamServers(l *listener) []model.Server {
 			server.Grants = slices.Concat(l.grants, stream.grants)
 		}
 		servers = append(servers, server)
+		// TLS forbids a trailing dot in a server name, but some backends ignore it. It must not lead to a wider, open route.
+		restricted := len(server.Addresses) > 0 || stream != nil && len(server.Forward) == 0
+		if restricted && name != model.AnyHost && p[model.AnyHost] != nil {
+			servers = append(servers, model.Server{Name: name + "."})
+		}
 	}
 	return servers
 }

@@ -3,8 +3,10 @@
 package envoy_test
 
 import (
+	"bufio"
 	"io"
 	"net"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +22,21 @@ func (r *rig) raw(request string) string {
 	_, _ = io.WriteString(conn, request)
 	response, _ := io.ReadAll(conn)
 	return string(response)
+}
+
+// exchange sends the text on a new connection, and reads one response. Its status is 0 if there is none.
+func (r *rig) exchange(request string) reply {
+	conn := must(new(net.Dialer).DialContext(r.t.Context(), "tcp", r.address(r.port)))
+	defer conn.Close()
+	_ = conn.SetDeadline(time.Now().Add(30 * time.Second))
+	_, _ = io.WriteString(conn, request)
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	if err != nil {
+		return reply{body: err.Error()}
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	return reply{response.StatusCode, response.Header, string(body)}
 }
 
 func TestEdgeDefaults(t *testing.T) {

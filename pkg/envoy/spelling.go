@@ -1,0 +1,107 @@
+package envoy
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	xdscorev3 "github.com/cncf/xds/go/xds/core/v3"
+	xdsmatcherv3 "github.com/cncf/xds/go/xds/type/matcher/v3"
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	compositev3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/composite/v3"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"gatehouse.dev/gatehouse/pkg/internal/spelling"
+	"gatehouse.dev/gatehouse/pkg/model"
+)
+
+// This file keeps a request from avoiding a policy through another spelling of its path or host. See pkg/internal/spelling.
+// A request that is spelled plainly costs two regular expression matches, and runs no Lua.
+
+// spellingFilter is also the namespace of the metadata that its Lua filters read. The fields are a stored format.
+const (
+	spellingFilter = "gatehouse.spelling"
+	// protectedField marks a virtual host that has a route with protectionField.
+	protectedField = "protected"
+	// protectionField is a hash of the rule's ProtectionID.
+	protectionField = "protection"
+	// literalField is the length of a route's path if that has an unusual spelling.
+	literalField = "literal"
+)
+
+// spellingMetadata returns nil for an open route with an ordinary path.
+func spellingMetadata(route model.Route) *structpb.Struct {
+	fields := map[string]*structpb.Value{}
+	if id := route.Rule.ProtectionID(); id != "" {
+		fields = protectionMetadata(id).GetFields()
+	}
+	if path := route.Match.Path; path.Kind != model.Regex && spelling.IsUnusual(path.Value) {
+		fields[literalField] = structpb.NewNumberValue(float64(len(path.Value)))
+	}
+	if len(fields) == 0 {
+		return nil
+	}
+	return &structpb.Struct{Fields: fields}
+}
+
+func protectionMetadata(id string) *structpb.Struct {
+	hash := fmt.Sprintf("%.12x", sha256.Sum256([]byte(id)))
+	return &structpb.Struct{Fields: map[string]*structpb.Value{protectionField: structpb.NewStringValue(hash)}}
+}
+
+// failingRouteMetadata returns the metadata of a route that an editor makes fail. Like any failing route, it is protected.
+func failingRouteMetadata(route *routev3.Route) *corev3.Metadata {
+	return withMetadata(nil, spellingFilter, protectionMetadata(route.GetName()))
+}
+
+// withMetadata returns the metadata, which may be nil, with one namespace set. It does nothing if fields is nil.
+func withMetadata(metadata *corev3.Metadata, namespace string, fields *structpb.Struct) *corev3.Metadata {
+	if fields == nil {
+		return metadata
+	}
+	if metadata.GetFilterMetadata() == nil {
+		metadata = &corev3.Metadata{FilterMetadata: map[string]*structpb.Struct{}}
+	}
+	metadata.FilterMetadata[namespace] = fields
+	return metadata
+}
+
+// checkPaths makes the proxy check the paths of the virtual hosts, and the Host header of their whole route configuration.
+func (b *builder) checkPaths(configuration *routev3.RouteConfiguration, hosts ...*routev3.VirtualHost) {
+	protected := &structpb.Struct{Fields: map[string]*structpb.Value{protectedField: structpb.NewBoolValue(true)}}
+	for _, host := range hosts {
+		host.Metadata = withMetadata(host.GetMetadata(), spellingFilter, protected)
+	}
+	filters := []*corev3.TypedExtensionConfig{
+		b.luaFilter("list", listReadingsSource, map[string]*structpb.Value{"maxReadings": structpb.NewNumberValue(spelling.MaxReadings)}),
+	}
+	// The extra filter restores the request's own path.
+	for index := 1; index <= spelling.MaxReadings+1; index++ {
+		context := map[string]*structpb.Value{"index": structpb.NewNumberValue(float64(index))}
+		filters = append(filters, b.luaFilter(fmt.Sprint("check", index), checkReadingSource, context))
+	}
+	b.checkHost(configuration, b.unlessHeaderMatches(":path", spelling.PlainTarget, filters...))
+}
+
+// checkHost makes the proxy refuse a malformed Host header, which would miss its virtual host. It then tries the other matchers.
+func (b *builder) checkHost(configuration *routev3.RouteConfiguration, others ...*xdsmatcherv3.Matcher_MatcherList_FieldMatcher) {
+	refuse := b.unlessHeaderMatches(":authority", spelling.ValidHost, b.luaFilter("refuse", refuseHostSource, nil))
+	if configuration.TypedPerFilterConfig == nil {
+		configuration.TypedPerFilterConfig = perFilter{}
+	}
+	configuration.TypedPerFilterConfig[spellingFilter] = b.pack(&compositev3.CompositePerRoute{Matcher: &xdsmatcherv3.Matcher{
+		MatcherType: &xdsmatcherv3.Matcher_MatcherList_{MatcherList: &xdsmatcherv3.Matcher_MatcherList{Matchers: slices.Insert(others, 0, refuse)}},
+	}})
+}
+
+// unlessHeaderMatches returns a matcher that runs the filters for a request whose header does not match the pattern.
+func (b *builder) unlessHeaderMatches(header, pattern string, filters ...*corev3.TypedExtensionConfig) *xdsmatcherv3.Matcher_MatcherList_FieldMatcher {
+	action := &compositev3.ExecuteFilterAction{FilterChain: &compositev3.FilterChainConfiguration{TypedConfig: filters}}
+	return &xdsmatcherv3.Matcher_MatcherList_FieldMatcher{
+		Predicate: not(b.requestHeaderMatches(header, pattern)),
+		OnMatch: &xdsmatcherv3.Matcher_OnMatch{OnMatch: &xdsmatcherv3.Matcher_OnMatch_Action{
+			Action: &xdscorev3.TypedExtensionConfig{Name: "run", TypedConfig: b.pack(action)},
+		}},
+	}
+}
