@@ -71,6 +71,7 @@ type rig struct {
 	resolver                xds.Resolver
 	endpoints               *xds.Endpoints
 	log                     *logBuffer
+	envoyPID                int
 	stopAgent               func()
 }
 
@@ -170,6 +171,7 @@ func (r *rig) startProxy() *logBuffer {
 	if err := command.Start(); err != nil {
 		r.t.Fatal(err)
 	}
+	r.envoyPID = command.Process.Pid
 	r.t.Cleanup(func() {
 		_ = command.Wait()
 		if r.t.Failed() {
