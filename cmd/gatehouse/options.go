@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,6 +81,9 @@ func newFlagSet(o *options) *flag.FlagSet {
 	f.Func("gateway-address-ranges",
 		"Comma-separated CIDR `ranges` in which a Gateway's spec.addresses may become external IPs of its Service. Default: none.",
 		g.AddAddressRanges)
+	f.Func("memory-limit",
+		"The operator's memory limit, as a `quantity` such as 2Gi. Routes that would exceed it are refused. Default: $MEMORY_LIMIT, or none.",
+		g.SetMemoryLimit)
 
 	f.StringVar(&o.dns.Server, "dns-server", "",
 		"DNS server that accepts RFC 2136 updates, as host or host:port. Default: no registration.")
@@ -100,6 +104,12 @@ func parseOptions(args []string, help io.Writer) (*options, error) {
 	o := &options{}
 	flags := newFlagSet(o)
 	flags.SetOutput(io.Discard)
+	// The install sets the variable from the container's limit.
+	if limit := os.Getenv("MEMORY_LIMIT"); limit != "" {
+		if err := o.gateway.SetMemoryLimit(limit); err != nil {
+			return nil, fmt.Errorf("invalid value %q for $MEMORY_LIMIT: %w", limit, err)
+		}
+	}
 	if err := flags.Parse(args); err != nil {
 		if errors.Is(err, flag.ErrHelp) {
 			flags.SetOutput(help)

@@ -20,6 +20,7 @@ func TestInvalidFlagsAreNamedInTheError(t *testing.T) {
 		"--certificate-lifetime=1s":        "--certificate-lifetime",
 		"--max-saved-config-bytes=2000000": "--max-saved-config-bytes",
 		"--resync-period=0":                "--resync-period",
+		"--memory-limit=much":              "number of bytes",
 		"stray":                            `unexpected argument "stray"`,
 	} {
 		if _, err := parseOptions([]string{args}, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
@@ -35,6 +36,15 @@ func TestNamespacesAreMergedAndDeduplicated(t *testing.T) {
 	}
 	if want := []string{"a", "b", "c"}; !slices.Equal(o.instance.Namespaces, want) {
 		t.Errorf("got namespaces %v, want %v", o.instance.Namespaces, want)
+	}
+}
+
+func TestMemoryLimitFlagOverridesTheEnvironment(t *testing.T) {
+	t.Setenv("MEMORY_LIMIT", "1073741824")
+	for args, want := range map[string]int64{"-v=0": 1 << 30, "--memory-limit=2Gi": 2 << 30, "--memory-limit=0": 0} {
+		if o, err := parseOptions([]string{args}, io.Discard); err != nil || o.gateway.MemoryLimit != want {
+			t.Errorf("%s: got %+v and %v, want the limit %d", args, o, err, want)
+		}
 	}
 }
 

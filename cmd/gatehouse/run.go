@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime/debug"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,6 +30,10 @@ const xdsPort = 18000
 
 // run wires the operator together, and runs it until the context ends or a component fails.
 func run(ctx context.Context, o *options) error {
+	// By default the garbage collector lets the heap grow to twice what is in use, whatever the container's limit.
+	if limit := o.gateway.MemoryLimit; limit > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(limit / 10 * 9)
+	}
 	metrics := manager.NewRegistry()
 	cluster, err := findCluster(o)
 	if err != nil {
@@ -110,7 +115,7 @@ func run(ctx context.Context, o *options) error {
 	)
 
 	klog.FromContext(ctx).Info("Starting", "version", version.String(), "insideCluster", cluster.inside,
-		"envoyImage", instanceConfig.Images.Envoy, "agentImage", instanceConfig.Images.Agent)
+		"envoyImage", instanceConfig.Images.Envoy, "agentImage", instanceConfig.Images.Agent, "memoryLimit", o.gateway.MemoryLimit)
 	return manager.Run(ctx, components...)
 }
 

@@ -80,7 +80,7 @@ func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayI
 	config := model.Instance{Ports: []model.Port{model.PlainPort(80)}, Message: instance.Spec.Message}
 	var outline translate.Outline
 	if l.gateway != nil {
-		result := translate.Translate(translate.Load(l.gateway, l), nil, time.Now())
+		result := l.translate(time.Now())
 		config.Ports = result.Ports
 		outline = result.Outline()
 	} else if len(l.readErrors) > 0 {

@@ -22,6 +22,9 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
+// defaultMemoryLimit mirrors the operator's limit in manifests/operator/deployment.yaml.
+const defaultMemoryLimit = 1 << 30
+
 // fileFlags select the manifests, and describe the operator that would process them.
 type fileFlags struct {
 	files         resource.FilenameOptions
@@ -46,6 +49,8 @@ func (p *plugin) withManifests(command *cobra.Command, run func(*plan) error) *c
 	flags.StringVar((*string)(&f.gateway.ControllerName), "controller-name", gateway.DefaultControllerName, operatorFlag)
 	flags.StringVar((*string)(&f.gateway.ServiceType), "gateway-service-type", string(corev1.ServiceTypeLoadBalancer), operatorFlag)
 	flags.Func("gateway-address-ranges", operatorFlag, f.gateway.AddAddressRanges)
+	f.gateway.MemoryLimit = defaultMemoryLimit
+	flags.Func("memory-limit", "The operator's memory limit, or 0 for none (default 1Gi)", f.gateway.SetMemoryLimit)
 	flags.IntVar(&f.instance.MaxSavedBytes, "max-saved-config-bytes", instance.MaxSavedBytes, operatorFlag)
 	flags.StringSliceVar(&f.instance.AllowedRepositories, "allowed-envoy-repositories", nil, operatorFlag)
 	flags.StringVar(&f.instance.Images.Envoy, "envoy-image", instance.DefaultEnvoyImage, operatorFlag)
@@ -96,7 +101,7 @@ func (f *fileFlags) plan(ctx context.Context, stdin io.Reader, namespace string)
 			return nil, err
 		}
 	}
-	options := gatewayplan.Options{ServiceType: f.gateway.ServiceType, AddressRanges: f.gateway.AddressRanges}
+	options := gatewayplan.Options{ServiceType: f.gateway.ServiceType, AddressRanges: f.gateway.AddressRanges, MemoryLimit: f.gateway.MemoryLimit}
 	p.gateways = gatewayplan.ForObjects(p.Objects, f.gateway.ControllerName, f.gateway.Class, options, time.Now())
 
 	for _, given := range translate.OfType[*v1alpha1.GatewayInstance](p.Objects) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,6 +38,13 @@ type liveObjects struct {
 	readErrors   []string
 	unreadable   map[translate.Ref]bool
 	placeholders manifest.StandIns
+}
+
+// translate translates the Gateway within the memory limit of its proxies. The operator's own limit is not known here.
+func (l *liveObjects) translate(now time.Time) *translate.Result {
+	input := translate.Load(l.gateway, l)
+	input.Limits.Proxy = resources.MemoryLimit(l.instance)
+	return translate.Translate(input, nil, now)
 }
 
 type lister func(context.Context) ([]metav1.Object, error)

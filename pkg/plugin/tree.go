@@ -53,7 +53,7 @@ func instanceNode(l *liveObjects, pods []corev1.Pod, now time.Time) *node {
 	}
 	n.describe(string(translate.KindGatewayInstance), instance.Namespace+"/"+instance.Name, facts...)
 	if l.gateway != nil {
-		result := translate.Translate(translate.Load(l.gateway, l), nil, now)
+		result := l.translate(now)
 		builder := treeBuilder{liveObjects: l, now: now, result: result, outline: result.Outline(), attached: map[translate.Ref]bool{}}
 		n.add(builder.gatewayNode())
 	}

@@ -133,6 +133,9 @@ func (l *listener) attach(r *route, hosts []string, backends backendSet) {
 	if l.lastAttached(r) != nil {
 		return // Another of the route's parentRefs selected this listener too.
 	}
+	if r.omitted {
+		return
+	}
 	attached := attachedRoute{route: r, hosts: hosts}
 	if l.isHTTP() {
 		attached.matches, attached.closed = applyHTTPRoutePolicies(r, l, len(hosts), backends)
@@ -140,6 +143,7 @@ func (l *listener) attach(r *route, hosts []string, backends backendSet) {
 		attached.stream, attached.closed = applyStreamPolicies(r.stream, l, backends)
 	}
 	attached.closed = cmp.Or(l.closed, attached.closed)
+	l.unguarded.closeOpenRules(&attached, l)
 	l.routes = append(l.routes, attached)
 	if r.invalid() != nil {
 		return

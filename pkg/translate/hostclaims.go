@@ -266,6 +266,9 @@ func (l *listener) reservedHosts() []string {
 	}
 	var reserved []string
 	for name, claim := range l.hostOwners {
+		if !l.claims.InUse(name) {
+			continue // Only objects that do not fit in memory use the name.
+		}
 		for pattern := range matchingPatterns(name) {
 			if wildcards.outside(pattern, claim.namespace) != nil {
 				reserved = append(reserved, name)

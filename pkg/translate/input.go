@@ -8,6 +8,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/budget"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -50,6 +51,8 @@ type Input struct {
 	// ServedKeyPair returns the key pair that the proxies last had from a Secret, or nil.
 	// The function may be nil, and must not do I/O.
 	ServedKeyPair func(secret types.NamespacedName) *model.KeyPair
+	// Limits are the memory limits that the model must fit in. The caller sets them, and the zero value means none.
+	Limits budget.Limits
 
 	gateway *gatewayv1.Gateway
 	// Every list of objects in an Input is sorted oldest first.

@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/internal/budget"
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
@@ -53,6 +54,10 @@ type listener struct {
 	tls                *model.Termination
 	grants             []model.Grant
 	unusable, expiring *problem
+
+	// Set by applyBudget, and shared by all listeners. claims is nil if no listener can have reservedHosts.
+	unguarded unguardedRequests
+	claims    *budget.Claims
 
 	// Set by attachRoutes. routes is sorted oldest first, and includes routes that have no valid rule.
 	routes         []attachedRoute

@@ -26,6 +26,7 @@ type Result struct {
 	// RecheckAt is the next time at which the same input gives another result, as when a certificate expires.
 	// It is zero if there is no such time.
 	RecheckAt time.Time
+	Memory    MemoryEstimate
 
 	gateway           *parent
 	listenerSets      []*parent

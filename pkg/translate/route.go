@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/internal/budget"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -34,6 +35,10 @@ type route struct {
 
 	// stream is set for a TLSRoute or a TCPRoute.
 	stream *streamRule
+
+	// refused is set on a copy of a route that does not fit in memory. The copy is a placeholder, unless it is omitted.
+	refused *problem
+	omitted bool
 }
 
 // routeMatch is one match of one rule of an HTTPRoute or a GRPCRoute.
@@ -44,6 +49,8 @@ type routeMatch struct {
 	rank     matchRank
 	// namespace is that of the route.
 	namespace string
+	// matchCost and ruleCost are those of one copy, before policies are applied.
+	matchCost, ruleCost budget.Cost
 }
 
 // streamRule is the rule of a TLSRoute or a TCPRoute. The listener decides which of its two sets of backends is used.
@@ -145,6 +152,8 @@ func (r *route) addRule(
 		match.Rule = rule
 		match.policies = &policies
 		match.namespace = r.ref.Namespace
+		match.matchCost = budget.Match(match.Match)
+		match.ruleCost = budget.Rule(match.Route, 0)
 		r.matches = append(r.matches, match)
 	}
 }
@@ -165,8 +174,11 @@ func resolveStreamBackends(route Ref, refs []gatewayv1.BackendRef, mode tlsMode,
 
 func (r *route) hasHostnames() bool { return r.hosts[0] != model.AnyHost }
 
-// invalid returns a problem if none of the route's rules is valid.
+// invalid returns a problem if the route does not fit in memory, or if none of its rules is valid.
 func (r *route) invalid() *problem {
+	if r.refused != nil {
+		return r.refused
+	}
 	if len(r.invalidRules) == 0 || len(r.invalidRules) < r.ruleCount {
 		return nil
 	}

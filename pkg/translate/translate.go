@@ -48,6 +48,7 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 
 	// Routes, and then the model.
 	routes, routeCache := translateRoutes(input.routes, previous.routeCache, backends, policies)
+	routes, memory := applyBudget(input, parents, gatewayPolicies, routes, backends.built)
 	statuses := attachRoutes(routes, parents, input.namespaces, backends.built)
 	warnOfSharedHosts(statuses, listeners, owners)
 	ports := buildPorts(listeners, gatewayPolicies)
@@ -63,6 +64,7 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 		Addresses:         infra.addresses,
 		Verdicts:          statuses,
 		RecheckAt:         certificates.clock.recheckAt,
+		Memory:            memory,
 		gateway:           gateway,
 		listenerSets:      parents[1:],
 		routes:            routes,

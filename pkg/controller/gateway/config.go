@@ -2,12 +2,14 @@ package gateway
 
 import (
 	"errors"
+	"math"
 	"net/netip"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/kubernetes"
@@ -45,6 +47,8 @@ type Config struct {
 	ServiceType corev1.ServiceType
 	// AddressRanges hold the addresses that a Gateway may take as external IPs.
 	AddressRanges []netip.Prefix
+	// MemoryLimit is the operator's own, in bytes. Zero means none.
+	MemoryLimit int64
 
 	// Deprecated: Only New uses Metadata.
 	Metadata metadata.Interface
@@ -53,7 +57,7 @@ type Config struct {
 }
 
 func (c Config) planOptions() gatewayplan.Options {
-	return gatewayplan.Options{ServiceType: c.ServiceType, AddressRanges: c.AddressRanges}
+	return gatewayplan.Options{ServiceType: c.ServiceType, AddressRanges: c.AddressRanges, MemoryLimit: c.MemoryLimit}
 }
 
 // Accepts reports whether the class belongs to this controller and is valid.
@@ -70,6 +74,16 @@ func (c *Config) AddAddressRanges(list string) error {
 		}
 		c.AddressRanges = append(c.AddressRanges, prefix)
 	}
+	return nil
+}
+
+// SetMemoryLimit parses a quantity, as the flag gives it.
+func (c *Config) SetMemoryLimit(text string) error {
+	quantity, err := resource.ParseQuantity(text)
+	if err != nil || quantity.Sign() < 0 || quantity.CmpInt64(math.MaxInt64) >= 0 {
+		return errors.New("it must be a number of bytes, such as 2Gi, or 0 for no limit")
+	}
+	c.MemoryLimit = quantity.Value()
 	return nil
 }
 

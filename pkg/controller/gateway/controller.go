@@ -22,6 +22,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller"
 	"gatehouse.dev/gatehouse/pkg/informers"
+	"gatehouse.dev/gatehouse/pkg/internal/budget"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/pki"
@@ -47,12 +48,14 @@ type Controller struct {
 	dependencies dependencyTracker
 	results      *resultStore
 	lastGateways lastGateways
+	memory       *budget.Pool
 	startedAt    time.Time
 }
 
 // NewController returns a controller. The listers must have synced before Run is called.
 func NewController(config Config, listers *informers.Routing, store *proxyconfig.Store) *Controller {
 	c := &Controller{config: config, listers: listers, store: store, servedKeyPair: store.ServedKeyPair, results: newResultStore()}
+	c.memory = budget.NewPool(config.MemoryLimit)
 	c.gatewayQueue = controller.NewLoop("gateway", config.Queue, c.syncHandler)
 	c.sourceQueue = controller.NewLoop("gateway-source", config.Queue, c.syncSource)
 	c.statusQueue = controller.NewLoop("gateway-status", config.Queue, c.syncStatus)
@@ -197,6 +200,7 @@ type selectionFields struct {
 	gatewayClass  string
 	paused        bool
 	dropUnwatched bool
+	memoryLimit   int64
 }
 
 func selectionFieldsOf(instance *v1alpha1.GatewayInstance) selectionFields {
@@ -205,6 +209,7 @@ func selectionFieldsOf(instance *v1alpha1.GatewayInstance) selectionFields {
 		gatewayClass:  instance.Status.GatewayClass,
 		paused:        instance.Spec.Paused,
 		dropUnwatched: dropsUnwatched(instance),
+		memoryLimit:   gatewayplan.ProxyMemoryLimit(instance),
 	}
 	if owner := gatewayplan.OwningGateway(instance); owner != nil {
 		fields.owner = owner.UID

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/budget"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
@@ -22,6 +23,8 @@ type syncResult struct {
 	// translation is nil if the Gateway could not be translated yet.
 	translation *translate.Result
 	data        referencedData
+	// limits are those that the translation fits in.
+	limits budget.Limits
 
 	// instance is empty if the Gateway has no proxies. instanceUID is also empty while the instance is being created.
 	instance    string

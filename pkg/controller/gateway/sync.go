@@ -65,6 +65,7 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	data, readErr := fetchData(readCtx, c.config.Kube, reader, input.DataRefs, previous.data)
 	data.addTo(input)
 	input.ServedKeyPair = c.servedKeyPairsOf(selection.Instance)
+	input.Limits = c.memoryLimits(gateway, selection.Instance, previous)
 
 	// Compute.
 	translation := translate.Translate(input, previous.translation, time.Now())
@@ -73,6 +74,7 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 		plan.Source.Namespaces = c.namespacesInUse(key)
 	}
 	result := newSyncResult(plan, data, previous)
+	result.limits = input.Limits
 	if unwatched := c.unwatchedNamespaces(selection.Instance, previous); len(unwatched) > 0 {
 		result.source = proxyconfig.Source{Gateway: plan.Source, LacksNamespaces: true, Problem: unwatchedProblem(unwatched)}
 	} else if readErr != nil {
@@ -167,6 +169,8 @@ func (c *Controller) storeResult(key types.NamespacedName, gateway *gatewayv1.Ga
 			c.sourceQueue.AddUrgent(types.NamespacedName{Namespace: key.Namespace, Name: name})
 		}
 	}
+
+	c.recordMemory(key, result)
 
 	// This is slow with thousands of routes, so it comes after the instances have been queued.
 	c.enqueueStatuses(key, c.results.indexStatuses(key))

@@ -7,6 +7,7 @@ type Table struct {
 	hostCost  Cost
 	hosts     map[string]*Shared
 	wildcards wildcards
+	pathCheck *Shared
 
 	// claims is nil unless the table reserves host names. reservations has the reserved virtual hosts beneath each wildcard.
 	claims       *Claims
@@ -16,8 +17,14 @@ type Table struct {
 // NewTable returns a table whose virtual hosts each cost hostCost before they have routes. If claims is not nil, the table
 // also has a virtual host for each claimed name that a route restricted to one namespace would otherwise serve.
 func NewTable(hostCost Cost, claims *Claims) *Table {
-	return &Table{hostCost: hostCost, hosts: map[string]*Shared{}, wildcards: wildcards{}, claims: claims, reservations: map[string]*Shared{}}
+	return &Table{
+		hostCost: hostCost, hosts: map[string]*Shared{}, wildcards: wildcards{}, pathCheck: NewShared(pathCheckWeight),
+		claims: claims, reservations: map[string]*Shared{},
+	}
 }
+
+// PathCheck returns the part that the table needs once it has a rule with a ProtectionID.
+func (t *Table) PathCheck() *Shared { return t.pathCheck }
 
 // Host returns the virtual host for a host name or a wildcard.
 func (t *Table) Host(name string) *Shared {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"gatehouse.dev/gatehouse/pkg/internal/spelling"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -16,12 +17,13 @@ var (
 	routeWeight       = Cost{Proxy: 8350, Operator: 500}
 	fieldWeight       = Cost{Proxy: 950, Operator: 150}
 	destinationWeight = Cost{Proxy: 1400, Operator: 150}
-	grantWeight       = Cost{Proxy: 2400, Operator: 500}
+	metadataWeight    = Cost{Proxy: 2400, Operator: 500}
 	rewriteWeight     = Cost{Proxy: 2800, Operator: 250}
 	retryWeight       = Cost{Proxy: 4200, Operator: 3000}
 	corsWeight        = Cost{Proxy: 2800, Operator: 1500}
 	listEntryWeight   = Cost{Proxy: 160, Operator: 100}
 	filterWeight      = Cost{Proxy: 5400, Operator: 3300}
+	rateLimitWeight   = Cost{Proxy: 9000, Operator: 5000}
 	addressWeight     = Cost{Proxy: 680, Operator: 250}
 	jwtWeight         = Cost{Proxy: 12500, Operator: 4500}
 	claimValueWeight  = Cost{Proxy: 4000, Operator: 1500}
@@ -39,8 +41,10 @@ var (
 	// chainByte is one byte of a certificate chain, in each TLS context that presents it.
 	chainByte = Cost{Proxy: 3}
 
-	portWeight         = Cost{Proxy: 38 * kiB, Operator: 4000}
-	httpServerWeight   = Cost{Proxy: 42 * kiB, Operator: 40000}
+	portWeight       = Cost{Proxy: 38 * kiB, Operator: 4000}
+	httpServerWeight = Cost{Proxy: 64 * kiB, Operator: 50000}
+	// pathCheckWeight is the Lua filters that check the spelling of paths, in a route table that has a protected route.
+	pathCheckWeight    = Cost{Proxy: 100 * kiB, Operator: 120 * kiB}
 	streamServerWeight = Cost{Proxy: 16 * kiB, Operator: 8000}
 
 	// translatedMatchWeight is what the operator keeps for a match on one listener, however many host names it has there.
@@ -108,19 +112,29 @@ func Rule(route model.Route, trustedHops uint32) Cost {
 	if rule.Hash != nil {
 		cost.add(fieldWeight, text(rule.Hash.Header, rule.Hash.Cookie))
 	}
+	if rule.ProtectionID() != "" {
+		// Both the route and its virtual host are marked.
+		cost.add(metadataWeight.Times(2))
+	}
+	if path := route.Match.Path; path.Kind != model.Regex && spelling.IsUnusual(path.Value) {
+		cost.add(metadataWeight)
+	}
+	if twin, found := route.CanonicalTwin(); found {
+		cost.add(cost, Match(twin.Match))
+	}
 	return cost
 }
 
 func grants(grants []model.Grant) (cost Cost) {
 	for _, grant := range grants {
-		cost.add(grantWeight, text(grant.FromNamespace, grant.ToNamespace, grant.ToName))
+		cost.add(metadataWeight, text(grant.FromNamespace, grant.ToNamespace, grant.ToName))
 	}
 	return cost
 }
 
 func rateLimits(limits []*model.RateLimit) (cost Cost) {
 	for _, limit := range limits {
-		cost.add(filterWeight, text(limit.Name, limit.Header))
+		cost.add(rateLimitWeight, text(limit.Name, limit.Header))
 	}
 	return cost
 }
@@ -249,6 +263,10 @@ func StreamServer(server model.Server) Cost {
 	cost.add(termination(server.TLS), destinations(server.Forward), grants(server.Grants))
 	for _, rules := range server.Addresses {
 		cost.add(addressRules(rules))
+	}
+	if len(server.Addresses) > 0 || len(server.Forward) == 0 {
+		// Another server closes the connections for the same name with a trailing dot.
+		cost.add(streamServerWeight)
 	}
 	return cost
 }

@@ -9,6 +9,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/budget"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
@@ -24,13 +25,22 @@ func ForObjects(objects []metav1.Object, controllerName gatewayv1.GatewayControl
 		},
 	}
 	selector := Selector{ControllerName: controllerName, Listers: listers}
+	gateways := slices.DeleteFunc(slices.Clone(listers.gateways), func(gateway *gatewayv1.Gateway) bool { return !selector.Serves(gateway) })
+	pool := budget.NewPool(options.MemoryLimit)
+	translateWithShare := func(gateway *gatewayv1.Gateway) *translate.Result {
+		input := translate.Load(gateway, listers.inventory)
+		input.Limits = budget.Limits{Proxy: ProxyMemoryLimit(selector.Select(gateway).Instance), OperatorShare: pool.Share(ConsumerOf(gateway))}
+		translation := translate.Translate(input, nil, now)
+		pool.Record(ConsumerOf(gateway), translation.Memory.OperatorDemand, input.Limits.OperatorShare)
+		return translation
+	}
+	// A Gateway's share of the operator's memory is known only once every Gateway's demand is.
+	for _, gateway := range gateways {
+		translateWithShare(gateway)
+	}
 	var plans []Plan
-	for _, gateway := range listers.gateways {
-		if !selector.Serves(gateway) {
-			continue
-		}
-		translation := translate.Translate(translate.Load(gateway, listers.inventory), nil, now)
-		plan := New(gateway, selector.Select(gateway), translation, options)
+	for _, gateway := range gateways {
+		plan := New(gateway, selector.Select(gateway), translateWithShare(gateway), options)
 		if plan.Create {
 			// The API server would assign a UID, and the children's selectors need one.
 			plan.Instance.UID = gateway.UID

@@ -22,6 +22,8 @@ type Options struct {
 	ServiceType corev1.ServiceType
 	// AddressRanges hold the addresses that a Gateway may take as external IPs.
 	AddressRanges []netip.Prefix
+	// MemoryLimit is the operator's own, in bytes. Zero means none.
+	MemoryLimit int64
 }
 
 // A Plan is what should happen for one Gateway.

@@ -84,6 +84,10 @@ const (
 // and the route's access policy or credentials have changed since that configuration was built.
 const ReasonConfigurationHeld = "ConfigurationHeld"
 
+// ReasonMemoryLimitExceeded means that a route or a listener is not accepted, because it does not fit in the memory of the proxies
+// or of the operator. As a reason of ConditionClosed, it means that the route would get the requests of such a route.
+const ReasonMemoryLimitExceeded = "MemoryLimitExceeded"
+
 // Reasons related to TrafficPolicies, in addition to those that Gateway API defines.
 const (
 	ReasonOverridden      = "Overridden"

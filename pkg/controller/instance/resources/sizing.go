@@ -2,6 +2,7 @@ package resources
 
 import (
 	"cmp"
+	"math"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -24,6 +25,15 @@ func envoyResources(wanted v1alpha1.Resources) corev1.ResourceRequirements {
 		limits[corev1.ResourceCPU] = *wanted.Limits.CPU
 	}
 	return corev1.ResourceRequirements{Requests: requests, Limits: limits}
+}
+
+// MemoryLimit returns the memory limit of the instance's Envoy containers in bytes. It is 0 if they have none.
+func MemoryLimit(instance *v1alpha1.GatewayInstance) int64 {
+	limits := envoyResources(instance.Spec.Pod.Resources).Limits
+	if limits.Memory().CmpInt64(math.MaxInt64) >= 0 {
+		return 0
+	}
+	return limits.Memory().Value()
 }
 
 func atMost(amount string, limit *resource.Quantity) *resource.Quantity {

@@ -1,0 +1,55 @@
+package gateway
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/budget"
+	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
+)
+
+// rolloutRetry is how soon a sync checks again whether the pods have a raised memory limit.
+const rolloutRetry = 2 * time.Second
+
+// memoryLimits returns the limits for a Gateway's translation. A higher limit for the proxies counts only after its rollout,
+// because the old pods would be sent a configuration that they cannot hold.
+func (c *Controller) memoryLimits(gateway *gatewayv1.Gateway, instance *v1alpha1.GatewayInstance, previous *syncResult) budget.Limits {
+	limits := budget.Limits{Proxy: gatewayplan.ProxyMemoryLimit(instance), OperatorShare: c.memory.Share(gatewayplan.ConsumerOf(gateway))}
+	before := previous.limits.Proxy
+	raised := before > 0 && (limits.Proxy > before || limits.Proxy == 0)
+	if raised && instance != nil && previous.isFor(instance) && mayHaveOldPods(instance) {
+		limits.Proxy = before
+		c.gatewayQueue.AddAfter(nameOf(gateway), rolloutRetry)
+	}
+	return limits
+}
+
+func mayHaveOldPods(instance *v1alpha1.GatewayInstance) bool {
+	status := instance.Status
+	available := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionAvailable)
+	rolledOut := available != nil && available.Status == metav1.ConditionTrue && available.ObservedGeneration == instance.Generation &&
+		status.UpdatedReplicas == status.Replicas
+	return status.Replicas > 0 && (!rolledOut || instance.Spec.Paused)
+}
+
+// recordMemory records what a Gateway demands of the operator's memory, and queues the Gateways whose share that changes.
+// The result is nil after a deletion.
+func (c *Controller) recordMemory(key types.NamespacedName, result *syncResult) {
+	var demand, share int64
+	switch {
+	case result != nil && result.translation != nil:
+		demand = result.translation.Memory.OperatorDemand
+		share = result.limits.OperatorShare
+	case result != nil && result.held():
+		// The instance keeps its configuration, so the demand stays. The Gateway is queued when the wait ends.
+		return
+	}
+	for _, outdated := range c.memory.Record(budget.Consumer(key), demand, share) {
+		c.gatewayQueue.Add(types.NamespacedName(outdated))
+	}
+}
