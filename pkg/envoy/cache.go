@@ -53,13 +53,18 @@ func (b *builder) encodedRoute(route model.Route, port model.Port) []byte {
 	cached, found := b.previous.routes[key]
 	// A route with an access policy is always rebuilt, because building it may add Envoy clusters.
 	if !found || rule.Guards != nil || cached.source != route && !reflect.DeepEqual(cached.source, route) {
-		cached = encodedRoute{encoded: b.encode(b.route(route, port))}
+		cached = encodedRoute{encoded: b.encodeWithVariants(route, port)}
 		if twin, hasTwin := route.CanonicalTwin(); hasTwin {
-			cached.encoded = append(cached.encoded, b.encode(b.route(twin, port))...)
+			cached.encoded = append(cached.encoded, b.encodeWithVariants(twin, port)...)
 		}
 	} else if rule.Forwards() {
 		for _, destination := range rule.Destinations {
 			b.cluster(destination.Backend)
+		}
+		if upgrades := rule.ForUpgrades(); upgrades != nil {
+			for _, destination := range upgrades.Destinations {
+				b.cluster(destination.Backend)
+			}
 		}
 		for _, mirror := range rule.Mirrors {
 			b.cluster(mirror.Backend)

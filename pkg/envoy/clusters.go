@@ -8,7 +8,6 @@ import (
 	endpointv3 "github.com/envoyproxy/go-control-plane/envoy/config/endpoint/v3"
 	httpv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/upstreams/http/v3"
 	"google.golang.org/protobuf/types/known/anypb"
-	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"gatehouse.dev/gatehouse/pkg/model"
 )
@@ -65,10 +64,7 @@ func serviceHost(backend *model.Backend) string {
 }
 
 func (b *builder) upstreamProtocolOptions(version model.HTTPVersion) map[string]*anypb.Any {
-	http2 := &corev3.Http2ProtocolOptions{
-		InitialStreamWindowSize:     wrapperspb.UInt32(64 << 10),
-		InitialConnectionWindowSize: wrapperspb.UInt32(1 << 20),
-	}
+	http2 := upstreamHTTP2()
 	switch version {
 	case model.HTTP2:
 		return b.protocolOptions(explicitHTTP2(http2))

@@ -141,11 +141,7 @@ func (b *builder) edgeConnectionManager(listener, routes string, port model.Port
 			MaxHeadersCount:              wrapperspb.UInt32(100),
 			HeadersWithUnderscoresAction: corev3.HttpProtocolOptions_REJECT_REQUEST,
 		},
-		Http2ProtocolOptions: &corev3.Http2ProtocolOptions{
-			MaxConcurrentStreams:        wrapperspb.UInt32(100),
-			InitialStreamWindowSize:     wrapperspb.UInt32(64 << 10),
-			InitialConnectionWindowSize: wrapperspb.UInt32(1 << 20),
-		},
+		Http2ProtocolOptions: downstreamHTTP2(),
 	}
 }
 

@@ -129,7 +129,7 @@ func (e *editor) parseRoutes(configuration *routev3.RouteConfiguration, clientAd
 			firstByMatch: map[string]int{},
 		}
 		for i, built := range virtual.GetRoutes() {
-			route := &parsedRoute{Route: built, host: host, matchKey: e.matchKey(built.GetMatch())}
+			route := &parsedRoute{Route: built, host: host, matchKey: e.matchKey(withoutVariantCondition(built.GetMatch()))}
 			route.ownAccess = e.accessOf(built.GetTypedPerFilterConfig(), clientAddress)
 			route.access = host.access + route.ownAccess
 			if slash := strings.LastIndexByte(built.GetName(), '/'); slash >= 0 {

@@ -34,7 +34,7 @@ func (r *restrictor) addPlaceholders(host, desiredHost *parsedHost, newDomain st
 		if position < 0 {
 			continue
 		}
-		match := rebuildMatch(desired.GetMatch(), newDomain)
+		match := rebuildMatch(withoutVariantCondition(desired.GetMatch()), newDomain)
 		if match == nil {
 			continue
 		}

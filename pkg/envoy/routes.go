@@ -54,7 +54,8 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 			routes = append(routes, built[route])
 		}
 		if len(host.Routes) > 0 {
-			virtual.RetryPolicy = b.retryPolicy(retryOnUnsent, connectRetries)
+			b.setDefaultRetries(virtual)
+			configuration.RequestHeadersToAdd = retryIdempotent
 		}
 		if !slices.ContainsFunc(host.Routes, model.Route.MatchesAll) {
 			routes = append(routes, b.encode(b.defaultRoute(host, port)))

@@ -70,14 +70,29 @@ func healthCheck(backend *model.Backend) *corev3.HealthCheck {
 		HealthyThreshold:   wrapperspb.UInt32(check.Healthy),
 		HealthChecker:      &corev3.HealthCheck_TcpHealthCheck_{TcpHealthCheck: &corev3.HealthCheck_TcpHealthCheck{}},
 	}
+	if backend.TLS != nil && backend.Version != model.HTTP1 {
+		built.TlsOptions = &corev3.HealthCheck_TlsOptions{AlpnProtocols: probeProtocols(backend)}
+	}
 	if check.Path != "" {
 		probe := &corev3.HealthCheck_HttpHealthCheck{Host: serviceHost(backend), Path: check.Path, ExpectedStatuses: []*typev3.Int64Range{{Start: 200, End: 300}}}
-		if backend.Version == model.HTTP2 {
+		if backend.Version == model.HTTP2 || backend.Version == model.HTTP1ForUpgrades {
 			probe.CodecClientType = typev3.CodecClientType_HTTP2
 		}
 		built.HealthChecker = &corev3.HealthCheck_HttpHealthCheck_{HttpHealthCheck: probe}
 	}
 	return built
+}
+
+// probeProtocols returns the protocols that a probe offers in its TLS handshake. Unlike a request, it offers none by default,
+// and gRPC servers refuse that.
+func probeProtocols(backend *model.Backend) []string {
+	switch {
+	case backend.Version != model.AsClient:
+		return []string{"h2"}
+	case backend.Tuning.HealthCheck.Path != "":
+		return []string{"http/1.1"}
+	}
+	return []string{"h2", "http/1.1"}
 }
 
 func hashPolicy(hash *model.Hash) []*routev3.RouteAction_HashPolicy {

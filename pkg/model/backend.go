@@ -59,4 +59,6 @@ const (
 	HTTP1 HTTPVersion = iota
 	HTTP2
 	AsClient
+	// HTTP1ForUpgrades is for the upgrade requests to an HTTP2 backend. See Rule.ForUpgrades.
+	HTTP1ForUpgrades
 )

@@ -117,7 +117,7 @@ func TestPolicies(t *testing.T) {
 		ns.kubectl("create", "secret", "generic", "admins", "--from-literal=.htpasswd=ann:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=")
 		ns.kubectl("create", "service", "clusterip", "collector", "--tcp=4317")
 		ns.startBackends("authoriser")
-		for _, policy := range []string{"search", "orders", "feed", "admin", "files", "edge", "tenants", "resilience", "telemetry"} {
+		for _, policy := range []string{"search", "orders", "feed", "admin", "files", "edge", "tenants", "telemetry"} {
 			ns.awaitPolicy(policy, "Accepted", "True", "")
 		}
 		signer := must(jose.NewSigner(jose.SigningKey{Algorithm: jose.EdDSA, Key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}, nil))(t)
@@ -147,8 +147,9 @@ func TestPolicies(t *testing.T) {
 		awaitPost(t, "503", ip, "/files")
 		awaitPost(t, "200", ip, "/admin", ann)
 
-		ns.applyPolicy("conflicting", "api", `retry: {}`)
-		contains(t, ns.awaitPolicy("conflicting", "Accepted", "False", "Conflicted").Message, "/resilience")
+		ns.applyPolicy("earlier", "api", `retry: {}`)
+		ns.applyPolicy("later", "api", `retry: {}`)
+		contains(t, ns.awaitPolicy("later", "Accepted", "False", "Conflicted").Message, "/earlier")
 		if public := ns.kubectl("get", "trafficpolicies,gateways,httproutes,gwi,events", "-o", "json") + strings.Join(operatorLog.snapshot(), ""); strings.Contains(public, "second-key") {
 			t.Error("a key is in a log, an event or a status")
 		}

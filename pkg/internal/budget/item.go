@@ -56,6 +56,9 @@ func (i *Item) Use(parts ...*Shared) {
 // UseBackendsOf adds the Envoy clusters that a rule needs.
 func (i *Item) UseBackendsOf(rule *model.Rule) {
 	i.UseDestinations(rule.Destinations)
+	if upgrades := rule.ForUpgrades(); upgrades != nil {
+		i.UseDestinations(upgrades.Destinations)
+	}
 	for _, mirror := range rule.Mirrors {
 		i.useBackend(mirror.Backend)
 	}

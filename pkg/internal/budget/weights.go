@@ -119,10 +119,22 @@ func Rule(route model.Route, trustedHops uint32) Cost {
 	if path := route.Match.Path; path.Kind != model.Regex && spelling.IsUnusual(path.Value) {
 		cost.add(metadataWeight)
 	}
+	variants := variantsOf(rule)
+	if variants > 0 {
+		cost.add(cost.Plus(Match(route.Match)).Plus(fieldWeight).Times(variants))
+	}
 	if twin, found := route.CanonicalTwin(); found {
 		cost.add(cost, Match(twin.Match))
 	}
 	return cost
+}
+
+// variantsOf counts the further copies of a route that forward some of its requests differently.
+func variantsOf(rule *model.Rule) (count int) {
+	if rule.ForUpgrades() != nil {
+		count++
+	}
+	return count
 }
 
 func grants(grants []model.Grant) (cost Cost) {
