@@ -61,6 +61,7 @@ spec:
 func TestRetriesAfterATimeoutAndAfterABrokenConnection(t *testing.T) {
 	var tries atomic.Int64
 	failsTwice := func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
 		switch {
 		case tries.Add(1) > 2:
 			_, _ = fmt.Fprint(w, "try ", tries.Load())
@@ -82,7 +83,9 @@ spec:
 	})
 	for path, want := range map[string]string{"/retried?hang": "200 try 3", "/retried?break": "200 try 3", "/once?hang": "504 ", "/once?break": "503 "} {
 		tries.Store(0)
-		if got := r.get(r.port, path); !strings.HasPrefix(got, want) {
+		// A GET would be retried after a broken connection even without the rule's retry.
+		response := r.send(path, strings.NewReader("body"))
+		if got := fmt.Sprint(response.status, " ", response.body); !strings.HasPrefix(got, want) {
 			t.Errorf("%s gives %q, want %q", path, got, want)
 		}
 	}
