@@ -75,7 +75,7 @@ suite() {
   image) hack/test-image.sh ;;
   e2e) e2e "${@:2}" ;;
   # The suite expects a TLS mode to be refused unless it is listed as supported.
-  conformance-core) conformance -supported-features Gateway,ReferenceGrant,HTTPRoute,GRPCRoute,TLSRoute,TCPRoute,TLSRouteModeTerminate,TLSRouteModeMixed "${@:2}" ;;
+  conformance-core) conformance -supported-features Gateway,ReferenceGrant,HTTPRoute,GRPCRoute,TLSRoute,TCPRoute,UDPRoute,TLSRouteModeTerminate,TLSRouteModeMixed "${@:2}" ;;
   conformance) conformance "${@:2}" ;;
   *) die "unknown suite $1" ;;
   esac

@@ -11,10 +11,16 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
+// The operator starts without these permissions, and then ignores UDPRoutes.
+var optionalPermissions = []permission{
+	{group: "gateway.networking.k8s.io", resources: "udproutes", verbs: "list watch"},
+	{group: "gateway.networking.k8s.io", resources: "udproutes/status", verbs: "update"},
+}
+
 // The end-to-end tests show that these permissions are enough. This test shows that the manifests grant no others.
 func TestTheInstallGrantsExactlyWhatIsChecked(t *testing.T) {
 	for file, permissions := range map[string][]permission{
-		"rbac/role.yaml":        servedNamespacePermissions,
+		"rbac/role.yaml":        slices.Concat(servedNamespacePermissions, optionalPermissions),
 		"operator/account.yaml": operatorNamespacePermissions,
 		"classes/role.yaml":     slices.Concat(clusterPermissions, ownClassPermissions),
 	} {

@@ -731,6 +731,7 @@ spec:
                       - GRPCRoute
                       - TLSRoute
                       - TCPRoute
+                      - UDPRoute
                       type: string
                     name:
                       description: Name is the name of the target.

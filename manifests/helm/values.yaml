@@ -25,6 +25,8 @@ envoyImage: ""
 controllerName: ""
 gatewayServiceType: ""
 proxyUpdateInterval: ""
+# Names and wildcards that ExternalName Services may have as backends, such as [api.example.com, "*.example.net"].
+allowedExternalNames: []
 logFormat: text
 # The GatewayClass to create once Gateway API is installed. An empty value creates none.
 gatewayClass: gatehouse

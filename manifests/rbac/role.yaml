@@ -37,7 +37,7 @@ rules:
     resources: [gateways]
     verbs: [get, list, watch]
   - apiGroups: [gateway.networking.k8s.io]
-    resources: [listenersets, httproutes, grpcroutes, tlsroutes, tcproutes, referencegrants, backendtlspolicies]
+    resources: [listenersets, httproutes, grpcroutes, tlsroutes, tcproutes, udproutes, referencegrants, backendtlspolicies]
     verbs: [list, watch]
   - apiGroups: [gateway.networking.k8s.io]
     resources:
@@ -48,5 +48,6 @@ rules:
       - grpcroutes/status
       - tlsroutes/status
       - tcproutes/status
+      - udproutes/status
       - backendtlspolicies/status
     verbs: [update]

@@ -38,7 +38,7 @@ func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, cause error) err
 	group := xds.NewProxyGroup(snapshot.Standalone(), xds.History{}, noopObserver{})
 	serving.Go(func() {
 		defer cancel()
-		if err := group.ServeLocal(ctx, listenOnce(envoy)); err != nil {
+		if err := r.outageServer.ServeSaved(ctx, group, listenOnce(envoy)); err != nil {
 			r.logger.Error("Serving the saved configuration failed", "err", err)
 		}
 	})

@@ -30,7 +30,11 @@ func (c *Cache) Build(instance model.Instance) (Resources, error) {
 		return nil, errors.New("the configuration needs at least one address family")
 	}
 	for _, port := range instance.Ports {
-		b.addListener(port, instance.Families)
+		if port.Protocol == model.UDP {
+			b.addUDPListener(port, instance.Families)
+		} else {
+			b.addListener(port, instance.Families)
+		}
 	}
 	if b.err != nil {
 		return nil, b.err

@@ -36,12 +36,17 @@ func (b *builder) buildBackend(name string, backend *model.Backend) (built packe
 		PerConnectionBufferLimitBytes: bufferLimit,
 		TypedExtensionProtocolOptions: b.upstreamProtocolOptions(backend.Version),
 	}
-	applyTuning(cluster, backend)
+	applyTuning(cluster, withUDPDefaults(backend))
 	if backend.TLS != nil {
 		cluster.TransportSocket = b.upstreamTLS(backend.TLS)
 		cluster.Metadata = grantsMetadata(backend.TLS.Grants)
 	}
 	built.cluster = b.pack(cluster)
+
+	if backend.ExternalName != "" {
+		built.endpoints = b.pack(listAssignment(name, model.Destination{Backend: backend, Weight: 1}))
+		return built
+	}
 
 	var addresses []netip.AddrPort
 	if backend.Address.IsValid() {
@@ -60,6 +65,9 @@ func (b *builder) buildBackend(name string, backend *model.Backend) (built packe
 }
 
 func serviceHost(backend *model.Backend) string {
+	if backend.ExternalName != "" {
+		return backend.ExternalName
+	}
 	return backend.Name.Name + "." + backend.Name.Namespace + ".svc"
 }
 

@@ -12,8 +12,8 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// Routes, filter chains and Envoy clusters list the ReferenceGrants that they depend on in their metadata, because a paused
-// instance may have nothing but its saved configuration. These two constants are therefore a stored format.
+// Routes, filter chains, UDP listeners and Envoy clusters list the ReferenceGrants that they depend on in their metadata, because
+// a paused instance may have nothing but its saved configuration. These two constants are therefore a stored format.
 const (
 	grantsKey   = "gatehouse.dev/grants"
 	grantFormat = "%s %s %s %s %s"
@@ -42,6 +42,10 @@ func Withdraw(resources Resources, permitted func(model.Grant) bool) (Resources,
 		return false
 	})
 	edit(e, func(_ string, listener *listenerv3.Listener) (changed bool) {
+		if isUDP(listener) && hasWithdrawnGrant(listener.GetMetadata(), permitted) {
+			closeUDP(listener)
+			return true
+		}
 		for i, chain := range listener.GetFilterChains() {
 			if hasWithdrawnGrant(chain.GetMetadata(), permitted) {
 				listener.FilterChains[i] = closedChain(chain.GetFilterChainMatch())

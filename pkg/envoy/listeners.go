@@ -62,15 +62,19 @@ func (b *builder) listener(name string, port model.Port, families model.Families
 		listener.FilterChains = append(listener.FilterChains, b.filterChain(name, port, server))
 	}
 
-	var hosts []string
+	bind(listener, port.Number, hostsOf(families)...)
+	return listener
+}
+
+// hostsOf returns the unspecified address of each family.
+func hostsOf(families model.Families) (hosts []string) {
 	if families.IPv4 {
 		hosts = append(hosts, "0.0.0.0")
 	}
 	if families.IPv6 {
 		hosts = append(hosts, "::")
 	}
-	bind(listener, port.Number, hosts...)
-	return listener
+	return hosts
 }
 
 // filterChain contains no HTTP routes and no certificates, because Envoy drains the connections of a filter chain that changes.

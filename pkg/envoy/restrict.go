@@ -85,6 +85,9 @@ func (r *restrictor) restrictListener(name string, listener *listenerv3.Listener
 		}
 		return false
 	}
+	if isUDP(listener) {
+		return r.restrictUDPListener(listener, desiredListener)
+	}
 	old := r.parseChains(listener, r.resources)
 	desired := r.parseChains(desiredListener, r.desired)
 

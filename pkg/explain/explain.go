@@ -41,6 +41,15 @@ type Policy struct {
 type Backend struct {
 	Name    string  `json:"name,omitempty"`
 	Percent float64 `json:"percent"`
+	// ExternalName is the DNS name of an ExternalName Service.
+	ExternalName string `json:"externalName,omitempty"`
+}
+
+func (b Backend) label() string {
+	if b.ExternalName != "" {
+		return b.Name + " at " + b.ExternalName
+	}
+	return b.Name
 }
 
 type explanation struct {
@@ -69,13 +78,13 @@ func (e *explanation) setOutcome(status int, format string, args ...any) {
 }
 
 func (e *explanation) explainConnection(instance model.Instance) {
-	i := slices.IndexFunc(instance.Ports, func(port model.Port) bool { return port.Number == e.port })
+	i := slices.IndexFunc(instance.Ports, func(port model.Port) bool { return port.Number == e.port && (port.Protocol == model.UDP) == e.udp })
 	if i < 0 {
 		var numbers []string
 		for _, port := range instance.Ports {
-			numbers = append(numbers, fmt.Sprint(port.Number))
+			numbers = append(numbers, portName(port.Number, port.Protocol == model.UDP))
 		}
-		e.setOutcome(0, "Nothing listens on port %d. Open ports: %s", e.port, cmp.Or(strings.Join(numbers, ", "), "none"))
+		e.setOutcome(0, "Nothing listens on port %s. Open ports: %s", portName(e.port, e.udp), cmp.Or(strings.Join(numbers, ", "), "none"))
 		return
 	}
 	port := instance.Ports[i]
@@ -105,24 +114,37 @@ func (e *explanation) explainConnection(instance model.Instance) {
 }
 
 func (e *explanation) listenersOnPort() []translate.OutlinedListener {
-	return slices.DeleteFunc(slices.Clone(e.outline.Listeners), func(l translate.OutlinedListener) bool { return l.Port != e.port })
+	return slices.DeleteFunc(slices.Clone(e.outline.Listeners), func(l translate.OutlinedListener) bool { return l.Port != e.port || l.UDP != e.udp })
 }
 
-// explainStream handles a TLS or TCP server, which does not look at HTTP.
+func portName(number uint32, udp bool) string {
+	if udp {
+		return fmt.Sprint(number, "/UDP")
+	}
+	return fmt.Sprint(number)
+}
+
+// explainStream handles a TLS, TCP or UDP server, which does not look at HTTP.
 func (e *explanation) explainStream(server model.Server) {
+	refused := "The connection is closed"
+	forwarded := "The connection is forwarded"
+	if e.udp {
+		refused = "The datagram is dropped"
+		forwarded = "The datagram is forwarded"
+	}
 	route := mostSpecific(e.serverName, e.listener.Routes, func(r translate.OutlinedRoute) []string { return r.Hosts })
 	if route == nil || e.listener.Problem != "" {
-		e.setOutcome(0, "The connection is closed. %s", cmp.Or(e.listener.Problem, "No route matches it"))
+		e.setOutcome(0, "%s. %s", refused, cmp.Or(e.listener.Problem, "No route matches it"))
 		return
 	}
 	e.Rule = fmt.Sprintf("%s/%s", route.Ref.Kind, route.Ref.NamespacedName)
 	e.Policies = policiesOf(route.Policies)
 	if len(server.Forward) == 0 {
-		e.setOutcome(0, "The connection is closed. %s", cmp.Or(route.Problem, "The route has no backend"))
+		e.setOutcome(0, "%s. %s", refused, cmp.Or(route.Problem, "The route has no backend"))
 		return
 	}
 	e.Backends = backendsOf(server.Forward)
-	e.setOutcome(0, "The connection is forwarded to %s", namesOf(e.Backends))
+	e.setOutcome(0, "%s to %s", forwarded, namesOf(e.Backends))
 }
 
 func (e *explanation) explainRequest(port model.Port, host model.Host, message *string) {
@@ -226,6 +248,7 @@ func backendsOf(destinations []model.Destination) (backends []Backend) {
 		backend := Backend{Percent: 100 * float64(d.Weight) / total}
 		if d.Backend != nil {
 			backend.Name = model.BackendName{ServicePort: d.Backend.Name.ServicePort}.String()
+			backend.ExternalName = d.Backend.ExternalName
 		}
 		backends = append(backends, backend)
 	}
@@ -234,11 +257,11 @@ func backendsOf(destinations []model.Destination) (backends []Backend) {
 
 func namesOf(backends []Backend) string {
 	if len(backends) == 1 {
-		return backends[0].Name
+		return backends[0].label()
 	}
 	var names []string
 	for _, b := range backends {
-		names = append(names, fmt.Sprintf("%s (%.3g%%)", cmp.Or(b.Name, "a missing backend, which fails"), b.Percent))
+		names = append(names, fmt.Sprintf("%s (%.3g%%)", cmp.Or(b.label(), "a missing backend, which fails"), b.Percent))
 	}
 	return strings.Join(names, ", ")
 }

@@ -20,6 +20,8 @@ spec:
     - {name: http, port: 80, protocol: HTTP}
     - {name: other, port: 81, protocol: HTTP}
     - {name: tcp, port: 82, protocol: TCP}
+    - {name: udp, port: 82, protocol: UDP}
+    - {name: unused, port: 83, protocol: UDP}
     - {name: keyless, port: 443, protocol: HTTPS, tls: {certificateRefs: [{name: missing}]}}
 ---
 {kind: Service, metadata: {name: s}, spec: {ports: [{port: 1}, {port: 2}]}}
@@ -43,6 +45,10 @@ spec:
 ---
 {kind: HTTPRoute, metadata: {name: foreign, namespace: team}, spec: {parentRefs: [{name: gw, namespace: ns}], rules: [{matches: [{path: {value: /api}}]}]}}
 ---
+{kind: Service, metadata: {name: far}, spec: {type: ExternalName, externalName: far.test}}
+---
+{kind: UDPRoute, metadata: {name: dns}, spec: {parentRefs: [{name: gw, port: 82}], rules: [{backendRefs: [{name: far, port: 53}]}]}}
+---
 {kind: TCPRoute, metadata: {name: raw}, spec: {parentRefs: [{name: gw}], rules: [{backendRefs: [{name: s, port: 1}]}]}}
 ---
 {kind: TrafficPolicy, metadata: {name: wide}, spec: {targetRefs: [{kind: Gateway, name: gw}], addressRules: {deny: [10.0.0.1]}, maxRequestBytes: 1}}
@@ -50,8 +56,12 @@ spec:
 {kind: TrafficPolicy, metadata: {name: narrow}, spec: {targetRefs: [{kind: HTTPRoute, name: shop, sectionName: api}], addressRules: {deny: [10.0.0.2]}, maxRequestBytes: 2}}`
 
 func TestReasons(t *testing.T) {
-	result := objects.Parse(cluster).Translate(time.Now())
+	parsed := objects.Parse(cluster)
+	parsed.ExternalNames = []string{"far.test"}
+	result := parsed.Translate(time.Now())
 	for address, want := range map[string]string{
+		"udp://a.test:82": "The datagram is forwarded to ns/far:53/udp at far.test\nudp of Gateway ns/gw, UDPRoute/ns/dns, [{ns/wide addressRules}]",
+		"udp://a.test:83": "The datagram is dropped. No route matches it\nunused of Gateway ns/gw, , [{ns/wide addressRules}]",
 		"http://a.test/x/../api/v1": `Forwarded to ns/s:1 (75%), ns/s:2 (25%)
 http of Gateway ns/gw, HTTPRoute/ns/shop/api, [{ns/wide addressRules} {ns/narrow addressRules} {ns/narrow maxRequestBytes}]
 HTTPRoute/ns/shop/rest: The rule also matches, but the selected rule has a longer path
@@ -66,7 +76,7 @@ http of Gateway ns/gw, HTTPRoute/ns/named/0, [{ns/wide addressRules} {ns/wide ma
 HTTPRoute/ns/shop/unrelated: The rule also matches, but the selected rule has a more specific host name
 HTTPRoute/ns/shop/rest: The rule also matches, but the selected rule has a more specific host name`,
 		"http://a.test:82":  "The connection is forwarded to ns/s:1\ntcp of Gateway ns/gw, TCPRoute/ns/raw, [{ns/wide addressRules}]",
-		"http://a.test:83":  "Nothing listens on port 83. Open ports: 80, 81, 82, 443\n, , []",
+		"http://a.test:83":  "Nothing listens on port 83. Open ports: 80, 81, 82, 443, 82/UDP, 83/UDP\n, , []",
 		"https://a.test":    "The connection is closed. Secret ns/missing does not exist\nkeyless of Gateway ns/gw, , [{ns/wide addressRules} {ns/wide maxRequestBytes}]",
 		"https://a.test:80": "The TLS handshake fails: port 80 expects plain HTTP\nhttp of Gateway ns/gw, , [{ns/wide addressRules} {ns/wide maxRequestBytes}]",
 	} {

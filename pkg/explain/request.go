@@ -16,6 +16,7 @@ import (
 )
 
 // Request is an HTTP request as a client would send it. As with curl, a Host header replaces the URL's host.
+// A URL with the scheme udp stands for a datagram to its port.
 type Request struct {
 	Method string
 	URL    *url.URL
@@ -25,7 +26,7 @@ type Request struct {
 // request is a Request as Envoy's router sees it.
 type request struct {
 	method, path, query string
-	tls                 bool
+	tls, udp            bool
 	port                uint32
 	// serverName is the TLS server name (SNI), and host is the Host header without its port. Both are in lower case.
 	serverName, host string
@@ -46,8 +47,8 @@ func parse(given Request) (*request, error) {
 	u := given.URL
 	defaultPort := map[string]string{"http": "80", "https": "443"}[u.Scheme]
 	port, err := strconv.ParseUint(cmp.Or(u.Port(), defaultPort), 10, 16)
-	if err != nil || defaultPort == "" || u.Hostname() == "" {
-		return nil, fmt.Errorf("%q is not a URL such as https://shop.example.com:8443/basket", u)
+	if err != nil || defaultPort == "" && u.Scheme != "udp" || u.Hostname() == "" {
+		return nil, fmt.Errorf("%q is not a URL such as https://shop.example.com:8443/basket or udp://example.com:53", u)
 	}
 	if given.Method == http.MethodConnect {
 		return nil, fmt.Errorf("routes never match %s requests", given.Method)
@@ -57,6 +58,7 @@ func parse(given Request) (*request, error) {
 		path:         normalizePath(u.EscapedPath()),
 		query:        u.RawQuery,
 		tls:          u.Scheme == "https",
+		udp:          u.Scheme == "udp",
 		port:         uint32(port),
 		header:       http.Header{},
 		escapedSlash: escapedSlashes.MatchString(u.EscapedPath()),

@@ -23,6 +23,9 @@ func (r *Routing) Run(ctx context.Context, synced func()) error {
 	defer goroutines.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	if r.names != nil {
+		defer r.names.Stop()
+	}
 
 	synced = sync.OnceFunc(synced)
 	ticker := time.NewTicker(discoveryInterval)
@@ -71,6 +74,9 @@ func (r *Routing) discover(ctx context.Context) error {
 // isInstalled confirms an absence with a list request. Discovery can be incomplete while an API server starts,
 // and a kind that is wrongly taken to be absent would have all its routes dropped.
 func (r *Routing) isInstalled(ctx context.Context, resource *resourceInfo, discovered []metav1.APIResource) (bool, error) {
+	if permitted, err := r.isPermitted(ctx, resource); !permitted {
+		return false, err
+	}
 	isDiscovered := slices.ContainsFunc(discovered, func(d metav1.APIResource) bool { return d.Name == resource.name.Resource })
 	if isDiscovered || resource.name.Group != gatewayAPI.Group {
 		resource.confirmedAbsent = false

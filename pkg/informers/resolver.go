@@ -28,13 +28,16 @@ func (r *Routing) Addresses(port model.ServicePort) (addresses []netip.AddrPort,
 	if service == nil {
 		return nil, true
 	}
+	if service.Spec.Type == corev1.ServiceTypeExternalName {
+		return r.externalAddresses(service, port)
+	}
 	endpointSlices := r.EndpointSlices.ByReference(translate.Ref{Kind: translate.KindService, NamespacedName: name})
-	return addressesOf(service, int32(port.Port), endpointSlices), true
+	return addressesOf(service, port, endpointSlices), true
 }
 
 // addressesOf returns the ready endpoints of a port. If there are none it returns those that serve while they terminate, as kube-proxy does.
-func addressesOf(service *corev1.Service, number int32, endpointSlices []*discoveryv1.EndpointSlice) []netip.AddrPort {
-	servicePort, found := translate.ServicePort(service, number)
+func addressesOf(service *corev1.Service, wanted model.ServicePort, endpointSlices []*discoveryv1.EndpointSlice) []netip.AddrPort {
+	servicePort, found := translate.FindPort(service, wanted)
 	if !found {
 		return nil
 	}

@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"sigs.k8s.io/yaml"
+
+	"gatehouse.dev/gatehouse/pkg/model"
 )
 
 func TestWhichEndpointsTakeTraffic(t *testing.T) {
@@ -22,7 +24,7 @@ func TestWhichEndpointsTakeTraffic(t *testing.T) {
 			t.Fatal(err)
 		}
 		// Twice, as while an endpoint moves between slices.
-		if got := fmt.Sprint(addressesOf(service, 80, []*discoveryv1.EndpointSlice{&slice, &slice})); got != want {
+		if got := fmt.Sprint(addressesOf(service, model.ServicePort{Port: 80}, []*discoveryv1.EndpointSlice{&slice, &slice})); got != want {
 			t.Errorf("%s gives %s, want %s", endpoints, got, want)
 		}
 	}

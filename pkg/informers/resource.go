@@ -32,6 +32,8 @@ type resourceInfo struct {
 	installed atomic.Bool
 	// confirmedAbsent is true once a list request has shown that it does not.
 	confirmedAbsent bool
+	// optional is nil if the operator does not start without the permission for the resource.
+	optional *optionalPermission
 }
 
 // A runnable is a resource of any Go type.

@@ -23,6 +23,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/controller"
 	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
 	gatehouseinformers "gatehouse.dev/gatehouse/pkg/generated/informers/externalversions/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/dnscache"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
@@ -48,6 +49,7 @@ type Routing struct {
 	GRPCRoutes   *Cache[*gatewayv1.GRPCRoute]
 	TLSRoutes    *Cache[*gatewayv1.TLSRoute]
 	TCPRoutes    *Cache[*gatewayv1.TCPRoute]
+	UDPRoutes    *Cache[*gatewayv1.UDPRoute]
 	// ReferenceGrants refer to their own namespace.
 	ReferenceGrants *Cache[*gatewayv1.ReferenceGrant]
 	// Policies refer to what their targetRefs name.
@@ -56,6 +58,7 @@ type Routing struct {
 	// Instances refer to the Gateway in their status.
 	Instances *Cache[*v1alpha1.GatewayInstance]
 
+	// Services refer to their externalName.
 	Services *Cache[*corev1.Service]
 	// EndpointSlices refer to their Service.
 	EndpointSlices *Cache[*discoveryv1.EndpointSlice]
@@ -69,6 +72,9 @@ type Routing struct {
 	// resources ends with the Gateways, which must not become visible before the objects that they refer to.
 	resources     []runnable
 	policyWatches []*policyWatch
+	// names may be nil if allowedNames is empty.
+	allowedNames translate.ExternalNames
+	names        *dnscache.Cache
 }
 
 // NewRouting returns caches that Run fills. No namespaces means all. The informers of instances must not have started.
@@ -105,7 +111,7 @@ func (r *Routing) addInstances(untyped []cache.SharedIndexInformer) error {
 
 func (r *Routing) addCoreResources() {
 	kube := r.clients.Kube
-	services := add(r, corev1.SchemeGroupVersion.WithResource("services"), kube, coreinformers.NewServiceInformer, noReferences[*corev1.Service])
+	services := add(r, corev1.SchemeGroupVersion.WithResource("services"), kube, coreinformers.NewServiceInformer, externalNameOfService)
 	services.trim = trimService
 	r.Services = services.cache
 
@@ -154,6 +160,9 @@ func (r *Routing) addGatewayAPI() {
 	r.GRPCRoutes = add(r, named("grpcroutes"), api, gatewayinformers.NewGRPCRouteInformer, parentsOf[*gatewayv1.GRPCRoute]).cache
 	r.TLSRoutes = add(r, named("tlsroutes"), api, gatewayinformers.NewTLSRouteInformer, parentsOf[*gatewayv1.TLSRoute]).cache
 	r.TCPRoutes = add(r, named("tcproutes"), api, gatewayinformers.NewTCPRouteInformer, parentsOf[*gatewayv1.TCPRoute]).cache
+	udpRoutes := add(r, named("udproutes"), api, gatewayinformers.NewUDPRouteInformer, parentsOf[*gatewayv1.UDPRoute])
+	udpRoutes.optional = &optionalPermission{}
+	r.UDPRoutes = udpRoutes.cache
 
 	listenerSets := add(r, named("listenersets"), api, gatewayinformers.NewListenerSetInformer, parentsOf[*gatewayv1.ListenerSet])
 	listenerSets.trim = trimListenerSet

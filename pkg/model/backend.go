@@ -10,6 +10,8 @@ import (
 type ServicePort struct {
 	Namespace, Name string
 	Port            uint32
+	// UDP is false for a TCP port.
+	UDP bool
 }
 
 // BackendName is the name of a backend and of its Envoy cluster. Its string form is a stored format:
@@ -22,6 +24,9 @@ type BackendName struct {
 
 func (n BackendName) String() string {
 	name := n.Namespace + "/" + n.Name + ":" + strconv.Itoa(int(n.Port))
+	if n.UDP {
+		name += "/udp"
+	}
 	if n.Variant != "" {
 		return name + "/" + n.Variant
 	}
@@ -33,6 +38,10 @@ func ParseBackendName(text string) (name BackendName, ok bool) {
 	name.Namespace, text, ok = strings.Cut(text, "/")
 	name.Name, text, _ = strings.Cut(text, ":")
 	text, name.Variant, _ = strings.Cut(text, "/")
+	if protocol, variant, _ := strings.Cut(name.Variant, "/"); protocol == "udp" {
+		name.UDP = true
+		name.Variant = variant
+	}
 	port, err := strconv.ParseUint(text, 10, 16)
 	name.Port = uint32(port)
 	return name, ok && err == nil
@@ -45,6 +54,8 @@ type Backend struct {
 	Address netip.AddrPort
 	// HeadlessPort replaces Address for a headless Service. The Service's DNS name resolves to the pods, which listen on this port.
 	HeadlessPort uint32
+	// ExternalName replaces Address for an ExternalName Service. It has no trailing dot.
+	ExternalName string
 	Version      HTTPVersion
 	// TLS is nil for a cleartext backend.
 	TLS    *Origination

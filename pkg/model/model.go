@@ -6,7 +6,7 @@ package model
 type Instance struct {
 	// Families are the address families on which every port is bound.
 	Families Families
-	// Ports have distinct numbers.
+	// Ports have distinct numbers, except that a UDP port may have the number of another. UDP ports come last.
 	Ports []Port
 	// Message is the body of a 200 response to requests that match no route. If it is nil, they get 404.
 	Message *string
@@ -26,6 +26,7 @@ const (
 	HTTP Protocol = "http"
 	TLS  Protocol = "tls"
 	TCP  Protocol = "tcp"
+	UDP  Protocol = "udp"
 )
 
 // Port accepts connections and passes each to one of its servers. It becomes an Envoy listener.
@@ -55,6 +56,8 @@ type Server struct {
 	TLS     *Termination
 	Hosts   []Host
 	Forward []Destination
+	// Route is the namespace/name of the route that Forward comes from. It is set only on a UDP port.
+	Route string
 	// Addresses must all allow a client before its connection is forwarded.
 	Addresses []*AddressRules
 	// Grants are the cross-namespace references that TLS and Forward depend on.

@@ -33,7 +33,7 @@ var servedKinds = map[schema.GroupVersion][]string{
 	{Group: "coordination.k8s.io", Version: "v1"}: {"Lease"},
 	{Group: "gatehouse.dev", Version: "v1alpha1"}: {"GatewayInstance", "TrafficPolicy"},
 	{Group: "gateway.networking.k8s.io", Version: "v1"}: {
-		"Gateway", "ListenerSet", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "ReferenceGrant", "BackendTLSPolicy",
+		"Gateway", "ListenerSet", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute", "ReferenceGrant", "BackendTLSPolicy",
 	},
 }
 

@@ -31,7 +31,7 @@ func (p *plugin) explainCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:               "explain NAME URL",
 		Short:             "Show which listener, rule, policies and backend would handle a request, and why other rules would not",
-		Example:           "  kubectl gatehouse explain edge https://shop.example.com/basket -X POST -H 'X-Canary: yes'",
+		Example:           "  kubectl gatehouse explain edge https://shop.example.com/basket -X POST -H 'X-Canary: yes'\n  kubectl gatehouse explain edge udp://edge:53",
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: p.completeOneInstance,
 		RunE: p.withCluster(func(ctx context.Context, c *clusterClient, args []string) error {

@@ -49,6 +49,7 @@ func (p *plugin) withManifests(command *cobra.Command, run func(*plan) error) *c
 	flags.StringVar((*string)(&f.gateway.ControllerName), "controller-name", gateway.DefaultControllerName, operatorFlag)
 	flags.StringVar((*string)(&f.gateway.ServiceType), "gateway-service-type", string(corev1.ServiceTypeLoadBalancer), operatorFlag)
 	flags.Func("gateway-address-ranges", operatorFlag, f.gateway.AddAddressRanges)
+	flags.Func("allowed-external-names", operatorFlag, f.gateway.ExternalNames.Add)
 	f.gateway.MemoryLimit = defaultMemoryLimit
 	flags.Func("memory-limit", "The operator's memory limit, or 0 for none (default 1Gi)", f.gateway.SetMemoryLimit)
 	flags.IntVar(&f.instance.MaxSavedBytes, "max-saved-config-bytes", instance.MaxSavedBytes, operatorFlag)
@@ -101,7 +102,12 @@ func (f *fileFlags) plan(ctx context.Context, stdin io.Reader, namespace string)
 			return nil, err
 		}
 	}
-	options := gatewayplan.Options{ServiceType: f.gateway.ServiceType, AddressRanges: f.gateway.AddressRanges, MemoryLimit: f.gateway.MemoryLimit}
+	options := gatewayplan.Options{
+		ServiceType:   f.gateway.ServiceType,
+		AddressRanges: f.gateway.AddressRanges,
+		ExternalNames: f.gateway.ExternalNames,
+		MemoryLimit:   f.gateway.MemoryLimit,
+	}
 	p.gateways = gatewayplan.ForObjects(p.Objects, f.gateway.ControllerName, f.gateway.Class, options, time.Now())
 
 	for _, given := range translate.OfType[*v1alpha1.GatewayInstance](p.Objects) {

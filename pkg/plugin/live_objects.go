@@ -43,6 +43,7 @@ type liveObjects struct {
 // translate translates the Gateway within the memory limit of its proxies. The operator's own limit is not known here.
 func (l *liveObjects) translate(now time.Time) *translate.Result {
 	input := translate.Load(l.gateway, l)
+	input.ExternalNames = input.ExternalNamesInStatus()
 	input.Limits.Proxy = resources.MemoryLimit(l.instance)
 	return translate.Translate(input, nil, now)
 }
@@ -87,6 +88,7 @@ func (c *clusterClient) readObjects(ctx context.Context, instance *v1alpha1.Gate
 		"grpcroutes":         func(n string) lister { return listItems(gatewayAPI.GRPCRoutes(n).List) },
 		"tlsroutes":          func(n string) lister { return listItems(gatewayAPI.TLSRoutes(n).List) },
 		"tcproutes":          func(n string) lister { return listItems(gatewayAPI.TCPRoutes(n).List) },
+		"udproutes":          func(n string) lister { return listItems(gatewayAPI.UDPRoutes(n).List) },
 		"referencegrants":    func(n string) lister { return listItems(gatewayAPI.ReferenceGrants(n).List) },
 		"backendtlspolicies": func(n string) lister { return listItems(gatewayAPI.BackendTLSPolicies(n).List) },
 		"trafficpolicies":    func(n string) lister { return listItems(c.gatehouse.TrafficPolicies(n).List) },

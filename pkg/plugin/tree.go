@@ -208,6 +208,8 @@ func (t treeBuilder) routeNode(route metav1.Object, parent translate.Ref, listen
 		hosts = r.Spec.Hostnames
 	case *gatewayv1.TCPRoute:
 		status = r.Status.RouteStatus
+	case *gatewayv1.UDPRoute:
+		status = r.Status.RouteStatus
 	}
 	var conditions []metav1.Condition
 	for _, entry := range status.Parents {

@@ -1,6 +1,9 @@
 package proxyconfig
 
 import (
+	"maps"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -38,11 +41,14 @@ func (s *Store) ServedKeyPair(id pki.Identity, secret types.NamespacedName) *mod
 // ServedNamespaces returns the namespaces of the backends that the instance's proxies send traffic to.
 func (s *Store) ServedNamespaces(id pki.Identity) []string {
 	namespaces := sets.New[string]()
-	for _, resources := range s.lastServed(id).Resources() {
-		for name := range resources {
-			if backend, ok := model.ParseBackendName(name); ok {
-				namespaces.Insert(backend.Namespace)
-			}
+	served := s.lastServed(id)
+	names := served.ListedBackends()
+	for _, resources := range served.Resources() {
+		names = slices.AppendSeq(names, maps.Keys(resources))
+	}
+	for _, name := range names {
+		if backend, ok := model.ParseBackendName(name); ok {
+			namespaces.Insert(backend.Namespace)
 		}
 	}
 	return sets.List(namespaces)

@@ -19,7 +19,7 @@ type attachedRoute struct {
 	hosts []string
 	// matches is for an HTTPRoute or a GRPCRoute. It has the same order as route.matches.
 	matches []routeMatch
-	// stream is set for a TLSRoute or a TCPRoute.
+	// stream is set for a TLSRoute, a TCPRoute or a UDPRoute.
 	stream *attachedStream
 	// closed is why an access policy cannot be applied, so that some or all of the route's traffic fails.
 	closed *problem
@@ -27,6 +27,8 @@ type attachedRoute struct {
 
 type attachedStream struct {
 	streamBackends
+	// udpRoute is the namespace/name of a UDPRoute, and otherwise empty.
+	udpRoute     string
 	addressRules []*model.AddressRules
 }
 

@@ -25,18 +25,21 @@ const (
 	originateTLS tlsMode = iota
 	// passthroughTLS means that the client does, and the proxy only forwards bytes.
 	passthroughTLS
+	// plainUDP means that nobody does, because a BackendTLSPolicy applies only to TCP.
+	plainUDP
 )
 
 // backendResolver turns references to Services into backends.
 type backendResolver struct {
-	services    map[types.NamespacedName]serviceInput
-	grants      referenceGrants
-	tlsPolicies *tlsPolicyResolver
-	built       backendSet
+	services     map[types.NamespacedName]serviceInput
+	grants       referenceGrants
+	tlsPolicies  *tlsPolicyResolver
+	allowedNames ExternalNames
+	built        backendSet
 }
 
-func newBackendResolver(services map[types.NamespacedName]serviceInput, grants referenceGrants, tls *tlsPolicyResolver) *backendResolver {
-	return &backendResolver{services: services, grants: grants, tlsPolicies: tls, built: backendSet{}}
+func newBackendResolver(input *Input, tls *tlsPolicyResolver) *backendResolver {
+	return &backendResolver{services: input.services, grants: input.grants, allowedNames: input.ExternalNames, tlsPolicies: tls, built: backendSet{}}
 }
 
 // resolveRef resolves a route's backendRef. It also returns the grants that the backend depends on.
@@ -48,6 +51,9 @@ func (r *backendResolver) resolveRef(route Ref, ref *gatewayv1.BackendObjectRefe
 	grants, denied := r.grants.check(route, target)
 	if denied != nil {
 		return nil, nil, denied
+	}
+	if route.Kind == KindUDPRoute {
+		mode = plainUDP
 	}
 	backend, unresolved := r.resolveService(target, ptr.Deref(ref.Port, 0), mode)
 	if unresolved != nil {
@@ -66,17 +72,19 @@ func (r *backendResolver) resolveService(ref Ref, number int32, mode tlsMode) (*
 	if service == nil {
 		return nil, problemf(gatewayv1.RouteReasonBackendNotFound, "%s does not exist", ref)
 	}
-	if service.Spec.Type == corev1.ServiceTypeExternalName {
-		return nil, problemf(gatewayv1.RouteReasonInvalidKind,
-			"%s has type ExternalName, which is not supported because it could expose any address that the proxies can reach", ref)
+	if refused := r.allowedNames.check(ref, service); refused != nil {
+		return nil, refused
 	}
-	port, hasPort := ServicePort(service, number)
+	name := model.BackendName{ServicePort: model.ServicePort{Namespace: ref.Namespace, Name: ref.Name, Port: uint32(number), UDP: mode == plainUDP}}
+	port, hasPort := FindPort(service, name.ServicePort)
 	if !hasPort {
-		return nil, problemf(gatewayv1.RouteReasonBackendNotFound, "%s has no TCP port %d", ref, number)
+		return nil, problemf(gatewayv1.RouteReasonBackendNotFound, "%s has no %s port %d", ref, protocolOf(name.ServicePort), number)
 	}
 
-	name := model.BackendName{ServicePort: model.ServicePort{Namespace: ref.Namespace, Name: ref.Name, Port: uint32(number)}}
-	policy := r.tlsPolicies.forPort(service, found.tlsPolicies, port.Name)
+	var policy *tlsPolicy
+	if mode != plainUDP {
+		policy = r.tlsPolicies.forPort(service, found.tlsPolicies, port.Name)
+	}
 	if policy != nil && mode == passthroughTLS {
 		name.Variant = "passthrough"
 	}
@@ -97,26 +105,38 @@ func (r *backendResolver) resolveService(ref Ref, number int32, mode tlsMode) (*
 
 func newBackend(name model.BackendName, service *corev1.Service, port corev1.ServicePort) *model.Backend {
 	backend := &model.Backend{Name: name}
-	if address, err := netip.ParseAddr(service.Spec.ClusterIP); err == nil {
+	if service.Spec.Type == corev1.ServiceTypeExternalName {
+		backend.ExternalName = ExternalNameOf(service)
+	} else if address, err := netip.ParseAddr(service.Spec.ClusterIP); err == nil {
 		backend.Address = netip.AddrPortFrom(address, uint16(port.Port))
 	} else {
 		// This is 0 for a named target port, which DNS cannot resolve.
 		backend.HeadlessPort = uint32(port.TargetPort.IntVal)
 	}
-	if slices.Contains(http2Protocols, ptr.Deref(port.AppProtocol, "")) {
+	if !name.UDP && slices.Contains(http2Protocols, ptr.Deref(port.AppProtocol, "")) {
 		backend.Version = model.HTTP2
 	}
 	return backend
 }
 
-// ServicePort finds a Service's TCP port by its number.
-func ServicePort(service *corev1.Service, number int32) (corev1.ServicePort, bool) {
+// FindPort finds a Service's port by its number and protocol. An ExternalName Service that lists no ports has all of them.
+func FindPort(service *corev1.Service, wanted model.ServicePort) (corev1.ServicePort, bool) {
+	if service.Spec.Type == corev1.ServiceTypeExternalName && len(service.Spec.Ports) == 0 {
+		return corev1.ServicePort{Port: int32(wanted.Port)}, wanted.Port >= 1 && wanted.Port <= 65535
+	}
 	for _, port := range service.Spec.Ports {
-		if port.Port == number && cmp.Or(port.Protocol, corev1.ProtocolTCP) == corev1.ProtocolTCP {
+		if port.Port == int32(wanted.Port) && cmp.Or(port.Protocol, corev1.ProtocolTCP) == protocolOf(wanted) {
 			return port, true
 		}
 	}
 	return corev1.ServicePort{}, false
+}
+
+func protocolOf(port model.ServicePort) corev1.Protocol {
+	if port.UDP {
+		return corev1.ProtocolUDP
+	}
+	return corev1.ProtocolTCP
 }
 
 // backendSet holds the backends that one translation has built. Each becomes one Envoy cluster.

@@ -30,7 +30,7 @@ type estimator struct {
 	backends   backendSet
 	listeners  map[*listener]*estimatedListener
 	// gatewayListeners leaves out the listeners of ListenerSets.
-	gatewayListeners map[gatewayv1.PortNumber]portListeners
+	gatewayListeners map[portKey]portListeners
 	// trustedHops has the highest value that a policy sets on each port.
 	trustedHops map[gatewayv1.PortNumber]uint32
 	// claims is nil unless a listener reserves host names.

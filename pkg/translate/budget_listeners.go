@@ -34,8 +34,8 @@ func (e *estimator) estimateListeners(listeners []*listener, gateway hostPolicie
 		}
 	}
 
-	ports := map[gatewayv1.PortNumber]*budget.Shared{}
-	e.gatewayListeners = map[gatewayv1.PortNumber]portListeners{}
+	ports := map[portKey]*budget.Shared{}
+	e.gatewayListeners = map[portKey]portListeners{}
 	e.listeners = make(map[*listener]*estimatedListener, len(listeners))
 	for _, l := range listeners {
 		estimated := &estimatedListener{}
@@ -43,14 +43,14 @@ func (e *estimator) estimateListeners(listeners []*listener, gateway hostPolicie
 		if !l.ownsHost {
 			continue
 		}
-		if ports[l.Port] == nil {
-			ports[l.Port] = budget.NewShared(e.portCost(l, gateway))
-			e.gatewayListeners[l.Port] = portListeners{}
+		if ports[l.portKey()] == nil {
+			ports[l.portKey()] = budget.NewShared(e.portCost(l, gateway))
+			e.gatewayListeners[l.portKey()] = portListeners{}
 		}
 		if l.parent.ref.Kind == KindGateway {
-			e.gatewayListeners[l.Port][l.host] = l
+			e.gatewayListeners[l.portKey()][l.host] = l
 		}
-		estimated.parts = append(estimated.parts, ports[l.Port], budget.NewShared(e.serverCost(l)))
+		estimated.parts = append(estimated.parts, ports[l.portKey()], budget.NewShared(e.serverCost(l)))
 		if !l.isServed() {
 			continue
 		}
@@ -78,7 +78,7 @@ func (e *estimator) estimateListeners(listeners []*listener, gateway hostPolicie
 // isTakenByGateway reports whether a more specific listener of the Gateway gets the host name, so that l has no virtual host
 // for it. A listener of a ListenerSet does not count, because it may yet be refused.
 func (e *estimator) isTakenByGateway(l *listener, host string) bool {
-	port := e.gatewayListeners[l.Port]
+	port := e.gatewayListeners[l.portKey()]
 	if len(port) == 1 && port[l.host] == l {
 		return false
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/internal/budget"
@@ -41,7 +40,7 @@ func placeholderOf(r *route) *route {
 	placeholder := *r
 	placeholder.hasPolicies = false
 	placeholder.matches = nil
-	if r.stream != nil && hasAccessRules(&r.stream.policies) {
+	if r.stream != nil && (hasAccessRules(&r.stream.policies) || r.stream.closed != nil) {
 		placeholder.stream = &streamRule{}
 		return &placeholder
 	}
@@ -70,7 +69,7 @@ type unguardedRequests map[string]*requestSet
 type requestSet struct {
 	// route is the oldest of the refused routes.
 	route Ref
-	ports sets.Set[gatewayv1.PortNumber]
+	ports sets.Set[portKey]
 	// hosts has the host names, and every wildcard that matches one.
 	hosts sets.Set[string]
 	// paths has the path prefixes. parents has those, and every shorter prefix of one.
@@ -84,13 +83,13 @@ func (u unguardedRequests) add(placeholder *route, placements []placement) {
 	requests := u[placeholder.ref.Namespace]
 	if requests == nil {
 		requests = &requestSet{
-			route: placeholder.ref, ports: sets.New[gatewayv1.PortNumber](),
+			route: placeholder.ref, ports: sets.New[portKey](),
 			hosts: sets.New[string](), paths: sets.New[string](), parents: sets.New[string](),
 		}
 		u[placeholder.ref.Namespace] = requests
 	}
 	for _, p := range placements {
-		requests.ports.Insert(p.listener.Port)
+		requests.ports.Insert(p.listener.portKey())
 		for _, host := range p.hosts {
 			requests.hosts.Insert(slices.Collect(matchingPatterns(host))...)
 		}
@@ -148,7 +147,7 @@ func (u unguardedRequests) closeOpenRules(attached *attachedRoute, l *listener) 
 				continue
 			}
 			for _, requests := range []*requestSet{u[attached.route.ref.Namespace], u[destination.Backend.Name.Namespace]} {
-				if requests != nil && requests.ports.Has(l.Port) && requests.hosts.HasAny(attached.hosts...) {
+				if requests != nil && requests.ports.Has(l.portKey()) && requests.hosts.HasAny(attached.hosts...) {
 					found = append(found, requests)
 				}
 			}

@@ -33,11 +33,11 @@ func (p portListeners) conflictingListener(l *listener) *listener {
 // resolveConflicts gives each port and host name to at most one listener. A listener of an earlier parent wins over
 // one of a later parent. If two listeners of the same parent conflict, Gateway API rejects both.
 func resolveConflicts(parents []*parent) {
-	ports := map[int32]portListeners{}
+	ports := map[portKey]portListeners{}
 	for _, p := range parents {
 		for _, l := range p.listeners {
 			if l.rejected == nil {
-				l.conflict = findConflict(l, ports[l.Port])
+				l.conflict = findConflict(l, ports[l.portKey()])
 			}
 		}
 		for _, l := range p.listeners {
@@ -48,10 +48,10 @@ func resolveConflicts(parents []*parent) {
 				continue
 			}
 			l.ownsHost = true
-			if ports[l.Port] == nil {
-				ports[l.Port] = portListeners{}
+			if ports[l.portKey()] == nil {
+				ports[l.portKey()] = portListeners{}
 			}
-			ports[l.Port][l.host] = l
+			ports[l.portKey()][l.host] = l
 		}
 	}
 	for _, port := range ports {
@@ -63,7 +63,7 @@ func resolveConflicts(parents []*parent) {
 func findConflict(l *listener, earlier portListeners) *problem {
 	conflicting := earlier.conflictingListener(l)
 	for _, sibling := range l.parent.listeners {
-		conflicts := sibling != l && sibling.Port == l.Port && (sibling.protocol != l.protocol || sibling.host == l.host)
+		conflicts := sibling != l && sibling.portKey() == l.portKey() && (sibling.protocol != l.protocol || sibling.host == l.host)
 		if conflicting == nil && conflicts && sibling.rejected == nil && earlier.conflictingListener(sibling) == nil {
 			conflicting = sibling
 		}

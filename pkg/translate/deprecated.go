@@ -3,7 +3,10 @@ package translate
 import (
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"gatehouse.dev/gatehouse/pkg/model"
 )
 
 // Verdict is one Gateway's part of the status of a route or a policy.
@@ -35,3 +38,10 @@ func (tr *Translator) Gateway(gateway *gatewayv1.Gateway, objects Objects, now t
 //
 // Deprecated: Translate finds out by itself which routes are unchanged.
 func (tr *Translator) KeepRoutes() {}
+
+// ServicePort finds a Service's TCP port by its number.
+//
+// Deprecated: Use FindPort.
+func ServicePort(service *corev1.Service, number int32) (corev1.ServicePort, bool) {
+	return FindPort(service, model.ServicePort{Port: uint32(number)})
+}

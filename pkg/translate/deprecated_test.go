@@ -4,8 +4,17 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
+
+func TestServicePortFindsOnlyTCPPorts(t *testing.T) {
+	service := &corev1.Service{Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 53, Protocol: corev1.ProtocolUDP}, {Name: "tcp", Port: 53}}}}
+	if port, found := translate.ServicePort(service, 53); !found || port.Name != "tcp" {
+		t.Errorf("got %+v", port)
+	}
+}
 
 func TestTranslatorPassesOnItsPreviousResult(t *testing.T) {
 	cluster := newCluster(httpGateway, httpRoute("web", "{name: a, port: 80}"))

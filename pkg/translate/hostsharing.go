@@ -60,7 +60,7 @@ func warnOfSharedHosts(statuses map[Ref]ObjectStatus, listeners []*listener, own
 	ports := map[gatewayv1.PortNumber]portListeners{}
 	var served []*listener
 	for _, l := range listeners {
-		if !l.ownsHost || l.protocol == model.TCP {
+		if !l.ownsHost || l.protocol == model.TCP || l.protocol == model.UDP {
 			continue
 		}
 		if ports[l.Port] == nil {

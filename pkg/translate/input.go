@@ -53,6 +53,8 @@ type Input struct {
 	ServedKeyPair func(secret types.NamespacedName) *model.KeyPair
 	// Limits are the memory limits that the model must fit in. The caller sets them, and the zero value means none.
 	Limits budget.Limits
+	// ExternalNames are the names that ExternalName Services may have. The caller sets them, to the same value each time.
+	ExternalNames ExternalNames
 
 	gateway *gatewayv1.Gateway
 	// Every list of objects in an Input is sorted oldest first.

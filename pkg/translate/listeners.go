@@ -140,9 +140,13 @@ func newListener(p *parent, spec gatewayv1.Listener) *listener {
 		l.protocol = model.TCP
 		l.kinds = []Kind{KindTCPRoute}
 		l.host = model.AnyHost
+	case gatewayv1.UDPProtocolType:
+		l.protocol = model.UDP
+		l.kinds = []Kind{KindUDPRoute}
+		l.host = model.AnyHost
 	default:
 		l.rejected = problemf(gatewayv1.ListenerReasonUnsupportedProtocol,
-			"Protocol %s is not supported: use HTTP, HTTPS, TLS or TCP", spec.Protocol)
+			"Protocol %s is not supported: use HTTP, HTTPS, TLS, TCP or UDP", spec.Protocol)
 	}
 	if slices.Contains(reservedPorts, spec.Port) || spec.Port < 1 || spec.Port > 65535 {
 		l.rejected = problemf(gatewayv1.ListenerReasonPortUnavailable,

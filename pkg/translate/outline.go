@@ -22,6 +22,7 @@ type OutlinedListener struct {
 	Parent     Ref
 	Name, Host string
 	Port       uint32
+	UDP        bool
 	// Problem is why the listener serves no traffic, or empty.
 	Problem  string
 	Policies []AppliedSection
@@ -36,7 +37,7 @@ type OutlinedRoute struct {
 	// Problem is why some or all of the route's traffic fails, or empty.
 	Problem string
 	Matches []OutlinedMatch
-	// Policies is set only for a TLSRoute or a TCPRoute, which has no matches.
+	// Policies is set only for a TLSRoute, a TCPRoute or a UDPRoute, which has no matches.
 	Policies []AppliedSection
 }
 
@@ -105,6 +106,7 @@ func outlineListener(l *listener) OutlinedListener {
 		Name:     string(l.Name),
 		Host:     l.host,
 		Port:     uint32(l.Port),
+		UDP:      l.protocol == model.UDP,
 		Problem:  messageOf(l.unusable, l.closed),
 		Policies: appliedSections(l.policies, effectivePolicies{}),
 	}

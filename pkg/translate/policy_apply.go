@@ -53,7 +53,9 @@ func applyListenerPolicies(listeners []*listener, gateway targetPolicies) hostPo
 			names = append(names, string(l.Name))
 		}
 		var needsHTTP *problem
-		if !l.isHTTP() {
+		if l.protocol == model.UDP {
+			needsHTTP = dropNonUDPSections(&policies, &gateway.whole, "listener "+string(l.Name))
+		} else if !l.isHTTP() {
 			needsHTTP = dropHTTPSections(&policies, &gateway.whole, l.Name)
 		}
 		l.hostPolicies = resolve(policies)
@@ -175,24 +177,25 @@ func withholdAPIKey(routeRules, listenerRules *model.AccessPolicy) *model.Access
 	return &changed
 }
 
-// applyStreamPolicies returns the rule of a TLSRoute or a TCPRoute with its own policies and the listener's applied.
+// applyStreamPolicies returns the rule of a TLSRoute, a TCPRoute or a UDPRoute with its own policies and the listener's applied.
 // If an access policy cannot be applied, the result has no destinations.
 func applyStreamPolicies(rule *streamRule, l *listener, backends backendSet) (stream *attachedStream, closed *problem) {
-	stream = &attachedStream{streamBackends: rule.originate}
+	stream = &attachedStream{streamBackends: rule.originate, udpRoute: rule.udpRoute}
 	if l.Protocol == gatewayv1.TLSProtocolType && !terminatesTLS(&l.Listener) {
 		stream.streamBackends = rule.passthrough
 	}
 	policies := l.policies.withoutAccessRules().overriddenBy(&rule.policies)
 	routeRules, closed := policies.accessRules()
-	if closed != nil || l.closed != nil {
-		stream.destinations = nil
-	}
-	stream.destinations = applyBackendPolicies(stream.destinations, &policies, backends)
 	for _, rules := range []*model.AccessPolicy{l.accessRules, routeRules} {
 		if rules != nil && rules.Addresses != nil {
 			stream.addressRules = append(stream.addressRules, rules.Addresses)
 		}
 	}
+	closed = cmp.Or(closed, rule.closed, checkUDPClientAddress(l, stream.addressRules))
+	if closed != nil || l.closed != nil {
+		stream.destinations = nil
+	}
+	stream.destinations = applyBackendPolicies(stream.destinations, &policies, backends)
 	return stream, closed
 }
 
@@ -236,7 +239,7 @@ func clusterNameSuffix(attachments []*policyAttachment) string {
 func applyPortPolicies(port *model.Port, listeners []*listener, gateway *effectivePolicies) {
 	for i := range policySections {
 		section := &policySections[i]
-		if !section.portWide {
+		if !section.portWide || port.Protocol == model.UDP && !section.supportsUDP {
 			continue
 		}
 		var candidates []*policyAttachment

@@ -19,6 +19,8 @@ type policySection struct {
 	accessRule bool
 	// needsHTTP marks a section that cannot apply to a TLS or TCP listener.
 	needsHTTP bool
+	// supportsUDP marks a section that can apply to a UDP listener or a UDPRoute.
+	supportsUDP bool
 	// portWide marks a section that all listeners on a port must share.
 	portWide bool
 	// clusterNameID is required for a section that changes backends. It is hashed into the names of Envoy clusters,
@@ -57,10 +59,11 @@ type compiledSection struct {
 // The order is that in which sections are shown to users, and has no effect on the model.
 var policySections = [...]policySection{
 	{
-		name:       "addressRules",
-		isSet:      func(s *policySpec) bool { return s.AddressRules != nil },
-		accessRule: true,
-		compile:    compileAddressRules,
+		name:        "addressRules",
+		isSet:       func(s *policySpec) bool { return s.AddressRules != nil },
+		supportsUDP: true,
+		accessRule:  true,
+		compile:     compileAddressRules,
 	},
 	{
 		name:       "jwt",
@@ -105,6 +108,7 @@ var policySections = [...]policySection{
 	{
 		name:          "circuitBreaker",
 		isSet:         func(s *policySpec) bool { return s.CircuitBreaker != nil },
+		supportsUDP:   true,
 		clusterNameID: 6,
 		compile:       compileCircuitBreaker,
 	},
@@ -123,6 +127,7 @@ var policySections = [...]policySection{
 	{
 		name:          "loadBalancer",
 		isSet:         func(s *policySpec) bool { return s.LoadBalancer != nil },
+		supportsUDP:   true,
 		clusterNameID: 9,
 		compile:       compileLoadBalancer,
 	},
@@ -145,10 +150,11 @@ var policySections = [...]policySection{
 		compile:   compileCompression,
 	},
 	{
-		name:     "clientAddress",
-		isSet:    func(s *policySpec) bool { return s.ClientAddress != nil },
-		portWide: true,
-		compile:  compileClientAddress,
+		name:        "clientAddress",
+		isSet:       func(s *policySpec) bool { return s.ClientAddress != nil },
+		supportsUDP: true,
+		portWide:    true,
+		compile:     compileClientAddress,
 	},
 	{
 		name:       "tracing",
@@ -159,9 +165,10 @@ var policySections = [...]policySection{
 		compile:    compileTracing,
 	},
 	{
-		name:    "exclusiveHostnames",
-		isSet:   func(s *policySpec) bool { return s.ExclusiveHostnames != nil },
-		compile: compileExclusiveHostnames,
+		name:        "exclusiveHostnames",
+		isSet:       func(s *policySpec) bool { return s.ExclusiveHostnames != nil },
+		supportsUDP: true,
+		compile:     compileExclusiveHostnames,
 	},
 }
 

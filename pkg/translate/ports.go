@@ -15,20 +15,20 @@ const maxListedNeighbors = 64
 
 // buildPorts builds the model from listeners whose routes are attached. gateway holds the policies of the whole Gateway.
 func buildPorts(listeners []*listener, gateway hostPolicies) []model.Port {
-	byNumber := map[int32][]*listener{}
+	byKey := map[portKey][]*listener{}
 	for _, l := range listeners {
 		if l.ownsHost {
-			byNumber[l.Port] = append(byNumber[l.Port], l)
+			byKey[l.portKey()] = append(byKey[l.portKey()], l)
 		}
 	}
 	var ports []model.Port
-	for _, number := range slices.Sorted(maps.Keys(byNumber)) {
+	for _, key := range slices.SortedFunc(maps.Keys(byKey), comparePortKeys) {
 		byHost := portListeners{}
-		for _, l := range byNumber[number] {
+		for _, l := range byKey[key] {
 			byHost[l.host] = l
 		}
-		port := model.Port{Number: uint32(number), Protocol: byNumber[number][0].protocol}
-		applyPortPolicies(&port, byNumber[number], &gateway.policies)
+		port := model.Port{Number: uint32(key.number), Protocol: byKey[key][0].protocol}
+		applyPortPolicies(&port, byKey[key], &gateway.policies)
 		if port.Protocol == model.HTTP {
 			// A request for a host name that no listener has is still subject to the Gateway's policies.
 			port.Servers = []model.Server{byHost.httpServer(gateway.newHost(model.AnyHost))}
@@ -63,7 +63,7 @@ func (p portListeners) httpServer(fallback model.Host) model.Server {
 	return server
 }
 
-// servers returns the servers of an HTTPS, TLS or TCP listener. There is always one for the listener's own host name,
+// servers returns the servers of an HTTPS, TLS, TCP or UDP listener. There is always one for the listener's own host name,
 // even if it only closes connections, so that they do not fall through to a listener with a wildcard.
 func (p portListeners) servers(l *listener) []model.Server {
 	switch {
@@ -75,7 +75,7 @@ func (p portListeners) servers(l *listener) []model.Server {
 	return p.streamServers(l)
 }
 
-// streamServers gives each server name to the oldest TLSRoute or TCPRoute that has it.
+// streamServers gives each server name to the oldest TLSRoute, TCPRoute or UDPRoute that has it.
 func (p portListeners) streamServers(l *listener) []model.Server {
 	oldest := map[string]*attachedStream{l.host: nil}
 	for _, attached := range l.routes {
@@ -92,6 +92,7 @@ func (p portListeners) streamServers(l *listener) []model.Server {
 		if stream != nil && slices.ContainsFunc(stream.destinations, func(d model.Destination) bool { return d.Backend != nil }) {
 			server.TLS = l.tls
 			server.Forward = stream.destinations
+			server.Route = stream.udpRoute
 			server.Addresses = stream.addressRules
 			server.Grants = slices.Concat(l.grants, stream.grants)
 		}

@@ -23,6 +23,7 @@ const (
 	KindGRPCRoute        Kind = "GRPCRoute"
 	KindTLSRoute         Kind = "TLSRoute"
 	KindTCPRoute         Kind = "TCPRoute"
+	KindUDPRoute         Kind = "UDPRoute"
 	KindBackendTLSPolicy Kind = "BackendTLSPolicy"
 	KindTrafficPolicy    Kind = "TrafficPolicy"
 	KindService          Kind = "Service"

@@ -33,7 +33,7 @@ type route struct {
 	ruleCount    int
 	invalidRules []string
 
-	// stream is set for a TLSRoute or a TCPRoute.
+	// stream is set for a TLSRoute, a TCPRoute or a UDPRoute.
 	stream *streamRule
 
 	// refused is set on a copy of a route that does not fit in memory. The copy is a placeholder, unless it is omitted.
@@ -53,10 +53,14 @@ type routeMatch struct {
 	matchCost, ruleCost budget.Cost
 }
 
-// streamRule is the rule of a TLSRoute or a TCPRoute. The listener decides which of its two sets of backends is used.
+// streamRule is the rule of a TLSRoute, a TCPRoute or a UDPRoute. The listener decides which of its two sets of backends is used.
 type streamRule struct {
 	originate, passthrough streamBackends
 	policies               effectivePolicies
+	// udpRoute is the namespace/name of a UDPRoute, and otherwise empty.
+	udpRoute string
+	// closed is why an access rule of the route cannot be applied.
+	closed *problem
 }
 
 type streamBackends struct {
@@ -125,6 +129,10 @@ func translateRoute(in *routeInput, resolver *backendResolver, policies targetPo
 			passthrough: resolveStreamBackends(r.ref, refs, passthroughTLS, resolver),
 			// The CRDs allow only one rule.
 			policies: policies.forSectionName(cmp.Or(ruleNames...)),
+		}
+		if r.ref.Kind == KindUDPRoute {
+			r.stream.udpRoute = r.ref.NamespacedName.String()
+			r.stream.closed = dropNonUDPSections(&r.stream.policies, &effectivePolicies{}, r.ref.String())
 		}
 		// These problems do not depend on the listener, so they are reported even if the route attaches to none.
 		r.unresolved = r.stream.passthrough.unresolved

@@ -84,6 +84,8 @@ func routeKind(object metav1.Object) Kind {
 		return KindTLSRoute
 	case *gatewayv1.TCPRoute:
 		return KindTCPRoute
+	case *gatewayv1.UDPRoute:
+		return KindUDPRoute
 	}
 	return ""
 }
@@ -99,6 +101,8 @@ func parentRefsAndHostnames(object metav1.Object) ([]gatewayv1.ParentReference, 
 		return route.Spec.ParentRefs, route.Spec.Hostnames
 	case *gatewayv1.TCPRoute:
 		return route.Spec.ParentRefs, nil
+	case *gatewayv1.UDPRoute:
+		return route.Spec.ParentRefs, nil
 	}
 	return nil, nil
 }
@@ -113,6 +117,8 @@ func routeStatus(object metav1.Object) gatewayv1.RouteStatus {
 	case *gatewayv1.TLSRoute:
 		return route.Status.RouteStatus
 	case *gatewayv1.TCPRoute:
+		return route.Status.RouteStatus
+	case *gatewayv1.UDPRoute:
 		return route.Status.RouteStatus
 	}
 	return gatewayv1.RouteStatus{}
@@ -147,7 +153,7 @@ func forEachBackendRef(object metav1.Object, visit func(*gatewayv1.BackendObject
 	}
 }
 
-// streamRules returns the backendRefs and the rule names of a TLSRoute or a TCPRoute.
+// streamRules returns the backendRefs and the rule names of a TLSRoute, a TCPRoute or a UDPRoute.
 func streamRules(object metav1.Object) (refs []gatewayv1.BackendRef, names []string) {
 	add := func(name *gatewayv1.SectionName, backendRefs []gatewayv1.BackendRef) {
 		refs = append(refs, backendRefs...)
@@ -159,6 +165,10 @@ func streamRules(object metav1.Object) (refs []gatewayv1.BackendRef, names []str
 			add(rule.Name, rule.BackendRefs)
 		}
 	case *gatewayv1.TCPRoute:
+		for _, rule := range route.Spec.Rules {
+			add(rule.Name, rule.BackendRefs)
+		}
+	case *gatewayv1.UDPRoute:
 		for _, rule := range route.Spec.Rules {
 			add(rule.Name, rule.BackendRefs)
 		}

@@ -31,7 +31,7 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 	certificates := newCertificateResolver(input, previous.certificates, now)
 	clientCertificate := certificates.clientCertificate(input.gateway)
 	tlsPolicies := newTLSPolicyResolver(certificates, clientCertificate)
-	backends := newBackendResolver(input.services, input.grants, tlsPolicies)
+	backends := newBackendResolver(input, tlsPolicies)
 	policies := newPolicyResolver(policyDependencies{
 		gateway:      gateway.ref,
 		secrets:      input.Secrets,

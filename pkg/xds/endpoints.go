@@ -7,6 +7,8 @@ import (
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"google.golang.org/protobuf/types/known/anypb"
+
+	"gatehouse.dev/gatehouse/pkg/internal/backendlist"
 )
 
 // Endpoints holds the live endpoints of Envoy clusters. They are served in place of those in a snapshot, and do not affect its
@@ -14,6 +16,8 @@ import (
 type Endpoints struct {
 	load      func(cluster string) *anypb.Any
 	serviceOf func(cluster string) string
+	// keyOf returns what load takes for a backend in a list.
+	keyOf func(backendlist.Backend) string
 
 	mu sync.Mutex
 	// loaded is keyed by Service and then by Envoy cluster.
@@ -41,7 +45,8 @@ func (a *assignment) resourceFor(source *discoveryv3.Resource) *discoveryv3.Reso
 // NewEndpoints takes two functions that must not block. load returns an Envoy cluster's endpoints, or nil to use those in the
 // snapshot. serviceOf returns the key of the Service that they come from, which several clusters can share.
 func NewEndpoints(load func(cluster string) *anypb.Any, serviceOf func(cluster string) string) *Endpoints {
-	return &Endpoints{load: load, serviceOf: serviceOf, loaded: map[string]map[string]*assignment{}}
+	keyOf := func(backend backendlist.Backend) string { return backend.Name }
+	return &Endpoints{load: load, serviceOf: serviceOf, keyOf: keyOf, loaded: map[string]map[string]*assignment{}}
 }
 
 // Changed reports that the endpoints of a Service may have changed. It is cheap if no proxy uses that Service.
@@ -73,8 +78,7 @@ func (e *Endpoints) newWatcher(notify func()) *endpointWatcher {
 	return &endpointWatcher{Endpoints: e, notify: notify, watching: map[string]*assignment{}, changed: map[string]struct{}{}}
 }
 
-// get returns the endpoints of one of the target's Envoy clusters, and subscribes to their next change. It loads under the lock,
-// so that it misses no change.
+// get returns the endpoints of one of the target's Envoy clusters, and subscribes to their next change.
 func (w *endpointWatcher) get(cluster string, target *Snapshot) *discoveryv3.Resource {
 	if w == nil {
 		return nil
@@ -82,8 +86,13 @@ func (w *endpointWatcher) get(cluster string, target *Snapshot) *discoveryv3.Res
 	source := target.addressSource(cluster)
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	return w.watch(cluster).resourceFor(source)
+}
+
+// watch must be called under the lock, so that it misses no change while it loads.
+func (w *endpointWatcher) watch(cluster string) *assignment {
 	if a := w.watching[cluster]; a != nil {
-		return a.resourceFor(source)
+		return a
 	}
 	service := w.serviceOf(cluster)
 	if w.loaded[service] == nil {
@@ -99,7 +108,7 @@ func (w *endpointWatcher) get(cluster string, target *Snapshot) *discoveryv3.Res
 	}
 	a.watchers[w] = struct{}{}
 	w.watching[cluster] = a
-	return a.resourceFor(source)
+	return a
 }
 
 func (w *endpointWatcher) popChanged() []string {

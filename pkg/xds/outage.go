@@ -11,6 +11,8 @@ import (
 	"time"
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
+
+	"gatehouse.dev/gatehouse/pkg/internal/dnscache"
 )
 
 // lookupTimeout keeps one slow DNS name from delaying the others for long.
@@ -22,11 +24,11 @@ type Resolver interface {
 }
 
 // An OutageServer keeps the endpoints of a configured Envoy usable while no operator updates them. It replaces them by the
-// Service's cluster IP, or by the pods that DNS lists for a headless Service. It sends no other kind of resource, so Envoy keeps
-// its routes, policies and connections.
+// Service's cluster IP, or by what DNS lists for a headless or an ExternalName Service. It sends no other kind of resource, so
+// Envoy keeps its routes, policies and connections.
 type OutageServer struct {
 	Resolver Resolver
-	// RefreshInterval is the time between lookups of a headless Service.
+	// RefreshInterval is the time between lookups of a DNS name.
 	RefreshInterval time.Duration
 	Logger          *slog.Logger
 }
@@ -43,6 +45,14 @@ type outageService struct {
 
 func (o *outageService) DeltaAggregatedResources(stream stream) error {
 	s := &outageSession{OutageServer: o.server, stream: stream, versions: map[string]string{}, unresolved: map[string]bool{}}
+	namesChanged := make(chan struct{}, 1)
+	s.names = newNameCache(s.Resolver, s.RefreshInterval, s.Logger, func(string) {
+		select {
+		case namesChanged <- struct{}{}:
+		default:
+		}
+	})
+	defer s.names.Stop()
 	requests, failed := receiveAll(stream)
 	refresh := time.NewTicker(s.RefreshInterval)
 	defer refresh.Stop()
@@ -53,6 +63,8 @@ func (o *outageService) DeltaAggregatedResources(stream stream) error {
 			err = s.receive(request)
 		case <-refresh.C:
 			err = s.updateHeadless()
+		case <-namesChanged:
+			err = s.updateLists()
 		case err = <-failed:
 		}
 		if err != nil {
@@ -70,6 +82,8 @@ type outageSession struct {
 	versions map[string]string
 	// unresolved has the DNS names whose last lookup failed, so that each failure is logged once.
 	unresolved map[string]bool
+	// names resolves the DNS names in lists of backends.
+	names *dnscache.Cache
 }
 
 func (s *outageSession) receive(request *discoveryv3.DeltaDiscoveryRequest) error {
@@ -90,7 +104,23 @@ func (s *outageSession) receive(request *discoveryv3.DeltaDiscoveryRequest) erro
 	if err := s.updateClusterIPs(); err != nil {
 		return err
 	}
+	if err := s.updateLists(); err != nil {
+		return err
+	}
 	return s.updateHeadless()
+}
+
+// updateLists leaves an Envoy cluster as it is until DNS has answered for all of its backends.
+func (s *outageSession) updateLists() error {
+	var resources []*discoveryv3.Resource
+	for cluster, version := range s.versions {
+		if list := listInVersion(version); list != nil {
+			if resource, complete := endpointsOfList(cluster, list, resolveWith(s.names)); complete {
+				resources = append(resources, resource)
+			}
+		}
+	}
+	return s.sendChanged(resources)
 }
 
 func (s *outageSession) updateClusterIPs() error {

@@ -16,8 +16,11 @@ import (
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
-// maxNameBytes exceeds the length of every resource name and version that Gatehouse generates.
-const maxNameBytes = 512
+// These exceed the length of every resource name and version that Gatehouse generates. A version can hold a list of backends.
+const (
+	maxNameBytes    = 512
+	maxVersionBytes = 8 << 10
+)
 
 // readinessMarker is the empty Envoy cluster that the readiness probe in the bootstrap requires. It is encoded by hand (field 1 is
 // the name), so that the agent does not link Envoy's cluster types.
@@ -58,11 +61,16 @@ func (p *proxy) receive(request *discoveryv3.DeltaDiscoveryRequest) (*rejection,
 		return nil, err
 	}
 	versions := request.GetInitialResourceVersions()
-	for _, texts := range []iter.Seq[string]{slices.Values(request.GetResourceNamesSubscribe()), maps.Keys(versions), maps.Values(versions)} {
+	for _, texts := range []iter.Seq[string]{slices.Values(request.GetResourceNamesSubscribe()), maps.Keys(versions)} {
 		for text := range texts {
 			if len(text) > maxNameBytes {
-				return nil, fmt.Errorf("a resource name or version is longer than %d bytes", maxNameBytes)
+				return nil, fmt.Errorf("a resource name is longer than %d bytes", maxNameBytes)
 			}
+		}
+	}
+	for _, version := range versions {
+		if len(version) > maxVersionBytes || len(version) > maxNameBytes && listInVersion(version) == nil {
+			return nil, fmt.Errorf("a resource version is longer than %d bytes", maxNameBytes)
 		}
 	}
 	w := &p.watches[k]
@@ -159,7 +167,7 @@ func (p *proxy) updateEndpoints(target *Snapshot) bool {
 	w := &p.watches[endpoints]
 	wanted := target.resources[endpoints]
 	if w.open && w.pending == nil {
-		due := p.live.popChanged()
+		due := p.live.withDependents(p.live.popChanged(), target)
 		var removed []string
 		if w.upToDateWith != target {
 			due = slices.Collect(maps.Keys(wanted))
@@ -169,7 +177,7 @@ func (p *proxy) updateEndpoints(target *Snapshot) bool {
 		for _, name := range due {
 			unanswered, subscribed := w.names[name]
 			// A proxy can subscribe to any name, but it is sent only the endpoints of its own instance's clusters.
-			if subscribed && wanted[name] != nil {
+			if subscribed && wanted[name] != nil && (unanswered || !p.awaitsDNS(name, target)) {
 				if current := p.endpointsOf(name, target); unanswered || w.acked[name] != current.GetVersion() {
 					changed = append(changed, current)
 				}
@@ -188,7 +196,12 @@ func (p *proxy) updateEndpoints(target *Snapshot) bool {
 
 // endpointsOf returns the endpoints that the proxy should have for one of the target's Envoy clusters.
 func (p *proxy) endpointsOf(cluster string, target *Snapshot) *discoveryv3.Resource {
-	resource := cmp.Or(p.live.get(cluster, target), target.resources[endpoints][cluster])
+	var resource *discoveryv3.Resource
+	if list := target.backendLists[cluster]; list != nil {
+		resource, _ = endpointsOfList(cluster, list, p.live.addressesOf)
+	} else {
+		resource = cmp.Or(p.live.get(cluster, target), target.resources[endpoints][cluster])
+	}
 	if s, found := p.standIns[cluster]; found {
 		resource = withStandIns(resource, s.round)
 	}

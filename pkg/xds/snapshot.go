@@ -16,6 +16,7 @@ import (
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"google.golang.org/protobuf/types/known/anypb"
 
+	"gatehouse.dev/gatehouse/pkg/internal/backendlist"
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
@@ -56,6 +57,8 @@ type Snapshot struct {
 	resources [kinds]map[string]*discoveryv3.Resource
 	// standaloneClusters are the Envoy clusters with proxypod.StandaloneSuffix. Only the result of Standalone serves them.
 	standaloneClusters map[string]*discoveryv3.Resource
+	// backendLists has the Envoy clusters whose endpoints are computed from a list of backends.
+	backendLists map[string]backendlist.List
 }
 
 // NewSnapshot takes resources by type URL and name. Endpoints must have the name of their Envoy cluster. Every resource that Envoy
@@ -91,6 +94,7 @@ func (s *Snapshot) Next(resources map[string]map[string]*anypb.Any) (*Snapshot, 
 			next.standaloneClusters[name] = reuse(previous.standaloneClusters[name], name, body)
 		}
 	}
+	next.backendLists = backendListsIn(next.resources[endpoints])
 	next.version = next.hash()
 	return next, nil
 }
@@ -138,12 +142,18 @@ func (s *Snapshot) Live() map[string]map[string]*anypb.Any {
 
 // Standalone returns the snapshot that the agent serves while it cannot reach the operator.
 func (s *Snapshot) Standalone() *Snapshot {
-	standalone := &Snapshot{version: s.version, resources: s.resources}
+	standalone := &Snapshot{version: s.version, resources: s.resources, backendLists: map[string]backendlist.List{}}
+	maps.Copy(standalone.backendLists, s.backendLists)
 	standalone.resources[clusters] = map[string]*discoveryv3.Resource{}
 	standalone.resources[endpoints] = maps.Clone(s.resources[endpoints])
 	maps.Copy(standalone.resources[clusters], s.resources[clusters])
 	for name, cluster := range s.standaloneClusters {
 		name = strings.TrimSuffix(name, proxypod.StandaloneSuffix)
+		// The agent resolves the name itself. The Service may have become an ExternalName Service, and Envoy would follow it anywhere.
+		if address, ok := addressIn(cluster); ok {
+			standalone.backendLists[name] = backendlist.List{{Weight: 1, Name: name, Host: address.host, Port: address.port}}
+			continue
+		}
 		standalone.resources[clusters][name] = newResource(name, cluster.GetResource())
 		delete(standalone.resources[endpoints], name)
 	}

@@ -34,7 +34,7 @@ func TestConformance(t *testing.T) {
 	options.GatewayClassName = "gatehouse"
 	options.ConformanceProfiles = []suite.ConformanceProfileName{
 		suite.GatewayHTTPConformanceProfileName, suite.GatewayGRPCConformanceProfileName,
-		suite.GatewayTLSConformanceProfileName, suite.GatewayTCPConformanceProfileName,
+		suite.GatewayTLSConformanceProfileName, suite.GatewayTCPConformanceProfileName, suite.GatewayUDPConformanceProfileName,
 	}
 	// One address is inside and one is outside the range that hack/local/operator gives the operator.
 	options.UsableNetworkAddresses = address("192.0.2.1")

@@ -23,7 +23,7 @@ import (
 
 // GatewayAPIResources are the resources of Gateway API that the server has.
 var GatewayAPIResources = []string{
-	"gatewayclasses", "gateways", "listenersets", "httproutes", "grpcroutes", "tlsroutes", "tcproutes", "referencegrants", "backendtlspolicies",
+	"gatewayclasses", "gateways", "listenersets", "httproutes", "grpcroutes", "tlsroutes", "tcproutes", "udproutes", "referencegrants", "backendtlspolicies",
 }
 
 var (

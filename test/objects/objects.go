@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -26,16 +27,21 @@ type Cluster struct {
 	Objects []metav1.Object
 	// Served has the key pairs that the proxies are serving, by the namespace/name of their Secret.
 	Served map[string]*model.KeyPair
+	// ExternalNames is the operator's flag --allowed-external-names.
+	ExternalNames translate.ExternalNames
 }
 
 var (
-	groupVersions = []schema.GroupVersion{corev1.SchemeGroupVersion, schema.GroupVersion(gatewayv1.GroupVersion), v1alpha1.SchemeGroupVersion}
+	groupVersions = []schema.GroupVersion{
+		corev1.SchemeGroupVersion, discoveryv1.SchemeGroupVersion, schema.GroupVersion(gatewayv1.GroupVersion), v1alpha1.SchemeGroupVersion,
+	}
 	scheme        = newScheme()
 )
 
 func newScheme() *runtime.Scheme {
 	s := runtime.NewScheme()
 	utilruntime.Must(corev1.AddToScheme(s))
+	utilruntime.Must(discoveryv1.AddToScheme(s))
 	utilruntime.Must(gatewayv1.Install(s))
 	utilruntime.Must(v1alpha1.AddToScheme(s))
 	return s
@@ -82,6 +88,7 @@ func (c *Cluster) Gateway() *gatewayv1.Gateway {
 func (c *Cluster) Load() *translate.Input {
 	input := translate.Load(c.Gateway(), translate.NewInventory(c.Objects))
 	input.ServedKeyPair = func(secret types.NamespacedName) *model.KeyPair { return c.Served[secret.String()] }
+	input.ExternalNames = c.ExternalNames
 	return input
 }
 

@@ -5,6 +5,7 @@
 {{- $args := list (print "--log-format=" $v.logFormat) }}
 {{- range list (list "namespaces" (join "," $v.namespaces)) (list "controller-name" $v.controllerName) (list "envoy-image" $v.envoyImage)
   (list "gateway-service-type" $v.gatewayServiceType) (list "proxy-update-interval" $v.proxyUpdateInterval)
+  (list "allowed-external-names" (join "," $v.allowedExternalNames))
   (list "dns-key-file" (and $v.dns.server "/etc/gatehouse-dns/key")) (list "dns-server" $v.dns.server) (list "dns-zone" $v.dns.zone) }}
   {{- if last . }}{{ $args = append $args (print "--" (first .) "=" (last .)) }}{{ end }}
 {{- end }}

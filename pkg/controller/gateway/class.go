@@ -62,6 +62,7 @@ var supportedFeatures = []features.FeatureName{
 	features.SupportTLSRoute,
 	features.SupportTLSRouteModeMixed,
 	features.SupportTLSRouteModeTerminate,
+	features.SupportUDPRoute,
 }
 
 // syncClass creates the operator's default GatewayClass, and writes the status of each class that has its controller name.

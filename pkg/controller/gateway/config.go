@@ -21,6 +21,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/controller"
 	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
+	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
 // The defaults of Config.
@@ -47,6 +48,8 @@ type Config struct {
 	ServiceType corev1.ServiceType
 	// AddressRanges hold the addresses that a Gateway may take as external IPs.
 	AddressRanges []netip.Prefix
+	// ExternalNames are the names that ExternalName Services may have as backends.
+	ExternalNames translate.ExternalNames
 	// MemoryLimit is the operator's own, in bytes. Zero means none.
 	MemoryLimit int64
 

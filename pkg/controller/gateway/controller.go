@@ -7,6 +7,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"net"
 	"slices"
 	"sync"
 	"time"
@@ -99,6 +100,7 @@ func (c *Controller) addEventHandlers() {
 	addEventHandlerFor(c, translate.KindGRPCRoute, l.GRPCRoutes)
 	addEventHandlerFor(c, translate.KindTLSRoute, l.TLSRoutes)
 	addEventHandlerFor(c, translate.KindTCPRoute, l.TCPRoutes)
+	addEventHandlerFor(c, translate.KindUDPRoute, l.UDPRoutes)
 	addEventHandlerFor(c, translate.KindBackendTLSPolicy, l.BackendTLSPolicies)
 	addEventHandlerFor(c, translate.KindTrafficPolicy, l.TrafficPolicies)
 	addMetadataHandler(c, translate.KindNamespace, l.Namespaces)
@@ -107,6 +109,7 @@ func (c *Controller) addEventHandlers() {
 	l.ReferenceGrants.AddEventHandler(c.handleReferenceGrant)
 	l.Services.AddEventHandler(c.handleService)
 	l.EndpointSlices.AddEventHandler(c.handleEndpointSlice)
+	l.ResolveExternalNames(c.config.ExternalNames, net.DefaultResolver, c.endpointsChanged)
 	l.Instances.AddEventHandler(c.handleInstance)
 	if c.config.Class != "" {
 		l.GatewayClasses.OnSynced(func() { c.statusQueue.Add(clusterRef(translate.KindGatewayClass, c.config.Class)) })

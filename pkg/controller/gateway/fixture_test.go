@@ -484,6 +484,8 @@ func (f *fixture) conditions(path string) []metav1.Condition {
 		parents = fakeapi.Get[*gatewayv1.TLSRoute](f.api, key).Status.Parents
 	case "TCPRoute":
 		parents = fakeapi.Get[*gatewayv1.TCPRoute](f.api, key).Status.Parents
+	case "UDPRoute":
+		parents = fakeapi.Get[*gatewayv1.UDPRoute](f.api, key).Status.Parents
 	case "TrafficPolicy":
 		for _, ancestor := range fakeapi.Get[*v1alpha1.TrafficPolicy](f.api, key).Status.Ancestors {
 			parents = append(parents, gatewayv1.RouteParentStatus{Conditions: ancestor.Conditions})

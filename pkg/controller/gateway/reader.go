@@ -68,7 +68,8 @@ func (r trackingReader) Routes(parent translate.Ref) []metav1.Object {
 	routes := appendObjects(nil, r.listers.HTTPRoutes.ByReference(parent))
 	routes = appendObjects(routes, r.listers.GRPCRoutes.ByReference(parent))
 	routes = appendObjects(routes, r.listers.TLSRoutes.ByReference(parent))
-	return appendObjects(routes, r.listers.TCPRoutes.ByReference(parent))
+	routes = appendObjects(routes, r.listers.TCPRoutes.ByReference(parent))
+	return appendObjects(routes, r.listers.UDPRoutes.ByReference(parent))
 }
 
 func appendObjects[T metav1.Object](to []metav1.Object, objects []T) []metav1.Object {
@@ -104,8 +105,9 @@ func (r trackingReader) Service(name types.NamespacedName) *corev1.Service {
 
 func (r trackingReader) HasEndpoints(service types.NamespacedName, port int32) bool {
 	r.track(refOf(translate.KindEndpointSlice, service))
-	addresses, _ := r.listers.Addresses(model.ServicePort{Namespace: service.Namespace, Name: service.Name, Port: uint32(port)})
-	return len(addresses) > 0
+	addresses, known := r.listers.Addresses(model.ServicePort{Namespace: service.Namespace, Name: service.Name, Port: uint32(port)})
+	// A new leader has yet to resolve the names of ExternalName Services, and must not rewrite statuses meanwhile.
+	return len(addresses) > 0 || !known && translate.ExternalNameOf(r.listers.Services.Get(service)) != ""
 }
 
 // metadata returns the metadata of a Secret or a ConfigMap, or nil.

@@ -37,6 +37,9 @@ func (c *Controller) syncStatus(ctx context.Context, ref translate.Ref) (err err
 	case translate.KindTCPRoute:
 		err = syncRouteStatus(ctx, c, ref, c.listers.TCPRoutes.Get(name), api.TCPRoutes(ref.Namespace).UpdateStatus,
 			func(route *gatewayv1.TCPRoute) *gatewayv1.RouteStatus { return &route.Status.RouteStatus })
+	case translate.KindUDPRoute:
+		err = syncRouteStatus(ctx, c, ref, c.listers.UDPRoutes.Get(name), api.UDPRoutes(ref.Namespace).UpdateStatus,
+			func(route *gatewayv1.UDPRoute) *gatewayv1.RouteStatus { return &route.Status.RouteStatus })
 	case translate.KindBackendTLSPolicy:
 		err = c.syncBackendTLSPolicyStatus(ctx, ref)
 	case translate.KindTrafficPolicy:

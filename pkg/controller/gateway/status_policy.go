@@ -116,6 +116,8 @@ func (c *Controller) targetExists(target translate.Ref) bool {
 		return c.listers.TLSRoutes.Get(name) != nil
 	case translate.KindTCPRoute:
 		return c.listers.TCPRoutes.Get(name) != nil
+	case translate.KindUDPRoute:
+		return c.listers.UDPRoutes.Get(name) != nil
 	}
 	return false
 }

@@ -65,6 +65,7 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	data, readErr := fetchData(readCtx, c.config.Kube, reader, input.DataRefs, previous.data)
 	data.addTo(input)
 	input.ServedKeyPair = c.servedKeyPairsOf(selection.Instance)
+	input.ExternalNames = c.config.ExternalNames
 	input.Limits = c.memoryLimits(gateway, selection.Instance, previous)
 
 	// Compute.

@@ -91,7 +91,7 @@ func TestSync(t *testing.T) {
 		conditions: []string{"Gateway/edge Accepted False InvalidParameters: was not made for this Gateway"},
 	}, {
 		name:       "a Gateway without a valid listener gets no instance",
-		applied:    []string{gatewayWith("edge", `listeners: [{name: dns, port: 53, protocol: UDP}]`)},
+		applied:    []string{gatewayWith("edge", `listeners: [{name: dns, port: 53, protocol: example.com/SCTP}]`)},
 		writes:     []string{edgeStatus},
 		conditions: []string{"Gateway/edge Accepted False ListenersNotValid", "Gateway/edge/dns Accepted False UnsupportedProtocol"},
 	}, {
@@ -177,10 +177,11 @@ func TestSync(t *testing.T) {
 		applied: []string{
 			`{kind: GRPCRoute, metadata: {name: r}, spec: {parentRefs: [{name: edge}], rules: [{backendRefs: [{name: web, port: 80}]}]}}`,
 			`{kind: TCPRoute, metadata: {name: r}, spec: {parentRefs: [{name: edge}], rules: [{backendRefs: [{name: web, port: 80}]}]}}`,
+			`{kind: UDPRoute, metadata: {name: r}, spec: {parentRefs: [{name: edge}], rules: [{backendRefs: [{name: web, port: 80}]}]}}`,
 			`{kind: TLSRoute, metadata: {name: r},
 				spec: {parentRefs: [{name: edge}], hostnames: [example.com], rules: [{backendRefs: [{name: web, port: 80}]}]}}`,
 		},
-		writes:     []string{edgeStatus, "status grpcroutes ns/r", "status tcproutes ns/r", "status tlsroutes ns/r"},
+		writes:     []string{edgeStatus, "status grpcroutes ns/r", "status tcproutes ns/r", "status tlsroutes ns/r", "status udproutes ns/r"},
 		conditions: []string{"GRPCRoute/r Accepted True", "TCPRoute/r Accepted True", "TLSRoute/r Accepted True"},
 	}, {
 		name:       "a ListenerSet attaches",

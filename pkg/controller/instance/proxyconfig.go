@@ -118,7 +118,7 @@ func reportedState(in syncContext, result syncResult, status *v1alpha1.GatewayIn
 // infrastructureIsApplied reports whether the children have what the Gateway asks for.
 func infrastructureIsApplied(in syncContext, result syncResult) bool {
 	wanted := children.InfrastructureOf(in.source.Gateway)
-	if result.service == nil || !resources.LeadsToProxies(in.instance, wanted.PortNumbers(), result.service) {
+	if result.service == nil || !resources.ForwardsPorts(in.instance, wanted.PortNumbers(), wanted.UDPPortNumbers(), result.service) {
 		return false
 	}
 	if !in.instance.Spec.Paused {

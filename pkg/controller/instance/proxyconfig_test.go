@@ -295,7 +295,7 @@ func TestAnUnknownSourceRecreatesTheServiceWithTheGatewaysPorts(t *testing.T) {
 		f.source = unknownSource
 		f.deleteService()
 		f.expect("create services, " + writeStatus)
-		if service := f.service(); !resources.LeadsToProxies(f.instance(), []int32{8080, 9090}, service) || service.Labels["team"] != "a" {
+		if service := f.service(); !resources.ForwardsPorts(f.instance(), []int32{8080, 9090}, nil, service) || service.Labels["team"] != "a" {
 			t.Errorf("the Service is %+v", service)
 		}
 	})

@@ -21,6 +21,7 @@ func computeStatus(in syncContext, result syncResult, reconnecting bool) *v1alph
 		status.ObservedGeneration = instance.Generation
 	}
 	status.Ports = result.ports
+	status.UDPPorts = result.udpPorts
 	status.Proxy = result.proxy
 	status.Selector = labels.FormatLabels(resources.Selector(instance))
 

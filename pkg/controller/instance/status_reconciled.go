@@ -59,7 +59,7 @@ func reconciledWhilePaused(in syncContext) metav1.Condition {
 func driftedChild(in syncContext) string {
 	status := &in.instance.Status
 	switch {
-	case in.service == nil || !resources.LeadsToProxies(in.instance, status.Ports, in.service):
+	case in.service == nil || !resources.ForwardsPorts(in.instance, status.Ports, status.UDPPorts, in.service):
 		return "Service"
 	case in.deployment == nil || !isUnedited(in.deployment, status.Proxy):
 		return "Deployment"

@@ -44,7 +44,7 @@ func isPendingConfigChange(instance *v1alpha1.GatewayInstance, status *v1alpha1.
 		status.Gateway == stored.Gateway &&
 		status.Proxy == stored.Proxy &&
 		status.SavedHash == stored.SavedHash &&
-		slices.Equal(status.Ports, stored.Ports)
+		slices.Equal(status.Ports, stored.Ports) && slices.Equal(status.UDPPorts, stored.UDPPorts)
 }
 
 // updateStatus writes the status if it differs. The write carries the resource version

@@ -23,9 +23,9 @@ type syncResult struct {
 	deployment *appsv1.Deployment
 	secret     secretResult
 
-	// ports and proxy are the new values of those status fields.
-	ports []int32
-	proxy v1alpha1.ProxyStatus
+	// ports, udpPorts and proxy are the new values of those status fields.
+	ports, udpPorts []int32
+	proxy           v1alpha1.ProxyStatus
 
 	config proxyconfig.Result
 	dns    dnsResult
@@ -36,7 +36,8 @@ type syncResult struct {
 
 // unchangedResult returns the result of a sync that has written nothing.
 func unchangedResult(in syncContext) syncResult {
-	return syncResult{service: in.service, deployment: in.deployment, ports: in.instance.Status.Ports, proxy: in.instance.Status.Proxy}
+	status := &in.instance.Status
+	return syncResult{service: in.service, deployment: in.deployment, ports: status.Ports, udpPorts: status.UDPPorts, proxy: status.Proxy}
 }
 
 // syncHandler reads an instance and its children from the listers, writes the children that differ, and then writes the status.
@@ -100,6 +101,7 @@ func (c *Controller) syncChildren(ctx context.Context, in syncContext, builder c
 	result.service, serviceErr = c.syncService(ctx, in.instance, in.service, builder)
 	if serviceErr == nil {
 		result.ports = builder.Infrastructure.PortNumbers()
+		result.udpPorts = builder.Infrastructure.UDPPortNumbers()
 	}
 
 	result.config = c.syncConfig(in, result.service)

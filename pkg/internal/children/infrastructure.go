@@ -1,6 +1,7 @@
 package children
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -56,8 +57,8 @@ func LastApplied(instance *v1alpha1.GatewayInstance, service *corev1.Service, ch
 	if childMeta != nil {
 		infrastructure.Metadata = resources.InheritedMetadata(childMeta)
 	}
-	if len(instance.Status.Ports) > 0 {
-		infrastructure.Service.Ports = lastPorts(instance.Status.Ports, service)
+	if ports := append(lastPorts(instance.Status.Ports, model.TCP, service), lastPorts(instance.Status.UDPPorts, model.UDP, service)...); len(ports) > 0 {
+		infrastructure.Service.Ports = ports
 	}
 	if service == nil {
 		return infrastructure
@@ -81,15 +82,18 @@ func LastApplied(instance *v1alpha1.GatewayInstance, service *corev1.Service, ch
 	return infrastructure
 }
 
-// lastPorts keeps the names that the Service has. Status does not record protocols, so a missing port is named for TCP.
-func lastPorts(numbers []int32, service *corev1.Service) (ports []corev1.ServicePort) {
+// lastPorts keeps the names that the Service has. Status records only the transport, so a missing port is named for that.
+func lastPorts(numbers []int32, transport model.Protocol, service *corev1.Service) (ports []corev1.ServicePort) {
 	var existing []corev1.ServicePort
 	if service != nil {
 		existing = service.Spec.Ports
 	}
 	for _, number := range numbers {
-		port := resources.Port(number, string(model.TCP))
-		if i := slices.IndexFunc(existing, func(p corev1.ServicePort) bool { return p.Port == number && p.Name != "" }); i >= 0 {
+		port := resources.Port(number, string(transport))
+		isSame := func(p corev1.ServicePort) bool {
+			return p.Port == number && cmp.Or(p.Protocol, corev1.ProtocolTCP) == port.Protocol && p.Name != ""
+		}
+		if i := slices.IndexFunc(existing, isSame); i >= 0 {
 			port.Name = existing[i].Name
 		}
 		ports = append(ports, port)
@@ -97,10 +101,17 @@ func lastPorts(numbers []int32, service *corev1.Service) (ports []corev1.Service
 	return ports
 }
 
-// PortNumbers returns the numbers of the Service's ports.
-func (i Infrastructure) PortNumbers() (numbers []int32) {
+// PortNumbers returns the numbers of the Service's TCP ports.
+func (i Infrastructure) PortNumbers() []int32 { return i.numbersOf(corev1.ProtocolTCP) }
+
+// UDPPortNumbers returns the numbers of the Service's UDP ports.
+func (i Infrastructure) UDPPortNumbers() []int32 { return i.numbersOf(corev1.ProtocolUDP) }
+
+func (i Infrastructure) numbersOf(protocol corev1.Protocol) (numbers []int32) {
 	for _, port := range i.Service.Ports {
-		numbers = append(numbers, port.Port)
+		if port.Protocol == protocol {
+			numbers = append(numbers, port.Port)
+		}
 	}
 	return numbers
 }

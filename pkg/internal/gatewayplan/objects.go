@@ -29,6 +29,7 @@ func ForObjects(objects []metav1.Object, controllerName gatewayv1.GatewayControl
 	pool := budget.NewPool(options.MemoryLimit)
 	translateWithShare := func(gateway *gatewayv1.Gateway) *translate.Result {
 		input := translate.Load(gateway, listers.inventory)
+		input.ExternalNames = options.ExternalNames
 		input.Limits = budget.Limits{Proxy: ProxyMemoryLimit(selector.Select(gateway).Instance), OperatorShare: pool.Share(ConsumerOf(gateway))}
 		translation := translate.Translate(input, nil, now)
 		pool.Record(ConsumerOf(gateway), translation.Memory.OperatorDemand, input.Limits.OperatorShare)

@@ -22,6 +22,8 @@ type Options struct {
 	ServiceType corev1.ServiceType
 	// AddressRanges hold the addresses that a Gateway may take as external IPs.
 	AddressRanges []netip.Prefix
+	// ExternalNames are the names that ExternalName Services may have as backends. Only ForObjects uses them.
+	ExternalNames translate.ExternalNames
 	// MemoryLimit is the operator's own, in bytes. Zero means none.
 	MemoryLimit int64
 }

@@ -1621,8 +1621,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               ports:
-                description: Ports are the ports that the operator last set on the
-                  Service.
+                description: Ports are the TCP ports that the operator last set on
+                  the Service.
                 items:
                   format: int32
                   maximum: 2147483647
@@ -1702,6 +1702,16 @@ spec:
               selector:
                 description: Selector is the label selector of the proxy pods.
                 type: string
+              udpPorts:
+                description: UDPPorts are the UDP ports that the operator last set
+                  on the Service.
+                items:
+                  format: int32
+                  maximum: 2147483647
+                  minimum: -2147483648
+                  type: integer
+                type: array
+                x-kubernetes-list-type: atomic
               updatedReplicas:
                 description: UpdatedReplicas is the number of proxies that run the
                   current pod template.

@@ -126,7 +126,7 @@ type TargetReference struct {
 	Group string `json:"group,omitempty"`
 
 	// Kind is the kind of the target.
-	// +kubebuilder:validation:Enum=Gateway;HTTPRoute;GRPCRoute;TLSRoute;TCPRoute
+	// +kubebuilder:validation:Enum=Gateway;HTTPRoute;GRPCRoute;TLSRoute;TCPRoute;UDPRoute
 	Kind string `json:"kind"`
 
 	// Name is the name of the target.

@@ -54,10 +54,15 @@ type GatewayInstanceStatus struct {
 	// +optional
 	GatewayNamespaces []string `json:"gatewayNamespaces,omitempty"`
 
-	// Ports are the ports that the operator last set on the Service.
+	// Ports are the TCP ports that the operator last set on the Service.
 	// +listType=atomic
 	// +optional
 	Ports []int32 `json:"ports,omitempty"`
+
+	// UDPPorts are the UDP ports that the operator last set on the Service.
+	// +listType=atomic
+	// +optional
+	UDPPorts []int32 `json:"udpPorts,omitempty"`
 
 	// ConfigVersion is a hash of the Envoy configuration that the conditions describe.
 	// +optional

@@ -335,6 +335,11 @@ func (in *GatewayInstanceStatus) DeepCopyInto(out *GatewayInstanceStatus) {
 		*out = make([]int32, len(*in))
 		copy(*out, *in)
 	}
+	if in.UDPPorts != nil {
+		in, out := &in.UDPPorts, &out.UDPPorts
+		*out = make([]int32, len(*in))
+		copy(*out, *in)
+	}
 	if in.Rejection != nil {
 		in, out := &in.Rejection, &out.Rejection
 		*out = new(RejectionStatus)

@@ -26,7 +26,11 @@ func Port(number int32, protocol string) corev1.ServicePort {
 	if name == "http-80" {
 		name = protocol
 	}
-	return corev1.ServicePort{Name: name, Protocol: corev1.ProtocolTCP, Port: number, TargetPort: intstr.FromInt32(number)}
+	transport := corev1.ProtocolTCP
+	if protocol == "udp" {
+		transport = corev1.ProtocolUDP
+	}
+	return corev1.ServicePort{Name: name, Protocol: transport, Port: number, TargetPort: intstr.FromInt32(number)}
 }
 
 // Service returns the Service that exposes the proxies.
@@ -62,12 +66,19 @@ func Service(instance *v1alpha1.GatewayInstance, settings ServiceSettings, curre
 	return service
 }
 
-// LeadsToProxies reports whether the Service forwards exactly these ports to the instance's pods.
-func LeadsToProxies(instance *v1alpha1.GatewayInstance, numbers []int32, service *corev1.Service) bool {
-	forwards := func(port corev1.ServicePort, number int32) bool {
-		return port.Port == number && port.TargetPort == intstr.FromInt32(number) && port.Protocol == corev1.ProtocolTCP
+// ForwardsPorts reports whether the Service forwards exactly these TCP and UDP ports to the instance's pods.
+func ForwardsPorts(instance *v1alpha1.GatewayInstance, tcp, udp []int32, service *corev1.Service) bool {
+	var wanted []corev1.ServicePort
+	for _, number := range tcp {
+		wanted = append(wanted, Port(number, "tcp"))
 	}
-	return maps.Equal(service.Spec.Selector, Selector(instance)) && slices.EqualFunc(service.Spec.Ports, numbers, forwards)
+	for _, number := range udp {
+		wanted = append(wanted, Port(number, "udp"))
+	}
+	forwards := func(port, wanted corev1.ServicePort) bool {
+		return port.Port == wanted.Port && port.TargetPort == wanted.TargetPort && port.Protocol == wanted.Protocol
+	}
+	return maps.Equal(service.Spec.Selector, Selector(instance)) && slices.EqualFunc(service.Spec.Ports, wanted, forwards)
 }
 
 // servicePorts returns the wanted ports, with the node ports that are already allocated to them.
@@ -77,8 +88,10 @@ func servicePorts(spec *corev1.ServiceSpec, wanted []corev1.ServicePort) []corev
 		return ports
 	}
 	for _, old := range spec.Ports {
-		// Match by number first. Fall back to the name, in case someone has edited the number.
-		same := slices.IndexFunc(ports, func(p corev1.ServicePort) bool { return p.Port == old.Port })
+		// Match by number and protocol first. Fall back to the name, in case someone has edited those.
+		same := slices.IndexFunc(ports, func(p corev1.ServicePort) bool {
+			return p.Port == old.Port && p.Protocol == cmp.Or(old.Protocol, corev1.ProtocolTCP)
+		})
 		if same < 0 {
 			same = slices.IndexFunc(ports, func(p corev1.ServicePort) bool { return p.Name == old.Name })
 		}

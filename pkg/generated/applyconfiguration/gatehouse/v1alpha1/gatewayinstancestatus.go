@@ -34,8 +34,10 @@ type GatewayInstanceStatusApplyConfiguration struct {
 	// GatewayNamespaces are the other namespaces whose objects the Gateway used when it was last applied.
 	// The operator holds the Gateway if it no longer watches one of them.
 	GatewayNamespaces []string `json:"gatewayNamespaces,omitempty"`
-	// Ports are the ports that the operator last set on the Service.
+	// Ports are the TCP ports that the operator last set on the Service.
 	Ports []int32 `json:"ports,omitempty"`
+	// UDPPorts are the UDP ports that the operator last set on the Service.
+	UDPPorts []int32 `json:"udpPorts,omitempty"`
 	// ConfigVersion is a hash of the Envoy configuration that the conditions describe.
 	ConfigVersion *string `json:"configVersion,omitempty"`
 	// Rejection is set while Envoy rejects the configuration that configVersion identifies.
@@ -154,6 +156,16 @@ func (b *GatewayInstanceStatusApplyConfiguration) WithGatewayNamespaces(values .
 func (b *GatewayInstanceStatusApplyConfiguration) WithPorts(values ...int32) *GatewayInstanceStatusApplyConfiguration {
 	for i := range values {
 		b.Ports = append(b.Ports, values[i])
+	}
+	return b
+}
+
+// WithUDPPorts adds the given value to the UDPPorts field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the UDPPorts field.
+func (b *GatewayInstanceStatusApplyConfiguration) WithUDPPorts(values ...int32) *GatewayInstanceStatusApplyConfiguration {
+	for i := range values {
+		b.UDPPorts = append(b.UDPPorts, values[i])
 	}
 	return b
 }

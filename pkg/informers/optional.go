@@ -1,0 +1,50 @@
+package informers
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/klog/v2"
+)
+
+// permissionInterval is how long after a refusal the permission for an optional resource is tried again.
+const permissionInterval = 15 * time.Second
+
+// An optionalPermission tracks whether the operator may list a resource that the roles of earlier releases lack.
+type optionalPermission struct {
+	granted   bool
+	refusedAt time.Time
+}
+
+// isPermitted is false while the operator may not list an optional resource in every watched namespace.
+func (r *Routing) isPermitted(ctx context.Context, resource *resourceInfo) (bool, error) {
+	permission := resource.optional
+	if permission == nil || permission.granted {
+		return true, nil
+	}
+	if time.Since(permission.refusedAt) < permissionInterval {
+		return false, nil
+	}
+	for _, namespace := range resource.namespaces {
+		_, err := r.clients.Metadata.Resource(resource.name).Namespace(namespace).List(ctx, metav1.ListOptions{Limit: 1})
+		if apierrors.IsForbidden(err) {
+			if permission.refusedAt.IsZero() {
+				klog.FromContext(ctx).Error(err, "Ignoring a kind until the operator's role allows it", "resource", resource.name.Resource)
+			}
+			permission.refusedAt = time.Now()
+			return false, nil
+		}
+		if apierrors.IsNotFound(err) {
+			klog.FromContext(ctx).Info("Ignoring a kind until its CRD is installed with this version", "resource", resource.name.String())
+			break
+		}
+		if err != nil {
+			return false, fmt.Errorf("listing %s: %w", resource.name.Resource, err)
+		}
+	}
+	permission.granted = true
+	return true, nil
+}

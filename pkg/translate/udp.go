@@ -1,0 +1,73 @@
+package translate
+
+import (
+	"cmp"
+
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/model"
+)
+
+// portKey identifies a port of the proxies. TCP and UDP can use the same number.
+type portKey struct {
+	number gatewayv1.PortNumber
+	udp    bool
+}
+
+func (l *listener) portKey() portKey { return portKey{number: l.Port, udp: l.protocol == model.UDP} }
+
+// comparePortKeys puts TCP ports before UDP ports.
+func comparePortKeys(a, b portKey) int {
+	switch {
+	case a.udp == b.udp:
+		return cmp.Compare(a.number, b.number)
+	case a.udp:
+		return 1
+	}
+	return -1
+}
+
+// dropNonUDPSections removes the sections that do not work with UDP. That is no error for those of the whole Gateway.
+// Any other policy is reported, and an access rule fails closed. subject names the listener or the route.
+func dropNonUDPSections(policies, gateway *effectivePolicies, subject string) (closed *problem) {
+	for i, attachment := range policies {
+		if attachment == nil || attachment.section().supportsUDP {
+			continue
+		}
+		policies[i] = nil
+		if attachment == gateway[i] {
+			continue
+		}
+		policy := attachment.policy
+		message := attachment.section().name + " does not work with UDP, so it cannot apply to " + subject
+		if attachment.section().accessRule {
+			closed = problemf(v1alpha1.ReasonPolicyInvalid, "%s", message)
+			policy.badTarget = problemf(gatewayv1.PolicyReasonInvalid, "%s. All its datagrams are dropped", message)
+		} else {
+			policy.badTarget = cmp.Or(policy.badTarget, problemf(gatewayv1.PolicyReasonInvalid, "%s", message))
+		}
+	}
+	return closed
+}
+
+// checkUDPClientAddress returns a problem if address rules would see a load balancer's address instead of the client's.
+func checkUDPClientAddress(l *listener, addressRules []*model.AddressRules) *problem {
+	if l.protocol != model.UDP || len(addressRules) == 0 {
+		return nil
+	}
+	for _, attachment := range &l.policies {
+		if attachment == nil || attachment.compiled.applyToPort == nil {
+			continue
+		}
+		var port model.Port
+		attachment.compiled.applyToPort(&port)
+		if port.ProxyProtocol {
+			return problemf(v1alpha1.ReasonPolicyInvalid,
+				"addressRules cannot be applied, so datagrams are dropped: %s sets clientAddress.proxyProtocol, which does not work with UDP. "+
+					"If datagrams keep the client's address, give listener %s a policy with an empty clientAddress",
+				attachment.policy.ref, l.Name)
+		}
+	}
+	return nil
+}
