@@ -1,6 +1,8 @@
 package envoy
 
 import (
+	"gatehouse.dev/gatehouse/pkg/internal/spelling"
+	mutationrulesv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	apikeyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/api_key_auth/v3"
 	basicv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/basic_auth/v3"
@@ -25,18 +27,19 @@ const (
 const addressFilter = "addresses"
 
 // accessFilters returns the filters that enforce an access policy, the cheapest first.
-func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, trustedHops uint32) (filters []*corev3.TypedExtensionConfig) {
+func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on httpServer) (filters []*corev3.TypedExtensionConfig) {
 	if policy == nil {
 		return nil
 	}
 	add := func(name string, config validatable) { filters = append(filters, b.extension(scope+"."+name, config)) }
 	if policy.Addresses != nil {
-		if trustedHops > 0 {
+		if on.port.TrustsHops() {
 			// It has no scope, so that a route's filter replaces the host's, and Restrict does not count it as a change of policy.
-			filters = append(filters, b.extension("client_address", requireClientAddress(trustedHops)))
+			filters = append(filters, b.extension("client_address", requireClientAddress(on.port)))
 		}
 		add(addressFilter, &rbacfilterv3.RBAC{Rules: allowOnly(addressPrincipal(policy.Addresses))})
 	}
+	filters = append(filters, b.prepareHeaders(scope, policy, on.HTTP)...)
 	if policy.APIKey != nil {
 		add("api_key", apiKeyAuth(policy.APIKey))
 	}
@@ -55,6 +58,22 @@ func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, truste
 			add("unforge", removeHeaders(external.BackendHeaders))
 		}
 		add("external", b.externalAuth(external))
+	}
+	return filters
+}
+
+// prepareHeaders returns the filters that run before authentication. They decide nothing, so Restrict must not count them.
+// Their names therefore end in the scope.
+func (b *builder) prepareHeaders(scope string, policy *model.AccessPolicy, settings model.HTTPSettings) (filters []*corev3.TypedExtensionConfig) {
+	if policy.JWT != nil || policy.BasicAuth != nil {
+		filters = append(filters, b.luaFilter("auth_scheme_of_"+scope, authSchemeSource, nil))
+	}
+	if settings.Underscores != model.AllowUnderscores {
+		return filters
+	}
+	if pattern := spelling.Lookalikes(policy.IdentityHeaders()); pattern != "" {
+		mutations := &mutationv3.Mutations{RequestMutations: []*mutationrulesv3.HeaderMutation{removeMatching(pattern)}}
+		filters = append(filters, b.extension("lookalikes_of_"+scope, &mutationv3.HeaderMutation{Mutations: mutations}))
 	}
 	return filters
 }

@@ -31,10 +31,11 @@ func newCache(previous *Cache) Cache {
 
 // A routeKey finds a cached route, which must still be compared. It includes the port's fields that a route depends on.
 type routeKey struct {
-	rule     string
-	path     model.Text
-	port     uint32
-	protocol model.Protocol
+	rule       string
+	path       model.Text
+	port       uint32
+	protocol   model.Protocol
+	trustsHops bool
 }
 
 type encodedRoute struct {
@@ -47,16 +48,13 @@ type packedBackend struct {
 	cluster, endpoints, standalone *anypb.Any
 }
 
-func (b *builder) encodedRoute(route model.Route, port model.Port) []byte {
+func (b *builder) encodedRoute(route model.Route, on httpServer) []byte {
 	rule := route.Rule
-	key := routeKey{rule: rule.Name, path: route.Match.Path, port: port.Number, protocol: port.Protocol}
+	key := routeKey{rule: rule.Name, path: route.Match.Path, port: on.port.Number, protocol: on.port.Protocol, trustsHops: on.port.TrustsHops()}
 	cached, found := b.previous.routes[key]
-	// A route with an access policy is always rebuilt, because building it may add Envoy clusters.
-	if !found || rule.Guards != nil || cached.source != route && !reflect.DeepEqual(cached.source, route) {
-		cached = encodedRoute{encoded: b.encodeWithVariants(route, port)}
-		if twin, hasTwin := route.CanonicalTwin(); hasTwin {
-			cached.encoded = append(cached.encoded, b.encodeWithVariants(twin, port)...)
-		}
+	// A route with an access policy or error pages is always rebuilt, because building it may add Envoy clusters.
+	if !found || rule.Guards != nil || rule.ErrorPages != nil || cached.source != route && !reflect.DeepEqual(cached.source, route) {
+		cached = encodedRoute{encoded: b.encodeWithVariants(route, on)}
 	} else if rule.Forwards() {
 		for _, destination := range rule.Destinations {
 			b.cluster(destination.Backend)

@@ -25,6 +25,9 @@ var forwardedForms = []string{
 	`([\d.]+):\d+`,           // 192.0.2.1:443
 }
 
+// maxForwardedEntries is the number of entries beyond which Envoy does not look for one outside the trusted ranges.
+const maxForwardedEntries = 20
+
 // ipv4Mapped addresses are IPv6 to Envoy, so no IPv4 range would match one that is written in hexadecimal.
 var ipv4Mapped = netip.MustParsePrefix("::ffff:0:0/96")
 
@@ -46,11 +49,21 @@ func unwrapForwardedFor(trustedHops uint32) (mutations []*mutationrulesv3.Header
 
 // requireClientAddress returns a filter that denies a request whose X-Forwarded-For has no address where the client's should be.
 // Envoy has appended the source of the connection by then, so a request that came without the header has exactly one entry.
-func requireClientAddress(trustedHops uint32) *rbacfilterv3.RBAC {
-	pattern := fmt.Sprintf(`[^,]*|(?:\C*,)? *(?:%s) *(?:,[^,]*){%d}`, ipAddressPattern(), trustedHops)
-	header := headerMatcher(model.Field{Name: forwardedFor, Text: model.Text{Kind: model.Regex, Value: pattern}})
+func requireClientAddress(port model.Port) *rbacfilterv3.RBAC {
+	matches := func(format string, args ...any) *rbacv3.Principal {
+		header := headerMatcher(model.Field{Name: forwardedFor, Text: model.Text{Kind: model.Regex, Value: fmt.Sprintf(format, args...)}})
+		return &rbacv3.Principal{Identifier: &rbacv3.Principal_Header{Header: header}}
+	}
+	understood := matches(`[^,]*|(?:\C*,)? *(?:%s) *(?:,[^,]*){%d}`, ipAddressPattern(), port.TrustedHops)
+	if skipsTrustedEntries(port) {
+		// If Envoy gives up on the header, the client address is that of the load balancer.
+		understood = oneOf([]*rbacv3.Principal{
+			addressPrincipal(&model.AddressRules{Deny: port.TrustedRanges}),
+			allOf([]*rbacv3.Principal{matches(`(?: *(?:%s) *(?:,|$))*`, ipAddressPattern()), matches(`[^,]*(?:,[^,]*){0,%d}`, maxForwardedEntries)}),
+		})
+	}
 	return &rbacfilterv3.RBAC{Rules: allowOnly(allOf([]*rbacv3.Principal{
-		{Identifier: &rbacv3.Principal_Header{Header: header}},
+		understood,
 		addressPrincipal(&model.AddressRules{Deny: []netip.Prefix{ipv4Mapped}}),
 	}))}
 }

@@ -141,6 +141,14 @@ func showField(t *testing.T, document json.RawMessage, path string) string {
 		t.Fatal(err)
 	}
 	text := regexp.MustCompile(`type\.googleapis\.com/\S+\.`).ReplaceAllString(string(converted), "")
+	for name, source := range map[string]string{
+		"redirect": redirectSource, "auth_scheme": authSchemeSource, "grpc_size": grpcSizeSource,
+		"error_page": errorPageSource, "fetch_error_page": fetchErrorPageSource,
+	} {
+		// YAML has indented the source's lines.
+		lines := strings.ReplaceAll(regexp.QuoteMeta("|\n"+strings.TrimSpace(minify(source))), "\n", `\s+`)
+		text = regexp.MustCompile(lines).ReplaceAllLiteralString(text, "lua/"+name+".lua")
+	}
 	for name, pair := range keyPairs {
 		text = strings.ReplaceAll(text, base64.StdEncoding.EncodeToString(pair.Certificate), "$CERT_"+name)
 	}

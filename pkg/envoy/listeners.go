@@ -29,7 +29,7 @@ func (b *builder) addListener(port model.Port, families model.Families) {
 	checkHost := port.HasProtectedHost()
 	for _, server := range port.Servers {
 		if routes := routeConfigurationName(name, server); len(server.Hosts) > 0 {
-			b.add(routes, b.routeConfiguration(routes, port, server.Hosts, checkHost))
+			b.add(routes, b.routeConfiguration(routes, httpServer{port: port, Server: &server}, checkHost))
 		}
 	}
 	b.put(name, sharedListener(b.pack(b.listener(name, port, families))))
@@ -59,7 +59,7 @@ func (b *builder) listener(name string, port model.Port, families model.Families
 		addFilter("envoy.filters.listener.tls_inspector", &inspectorv3.TlsInspector{})
 	}
 	for _, server := range port.Servers {
-		listener.FilterChains = append(listener.FilterChains, b.filterChain(name, port, server))
+		listener.FilterChains = append(listener.FilterChains, b.filterChains(name, port, server)...)
 	}
 
 	bind(listener, port.Number, hostsOf(families)...)
@@ -82,13 +82,13 @@ func (b *builder) filterChain(listener string, port model.Port, server model.Ser
 	chain := &listenerv3.FilterChain{}
 	switch {
 	case len(server.Hosts) > 0:
-		chain = b.httpFilterChain(b.edgeConnectionManager(listener, routeConfigurationName(listener, server), port))
+		chain = b.httpFilterChain(b.edgeConnectionManager(listener, routeConfigurationName(listener, server), httpServer{port: port, Server: &server}))
 	case len(server.Forward) > 0:
 		if len(server.Addresses) > 0 {
 			chain.Filters = append(chain.Filters, b.networkFilter("envoy.filters.network.rbac",
 				&rbacv3.RBAC{StatPrefix: listener, Rules: allowOnly(addressPrincipal(server.Addresses...))}))
 		}
-		chain.Filters = append(chain.Filters, b.networkFilter("envoy.filters.network.tcp_proxy", b.tcpProxy(listener, server.Forward)))
+		chain.Filters = append(chain.Filters, b.networkFilter("envoy.filters.network.tcp_proxy", b.tcpProxy(listener, server)))
 	}
 	if server.Name != "" && server.Name != model.AnyHost {
 		chain.FilterChainMatch = &listenerv3.FilterChainMatch{ServerNames: []string{server.Name}}
@@ -101,9 +101,9 @@ func (b *builder) filterChain(listener string, port model.Port, server model.Ser
 	return chain
 }
 
-func (b *builder) tcpProxy(listener string, destinations []model.Destination) *tcpv3.TcpProxy {
+func (b *builder) tcpProxy(listener string, server model.Server) *tcpv3.TcpProxy {
 	weighted := &tcpv3.TcpProxy_WeightedCluster{}
-	for _, destination := range destinations {
+	for _, destination := range server.Forward {
 		weighted.Clusters = append(weighted.Clusters,
 			&tcpv3.TcpProxy_WeightedCluster_ClusterWeight{Name: b.cluster(destination.Backend), Weight: destination.Weight})
 	}
@@ -113,39 +113,7 @@ func (b *builder) tcpProxy(listener string, destinations []model.Destination) *t
 		// This only affects backends that use consistent hashing.
 		HashPolicy:         []*typev3.HashPolicy{{PolicySpecifier: &typev3.HashPolicy_SourceIp_{SourceIp: &typev3.HashPolicy_SourceIp{}}}},
 		MaxConnectAttempts: wrapperspb.UInt32(1 + connectRetries),
-		AccessLog:          b.accessLog(connectionLogFormat),
-	}
-}
-
-// edgeConnectionManager returns an HTTP connection manager with settings for untrusted clients.
-func (b *builder) edgeConnectionManager(listener, routes string, port model.Port) *hcmv3.HttpConnectionManager {
-	return &hcmv3.HttpConnectionManager{
-		StatPrefix:     proxypod.TrafficStatPrefix + listener,
-		RouteSpecifier: &hcmv3.HttpConnectionManager_Rds{Rds: &hcmv3.Rds{RouteConfigName: routes, ConfigSource: fromADS()}},
-		HttpFilters:    b.httpFilters(routes),
-		Tracing:        b.tracing(port.Tracing),
-		AccessLog:      b.accessLog(requestLogFormat),
-		UpgradeConfigs: []*hcmv3.HttpConnectionManager_UpgradeConfig{{UpgradeType: "websocket"}},
-
-		UseRemoteAddress:              wrapperspb.Bool(true),
-		XffNumTrustedHops:             port.TrustedHops,
-		EarlyHeaderMutationExtensions: b.earlyMutations(port),
-		// Routing, policies and backends must all see the same host and path.
-		StripTrailingHostDot:         true,
-		NormalizePath:                wrapperspb.Bool(true),
-		MergeSlashes:                 true,
-		PathWithEscapedSlashesAction: hcmv3.HttpConnectionManager_UNESCAPE_AND_REDIRECT,
-
-		RequestHeadersTimeout: durationpb.New(10 * time.Second),
-		StreamIdleTimeout:     durationpb.New(5 * time.Minute),
-		MaxRequestHeadersKb:   wrapperspb.UInt32(60),
-		CommonHttpProtocolOptions: &corev3.HttpProtocolOptions{
-			// This exceeds the idle timeout of cloud load balancers, so that the load balancer closes the connection first.
-			IdleTimeout:                  durationpb.New(time.Hour),
-			MaxHeadersCount:              wrapperspb.UInt32(100),
-			HeadersWithUnderscoresAction: corev3.HttpProtocolOptions_REJECT_REQUEST,
-		},
-		Http2ProtocolOptions: downstreamHTTP2(),
+		AccessLog:          b.accessLog(server.AccessLog, connections),
 	}
 }
 

@@ -2,6 +2,8 @@ package envoy
 
 import (
 	_ "embed"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+	"strings"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"
@@ -16,13 +18,39 @@ var (
 	checkReadingSource string
 	//go:embed lua/refuse_host.lua
 	refuseHostSource string
+	//go:embed lua/redirect.lua
+	redirectSource string
+	//go:embed lua/auth_scheme.lua
+	authSchemeSource string
+	//go:embed lua/grpc_size.lua
+	grpcSizeSource string
+	//go:embed lua/error_page.lua
+	errorPageSource string
+	//go:embed lua/fetch_error_page.lua
+	fetchErrorPageSource string
 )
 
+// A luaContext is the data that one filter gives to its script.
+type luaContext = map[string]*structpb.Value
+
 // luaFilter returns a filter that runs the source. All filters with the same source share one virtual machine in each worker.
-func (b *builder) luaFilter(name, source string, context map[string]*structpb.Value) *corev3.TypedExtensionConfig {
+func (b *builder) luaFilter(name, source string, context luaContext) *corev3.TypedExtensionConfig {
 	return b.extension(name, &luav3.Lua{
-		DefaultSourceCode: &corev3.DataSource{Specifier: &corev3.DataSource_InlineString{InlineString: source}},
-		SharedVmId:        "gatehouse",
-		FilterContext:     &structpb.Struct{Fields: context},
+		DefaultSourceCode: &corev3.DataSource{Specifier: &corev3.DataSource_InlineString{InlineString: minify(source)}},
+		// Once a route has been chosen, its filters are fixed. Only the check of spellings may choose again.
+		ClearRouteCache: wrapperspb.Bool(source == checkReadingSource),
+		SharedVmId:      "gatehouse",
+		FilterContext:   &structpb.Struct{Fields: context},
 	})
+}
+
+// minify removes comment lines and indentation, because Envoy holds a copy of the source for each route that uses it.
+func minify(source string) string {
+	var short strings.Builder
+	for line := range strings.Lines(source) {
+		if line = strings.TrimLeft(line, " "); line != "\n" && !strings.HasPrefix(line, "--") {
+			short.WriteString(line)
+		}
+	}
+	return short.String()
 }

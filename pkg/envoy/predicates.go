@@ -9,6 +9,20 @@ import (
 // A predicate is a condition of the generic matching API.
 type predicate = xdsmatcherv3.Matcher_MatcherList_Predicate
 
+// A fieldMatcher is a predicate with an action.
+type fieldMatcher = xdsmatcherv3.Matcher_MatcherList_FieldMatcher
+
+func (b *builder) when(p *predicate, action validatable) *fieldMatcher {
+	return &fieldMatcher{Predicate: p, OnMatch: &xdsmatcherv3.Matcher_OnMatch{OnMatch: &xdsmatcherv3.Matcher_OnMatch_Action{
+		Action: &xdscorev3.TypedExtensionConfig{Name: "action", TypedConfig: b.pack(action)},
+	}}}
+}
+
+// firstMatch takes the action of the first matcher whose predicate is true.
+func firstMatch(matchers ...*fieldMatcher) *xdsmatcherv3.Matcher {
+	return &xdsmatcherv3.Matcher{MatcherType: &xdsmatcherv3.Matcher_MatcherList_{MatcherList: &xdsmatcherv3.Matcher_MatcherList{Matchers: matchers}}}
+}
+
 func not(p *predicate) *predicate {
 	return &predicate{MatchType: &xdsmatcherv3.Matcher_MatcherList_Predicate_NotMatcher{NotMatcher: p}}
 }

@@ -98,6 +98,9 @@ func (r *restrictor) restrictListener(name string, listener *listenerv3.Listener
 	}
 	var open []*parsedChain
 	for i, built := range listener.GetFilterChains() {
+		if isForTrustedSources(built) {
+			continue
+		}
 		chain := old[serverNameOf(built)]
 		counterpart := counterparts[chain.serverName]
 		switch {
@@ -116,6 +119,8 @@ func (r *restrictor) restrictListener(name string, listener *listenerv3.Listener
 		}
 		open = append(open, chain)
 	}
+
+	alignTrustedChains(listener)
 
 	for _, serverName := range slices.Sorted(maps.Keys(desired)) {
 		wider := mostSpecific(old, serverName)
@@ -136,6 +141,20 @@ func (r *restrictor) restrictListener(name string, listener *listenerv3.Listener
 		}
 	}
 	return changed
+}
+
+// alignTrustedChains gives each chain for trusted sources the fate of the chain before it, which is the same server's.
+func alignTrustedChains(listener *listenerv3.Listener) {
+	for i, chain := range listener.GetFilterChains() {
+		if !isForTrustedSources(chain) {
+			continue
+		}
+		main := listener.GetFilterChains()[i-1]
+		chain.TransportSocket = main.GetTransportSocket()
+		if len(main.GetFilters()) == 0 {
+			listener.FilterChains[i] = closedChain(chain.GetFilterChainMatch())
+		}
+	}
 }
 
 // counterpartChain returns the desired chain that an old one has become, or nil.

@@ -87,7 +87,11 @@ func (e *editor) parseChains(listener *listenerv3.Listener, resources Resources)
 		return filter.GetTypedConfig().MessageIs(&proxyv3.ProxyProtocol{})
 	})
 	chains := map[string]*parsedChain{}
+	trust := e.describeTrustedSources(listener)
 	for _, built := range listener.GetFilterChains() {
+		if isForTrustedSources(built) {
+			continue
+		}
 		chain := &parsedChain{serverName: serverNameOf(built), closed: len(built.GetFilters()) == 0}
 		chains[chain.serverName] = chain
 
@@ -107,7 +111,7 @@ func (e *editor) parseChains(listener *listenerv3.Listener, resources Resources)
 				e.unpack(config, manager)
 				configuration := &routev3.RouteConfiguration{}
 				e.unpack(resources[routesType][manager.GetRds().GetRouteConfigName()], configuration)
-				chain.routes = e.parseRoutes(configuration, fmt.Sprint(proxyProtocol, manager.GetXffNumTrustedHops()))
+				chain.routes = e.parseRoutes(configuration, fmt.Sprint(proxyProtocol, manager.GetXffNumTrustedHops(), trust))
 			case config.MessageIs(&rbacv3.RBAC{}):
 				chain.addressRules = digestOf(config.GetValue(), fmt.Sprint(proxyProtocol))
 			default:
@@ -116,6 +120,22 @@ func (e *editor) parseChains(listener *listenerv3.Listener, resources Resources)
 		}
 	}
 	return chains
+}
+
+// describeTrustedSources returns the trusted ranges and hops of a listener's chains for trusted sources, which all have the same.
+func (e *editor) describeTrustedSources(listener *listenerv3.Listener) (description string) {
+	for _, chain := range listener.GetFilterChains() {
+		if !isForTrustedSources(chain) || len(chain.GetFilters()) == 0 {
+			continue
+		}
+		manager := &hcmv3.HttpConnectionManager{}
+		e.unpack(chain.GetFilters()[0].GetTypedConfig(), manager)
+		for _, source := range chain.GetFilterChainMatch().GetSourcePrefixRanges() {
+			description += fmt.Sprintln(source.GetAddressPrefix(), source.GetPrefixLen().GetValue())
+		}
+		return fmt.Sprint(description, manager.GetXffNumTrustedHops())
+	}
+	return ""
 }
 
 // parseRoutes takes the port's client address settings, because they decide whom address rules admit.
@@ -210,13 +230,14 @@ func (h *parsedHost) closed() bool {
 	})
 }
 
-// serves reports whether the route forwards, redirects or responds with the instance's message.
+// serves reports whether the route forwards, redirects or gives a response that a user has written.
 func (r *parsedRoute) serves() bool {
-	return r.GetDirectResponse() == nil || r.GetDirectResponse().GetStatus() == http.StatusOK
+	response := r.GetDirectResponse()
+	return response == nil || response.GetStatus() < http.StatusBadRequest || response.GetBody() != nil
 }
 
 func (r *parsedRoute) fails() bool {
-	return r.GetDirectResponse().GetStatus() >= http.StatusInternalServerError
+	return !r.serves() && r.GetDirectResponse().GetStatus() >= http.StatusInternalServerError
 }
 
 // A routeObject holds the routes that one HTTPRoute or GRPCRoute contributes to a route configuration.

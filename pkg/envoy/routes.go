@@ -19,46 +19,42 @@ var (
 	matchAll        = &routev3.RouteMatch{PathSpecifier: &routev3.RouteMatch_Prefix{Prefix: "/"}}
 )
 
-func (b *builder) routeConfiguration(name string, port model.Port, hosts []model.Host, checkHost bool) *routev3.RouteConfiguration {
-	configuration := &routev3.RouteConfiguration{
-		Name:                           name,
-		MaxDirectResponseBodySizeBytes: maxMessageBytes,
-		IgnorePortInHostMatching:       true,
-		// A backend's header changes are applied after those of its rule.
-		MostSpecificHeaderMutationsWins: true,
+func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool) *routev3.RouteConfiguration {
+	hosts := on.Hosts
+	shared := sharedSettings(hosts)
+	configuration := b.hostLevel(shared, on).routeConfiguration()
+	configuration.Name = name
+	configuration.MaxDirectResponseBodySizeBytes = maxMessageBytes
+	configuration.IgnorePortInHostMatching = true
+	// Headers are changed by the host, then by the rule, and then by its backend.
+	configuration.MostSpecificHeaderMutationsWins = true
+	if slices.ContainsFunc(hosts, func(host model.Host) bool { return len(host.Routes) > 0 }) {
+		configuration.RequestHeadersToAdd = append(configuration.RequestHeadersToAdd, retryIdempotent...)
 	}
-	// An access policy that all hosts share is configured once, so that its JWT keys are fetched once.
-	shared := hosts[0].Guards
-	if slices.ContainsFunc(hosts, func(host model.Host) bool { return host.Guards != shared }) {
-		shared = nil
-	}
-	configuration.TypedPerFilterConfig = b.chain(b.accessFilters(gatewayScope, shared, port.TrustedHops))
-	configuration.RequestHeadersToRemove = credentialHeaders(shared)
+	passesServerHeader := slices.ContainsFunc(hosts, changesServerHeader)
 
 	// A route can appear in many virtual hosts, and is encoded only once.
 	built := make(map[model.Route][]byte, len(hosts[0].Routes))
 	var limits []*model.RateLimit
 	var protected []*routev3.VirtualHost
 	for _, host := range hosts {
-		virtual := &routev3.VirtualHost{Name: statName(host.Names[0]), Domains: host.Names}
-		if host.Guards != shared {
-			virtual.TypedPerFilterConfig = b.chain(b.accessFilters(gatewayScope, host.Guards, port.TrustedHops))
-			virtual.RequestHeadersToRemove = credentialHeaders(host.Guards)
+		virtual := b.hostLevel(shared.missingFor(&host), on).virtualHost(host.Names)
+		if passesServerHeader && !changesServerHeader(host) {
+			virtual.ResponseHeadersToAdd = append(virtual.ResponseHeadersToAdd, headersToAdd(envoyServerHeader)...)
 		}
 		routes := make([][]byte, 0, len(host.Routes)+1)
 		for _, route := range host.Routes {
 			if built[route] == nil {
-				built[route] = b.encodedRoute(route, port)
+				built[route] = b.encodedRoute(route, on)
 				limits = append(limits, route.Rule.Limits...)
 			}
 			routes = append(routes, built[route])
 		}
 		if len(host.Routes) > 0 {
 			b.setDefaultRetries(virtual)
-			configuration.RequestHeadersToAdd = retryIdempotent
 		}
 		if !slices.ContainsFunc(host.Routes, model.Route.MatchesAll) {
-			routes = append(routes, b.encode(b.defaultRoute(host, port)))
+			routes = append(routes, b.encode(b.defaultRoute(host, on)))
 			limits = append(limits, host.Limits...)
 		}
 		// The routes are already encoded. As unknown fields, they are copied to the output unchanged.
@@ -80,10 +76,10 @@ func (b *builder) routeConfiguration(name string, port model.Port, hosts []model
 // statName replaces dots, which Envoy treats as separators in the name of a statistic.
 func statName(name string) string { return strings.ReplaceAll(name, ".", "_") }
 
-func (b *builder) route(route model.Route, port model.Port) *routev3.Route {
+func (b *builder) route(route model.Route, on httpServer) *routev3.Route {
 	rule := route.Rule
 	headers := route.Rule.Headers
-	filters, internalHeaders := b.filtersOfRule(rule, port.TrustedHops)
+	filters, internalHeaders := b.filtersOfRule(rule, on)
 	built := &routev3.Route{
 		Name:                    rule.Name,
 		StatPrefix:              statName(rule.Name),
@@ -96,8 +92,10 @@ func (b *builder) route(route model.Route, port model.Port) *routev3.Route {
 		TypedPerFilterConfig:    filters,
 	}
 	switch {
+	case rule.Response != nil:
+		setResponse(built, rule.Response)
 	case rule.Redirect != nil:
-		built.Action = &routev3.Route_Redirect{Redirect: redirect(rule.Redirect, route.Match, port)}
+		built.Action = &routev3.Route_Redirect{Redirect: redirect(rule.Redirect, route.Match, on.port)}
 	case rule.Forwards():
 		built.Action = &routev3.Route_Route{Route: b.forward(route)}
 	default:
@@ -107,17 +105,21 @@ func (b *builder) route(route model.Route, port model.Port) *routev3.Route {
 }
 
 // defaultRoute responds to the requests that match no other route.
-func (b *builder) defaultRoute(host model.Host, port model.Port) *routev3.Route {
+func (b *builder) defaultRoute(host model.Host, on httpServer) *routev3.Route {
 	route := b.route(model.Route{
 		Match: &model.Match{Path: model.Text{Kind: model.Prefix}},
 		Rule:  &model.Rule{Name: "message", Limits: host.Limits},
-	}, port)
+	}, on)
 	route.Action = respond(http.StatusNotFound)
 	route.Metadata = withLimits(nil, host.Limits) // It forwards nothing, but does not count as protected.
 	if host.Misdirected {
 		route.Name = "misdirected"
 		route.StatPrefix = ""
 		route.Action = respond(http.StatusMisdirectedRequest)
+		return route
+	}
+	if host.DefaultResponse != nil {
+		setResponse(route, host.DefaultResponse)
 		return route
 	}
 	// Beyond the limit a host responds with 404. An error would let one team's host names block everyone's updates.
@@ -129,6 +131,17 @@ func (b *builder) defaultRoute(host model.Host, port model.Port) *routev3.Route 
 		}}
 	}
 	return route
+}
+
+// setResponse makes the route give the response. Its own header changes can still replace the content type.
+func setResponse(route *routev3.Route, response *model.Response) {
+	action := respond(response.Status)
+	route.Action = action
+	if response.Body != "" {
+		action.DirectResponse.Body = inline(response.Body)
+		contentType := headersToAdd(model.HeaderEdit{Set: []model.Header{{Name: "content-type", Value: response.ContentType}}})
+		route.ResponseHeadersToAdd = append(contentType, route.ResponseHeadersToAdd...)
+	}
 }
 
 // fail responds with 500, or with 503 for gRPC, which clients see as UNAVAILABLE.

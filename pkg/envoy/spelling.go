@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	xdscorev3 "github.com/cncf/xds/go/xds/core/v3"
-	xdsmatcherv3 "github.com/cncf/xds/go/xds/type/matcher/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	compositev3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/composite/v3"
@@ -74,34 +72,27 @@ func (b *builder) checkPaths(configuration *routev3.RouteConfiguration, hosts ..
 		host.Metadata = withMetadata(host.GetMetadata(), spellingFilter, protected)
 	}
 	filters := []*corev3.TypedExtensionConfig{
-		b.luaFilter("list", listReadingsSource, map[string]*structpb.Value{"maxReadings": structpb.NewNumberValue(spelling.MaxReadings)}),
+		b.luaFilter("list", listReadingsSource, luaContext{"maxReadings": structpb.NewNumberValue(spelling.MaxReadings)}),
 	}
 	// The extra filter restores the request's own path.
 	for index := 1; index <= spelling.MaxReadings+1; index++ {
-		context := map[string]*structpb.Value{"index": structpb.NewNumberValue(float64(index))}
+		context := luaContext{"index": structpb.NewNumberValue(float64(index))}
 		filters = append(filters, b.luaFilter(fmt.Sprint("check", index), checkReadingSource, context))
 	}
 	b.checkHost(configuration, b.unlessHeaderMatches(":path", spelling.PlainTarget, filters...))
 }
 
 // checkHost makes the proxy refuse a malformed Host header, which would miss its virtual host. It then tries the other matchers.
-func (b *builder) checkHost(configuration *routev3.RouteConfiguration, others ...*xdsmatcherv3.Matcher_MatcherList_FieldMatcher) {
+func (b *builder) checkHost(configuration *routev3.RouteConfiguration, others ...*fieldMatcher) {
 	refuse := b.unlessHeaderMatches(":authority", spelling.ValidHost, b.luaFilter("refuse", refuseHostSource, nil))
 	if configuration.TypedPerFilterConfig == nil {
 		configuration.TypedPerFilterConfig = perFilter{}
 	}
-	configuration.TypedPerFilterConfig[spellingFilter] = b.pack(&compositev3.CompositePerRoute{Matcher: &xdsmatcherv3.Matcher{
-		MatcherType: &xdsmatcherv3.Matcher_MatcherList_{MatcherList: &xdsmatcherv3.Matcher_MatcherList{Matchers: slices.Insert(others, 0, refuse)}},
-	}})
+	configuration.TypedPerFilterConfig[spellingFilter] = b.pack(&compositev3.CompositePerRoute{Matcher: firstMatch(slices.Insert(others, 0, refuse)...)})
 }
 
 // unlessHeaderMatches returns a matcher that runs the filters for a request whose header does not match the pattern.
-func (b *builder) unlessHeaderMatches(header, pattern string, filters ...*corev3.TypedExtensionConfig) *xdsmatcherv3.Matcher_MatcherList_FieldMatcher {
+func (b *builder) unlessHeaderMatches(header, pattern string, filters ...*corev3.TypedExtensionConfig) *fieldMatcher {
 	action := &compositev3.ExecuteFilterAction{FilterChain: &compositev3.FilterChainConfiguration{TypedConfig: filters}}
-	return &xdsmatcherv3.Matcher_MatcherList_FieldMatcher{
-		Predicate: not(b.requestHeaderMatches(header, pattern)),
-		OnMatch: &xdsmatcherv3.Matcher_OnMatch{OnMatch: &xdsmatcherv3.Matcher_OnMatch_Action{
-			Action: &xdscorev3.TypedExtensionConfig{Name: "run", TypedConfig: b.pack(action)},
-		}},
-	}
+	return b.when(not(b.requestHeaderMatches(header, pattern)), action)
 }

@@ -15,11 +15,9 @@ var tlsVersions = &tlsv3.TlsParameters{TlsMinimumProtocolVersion: tlsv3.TlsParam
 
 // downstreamTLS refers to secrets by name, so that renewing a certificate changes no listener and drains no connection.
 func (b *builder) downstreamTLS(listener string, termination *model.Termination, http bool) *corev3.TransportSocket {
-	common := &tlsv3.CommonTlsContext{TlsParams: tlsVersions}
+	settings := termination.Settings
+	common := &tlsv3.CommonTlsContext{TlsParams: listenerTLSParameters(settings), AlpnProtocols: listenerALPN(settings, http)}
 	context := &tlsv3.DownstreamTlsContext{CommonTlsContext: common}
-	if http {
-		common.AlpnProtocols = []string{"h2", "http/1.1"}
-	}
 	for _, pair := range termination.KeyPairs {
 		common.TlsCertificateSdsSecretConfigs = append(common.TlsCertificateSdsSecretConfigs, b.keyPair(pair))
 	}
@@ -27,6 +25,11 @@ func (b *builder) downstreamTLS(listener string, termination *model.Termination,
 		validation := &tlsv3.CertificateValidationContext{TrustedCa: inline(ca.PEM)}
 		if ca.Optional {
 			validation.TrustChainVerification = tlsv3.CertificateValidationContext_ACCEPT_UNTRUSTED
+		}
+		if ca.Optional && settings.ForwardIdentity {
+			// A resumed session does not record whether its certificate was verified.
+			context.DisableStatefulSessionResumption = true
+			context.SessionTicketKeysType = &tlsv3.DownstreamTlsContext_DisableStatelessSessionResumption{DisableStatelessSessionResumption: true}
 		}
 		context.RequireClientCertificate = wrapperspb.Bool(!ca.Optional)
 		common.ValidationContextType = &tlsv3.CommonTlsContext_ValidationContextSdsSecretConfig{

@@ -76,7 +76,7 @@ func (b *builder) udpProxy(listener string, server model.Server) *udpv3.UdpProxy
 		UpstreamSocketConfig: udpSocketConfig(),
 		// This only affects backends that use consistent hashing.
 		HashPolicies: []*udpv3.UdpProxyConfig_HashPolicy{{PolicySpecifier: &udpv3.UdpProxyConfig_HashPolicy_SourceIp{SourceIp: true}}},
-		AccessLog:    b.accessLog(connectionLogFormat),
+		AccessLog:    b.accessLog(server.AccessLog, connections),
 	}
 }
 

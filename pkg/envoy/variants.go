@@ -1,36 +1,51 @@
 package envoy
 
 import (
+	"math"
 	"slices"
 
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
 	"google.golang.org/protobuf/proto"
 
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// A variant is a copy of a route that precedes it, and forwards some of its requests differently. It has the same name and
-// policies. Its match has one more condition, of a type that no user's match has.
-
-var isUpgrade = &routev3.HeaderMatcher{Name: "upgrade", HeaderMatchSpecifier: &routev3.HeaderMatcher_PresentMatch{PresentMatch: true}}
-
-// encodeWithVariants returns the encoded variants of a route, followed by the route.
-func (b *builder) encodeWithVariants(route model.Route, port model.Port) (encoded []byte) {
-	if rule := route.Rule.ForUpgrades(); rule != nil {
-		variant := b.route(model.Route{Match: route.Match, Rule: rule}, port)
-		variant.Match = proto.CloneOf(variant.GetMatch())
-		variant.Match.Headers = append(variant.Match.Headers, isUpgrade)
-		encoded = b.encode(variant)
-	}
-	return append(encoded, b.encode(b.route(route, port))...)
+// upgradeConditions match an upgrade request without a body. Envoy forwards what follows such a request only after the backend
+// has switched protocols. No user's match has conditions of these types.
+var upgradeConditions = []*routev3.HeaderMatcher{
+	{Name: "upgrade", HeaderMatchSpecifier: &routev3.HeaderMatcher_PresentMatch{PresentMatch: true}},
+	{Name: "transfer-encoding", HeaderMatchSpecifier: &routev3.HeaderMatcher_PresentMatch{PresentMatch: false}},
+	{
+		Name:                      "content-length",
+		HeaderMatchSpecifier:      &routev3.HeaderMatcher_RangeMatch{RangeMatch: &typev3.Int64Range{Start: 1, End: math.MaxInt64}},
+		TreatMissingHeaderAsEmpty: true,
+		InvertMatch:               true,
+	},
 }
 
-// withoutVariantCondition returns the match of the route that a variant belongs to, and any other match as it is.
+// encodeWithVariants returns all the Envoy routes that stand for one route of the model. They have the same name and access
+// policy. If upgrade requests need other settings, a copy for them precedes each.
+func (b *builder) encodeWithVariants(route model.Route, on httpServer) (encoded []byte) {
+	forUpgrades := route.Rule.ForUpgrades()
+	for _, variant := range route.Variants() {
+		if forUpgrades != nil {
+			built := b.route(model.Route{Match: variant.Match, Rule: forUpgrades}, on)
+			built.Match.Headers = append(built.Match.Headers, upgradeConditions...)
+			encoded = append(encoded, b.encode(built)...)
+		}
+		encoded = append(encoded, b.encode(b.route(variant, on))...)
+	}
+	return encoded
+}
+
+// withoutVariantCondition returns a match without the conditions for upgrade requests.
 func withoutVariantCondition(match *routev3.RouteMatch) *routev3.RouteMatch {
-	if !slices.ContainsFunc(match.GetHeaders(), (*routev3.HeaderMatcher).GetPresentMatch) {
+	isForUpgrades := func(header *routev3.HeaderMatcher) bool { return header.GetStringMatch() == nil }
+	if !slices.ContainsFunc(match.GetHeaders(), isForUpgrades) {
 		return match
 	}
 	plain := proto.CloneOf(match)
-	plain.Headers = slices.DeleteFunc(plain.Headers, (*routev3.HeaderMatcher).GetPresentMatch)
+	plain.Headers = slices.DeleteFunc(plain.Headers, isForUpgrades)
 	return plain
 }

@@ -15,7 +15,7 @@ func TestRestrictTreatsAVariantAsItsRoute(t *testing.T) {
 		"a variant is added":   {both: docs(h2c, root, protection), lastGood: docs(plain), desired: docs(withVariant)},
 		"a variant is removed": {both: docs(h2c, root, protection), lastGood: docs(withVariant), desired: docs(plain)},
 		"its policy changes": {
-			both: docs(h2c, root, withVariant), desired: docs(protection), want: "80 *: /shop[upgrade]=500 /shop=500 /", closed: "shop/0",
+			both: docs(h2c, root, withVariant), desired: docs(protection), want: "80 *: /shop[upgrade][transfer-encoding][content-length]=500 /shop=500 /", closed: "shop/0",
 		},
 		"it is new": {both: docs(h2c, root), desired: docs(withVariant, protection), want: "80 *: /shop=500 /", closed: "shop/0"},
 	})

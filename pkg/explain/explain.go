@@ -107,7 +107,7 @@ func (e *explanation) explainConnection(instance model.Instance) {
 	case server == nil:
 		e.setOutcome(0, "The connection is closed: no listener on port %d matches the server name %q", e.port, e.serverName)
 	case len(server.Hosts) > 0:
-		e.explainRequest(port, *mostSpecific(e.host, server.Hosts, func(h model.Host) []string { return h.Names }), instance.Message)
+		e.explainRequest(port, server.HTTP, *mostSpecific(e.host, server.Hosts, func(h model.Host) []string { return h.Names }), instance.Message)
 	default:
 		e.explainStream(*server)
 	}
@@ -147,24 +147,11 @@ func (e *explanation) explainStream(server model.Server) {
 	e.setOutcome(0, "%s to %s", forwarded, namesOf(e.Backends))
 }
 
-func (e *explanation) explainRequest(port model.Port, host model.Host, message *string) {
-	for name := range e.header {
-		if strings.Contains(name, "_") {
-			e.Policies = nil
-			e.setOutcome(http.StatusBadRequest, "400: the header %s has an underscore", strings.ToLower(name))
-			return
-		}
-	}
-	if e.escapedSlash {
-		e.Policies = nil
-		if e.isGRPC() {
-			e.setOutcome(http.StatusBadRequest, "400: the path has an escaped slash")
-		} else {
-			e.setOutcome(http.StatusTemporaryRedirect, "307 to the same path with its slashes unescaped")
-		}
+func (e *explanation) explainRequest(port model.Port, settings model.HTTPSettings, host model.Host, message *string) {
+	if !e.applyHTTPSettings(settings) {
+		e.Policies = slices.DeleteFunc(e.Policies, func(p Policy) bool { return p.Section != "http" })
 		return
 	}
-
 	e.Path = e.path
 	e.removeUntrustedHeaders(port)
 	if why := e.checkSpelling(port, host); why != "" {
@@ -181,6 +168,9 @@ func (e *explanation) explainRequest(port model.Port, host model.Host, message *
 	case host.Misdirected:
 		e.setOutcome(http.StatusMisdirectedRequest,
 			"421: the host %s does not belong to the listener that the server name %q selected", e.host, e.serverName)
+	case host.DefaultResponse != nil:
+		status := int(host.DefaultResponse.Status)
+		e.setOutcome(status, "%d: no route matches the request, and a policy's directResponse answers it", status)
 	case message != nil:
 		e.setOutcome(http.StatusOK, "200 with the instance's message: no route matches the request")
 	default:
@@ -206,11 +196,16 @@ func (e *explanation) explainRule(route model.Route, from *candidate) {
 	case rule.CORS != nil && e.isPreflight():
 		e.Policies = nil
 		e.setOutcome(http.StatusOK, "200: the proxy answers the CORS preflight")
+	case rule.Response != nil:
+		e.setOutcome(int(rule.Response.Status), "%d: a policy's directResponse answers the request", rule.Response.Status)
 	case rule.Redirect != nil:
 		e.setOutcome(rule.Redirect.Status, "%d: the rule redirects", rule.Redirect.Status)
 	case rule.Forwards():
 		e.Backends = backendsOf(rule.Destinations)
 		e.setOutcome(0, "Forwarded to %s", namesOf(e.Backends))
+		if path := e.rewrittenPath(route); path != "" {
+			e.Outcome += ", with the path " + path
+		}
 	case rule.GRPC:
 		e.setOutcome(http.StatusOK, "gRPC status UNAVAILABLE. %s", why)
 	default:

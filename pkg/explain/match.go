@@ -26,7 +26,15 @@ func (r *request) matchedPath(route model.Route) (model.Text, bool) {
 }
 
 // unmetConditions describes each of the route's conditions that the request does not meet, starting with the path.
-func (r *request) unmetConditions(route model.Route) (unmet []string) {
+// It returns none for a preflight request that announces a request for the route.
+func (r *request) unmetConditions(route model.Route) []string {
+	if r.isPreflight() && slices.ContainsFunc(route.Variants(), func(v model.Route) bool { return len(r.unmetOwnConditions(v)) == 0 }) {
+		return nil
+	}
+	return r.unmetOwnConditions(route)
+}
+
+func (r *request) unmetOwnConditions(route model.Route) (unmet []string) {
 	match := route.Match
 	if _, matches := r.matchedPath(route); !matches {
 		unmet = append(unmet, "a path "+describeText(match.Path))

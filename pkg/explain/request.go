@@ -3,16 +3,12 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
-
-	"gatehouse.dev/gatehouse/pkg/internal/spelling"
-	"gatehouse.dev/gatehouse/pkg/model"
 )
 
 // Request is an HTTP request as a client would send it. As with curl, a Host header replaces the URL's host.
@@ -55,7 +51,7 @@ func parse(given Request) (*request, error) {
 	}
 	r := &request{
 		method:       cmp.Or(given.Method, http.MethodGet),
-		path:         normalizePath(u.EscapedPath()),
+		path:         resolveDotSegments(u.EscapedPath()),
 		query:        u.RawQuery,
 		tls:          u.Scheme == "https",
 		udp:          u.Scheme == "udp",
@@ -74,8 +70,8 @@ func parse(given Request) (*request, error) {
 	return r, nil
 }
 
-// normalizePath resolves dot segments and then merges slashes, in the same order as Envoy.
-func normalizePath(path string) string {
+// resolveDotSegments normalizes a path as Envoy does before it merges slashes.
+func resolveDotSegments(path string) string {
 	var kept []string
 	path = dotParameters.ReplaceAllString(path, "/$1")
 	segments := strings.Split(strings.TrimPrefix(path, "/"), "/")
@@ -92,11 +88,7 @@ func normalizePath(path string) string {
 			kept = append(kept, "")
 		}
 	}
-	path = "/" + strings.Join(kept, "/")
-	for strings.Contains(path, "//") {
-		path = strings.ReplaceAll(path, "//", "/")
-	}
-	return path
+	return "/" + strings.Join(kept, "/")
 }
 
 var (
@@ -111,16 +103,6 @@ func unescapeUnreserved(segment string) string {
 		}
 		return escaped
 	})
-}
-
-// removeUntrustedHeaders does to the headers what Envoy does before it selects a route.
-func (r *request) removeUntrustedHeaders(port model.Port) {
-	maps.DeleteFunc(r.header, func(name string, _ []string) bool { return spelling.IsRemoved(name, port.TrustedHops > 0) })
-	scheme := "http"
-	if r.tls {
-		scheme = "https"
-	}
-	r.header.Set("X-Forwarded-Proto", cmp.Or(r.header.Get("X-Forwarded-Proto"), scheme))
 }
 
 func (r *request) isGRPC() bool { return grpcType.MatchString(r.header.Get("Content-Type")) }

@@ -14,6 +14,28 @@ type AccessPolicy struct {
 	External  *ExternalAuth
 }
 
+// IdentityHeaders returns the request headers in which the policy tells backends about the client. The policy may be nil.
+func (p *AccessPolicy) IdentityHeaders() (headers []string) {
+	if p == nil {
+		return nil
+	}
+	if p.JWT != nil {
+		for _, claim := range p.JWT.Headers {
+			headers = append(headers, claim.Header)
+		}
+	}
+	if p.APIKey != nil && p.APIKey.ClientHeader != "" {
+		headers = append(headers, p.APIKey.ClientHeader)
+	}
+	if p.BasicAuth != nil && p.BasicAuth.UserHeader != "" {
+		headers = append(headers, p.BasicAuth.UserHeader)
+	}
+	if p.External != nil {
+		headers = append(headers, p.External.BackendHeaders...)
+	}
+	return headers
+}
+
 // AddressRules allows a client whose address is in Allow and not in Deny. An empty Allow includes every address.
 type AddressRules struct {
 	Allow, Deny []netip.Prefix

@@ -2,6 +2,8 @@
 // A model is never modified after it is built, so models may share their parts.
 package model
 
+import "net/netip"
+
 // An Instance is the whole configuration of the proxies of one instance.
 type Instance struct {
 	// Families are the address families on which every port is bound.
@@ -38,9 +40,15 @@ type Port struct {
 	// ProxyProtocol and TrustedHops say how a load balancer passes on the client's address.
 	ProxyProtocol bool
 	TrustedHops   uint32
+	// TrustedRanges, if set, are the only sources whose headers are trusted.
+	// If TrustedHops is 0, the client is the last entry of X-Forwarded-For that is outside them.
+	TrustedRanges []netip.Prefix
 	// Tracing is nil if requests are not traced.
 	Tracing *Tracing
 }
+
+// TrustsHops reports whether requests can come from a load balancer whose headers are trusted.
+func (p *Port) TrustsHops() bool { return p.TrustedHops > 0 || len(p.TrustedRanges) > 0 }
 
 // PlainPort returns an HTTP port with no routes.
 func PlainPort(number uint32) Port {
@@ -62,6 +70,9 @@ type Server struct {
 	Addresses []*AddressRules
 	// Grants are the cross-namespace references that TLS and Forward depend on.
 	Grants []Grant
+
+	HTTP      HTTPSettings
+	AccessLog AccessLog
 }
 
 // AnyHost matches every host name. A wildcard such as "*.example.com" matches one or more labels before its suffix.
@@ -77,6 +88,11 @@ type Host struct {
 	Guards *AccessPolicy
 	// Limits apply to requests that match no route.
 	Limits []*RateLimit
+	// Headers are changed before those of a rule. ErrorPages apply unless a rule has its own. Hosts should share both pointers.
+	Headers    *HeaderChanges
+	ErrorPages *ErrorPages
+	// DefaultResponse, if set, answers the requests that match no route.
+	DefaultResponse *Response
 	// Misdirected makes every request get 421, because the names belong to another server.
 	Misdirected bool
 }

@@ -1,20 +1,17 @@
 package model
 
 import (
+	"net/http"
 	"slices"
 
 	"gatehouse.dev/gatehouse/pkg/internal/spelling"
 )
 
-// Forwards reports whether the rule sends at least some requests to a backend.
-func (r *Rule) Forwards() bool {
-	return r.Redirect == nil && slices.ContainsFunc(r.Destinations, func(d Destination) bool { return d.Backend != nil })
-}
-
 // ProtectionID is empty for an open rule. Otherwise a request that a backend could take for one of this rule's may only be
-// served by a rule with the same ID. A rule that fails its requests is protected, because it may be meant to block them.
+// served by a rule with the same ID. A rule that responds with an error is protected, because it may be meant to block requests.
 func (r *Rule) ProtectionID() string {
-	if r.Redirect == nil && !r.Forwards() {
+	succeeds := r.Response != nil && r.Response.Status < http.StatusBadRequest
+	if !succeeds && r.Redirect == nil && !r.Forwards() {
 		return r.Name
 	}
 	return r.Protection

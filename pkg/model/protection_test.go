@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"slices"
 	"testing"
 
 	"gatehouse.dev/gatehouse/pkg/model"
@@ -22,5 +23,17 @@ func TestProtection(t *testing.T) {
 		if hasTwin && twin.Match.Path.Value != "/%C3%A9" {
 			t.Errorf("the twin has the path %s", twin.Match.Path.Value)
 		}
+	}
+}
+
+func TestIdentityHeaders(t *testing.T) {
+	policy := &model.AccessPolicy{
+		JWT:       &model.JWT{Headers: []model.ClaimHeader{{Header: "claim"}}},
+		APIKey:    &model.APIKey{Header: "key", ClientHeader: "client"},
+		BasicAuth: &model.BasicAuth{UserHeader: "user"},
+		External:  &model.ExternalAuth{RequestHeaders: []string{"cookie"}, BackendHeaders: []string{"group"}},
+	}
+	if got := policy.IdentityHeaders(); !slices.Equal(got, []string{"claim", "client", "user", "group"}) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Route applies a rule to the requests that match.
 type Route struct {
@@ -46,8 +49,8 @@ const (
 	Prefix
 )
 
-// Rule says what happens to a request. It redirects if Redirect is set, and otherwise forwards to Destinations.
-// A rule with neither fails the request.
+// Rule says what happens to a request. It has at most one of Response, Redirect and Destinations to forward to.
+// A rule with none of them fails the request.
 type Rule struct {
 	// Name appears in the access log.
 	Name string
@@ -70,6 +73,10 @@ type Rule struct {
 	Headers HeaderChanges
 	CORS    *CORS
 
+	// ErrorPages replaces those of the host. It may be nil.
+	ErrorPages *ErrorPages
+
+	Response *Response
 	Redirect *Redirect
 
 	Destinations []Destination
@@ -81,6 +88,16 @@ type Rule struct {
 	Patient bool
 	Retry   *Retry
 	Hash    *Hash
+}
+
+// Forwards reports whether the rule sends at least some requests to a backend.
+func (r *Rule) Forwards() bool {
+	return r.Redirect == nil && slices.ContainsFunc(r.Destinations, func(d Destination) bool { return d.Backend != nil })
+}
+
+// MayCarryGRPC reports whether the rule's backends can receive gRPC calls.
+func (r *Rule) MayCarryGRPC() bool {
+	return r.GRPC || slices.ContainsFunc(r.Destinations, func(d Destination) bool { return d.Backend != nil && d.Backend.Version == HTTP2 })
 }
 
 // Destination receives a weighted share of the traffic. If Backend is nil, that share fails.
@@ -113,6 +130,13 @@ type Rewrite struct {
 	Path string
 	// Prefix replaces the path prefix that matched. It has no trailing slash.
 	Prefix *string
+	// Regex applies only if Path and Prefix are not set.
+	Regex *RegexRewrite
+}
+
+// RegexRewrite replaces each match of an RE2 expression in a path. In Substitution, \1 stands for the first capture.
+type RegexRewrite struct {
+	Pattern, Substitution string
 }
 
 // Redirect responds with an HTTP redirect.
@@ -120,7 +144,7 @@ type Redirect struct {
 	Rewrite
 	Status int
 	// Scheme defaults to the request's scheme. Port defaults to the well-known port of Scheme if that is set,
-	// and otherwise to the port that received the request.
+	// and otherwise to the port that the client has used.
 	Scheme string
 	Port   uint32
 }

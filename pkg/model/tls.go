@@ -8,6 +8,7 @@ type Termination struct {
 	KeyPairs []*KeyPair
 	// ClientCA is nil if clients are not asked for a certificate.
 	ClientCA *ClientCA
+	Settings TLSSettings
 }
 
 // ClientCA holds the CA certificates that client certificates are verified against.

@@ -31,8 +31,8 @@ type estimator struct {
 	listeners  map[*listener]*estimatedListener
 	// gatewayListeners leaves out the listeners of ListenerSets.
 	gatewayListeners map[portKey]portListeners
-	// trustedHops has the highest value that a policy sets on each port.
-	trustedHops map[gatewayv1.PortNumber]uint32
+	// traits has, for each port, all the traits that any policy could give it.
+	traits map[gatewayv1.PortNumber]budget.PortTraits
 	// claims is nil unless a listener reserves host names.
 	claims *budget.Claims
 }
@@ -45,9 +45,9 @@ type placement struct {
 
 // ruleInputs is what the cost of a route's rules depends on, besides the route.
 type ruleInputs struct {
-	policies    effectivePolicies
-	hostCount   int
-	trustedHops uint32
+	policies  effectivePolicies
+	hostCount int
+	traits    budget.PortTraits
 }
 
 // applyBudget rejects the listeners of ListenerSets that do not fit. It returns the routes, with a refused copy in place of
@@ -167,7 +167,7 @@ func (e *estimator) addRoute(item *budget.Item, r *route, placements []placement
 		case !l.isHTTP():
 			e.addStream(item, r, p)
 		case l.closed == nil:
-			inputs := ruleInputs{policies: l.policies, hostCount: len(p.hosts), trustedHops: e.trustedHops[l.Port]}
+			inputs := ruleInputs{policies: l.policies, hostCount: len(p.hosts), traits: e.traits[l.Port]}
 			if inputs != last {
 				cost, protected = e.addRules(item, r, p)
 				last = inputs
@@ -192,7 +192,7 @@ func (e *estimator) addRules(item *budget.Item, r *route, p placement) (cost bud
 		original := r.matches[i]
 		ruleCost := original.ruleCost
 		if match.Rule != original.Rule {
-			ruleCost = budget.Rule(match.Route, e.trustedHops[p.listener.Port])
+			ruleCost = budget.Rule(match.Route, e.traits[p.listener.Port])
 		}
 		cost = cost.Plus(original.matchCost).Plus(ruleCost)
 		if i == 0 || match.Rule != matches[i-1].Rule {

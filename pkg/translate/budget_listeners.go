@@ -21,15 +21,16 @@ type estimatedListener struct {
 // estimateListeners computes the parts of each listener, as buildPorts would build them.
 func (e *estimator) estimateListeners(listeners []*listener, gateway hostPolicies, routes []*route) {
 	reserving := e.findReservingListeners(listeners, routes)
-	e.trustedHops = map[gatewayv1.PortNumber]uint32{}
+	e.traits = map[gatewayv1.PortNumber]budget.PortTraits{}
 	for _, l := range listeners {
 		e.notePortPolicies(l.Port, &gateway.policies)
 		e.notePortPolicies(l.Port, &l.policies)
 	}
-	// The listeners of an HTTP port share one route table. If their access rules differ, each virtual host has a copy.
+	// The listeners of an HTTP port share one route table. If their settings for hosts differ, each virtual host has a copy.
 	rulesPerHost := map[gatewayv1.PortNumber]bool{}
 	for _, l := range listeners {
-		if l.ownsHost && l.protocol == model.HTTP && l.accessRules != gateway.accessRules {
+		differs := l.accessRules != gateway.accessRules || l.headers != gateway.headers || l.errorPages != gateway.errorPages
+		if l.ownsHost && l.protocol == model.HTTP && differs {
 			rulesPerHost[l.Port] = true
 		}
 	}
@@ -62,9 +63,9 @@ func (e *estimator) estimateListeners(listeners []*listener, gateway hostPolicie
 		if !l.isHTTP() {
 			continue
 		}
-		hostCost := budget.Host(l.policies.rateLimits())
+		hostCost := budget.Host(l.policies.rateLimits()).Plus(budget.Response(l.defaultResponse))
 		if rulesPerHost[l.Port] {
-			hostCost = hostCost.Plus(budget.AccessPolicy(l.accessRules, e.trustedHops[l.Port]))
+			hostCost = hostCost.Plus(l.sharedCost(e.traits[l.Port]))
 		}
 		var claims *budget.Claims
 		if reserving[l] {
@@ -89,12 +90,16 @@ func (e *estimator) isTakenByGateway(l *listener, host string) bool {
 // notePortPolicies assumes that the policies apply to the port, because applyPortPolicies chooses among them only later.
 func (e *estimator) notePortPolicies(number gatewayv1.PortNumber, policies *effectivePolicies) {
 	var port model.Port
+	var server model.Server
 	for _, attachment := range policies {
 		if attachment != nil && attachment.compiled.applyToPort != nil {
 			attachment.compiled.applyToPort(&port)
 		}
+		if attachment != nil && attachment.compiled.applyToServer != nil {
+			attachment.compiled.applyToServer(&server)
+		}
 	}
-	e.trustedHops[number] = max(e.trustedHops[number], port.TrustedHops)
+	e.traits[number] = e.traits[number].With(&port, &server)
 	if port.Tracing != nil {
 		e.Required().UseDestinations([]model.Destination{{Backend: port.Tracing.Collector}})
 	}
@@ -104,7 +109,13 @@ func (e *estimator) portCost(l *listener, gateway hostPolicies) budget.Cost {
 	if l.protocol != model.HTTP {
 		return budget.Port()
 	}
-	return budget.Port().Plus(budget.HTTPServer(nil)).Plus(budget.AccessPolicy(gateway.accessRules, e.trustedHops[l.Port]))
+	traits := e.traits[l.Port]
+	return budget.Port().Plus(budget.HTTPServer(nil)).Plus(traits.TrustedChain(nil)).Plus(gateway.sharedCost(traits))
+}
+
+// sharedCost is that of one copy of the settings that virtual hosts can share.
+func (h *hostPolicies) sharedCost(traits budget.PortTraits) budget.Cost {
+	return budget.AccessPolicy(h.accessRules, traits).Plus(budget.HostHeaders(h.headers)).Plus(budget.ErrorPages(h.errorPages))
 }
 
 // serverCost is the cost of the server that a listener on a TLS or TCP port has even without routes.
@@ -116,7 +127,8 @@ func (e *estimator) serverCost(l *listener) budget.Cost {
 		return budget.StreamServer(model.Server{})
 	}
 	misdirected := budget.Host(l.policies.rateLimits())
-	return budget.HTTPServer(l.tls).Plus(budget.AccessPolicy(l.accessRules, e.trustedHops[l.Port])).Plus(misdirected)
+	traits := e.traits[l.Port]
+	return budget.HTTPServer(l.tls).Plus(traits.TrustedChain(l.tls)).Plus(l.sharedCost(traits)).Plus(misdirected)
 }
 
 // findReservingListeners returns the listeners that can have reservedHosts. If there are any, it sets e.claims.
@@ -151,4 +163,5 @@ func (e *estimator) addListener(item *budget.Item, l *listener) {
 	e.addClaims(item, l.host)
 	// A ListenerSet has the access rules of the whole Gateway, whose servers are the Gateway's cost.
 	e.Required().UseServersOf(l.accessRules)
+	e.Required().UseBackendsOfPages(l.errorPages)
 }

@@ -47,7 +47,7 @@ func placeholderOf(r *route) *route {
 	for _, match := range r.matches {
 		if hasAccessRules(match.policies) {
 			match.Rule = &model.Rule{Name: match.Rule.Name, GRPC: match.Rule.GRPC, Closed: true}
-			match.ruleCost = budget.Rule(match.Route, 0)
+			match.ruleCost = budget.Rule(match.Route, budget.PortTraits{})
 			match.policies = &effectivePolicies{}
 			placeholder.matches = append(placeholder.matches, match)
 		}

@@ -65,7 +65,7 @@ func costOfModel(ports []model.Port) (cost budget.Cost) {
 				cost = cost.Plus(budget.Host(nil))
 				for _, route := range host.Routes {
 					if _, found := known[route]; !found {
-						known[route] = budget.Match(route.Match).Plus(budget.Rule(route, port.TrustedHops))
+						known[route] = budget.Match(route.Match).Plus(budget.Rule(route, budget.PortTraits{}.With(&port, &model.Server{})))
 					}
 					cost = cost.Plus(known[route])
 				}

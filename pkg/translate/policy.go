@@ -2,6 +2,7 @@ package translate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ type trafficPolicy struct {
 	// sections has an entry for each section that the policy sets.
 	sections []sectionOfPolicy
 
-	// invalid is the first access rule that could not be compiled.
+	// invalid is the first section that could not be compiled.
 	invalid, unresolved *problem
 	// badTarget is about a sectionName that does not exist, or that selects a listener which cannot have the policy.
 	badTarget *problem
@@ -40,7 +41,7 @@ type sectionOfPolicy struct {
 	// index is the section's position in policySections.
 	index    int
 	compiled compiledSection
-	// invalid marks an access rule that could not be compiled.
+	// invalid marks an access rule or a required section that could not be compiled.
 	invalid bool
 }
 
@@ -178,12 +179,14 @@ func compilePolicy(object *v1alpha1.TrafficPolicy, deps policyDependencies) *tra
 		switch {
 		case err == nil:
 			entry.compiled = compiled
-		case section.accessRule:
+		case section.accessRule || section.required:
 			entry.invalid = true
 			policy.invalid = cmp.Or(policy.invalid, problemf(gatewayv1.PolicyReasonInvalid,
 				"%s: %v. The policy fails closed, so traffic to its targets is rejected", section.name, err))
+		case !errors.As(err, new(unresolvedRefError)):
+			policy.invalid = cmp.Or(policy.invalid, problemf(gatewayv1.PolicyReasonInvalid, "%s: %v. The section has no effect", section.name, err))
 		default:
-			// Any other section fails only on an unresolved reference, which the compiler has recorded. It then has no effect.
+			// The compiler has recorded the reference for the ResolvedRefs condition, and the section has no effect.
 		}
 		policy.sections = append(policy.sections, entry)
 	}

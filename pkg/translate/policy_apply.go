@@ -25,6 +25,10 @@ type hostPolicies struct {
 type listenerSettings struct {
 	// exclusiveHostnames reserves each host name for the namespace that claimed it first.
 	exclusiveHostnames bool
+	// These are copied to each of the listener's virtual hosts.
+	headers         *model.HeaderChanges
+	errorPages      *model.ErrorPages
+	defaultResponse *model.Response
 }
 
 // applyListenerPolicies sets the policies of each listener, and returns those of the whole Gateway.
@@ -97,8 +101,7 @@ func (e *effectivePolicies) accessRules() (*model.AccessPolicy, *problem) {
 			continue
 		}
 		if attachment.invalid {
-			return nil, problemf(v1alpha1.ReasonPolicyInvalid,
-				"%s cannot be applied, so traffic is rejected. See the policy's status for the cause", attachment.policy.ref)
+			return nil, attachment.cannotBeApplied()
 		}
 		if rules == nil {
 			rules = &model.AccessPolicy{}
@@ -106,6 +109,11 @@ func (e *effectivePolicies) accessRules() (*model.AccessPolicy, *problem) {
 		attachment.compiled.applyToAccessRules(rules)
 	}
 	return rules, nil
+}
+
+func (a *policyAttachment) cannotBeApplied() *problem {
+	return problemf(v1alpha1.ReasonPolicyInvalid,
+		"%s cannot be applied, so traffic is rejected. See the policy's status for the cause", a.policy.ref)
 }
 
 // applyHTTPRoutePolicies returns the route's matches with its own policies and the listener's applied.
@@ -157,9 +165,15 @@ func applyRulePolicies(original *model.Rule, policies effectivePolicies, l *list
 	rule.Guards = withholdAPIKey(accessRules, l.accessRules)
 	rule.Destinations = applyBackendPolicies(rule.Destinations, &policies, backends)
 	for _, attachment := range &policies {
+		if attachment != nil && attachment.invalid {
+			return &rule, attachment.cannotBeApplied()
+		}
 		if attachment != nil && attachment.compiled.applyToRule != nil {
 			attachment.compiled.applyToRule(&rule)
 		}
+	}
+	if rule.ErrorPages == l.errorPages {
+		rule.ErrorPages = nil // The virtual host has them, which saves a copy for each rule.
 	}
 	return &rule, nil
 }
@@ -239,7 +253,8 @@ func clusterNameSuffix(attachments []*policyAttachment) string {
 func applyPortPolicies(port *model.Port, listeners []*listener, gateway *effectivePolicies) {
 	for i := range policySections {
 		section := &policySections[i]
-		if !section.portWide || port.Protocol == model.UDP && !section.supportsUDP {
+		shared := section.portWide || section.serverWide && port.Protocol == model.HTTP
+		if !shared || port.Protocol == model.UDP && !section.supportsUDP {
 			continue
 		}
 		var candidates []*policyAttachment

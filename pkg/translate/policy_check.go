@@ -32,20 +32,10 @@ func checkAccessRulesSize(matches []routeMatch, hostCount int) *problem {
 // Envoy chooses the rule before it authenticates, so the match would see a value that the client made up.
 func checkMatchedHeaders(match *model.Match, listenerRules, routeRules *model.AccessPolicy) *problem {
 	for _, header := range match.Headers {
-		if setsHeader(listenerRules, header.Name) || setsHeader(routeRules, header.Name) {
+		if slices.Contains(listenerRules.IdentityHeaders(), header.Name) || slices.Contains(routeRules.IdentityHeaders(), header.Name) {
 			return problemf(v1alpha1.ReasonPolicyInvalid,
 				"A rule matches on the header %s, but an access policy sets that header only after the rule is chosen", header.Name)
 		}
 	}
 	return nil
-}
-
-func setsHeader(rules *model.AccessPolicy, header string) bool {
-	if rules == nil {
-		return false
-	}
-	return rules.JWT != nil && slices.ContainsFunc(rules.JWT.Headers, func(h model.ClaimHeader) bool { return h.Header == header }) ||
-		rules.APIKey != nil && rules.APIKey.ClientHeader == header ||
-		rules.BasicAuth != nil && rules.BasicAuth.UserHeader == header ||
-		rules.External != nil && slices.Contains(rules.External.BackendHeaders, header)
 }

@@ -2,7 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"errors"
 	"strings"
 	"time"
 
@@ -32,8 +31,12 @@ type policyCompiler struct {
 // unresolvedError records a reference that cannot be resolved, and returns it as an error.
 func (c *policyCompiler) unresolvedError(p *problem) error {
 	c.unresolved = cmp.Or(c.unresolved, p)
-	return errors.New(p.message)
+	return unresolvedRefError(p.message)
 }
+
+type unresolvedRefError string
+
+func (e unresolvedRefError) Error() string { return string(e) }
 
 // backend does not fail for a Service without ready endpoints, and only reports it.
 // Requests that need the Service fail anyway, and recover without a change of configuration.

@@ -23,6 +23,10 @@ type policySection struct {
 	supportsUDP bool
 	// portWide marks a section that all listeners on a port must share.
 	portWide bool
+	// serverWide marks a section that all listeners on an HTTP port must share. Other ports have a server for each listener.
+	serverWide bool
+	// required marks a section without which requests must not be forwarded. They fail if it cannot be compiled.
+	required bool
 	// clusterNameID is required for a section that changes backends. It is hashed into the names of Envoy clusters,
 	// which also appear in statistics and in saved configurations, so it must never be changed or reused.
 	clusterNameID int
@@ -48,6 +52,7 @@ type compiledSection struct {
 	applyToRule        func(*model.Rule)
 	applyToBackend     func(*model.Tuning)
 	applyToPort        func(*model.Port)
+	applyToServer      func(*model.Server)
 	applyToListener    func(*listenerSettings)
 	// rateLimits have no names yet, because each target of the policy gets its own counters.
 	rateLimits []model.RateLimit
@@ -169,6 +174,53 @@ var policySections = [...]policySection{
 		isSet:       func(s *policySpec) bool { return s.ExclusiveHostnames != nil },
 		supportsUDP: true,
 		compile:     compileExclusiveHostnames,
+	},
+	{
+		name:       "http",
+		isSet:      func(s *policySpec) bool { return s.HTTP != nil },
+		needsHTTP:  true,
+		serverWide: true,
+		compile:    compileHTTP,
+	},
+	{
+		name:    "tls",
+		isSet:   func(s *policySpec) bool { return s.TLS != nil },
+		compile: compileTLS,
+	},
+	{
+		name:      "headers",
+		isSet:     func(s *policySpec) bool { return s.Headers != nil },
+		needsHTTP: true,
+		compile:   compileHeaders,
+	},
+	{
+		name:        "accessLog",
+		isSet:       func(s *policySpec) bool { return s.AccessLog != nil },
+		serverWide:  true,
+		supportsUDP: true,
+		compile:     compileAccessLog,
+	},
+	{
+		name:         "rewrite",
+		isSet:        func(s *policySpec) bool { return s.Rewrite != nil },
+		needsHTTP:    true,
+		required:     true,
+		overriddenBy: rewritesPath,
+		compile:      compileRewrite,
+	},
+	{
+		name:      "directResponse",
+		isSet:     func(s *policySpec) bool { return s.DirectResponse != nil },
+		needsHTTP: true,
+		required:  true,
+		compile:   compileDirectResponse,
+	},
+	{
+		name:       "errorPages",
+		isSet:      func(s *policySpec) bool { return len(s.ErrorPages) > 0 },
+		needsHTTP:  true,
+		references: errorPageReferences,
+		compile:    compileErrorPages,
 	},
 }
 

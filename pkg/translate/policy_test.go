@@ -30,6 +30,12 @@ var sectionExamples = map[string]string{
 	"maxRequestBytes":  "1024",
 	"compression":      "{encodings: [gzip]}",
 	"clientAddress":    "{trustedHops: 1}",
+	"http":             "{escapedSlashes: Keep}",
+	"headers":          "{response: {remove: [Server]}}",
+	"accessLog":        "{disabled: true}",
+	"rewrite":          "{pattern: '/a(.*)', replacement: /b$1}",
+	"directResponse":   "{status: 503}",
+	"errorPages":       "[{statuses: [404], backendRef: {name: b, port: 80}}]",
 	"tracing":          "{backendRef: {name: b, port: 80}}",
 }
 
@@ -58,8 +64,8 @@ func TestEverySectionIsDeclaredAndChangesTheModel(t *testing.T) {
 	without := translateWeb()
 	for field := range reflect.TypeFor[v1alpha1.TrafficPolicySpec]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		// exclusiveHostnames needs routes in several namespaces, and has tests of its own.
-		if name == "targetRefs" || name == "exclusiveHostnames" {
+		// exclusiveHostnames needs routes in several namespaces, and tls needs certificates. Both have tests of their own.
+		if name == "targetRefs" || name == "exclusiveHostnames" || name == "tls" {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
@@ -81,9 +87,11 @@ func TestEverySectionIsDeclaredAndChangesTheModel(t *testing.T) {
 			}
 
 			// A section that only renames the Envoy cluster has no effect.
-			backend := rulesOf(with)[webRule].Destinations[0].Backend
-			renamesCluster := backend.Name.Variant != ""
-			backend.Name.Variant = ""
+			renamesCluster := false
+			for _, destination := range rulesOf(with)[webRule].Destinations {
+				renamesCluster = destination.Backend.Name.Variant != ""
+				destination.Backend.Name.Variant = ""
+			}
 			if reflect.DeepEqual(with.Ports, without.Ports) {
 				t.Error("the section has no effect on the model")
 			}

@@ -129,13 +129,6 @@ func compileCompression(_ *policyCompiler, policy *policySpec) (compiledSection,
 	return compiledSection{applyToRule: func(rule *model.Rule) { rule.Encodings = policy.Compression.Encodings }}, nil
 }
 
-func compileClientAddress(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
-	return compiledSection{applyToPort: func(port *model.Port) {
-		port.ProxyProtocol = policy.ClientAddress.ProxyProtocol
-		port.TrustedHops = uint32(policy.ClientAddress.TrustedHops)
-	}}, nil
-}
-
 func compileTracing(c *policyCompiler, policy *policySpec) (compiledSection, error) {
 	collector, err := c.grpcBackend(policy.Tracing.BackendRef)
 	if err != nil {

@@ -17,6 +17,7 @@ const maxListedNeighbors = 64
 func buildPorts(listeners []*listener, gateway hostPolicies) []model.Port {
 	byKey := map[portKey][]*listener{}
 	for _, l := range listeners {
+		l.checkTLSPolicy(&gateway.policies)
 		if l.ownsHost {
 			byKey[l.portKey()] = append(byKey[l.portKey()], l)
 		}
@@ -32,9 +33,12 @@ func buildPorts(listeners []*listener, gateway hostPolicies) []model.Port {
 		if port.Protocol == model.HTTP {
 			// A request for a host name that no listener has is still subject to the Gateway's policies.
 			port.Servers = []model.Server{byHost.httpServer(gateway.newHost(model.AnyHost))}
+			applyServerPolicies(port.Servers, &byKey[key][0].policies)
 		} else {
 			for _, name := range slices.Sorted(maps.Keys(byHost)) {
-				port.Servers = append(port.Servers, byHost.servers(byHost[name])...)
+				servers := byHost.servers(byHost[name])
+				applyServerPolicies(servers, &byHost[name].policies)
+				port.Servers = append(port.Servers, servers...)
 			}
 		}
 		ports = append(ports, port)
@@ -44,7 +48,14 @@ func buildPorts(listeners []*listener, gateway hostPolicies) []model.Port {
 
 // newHost returns a virtual host without routes. If the access policy cannot be applied, one route fails every request.
 func (h *hostPolicies) newHost(name string) model.Host {
-	host := model.Host{Names: []string{name}, Guards: h.accessRules, Limits: h.policies.rateLimits()}
+	host := model.Host{
+		Names:           []string{name},
+		Guards:          h.accessRules,
+		Limits:          h.policies.rateLimits(),
+		Headers:         h.headers,
+		ErrorPages:      h.errorPages,
+		DefaultResponse: h.defaultResponse,
+	}
 	if h.closed != nil {
 		host.Routes = []model.Route{{Match: &model.Match{Path: model.Text{Kind: model.Prefix}}, Rule: &model.Rule{Name: "closed"}}}
 	}
@@ -159,7 +170,11 @@ func (p portListeners) misdirectedHosts(l *listener) []model.Host {
 	slices.Sort(others)
 	var hosts []model.Host
 	if len(others) > 0 {
-		hosts = append(hosts, model.Host{Names: others, Guards: l.accessRules, Limits: l.policies.rateLimits(), Misdirected: true})
+		misdirected := l.newHost(model.AnyHost)
+		misdirected.Names = others
+		misdirected.Routes = nil
+		misdirected.Misdirected = true
+		hosts = append(hosts, misdirected)
 	}
 	if l.host != model.AnyHost && !slices.Contains(others, model.AnyHost) {
 		fallback := l.newHost(model.AnyHost)

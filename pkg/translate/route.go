@@ -161,7 +161,7 @@ func (r *route) addRule(
 		match.policies = &policies
 		match.namespace = r.ref.Namespace
 		match.matchCost = budget.Match(match.Match)
-		match.ruleCost = budget.Rule(match.Route, 0)
+		match.ruleCost = budget.Rule(match.Route, budget.PortTraits{})
 		r.matches = append(r.matches, match)
 	}
 }

@@ -121,6 +121,20 @@ func calibrations(t *testing.T) []calibration {
 		{name: "external authorization", objects: withPolicy(8, "externalAuth: {backendRef: {name: backend, port: 80}, timeout: 1s}")},
 		{name: "compression", objects: withPolicy(4, "compression: {encodings: [gzip, br, zstd]}")},
 		{name: "limits", objects: withPolicy(8, "rateLimits: [{requests: 5, per: Hour, by: Header, header: a}], maxRequestBytes: 100")},
+		{name: "size limits", objects: withPolicy(8, "maxRequestBytes: 100")},
+		{name: "gRPC size limits", objects: copied(4, routes{Backend: "{name: h2c, port: 80}", Policy: "maxRequestBytes: 100"}) + next +
+			"{kind: Service, metadata: {name: h2c}, spec: {clusterIP: 127.0.0.1, ports: [{port: 80, appProtocol: grpc}]}}"},
+		{name: "redirects", objects: filters(8, "{type: RequestRedirect, requestRedirect: {scheme: https}}")},
+		{name: "preflights", objects: copied(4, routes{
+			Match: "{path: {value: /$ID}, method: PUT, headers: [{name: a, value: b}]}", Rule: "filters: [{type: CORS, cors: {allowOrigins: ['*']}}]",
+		})},
+		{name: "rewrite expressions", objects: withPolicy(8, "rewrite: {pattern: '/a/([a-z]+)/(.*)', replacement: /$2/$1}")},
+		{name: "direct responses", objects: withPolicy(2, "directResponse: {status: 503, body: "+strings.Repeat("a", 8000)+"}")},
+		{name: "error pages", objects: withPolicy(2, "errorPages: [{statuses: [404], body: "+strings.Repeat("a", 8000)+"}]")},
+		{name: "fetched error pages", objects: withPolicy(4, "errorPages: [{statuses: [502, 503], backendRef: {name: backend, port: 80}}]")},
+		{name: "underscores", objects: withPolicy(4, jwt+", claimHeaders: [{claim: a, header: X-Auth-User}]}") + onGateway("http: {underscoreHeaders: Allow}")},
+		{name: "trusted ranges", objects: httpsSets + onGateway("clientAddress: {trustedRanges: ["+strings.Join(ranges[:20], ",")+"]}")},
+		{name: "address rules behind ranges", objects: withPolicy(2, oneRange) + onGateway("clientAddress: {trustedRanges: [10.0.0.0/8]}")},
 		{name: "consistent hashing", objects: backends(300, "loadBalancer: {type: ConsistentHash}")},
 		{name: "health checks", objects: backends(300, "healthCheck: {path: /, interval: 10s, timeout: 1s, healthyThreshold: 1, unhealthyThreshold: 1}, "+
 			"outlierDetection: {consecutiveErrors: 5, ejectionTime: 5s, maxEjectionPercent: 10}")},

@@ -26,7 +26,10 @@ func (r *rig) raw(request string) string {
 
 // exchange sends the text on a new connection, and reads one response. Its status is 0 if there is none.
 func (r *rig) exchange(request string) reply {
-	conn := must(new(net.Dialer).DialContext(r.t.Context(), "tcp", r.address(r.port)))
+	return r.exchangeOver(must(new(net.Dialer).DialContext(r.t.Context(), "tcp", r.address(r.port))), request)
+}
+
+func (r *rig) exchangeOver(conn net.Conn, request string) reply {
 	defer conn.Close()
 	_ = conn.SetDeadline(time.Now().Add(30 * time.Second))
 	_, _ = io.WriteString(conn, request)

@@ -75,6 +75,7 @@ func TestJWT(t *testing.T) {
 	r.wantBackendHeader(r.want(200, "/a", with("", `"https://a.test/team": "50%off", `)), "X-Team", "50%off")
 	r.want(200, "/a", bearer(jose.PS256, rsaKey, good))
 	r.want(200, "/a", bearer(jose.EdDSA, edKey, good))
+	r.want(200, "/a", strings.Replace(bearer(jose.EdDSA, edKey, good), "Bearer", "bearer", 1))
 	r.want(200, "/other")
 
 	for _, path := range []string{"/a", "//a", "/other/../a", "/a?access_token=" + strings.TrimPrefix(with("", ""), "Authorization: Bearer ")} {

@@ -90,23 +90,3 @@ spec:
 		}
 	}
 }
-
-func TestARedirectFromAnUnusualPort(t *testing.T) {
-	r, _ := startServing(t, func(r *rig) *objects.Cluster {
-		return r.cluster(echo, plainGateway+`
-kind: HTTPRoute
-metadata: {name: r}
-spec:
-  parentRefs: [{name: gw}]
-  rules:
-    - {matches: [{path: {value: /secure}}], filters: [{type: RequestRedirect, requestRedirect: {scheme: https}}]}
-    - {matches: [{path: {value: /old}}], filters: [{type: RequestRedirect, requestRedirect: {path: {type: ReplacePrefixMatch, replacePrefixMatch: /new}}}]}`)
-	})
-	host := fmt.Sprint("a.test:", r.port)
-	for path, want := range map[string]string{"/secure?q": "https://a.test:443/secure?q", "/old/x": "http://" + host + "/new/x"} {
-		response := r.raw("GET " + path + " HTTP/1.1\r\nHost: " + host + "\r\nX-Forwarded-Proto: https\r\nConnection: close\r\n\r\n")
-		if !strings.Contains(response, "location: "+want+"\r\n") {
-			t.Errorf("%s gives %q, want %s", path, response, want)
-		}
-	}
-}

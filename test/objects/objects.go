@@ -35,7 +35,7 @@ var (
 	groupVersions = []schema.GroupVersion{
 		corev1.SchemeGroupVersion, discoveryv1.SchemeGroupVersion, schema.GroupVersion(gatewayv1.GroupVersion), v1alpha1.SchemeGroupVersion,
 	}
-	scheme        = newScheme()
+	scheme = newScheme()
 )
 
 func newScheme() *runtime.Scheme {

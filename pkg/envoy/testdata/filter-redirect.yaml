@@ -1,4 +1,5 @@
 # show: RouteConfiguration port-80 | virtual_hosts.0.routes.0.redirect
+# show: RouteConfiguration port-80 | virtual_hosts.0.routes.0.typed_per_filter_config
 # show: RouteConfiguration port-80 | virtual_hosts.0.routes.1.redirect
 kind: HTTPRoute
 metadata: {name: shop}

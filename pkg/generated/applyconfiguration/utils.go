@@ -16,6 +16,10 @@ import (
 func ForKind(kind schema.GroupVersionKind) interface{} {
 	switch kind {
 	// Group=gatehouse.dev, Version=v1alpha1
+	case v1alpha1.SchemeGroupVersion.WithKind("AccessLog"):
+		return &gatehousev1alpha1.AccessLogApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("AccessLogFilter"):
+		return &gatehousev1alpha1.AccessLogFilterApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("AddressRules"):
 		return &gatehousev1alpha1.AddressRulesApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Amounts"):
@@ -36,6 +40,10 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.ClientAddressApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Compression"):
 		return &gatehousev1alpha1.CompressionApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("DirectResponse"):
+		return &gatehousev1alpha1.DirectResponseApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("ErrorPage"):
+		return &gatehousev1alpha1.ErrorPageApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ExternalAuth"):
 		return &gatehousev1alpha1.ExternalAuthApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("GatewayInstance"):
@@ -44,12 +52,22 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.GatewayInstanceSpecApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("GatewayInstanceStatus"):
 		return &gatehousev1alpha1.GatewayInstanceStatusApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("Header"):
+		return &gatehousev1alpha1.HeaderApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("HeaderChanges"):
+		return &gatehousev1alpha1.HeaderChangesApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("Headers"):
+		return &gatehousev1alpha1.HeadersApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("HealthCheck"):
 		return &gatehousev1alpha1.HealthCheckApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("HTTPSettings"):
+		return &gatehousev1alpha1.HTTPSettingsApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("JWKS"):
 		return &gatehousev1alpha1.JWKSApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("JWT"):
 		return &gatehousev1alpha1.JWTApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("ListenerTLS"):
+		return &gatehousev1alpha1.ListenerTLSApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("LoadBalancer"):
 		return &gatehousev1alpha1.LoadBalancerApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Metadata"):
@@ -74,6 +92,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.RetryApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("RetryBudget"):
 		return &gatehousev1alpha1.RetryBudgetApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("Rewrite"):
+		return &gatehousev1alpha1.RewriteApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("SecretReference"):
 		return &gatehousev1alpha1.SecretReferenceApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ServiceReference"):

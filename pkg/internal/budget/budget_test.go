@@ -108,7 +108,7 @@ func TestEveryPartOfARouteHasACost(t *testing.T) {
 	to := func(b model.Backend) []model.Destination { return []model.Destination{{Backend: &b}} }
 	costOf := func(rule model.Rule, match model.Match) int64 {
 		e := NewEstimate(Limits{}, 0)
-		e.Required().Add(Match(&match).Plus(Rule(model.Route{Match: &match, Rule: &rule}, 1)))
+		e.Required().Add(Match(&match).Plus(Rule(model.Route{Match: &match, Rule: &rule}, PortTraits{trustsHops: true})))
 		e.Required().UseBackendsOf(&rule)
 		e.Select()
 		return e.Total().Proxy

@@ -63,6 +63,7 @@ func (i *Item) UseBackendsOf(rule *model.Rule) {
 		i.useBackend(mirror.Backend)
 	}
 	i.UseServersOf(rule.Guards)
+	i.UseBackendsOfPages(rule.ErrorPages)
 }
 
 // UseDestinations adds the Envoy clusters of the destinations.

@@ -29,6 +29,9 @@ var (
 	claimValueWeight  = Cost{Proxy: 4000, Operator: 1500}
 	externalWeight    = Cost{Proxy: 9000, Operator: 3800}
 	encodingWeight    = Cost{Proxy: 9800, Operator: 2800}
+	// scriptWeight is a Lua filter with its source, and smallScriptWeight one whose source has a few lines.
+	scriptWeight      = Cost{Proxy: 14000, Operator: 14000}
+	smallScriptWeight = Cost{Proxy: 8000, Operator: 7000}
 	// forwardedForWeight is the regular expression with which address rules check X-Forwarded-For.
 	forwardedForWeight = Cost{Proxy: 72 * kiB, Operator: 18000}
 	hostWeight         = Cost{Proxy: 12800, Operator: 4000}
@@ -86,22 +89,19 @@ func textMatch(condition model.Text) Cost {
 }
 
 // Rule returns what the rule adds to each copy of a route. Its backends are not included, because copies share them.
-// trustedHops is that of the port.
-func Rule(route model.Route, trustedHops uint32) Cost {
+func Rule(route model.Route, port PortTraits) Cost {
 	rule := route.Rule
 	// The name is also the prefix of the route's statistics.
 	cost := text(rule.Name, rule.Name)
-	cost.add(grants(rule.Grants), AccessPolicy(rule.Guards, trustedHops), rateLimits(rule.Limits), headerChanges(rule.Headers))
+	cost.add(grants(rule.Grants), AccessPolicy(rule.Guards, port), rateLimits(rule.Limits), headerChanges(rule.Headers))
 	cost.add(cors(rule.CORS), rewrite(rule.Rewrite, route.Match), destinations(rule.Destinations))
-	cost.add(encodingWeight.Times(len(rule.Encodings)))
+	cost.add(encodingWeight.Times(len(rule.Encodings)), smallScriptWeight.Times(min(len(rule.Encodings), 1)))
 	for _, mirror := range rule.Mirrors {
 		cost.add(destinationWeight, backendName(mirror.Backend))
 	}
-	if rule.MaxRequestBytes > 0 {
-		cost.add(filterWeight)
-	}
+	cost.add(sizeLimit(rule))
 	if rule.Redirect != nil {
-		cost.add(rewrite(rule.Redirect.Rewrite, route.Match))
+		cost.add(rewrite(rule.Redirect.Rewrite, route.Match), scriptWeight)
 	}
 	if rule.Retry != nil || rule.TryTimeout > 0 {
 		cost.add(retryWeight)
@@ -119,22 +119,28 @@ func Rule(route model.Route, trustedHops uint32) Cost {
 	if path := route.Match.Path; path.Kind != model.Regex && spelling.IsUnusual(path.Value) {
 		cost.add(metadataWeight)
 	}
-	variants := variantsOf(rule)
-	if variants > 0 {
-		cost.add(cost.Plus(Match(route.Match)).Plus(fieldWeight).Times(variants))
+	cost.add(ErrorPages(rule.ErrorPages), Response(rule.Response))
+
+	// Each variant is a whole route, and has another copy for upgrade requests if it needs one.
+	total := cost
+	variants := route.Variants()
+	for _, variant := range variants[1:] {
+		total.add(cost, Match(variant.Match))
 	}
-	if twin, found := route.CanonicalTwin(); found {
-		cost.add(cost, Match(twin.Match))
+	if rule.ForUpgrades() != nil {
+		total.add(total, Match(route.Match), fieldWeight.Times(3*len(variants)), sizeLimit(rule).Times(-len(variants)))
 	}
-	return cost
+	return total
 }
 
-// variantsOf counts the further copies of a route that forward some of its requests differently.
-func variantsOf(rule *model.Rule) (count int) {
-	if rule.ForUpgrades() != nil {
-		count++
+func sizeLimit(rule *model.Rule) Cost {
+	switch {
+	case rule.MaxRequestBytes == 0:
+		return Cost{}
+	case rule.MayCarryGRPC():
+		return filterWeight.Plus(scriptWeight.Times(2))
 	}
-	return count
+	return filterWeight
 }
 
 func grants(grants []model.Grant) (cost Cost) {
@@ -192,6 +198,8 @@ func rewrite(rewrite model.Rewrite, match *model.Match) Cost {
 		cost.add(rewriteWeight, text(match.Path.Value).Times(3))
 	case rewrite.Prefix != nil:
 		cost.add(text(*rewrite.Prefix))
+	case rewrite.Regex != nil:
+		cost.add(regex(rewrite.Regex.Pattern), text(rewrite.Regex.Substitution))
 	}
 	return cost
 }
@@ -211,15 +219,18 @@ func cors(cors *model.CORS) Cost {
 }
 
 // AccessPolicy returns the cost of one copy of a policy, which may be nil.
-func AccessPolicy(policy *model.AccessPolicy, trustedHops uint32) (cost Cost) {
+func AccessPolicy(policy *model.AccessPolicy, port PortTraits) (cost Cost) {
 	if policy == nil {
 		return cost
 	}
 	if policy.Addresses != nil {
 		cost.add(addressRules(policy.Addresses))
 	}
-	if policy.Addresses != nil && trustedHops > 0 {
-		cost.add(forwardedForWeight)
+	if policy.Addresses != nil && port.trustsHops {
+		cost.add(forwardedForWeight, addressWeight.Times(port.trustedRanges))
+	}
+	if headers := policy.IdentityHeaders(); port.allowsUnderscores && len(headers) > 0 {
+		cost.add(filterWeight, regex(spelling.Lookalikes(headers)))
 	}
 	if key := policy.APIKey; key != nil {
 		cost.add(filterWeight, text(key.Header, key.ClientHeader))
@@ -233,6 +244,9 @@ func AccessPolicy(policy *model.AccessPolicy, trustedHops uint32) (cost Cost) {
 	}
 	if policy.JWT != nil {
 		cost.add(jwt(policy.JWT))
+	}
+	if policy.JWT != nil || policy.BasicAuth != nil {
+		cost.add(smallScriptWeight)
 	}
 	if external := policy.External; external != nil {
 		cost.add(externalWeight, text(external.PathPrefix), list(fieldWeight, external.RequestHeaders))

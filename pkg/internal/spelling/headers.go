@@ -1,6 +1,7 @@
 package spelling
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -23,3 +24,20 @@ func IsRemoved(header string, trusted bool) bool {
 	fromProxy := strings.HasPrefix(name, ForwardedPrefix) || slices.Contains(ClientAddressHeaders, name)
 	return fromProxy && !trusted || slices.Contains(PathOverrideHeaders, name)
 }
+
+// Lookalikes returns a regular expression for the header names that have an underscore in place of one or more of the names' hyphens.
+// CGI and its descendants give a backend both spellings under one name. It returns the empty string if there are no such names.
+func Lookalikes(names []string) string {
+	var alternatives []string
+	for _, name := range names {
+		parts := strings.Split(regexp.QuoteMeta(name), "-")
+		for first := 1; first < len(parts); first++ {
+			alternatives = append(alternatives, strings.Join(parts[:first], "-")+"_"+strings.Join(parts[first:], "[-_]"))
+		}
+	}
+	return strings.Join(alternatives, "|")
+}
+
+// ProxyHeaderLookalikes matches the lookalikes of the headers that only a proxy may set.
+var ProxyHeaderLookalikes = Lookalikes(slices.Concat(ClientAddressHeaders, PathOverrideHeaders, []string{"x-envoy-external-address"})) +
+	`|x_forwarded[-_].*|x-forwarded(-.*)?_.*`

@@ -80,3 +80,15 @@ func TestIsRemoved(t *testing.T) {
 		}
 	}
 }
+
+func TestLookalikes(t *testing.T) {
+	lookalikes := regexp.MustCompile("^(?:" + Lookalikes([]string{"x-auth-user", "user"}) + "|" + ProxyHeaderLookalikes + ")$")
+	for name, want := range map[string]bool{
+		"x_auth_user": true, "x-auth_user": true, "x_auth-user": true, "x_real_ip": true, "x-forwarded-client_cert": true,
+		"x-auth-user": false, "user": false, "x-real-ip": false, "x-forwarded-for": false, "trace_id": false,
+	} {
+		if lookalikes.MatchString(name) != want {
+			t.Errorf("%s: want %v", name, want)
+		}
+	}
+}

@@ -58,6 +58,116 @@ spec:
           spec:
             description: Spec lists the targets and the sections that apply to them.
             properties:
+              accessLog:
+                description: |-
+                  AccessLog selects the fields and entries of the access log, or turns it off.
+                  It applies to one listener, or to all the listeners of an HTTP port.
+                properties:
+                  disabled:
+                    description: Disabled turns the access log off.
+                    type: boolean
+                  fields:
+                    description: Fields replaces the default fields. Every entry has
+                      the field time.
+                    items:
+                      description: AccessLogField is the name of a field in the access
+                        log.
+                      enum:
+                      - time
+                      - client
+                      - server_name
+                      - backend
+                      - endpoint
+                      - flags
+                      - bytes_received
+                      - bytes_sent
+                      - duration_ms
+                      - protocol
+                      - method
+                      - host
+                      - path
+                      - user_agent
+                      - request_id
+                      - route
+                      - status
+                      - details
+                      - query
+                      - attempts
+                      - backend_ms
+                      - grpc_status
+                      - trace_id
+                      - tls_version
+                      - tls_cipher
+                      - client_subject
+                      type: string
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
+                  filter:
+                    description: Filter limits the log to some requests.
+                    properties:
+                      excludePaths:
+                        description: ExcludePaths leaves out the requests for exactly
+                          these paths, such as those of health checks.
+                        items:
+                          description: Path is an absolute URL path without a query.
+                          maxLength: 1024
+                          pattern: ^/[-A-Za-z0-9/._~]*$
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: set
+                      minDuration:
+                        description: MinDuration selects requests and connections
+                          that took at least this long.
+                        maxLength: 14
+                        pattern: ^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$
+                        type: string
+                      minStatus:
+                        description: MinStatus selects requests with at least this
+                          status or with no response, and TCP or TLS connections that
+                          failed.
+                        format: int32
+                        maximum: 599
+                        minimum: 200
+                        type: integer
+                    type: object
+                  requestHeaders:
+                    description: RequestHeaders adds a field for each of these headers.
+                      X-Tenant gives the field request_x_tenant.
+                    items:
+                      description: HeaderName is the name of an HTTP header.
+                      maxLength: 128
+                      pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: may not be Host, Content-Length or Transfer-Encoding
+                        rule: '!(self.lowerAscii() in [''host'', ''content-length'',
+                          ''transfer-encoding''])'
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: set
+                  responseHeaders:
+                    description: ResponseHeaders adds a field for each of these headers.
+                      Content-Type gives the field response_content_type.
+                    items:
+                      description: HeaderName is the name of an HTTP header.
+                      maxLength: 128
+                      pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: may not be Host, Content-Length or Transfer-Encoding
+                        rule: '!(self.lowerAscii() in [''host'', ''content-length'',
+                          ''transfer-encoding''])'
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: set
+                type: object
+                x-kubernetes-validations:
+                - message: disabled excludes the other fields
+                  rule: '!has(self.disabled) || !self.disabled || !(has(self.fields)
+                    || has(self.requestHeaders) || has(self.responseHeaders) || has(self.filter))'
               addressRules:
                 description: AddressRules allow or deny clients by IP address. A denied
                   HTTP request gets 403, and a denied TLS or TCP connection is closed.
@@ -209,6 +319,21 @@ spec:
                     maximum: 16
                     minimum: 0
                     type: integer
+                  trustedRanges:
+                    description: |-
+                      TrustedRanges are the addresses of the load balancers. Only connections from them may describe the client in headers.
+                      Without trustedHops, the client is the last entry of X-Forwarded-For that is outside these ranges.
+                    items:
+                      description: AddressRange is an IP address or a CIDR range.
+                      maxLength: 49
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be an IP address or a CIDR range, such as 192.0.2.0/24
+                        rule: isCIDR(self) || isIP(self)
+                    maxItems: 256
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
               compression:
                 description: Compression compresses responses that have a text content
@@ -232,6 +357,103 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                 type: object
+              directResponse:
+                description: DirectResponse answers every request in place of the
+                  backends and redirects. Access policies and rate limits still apply.
+                properties:
+                  body:
+                    description: Body is sent literally.
+                    maxLength: 32768
+                    minLength: 1
+                    type: string
+                  contentType:
+                    description: ContentType is the type of the body. It defaults
+                      to text/plain; charset=utf-8.
+                    maxLength: 255
+                    pattern: ^[-A-Za-z0-9.+]+/[-A-Za-z0-9.+]+(;[ -~]*)?$
+                    type: string
+                  status:
+                    description: Status is the response's status code.
+                    format: int32
+                    maximum: 599
+                    minimum: 200
+                    type: integer
+                required:
+                - status
+                type: object
+                x-kubernetes-validations:
+                - message: a response with status 204, 205 or 304 cannot have a body
+                  rule: '!has(self.body) || !(self.status in [204, 205, 304])'
+              errorPages:
+                description: ErrorPages replace the bodies of error responses, both
+                  of backends and of the proxies.
+                items:
+                  description: ErrorPage replaces the body of responses with certain
+                    statuses. They keep their status and their other headers.
+                  properties:
+                    backendRef:
+                      description: |-
+                        BackendRef is a Service that the page is fetched from for each error.
+                        Unless it responds with 200 within 2 seconds, the client gets the original response.
+                      properties:
+                        name:
+                          description: Name is the name of a Service in the policy's
+                            namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                        port:
+                          description: Port is the Service's port, not its targetPort.
+                          format: int32
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                      required:
+                      - name
+                      - port
+                      type: object
+                    body:
+                      description: Body is the page. It is sent literally.
+                      maxLength: 32768
+                      minLength: 1
+                      type: string
+                    contentType:
+                      description: ContentType is the type of the body. It defaults
+                        to text/html; charset=utf-8.
+                      maxLength: 255
+                      pattern: ^[-A-Za-z0-9.+]+/[-A-Za-z0-9.+]+(;[ -~]*)?$
+                      type: string
+                    path:
+                      description: Path is the path to fetch from backendRef. It defaults
+                        to /.
+                      maxLength: 1024
+                      pattern: ^/[-A-Za-z0-9/._~]*$
+                      type: string
+                    statuses:
+                      description: Statuses lists the status codes whose responses
+                        get this page. If several pages list a code, the first is
+                        used.
+                      items:
+                        format: int32
+                        maximum: 599
+                        minimum: 400
+                        type: integer
+                      maxItems: 32
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
+                  required:
+                  - statuses
+                  type: object
+                  x-kubernetes-validations:
+                  - message: give either body or backendRef
+                    rule: has(self.body) != has(self.backendRef)
+                  - message: contentType goes with body, and path with backendRef
+                    rule: 'has(self.body) ? !has(self.path) : !has(self.contentType)'
+                maxItems: 8
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
               exclusiveHostnames:
                 description: |-
                   ExclusiveHostnames reserves each host name for the namespace that claimed it first.
@@ -321,6 +543,168 @@ spec:
                 x-kubernetes-validations:
                 - message: pathPrefix and requestHeaders need protocol HTTP
                   rule: self.protocol == 'HTTP' || !(has(self.pathPrefix) || has(self.requestHeaders))
+              headers:
+                description: Headers changes the headers of all requests and responses
+                  of a Gateway or a listener.
+                properties:
+                  request:
+                    description: Request changes requests before they are forwarded.
+                    properties:
+                      add:
+                        description: Add adds headers, and keeps those of the same
+                          name.
+                        items:
+                          description: Header is an HTTP header.
+                          properties:
+                            name:
+                              description: Name is the header's name.
+                              maxLength: 128
+                              pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
+                              type: string
+                              x-kubernetes-validations:
+                              - message: may not be Host, Content-Length or Transfer-Encoding
+                                rule: '!(self.lowerAscii() in [''host'', ''content-length'',
+                                  ''transfer-encoding''])'
+                            value:
+                              description: Value is sent literally.
+                              maxLength: 4096
+                              minLength: 1
+                              pattern: ^[^\x00-\x08\x0a-\x1f\x7f]*$
+                              type: string
+                          required:
+                          - name
+                          - value
+                          type: object
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      remove:
+                        description: Remove removes the named headers.
+                        items:
+                          description: HeaderName is the name of an HTTP header.
+                          maxLength: 128
+                          pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
+                          type: string
+                          x-kubernetes-validations:
+                          - message: may not be Host, Content-Length or Transfer-Encoding
+                            rule: '!(self.lowerAscii() in [''host'', ''content-length'',
+                              ''transfer-encoding''])'
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: set
+                      set:
+                        description: Set adds headers, and replaces those of the same
+                          name.
+                        items:
+                          description: Header is an HTTP header.
+                          properties:
+                            name:
+                              description: Name is the header's name.
+                              maxLength: 128
+                              pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
+                              type: string
+                              x-kubernetes-validations:
+                              - message: may not be Host, Content-Length or Transfer-Encoding
+                                rule: '!(self.lowerAscii() in [''host'', ''content-length'',
+                                  ''transfer-encoding''])'
+                            value:
+                              description: Value is sent literally.
+                              maxLength: 4096
+                              minLength: 1
+                              pattern: ^[^\x00-\x08\x0a-\x1f\x7f]*$
+                              type: string
+                          required:
+                          - name
+                          - value
+                          type: object
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                    type: object
+                  response:
+                    description: Response changes responses, including those that
+                      the proxies generate.
+                    properties:
+                      add:
+                        description: Add adds headers, and keeps those of the same
+                          name.
+                        items:
+                          description: Header is an HTTP header.
+                          properties:
+                            name:
+                              description: Name is the header's name.
+                              maxLength: 128
+                              pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
+                              type: string
+                              x-kubernetes-validations:
+                              - message: may not be Host, Content-Length or Transfer-Encoding
+                                rule: '!(self.lowerAscii() in [''host'', ''content-length'',
+                                  ''transfer-encoding''])'
+                            value:
+                              description: Value is sent literally.
+                              maxLength: 4096
+                              minLength: 1
+                              pattern: ^[^\x00-\x08\x0a-\x1f\x7f]*$
+                              type: string
+                          required:
+                          - name
+                          - value
+                          type: object
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      remove:
+                        description: Remove removes the named headers.
+                        items:
+                          description: HeaderName is the name of an HTTP header.
+                          maxLength: 128
+                          pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
+                          type: string
+                          x-kubernetes-validations:
+                          - message: may not be Host, Content-Length or Transfer-Encoding
+                            rule: '!(self.lowerAscii() in [''host'', ''content-length'',
+                              ''transfer-encoding''])'
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: set
+                      set:
+                        description: Set adds headers, and replaces those of the same
+                          name.
+                        items:
+                          description: Header is an HTTP header.
+                          properties:
+                            name:
+                              description: Name is the header's name.
+                              maxLength: 128
+                              pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
+                              type: string
+                              x-kubernetes-validations:
+                              - message: may not be Host, Content-Length or Transfer-Encoding
+                                rule: '!(self.lowerAscii() in [''host'', ''content-length'',
+                                  ''transfer-encoding''])'
+                            value:
+                              description: Value is sent literally.
+                              maxLength: 4096
+                              minLength: 1
+                              pattern: ^[^\x00-\x08\x0a-\x1f\x7f]*$
+                              type: string
+                          required:
+                          - name
+                          - value
+                          type: object
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                    type: object
+                type: object
               healthCheck:
                 description: HealthCheck makes each proxy probe each endpoint, and
                   avoid the endpoints that fail.
@@ -369,6 +753,53 @@ spec:
                     maximum: 2147483647
                     minimum: 1
                     type: integer
+                type: object
+              http:
+                description: HTTP says how strictly requests are treated. It applies
+                  to an HTTPS listener, or to all the listeners of an HTTP port.
+                properties:
+                  escapedSlashes:
+                    default: Redirect
+                    description: |-
+                      EscapedSlashes says what happens to a path with %2F or %5C.
+                      Redirect sends the client to the unescaped path, Keep forwards the path as it is, and Reject responds with 400.
+                    enum:
+                    - Redirect
+                    - Keep
+                    - Reject
+                    type: string
+                  mergeSlashes:
+                    default: true
+                    description: MergeSlashes replaces repeated slashes in a path
+                      with one.
+                    type: boolean
+                  underscoreHeaders:
+                    default: Reject
+                    description: |-
+                      UnderscoreHeaders says what happens to a request header with an underscore in its name.
+                      Reject responds with 400, Drop removes the header, and Allow forwards it.
+                    enum:
+                    - Reject
+                    - Drop
+                    - Allow
+                    type: string
+                  upgrades:
+                    description: Upgrades lists the protocols besides WebSocket that
+                      a client may upgrade to, such as SPDY/3.1. Other offers are
+                      ignored.
+                    items:
+                      description: UpgradeProtocol is a value of the header Upgrade.
+                        Its case is ignored.
+                      maxLength: 32
+                      pattern: ^[A-Za-z][-A-Za-z0-9._+/]*$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: may not be a protocol that carries further HTTP requests,
+                          which would meet no policy
+                        rule: '!self.matches(''(?i)^(h2c?|connect.*|(http|tls)(/.*)?)$'')'
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: set
                 type: object
               jwt:
                 description: |-
@@ -548,8 +979,9 @@ spec:
                 - message: give header or cookie, not both
                   rule: '!(has(self.header) && has(self.cookie))'
               maxRequestBytes:
-                description: MaxRequestBytes is the largest request body allowed.
-                  A request with a larger body gets 413.
+                description: |-
+                  MaxRequestBytes is the largest request body allowed. A request with a larger body gets 413.
+                  For gRPC it limits each message, and it does not limit a WebSocket.
                 format: int64
                 maximum: 1099511627776
                 minimum: 1
@@ -710,6 +1142,26 @@ spec:
                 x-kubernetes-validations:
                 - message: maxBackoff may not be less than backoff
                   rule: '!has(self.maxBackoff) || duration(self.maxBackoff) >= duration(self.backoff)'
+              rewrite:
+                description: Rewrite replaces paths by a regular expression. A rule
+                  whose own filter replaces the path, or redirects, is not affected.
+                properties:
+                  pattern:
+                    description: Pattern is an RE2 expression. A path is rewritten
+                      only if the whole of it matches.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  replacement:
+                    description: Replacement is the new path. $1 to $9 stand for the
+                      pattern's captures, and $$ for a dollar sign.
+                    maxLength: 1024
+                    pattern: ^/([-A-Za-z0-9/._~!&'()*+,;=:@]|%[0-9a-fA-F]{2}|\$[1-9$])*$
+                    type: string
+                required:
+                - pattern
+                - replacement
+                type: object
               targetRefs:
                 description: TargetRefs are the objects that the policy applies to.
                   They must be in the policy's namespace.
@@ -752,6 +1204,87 @@ spec:
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: atomic
+              tls:
+                description: TLS sets the versions, cipher suites and ALPN protocols
+                  of listeners that terminate TLS.
+                properties:
+                  alpn:
+                    description: |-
+                      ALPN lists the protocols that the listener offers, the preferred one first.
+                      By default an HTTPS listener offers h2 and http/1.1, and a TLS listener offers none. An HTTPS listener ignores other names.
+                    items:
+                      description: ALPNProtocol is the name of an application protocol
+                        in a TLS handshake.
+                      maxLength: 32
+                      pattern: ^[A-Za-z0-9][-A-Za-z0-9._/]*$
+                      type: string
+                    maxItems: 8
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
+                  ciphers:
+                    description: |-
+                      Ciphers lists the cipher suites for TLS 1.2 and older, the preferred one first.
+                      By default they are the ECDHE suites with AES-GCM or ChaCha20, and with AES-CBC if minVersion is below 1.2.
+                    items:
+                      description: CipherSuite is OpenSSL's name for a cipher suite.
+                      enum:
+                      - ECDHE-ECDSA-AES128-GCM-SHA256
+                      - ECDHE-RSA-AES128-GCM-SHA256
+                      - ECDHE-ECDSA-AES256-GCM-SHA384
+                      - ECDHE-RSA-AES256-GCM-SHA384
+                      - ECDHE-ECDSA-CHACHA20-POLY1305
+                      - ECDHE-RSA-CHACHA20-POLY1305
+                      - ECDHE-ECDSA-AES128-SHA
+                      - ECDHE-RSA-AES128-SHA
+                      - ECDHE-ECDSA-AES256-SHA
+                      - ECDHE-RSA-AES256-SHA
+                      - AES128-GCM-SHA256
+                      - AES256-GCM-SHA384
+                      - AES128-SHA
+                      - AES256-SHA
+                      type: string
+                    maxItems: 14
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
+                  forwardClientCertificate:
+                    description: |-
+                      ForwardClientCertificate describes a verified client certificate to backends, in the header X-Forwarded-Client-Cert.
+                      Identity sends its hash, subject and alternative names. Certificate also sends it as PEM.
+                    enum:
+                    - Identity
+                    - Certificate
+                    type: string
+                  maxVersion:
+                    default: "1.3"
+                    description: MaxVersion is the newest version of TLS that a client
+                      may use.
+                    enum:
+                    - "1.0"
+                    - "1.1"
+                    - "1.2"
+                    - "1.3"
+                    type: string
+                  minVersion:
+                    default: "1.2"
+                    description: MinVersion is the oldest version of TLS that a client
+                      may use.
+                    enum:
+                    - "1.0"
+                    - "1.1"
+                    - "1.2"
+                    - "1.3"
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: minVersion may not be above maxVersion
+                  rule: '!has(self.minVersion) || !has(self.maxVersion) || self.minVersion
+                    <= self.maxVersion'
+                - message: ciphers have no effect with minVersion 1.3, whose cipher
+                    suites are fixed
+                  rule: '!has(self.ciphers) || !has(self.minVersion) || self.minVersion
+                    != ''1.3'''
               tracing:
                 description: Tracing sends spans to an OpenTelemetry collector. It
                   applies to the listener's whole port.
@@ -803,6 +1336,24 @@ spec:
                 || !(has(self.jwt) || has(self.apiKey) || has(self.basicAuth) || has(self.externalAuth)
                 || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes)
                 || has(self.compression))
+            - message: http needs targetRefs of kind Gateway
+              rule: '!has(self.http) || self.targetRefs.all(t, t.kind == ''Gateway'')'
+            - message: tls needs targetRefs of kind Gateway
+              rule: '!has(self.tls) || self.targetRefs.all(t, t.kind == ''Gateway'')'
+            - message: headers needs targetRefs of kind Gateway
+              rule: '!has(self.headers) || self.targetRefs.all(t, t.kind == ''Gateway'')'
+            - message: accessLog needs targetRefs of kind Gateway
+              rule: '!has(self.accessLog) || self.targetRefs.all(t, t.kind == ''Gateway'')'
+            - message: rewrite needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute
+              rule: '!has(self.rewrite) || self.targetRefs.all(t, t.kind in [''Gateway'',
+                ''HTTPRoute'', ''GRPCRoute''])'
+            - message: directResponse needs targetRefs of kind Gateway, HTTPRoute
+                or GRPCRoute
+              rule: '!has(self.directResponse) || self.targetRefs.all(t, t.kind in
+                [''Gateway'', ''HTTPRoute'', ''GRPCRoute''])'
+            - message: errorPages needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute
+              rule: '!has(self.errorPages) || self.targetRefs.all(t, t.kind in [''Gateway'',
+                ''HTTPRoute'', ''GRPCRoute''])'
           status:
             description: Status reports whether the policy is in effect.
             properties:

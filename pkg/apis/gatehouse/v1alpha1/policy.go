@@ -34,6 +34,13 @@ type TrafficPolicy struct {
 // +kubebuilder:validation:XValidation:rule="!(has(self.clientAddress) || has(self.tracing)) || self.targetRefs.all(t, t.kind == 'Gateway')",message="clientAddress and tracing need targetRefs of kind Gateway"
 // +kubebuilder:validation:XValidation:rule="!has(self.exclusiveHostnames) || self.targetRefs.all(t, t.kind == 'Gateway')",message="exclusiveHostnames needs targetRefs of kind Gateway"
 // +kubebuilder:validation:XValidation:rule="self.targetRefs.all(t, !(t.kind in ['TLSRoute', 'TCPRoute'])) || !(has(self.jwt) || has(self.apiKey) || has(self.basicAuth) || has(self.externalAuth) || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes) || has(self.compression))",message="targetRefs of kind TLSRoute or TCPRoute take only addressRules, loadBalancer, circuitBreaker, outlierDetection and healthCheck"
+// +kubebuilder:validation:XValidation:rule="!has(self.http) || self.targetRefs.all(t, t.kind == 'Gateway')",message="http needs targetRefs of kind Gateway"
+// +kubebuilder:validation:XValidation:rule="!has(self.tls) || self.targetRefs.all(t, t.kind == 'Gateway')",message="tls needs targetRefs of kind Gateway"
+// +kubebuilder:validation:XValidation:rule="!has(self.headers) || self.targetRefs.all(t, t.kind == 'Gateway')",message="headers needs targetRefs of kind Gateway"
+// +kubebuilder:validation:XValidation:rule="!has(self.accessLog) || self.targetRefs.all(t, t.kind == 'Gateway')",message="accessLog needs targetRefs of kind Gateway"
+// +kubebuilder:validation:XValidation:rule="!has(self.rewrite) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="rewrite needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
+// +kubebuilder:validation:XValidation:rule="!has(self.directResponse) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="directResponse needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
+// +kubebuilder:validation:XValidation:rule="!has(self.errorPages) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="errorPages needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
 type TrafficPolicySpec struct {
 	// TargetRefs are the objects that the policy applies to. They must be in the policy's namespace.
 	// +kubebuilder:validation:MinItems=1
@@ -98,6 +105,7 @@ type TrafficPolicySpec struct {
 	LoadBalancer *LoadBalancer `json:"loadBalancer,omitempty"`
 
 	// MaxRequestBytes is the largest request body allowed. A request with a larger body gets 413.
+	// For gRPC it limits each message, and it does not limit a WebSocket.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1099511627776
 	// +optional
@@ -115,6 +123,38 @@ type TrafficPolicySpec struct {
 	// Routes and ListenerSets of other tenants cannot serve that name. By default, namespaces can share a host name.
 	// +optional
 	ExclusiveHostnames *bool `json:"exclusiveHostnames,omitempty"`
+
+	// HTTP says how strictly requests are treated. It applies to an HTTPS listener, or to all the listeners of an HTTP port.
+	// +optional
+	HTTP *HTTPSettings `json:"http,omitempty"`
+
+	// TLS sets the versions, cipher suites and ALPN protocols of listeners that terminate TLS.
+	// +optional
+	TLS *ListenerTLS `json:"tls,omitempty"`
+
+	// Headers changes the headers of all requests and responses of a Gateway or a listener.
+	// +optional
+	Headers *Headers `json:"headers,omitempty"`
+
+	// AccessLog selects the fields and entries of the access log, or turns it off.
+	// It applies to one listener, or to all the listeners of an HTTP port.
+	// +optional
+	AccessLog *AccessLog `json:"accessLog,omitempty"`
+
+	// Rewrite replaces paths by a regular expression. A rule whose own filter replaces the path, or redirects, is not affected.
+	// +optional
+	Rewrite *Rewrite `json:"rewrite,omitempty"`
+
+	// DirectResponse answers every request in place of the backends and redirects. Access policies and rate limits still apply.
+	// +optional
+	DirectResponse *DirectResponse `json:"directResponse,omitempty"`
+
+	// ErrorPages replace the bodies of error responses, both of backends and of the proxies.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=atomic
+	// +optional
+	ErrorPages []ErrorPage `json:"errorPages,omitempty"`
 }
 
 // TargetReference identifies an object that a policy applies to.

@@ -208,6 +208,14 @@ type ClientAddress struct {
 	// +optional
 	TrustedHops int32 `json:"trustedHops,omitempty"`
 
+	// TrustedRanges are the addresses of the load balancers. Only connections from them may describe the client in headers.
+	// Without trustedHops, the client is the last entry of X-Forwarded-For that is outside these ranges.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	TrustedRanges *[]AddressRange `json:"trustedRanges,omitempty"`
+
 	// ProxyProtocol requires a PROXY protocol header, version 1 or 2, on every connection.
 	// +optional
 	ProxyProtocol bool `json:"proxyProtocol,omitempty"`

@@ -36,6 +36,48 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.SecretReference
       default: {}
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.AccessLog
+  map:
+    fields:
+    - name: disabled
+      type:
+        scalar: boolean
+    - name: fields
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: associative
+    - name: filter
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.AccessLogFilter
+    - name: requestHeaders
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: associative
+    - name: responseHeaders
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: associative
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.AccessLogFilter
+  map:
+    fields:
+    - name: excludePaths
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: associative
+    - name: minDuration
+      type:
+        scalar: string
+    - name: minStatus
+      type:
+        scalar: numeric
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.AddressRules
   map:
     fields:
@@ -140,6 +182,12 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: trustedHops
       type:
         scalar: numeric
+    - name: trustedRanges
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Compression
   map:
     fields:
@@ -148,6 +196,40 @@ var schemaYAML = typed.YAMLObject(`types:
         list:
           elementType:
             scalar: string
+          elementRelationship: associative
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.DirectResponse
+  map:
+    fields:
+    - name: body
+      type:
+        scalar: string
+    - name: contentType
+      type:
+        scalar: string
+    - name: status
+      type:
+        scalar: numeric
+      default: 0
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ErrorPage
+  map:
+    fields:
+    - name: backendRef
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ServiceReference
+    - name: body
+      type:
+        scalar: string
+    - name: contentType
+      type:
+        scalar: string
+    - name: path
+      type:
+        scalar: string
+    - name: statuses
+      type:
+        list:
+          elementType:
+            scalar: numeric
           elementRelationship: associative
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ExternalAuth
   map:
@@ -300,6 +382,69 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: url
       type:
         scalar: string
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.HTTPSettings
+  map:
+    fields:
+    - name: escapedSlashes
+      type:
+        scalar: string
+    - name: mergeSlashes
+      type:
+        scalar: boolean
+    - name: underscoreHeaders
+      type:
+        scalar: string
+    - name: upgrades
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: associative
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Header
+  map:
+    fields:
+    - name: name
+      type:
+        scalar: string
+      default: ""
+    - name: value
+      type:
+        scalar: string
+      default: ""
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.HeaderChanges
+  map:
+    fields:
+    - name: add
+      type:
+        list:
+          elementType:
+            namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Header
+          elementRelationship: associative
+          keys:
+          - name
+    - name: remove
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: associative
+    - name: set
+      type:
+        list:
+          elementType:
+            namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Header
+          elementRelationship: associative
+          keys:
+          - name
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Headers
+  map:
+    fields:
+    - name: request
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.HeaderChanges
+    - name: response
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.HeaderChanges
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.HealthCheck
   map:
     fields:
@@ -364,6 +509,30 @@ var schemaYAML = typed.YAMLObject(`types:
           elementType:
             namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.RequiredClaim
           elementRelationship: atomic
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ListenerTLS
+  map:
+    fields:
+    - name: alpn
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: associative
+    - name: ciphers
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: associative
+    - name: forwardClientCertificate
+      type:
+        scalar: string
+    - name: maxVersion
+      type:
+        scalar: string
+    - name: minVersion
+      type:
+        scalar: string
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.LoadBalancer
   map:
     fields:
@@ -563,6 +732,17 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: percent
       type:
         scalar: numeric
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Rewrite
+  map:
+    fields:
+    - name: pattern
+      type:
+        scalar: string
+      default: ""
+    - name: replacement
+      type:
+        scalar: string
+      default: ""
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.SecretReference
   map:
     fields:
@@ -669,6 +849,9 @@ var schemaYAML = typed.YAMLObject(`types:
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.TrafficPolicySpec
   map:
     fields:
+    - name: accessLog
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.AccessLog
     - name: addressRules
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.AddressRules
@@ -687,15 +870,30 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: compression
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Compression
+    - name: directResponse
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.DirectResponse
+    - name: errorPages
+      type:
+        list:
+          elementType:
+            namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ErrorPage
+          elementRelationship: atomic
     - name: exclusiveHostnames
       type:
         scalar: boolean
     - name: externalAuth
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ExternalAuth
+    - name: headers
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Headers
     - name: healthCheck
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.HealthCheck
+    - name: http
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.HTTPSettings
     - name: jwt
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.JWT
@@ -717,12 +915,18 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: retry
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Retry
+    - name: rewrite
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Rewrite
     - name: targetRefs
       type:
         list:
           elementType:
             namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.TargetReference
           elementRelationship: atomic
+    - name: tls
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ListenerTLS
     - name: tracing
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Tracing

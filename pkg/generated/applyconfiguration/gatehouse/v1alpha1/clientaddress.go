@@ -2,6 +2,10 @@
 
 package v1alpha1
 
+import (
+	gatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+)
+
 // ClientAddressApplyConfiguration represents a declarative configuration of the ClientAddress type for use
 // with apply.
 //
@@ -9,6 +13,9 @@ package v1alpha1
 type ClientAddressApplyConfiguration struct {
 	// TrustedHops is the number of load balancers in front of the Gateway that append to X-Forwarded-For.
 	TrustedHops *int32 `json:"trustedHops,omitempty"`
+	// TrustedRanges are the addresses of the load balancers. Only connections from them may describe the client in headers.
+	// Without trustedHops, the client is the last entry of X-Forwarded-For that is outside these ranges.
+	TrustedRanges *[]gatehousev1alpha1.AddressRange `json:"trustedRanges,omitempty"`
 	// ProxyProtocol requires a PROXY protocol header, version 1 or 2, on every connection.
 	ProxyProtocol *bool `json:"proxyProtocol,omitempty"`
 }
@@ -24,6 +31,14 @@ func ClientAddress() *ClientAddressApplyConfiguration {
 // If called multiple times, the TrustedHops field is set to the value of the last call.
 func (b *ClientAddressApplyConfiguration) WithTrustedHops(value int32) *ClientAddressApplyConfiguration {
 	b.TrustedHops = &value
+	return b
+}
+
+// WithTrustedRanges sets the TrustedRanges field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the TrustedRanges field is set to the value of the last call.
+func (b *ClientAddressApplyConfiguration) WithTrustedRanges(value []gatehousev1alpha1.AddressRange) *ClientAddressApplyConfiguration {
+	b.TrustedRanges = &value
 	return b
 }
 

@@ -41,6 +41,7 @@ type TrafficPolicySpecApplyConfiguration struct {
 	// LoadBalancer configures how an endpoint is selected for a request.
 	LoadBalancer *LoadBalancerApplyConfiguration `json:"loadBalancer,omitempty"`
 	// MaxRequestBytes is the largest request body allowed. A request with a larger body gets 413.
+	// For gRPC it limits each message, and it does not limit a WebSocket.
 	MaxRequestBytes *int64 `json:"maxRequestBytes,omitempty"`
 	// Compression compresses responses that have a text content type.
 	Compression *CompressionApplyConfiguration `json:"compression,omitempty"`
@@ -49,6 +50,21 @@ type TrafficPolicySpecApplyConfiguration struct {
 	// ExclusiveHostnames reserves each host name for the namespace that claimed it first.
 	// Routes and ListenerSets of other tenants cannot serve that name. By default, namespaces can share a host name.
 	ExclusiveHostnames *bool `json:"exclusiveHostnames,omitempty"`
+	// HTTP says how strictly requests are treated. It applies to an HTTPS listener, or to all the listeners of an HTTP port.
+	HTTP *HTTPSettingsApplyConfiguration `json:"http,omitempty"`
+	// TLS sets the versions, cipher suites and ALPN protocols of listeners that terminate TLS.
+	TLS *ListenerTLSApplyConfiguration `json:"tls,omitempty"`
+	// Headers changes the headers of all requests and responses of a Gateway or a listener.
+	Headers *HeadersApplyConfiguration `json:"headers,omitempty"`
+	// AccessLog selects the fields and entries of the access log, or turns it off.
+	// It applies to one listener, or to all the listeners of an HTTP port.
+	AccessLog *AccessLogApplyConfiguration `json:"accessLog,omitempty"`
+	// Rewrite replaces paths by a regular expression. A rule whose own filter replaces the path, or redirects, is not affected.
+	Rewrite *RewriteApplyConfiguration `json:"rewrite,omitempty"`
+	// DirectResponse answers every request in place of the backends and redirects. Access policies and rate limits still apply.
+	DirectResponse *DirectResponseApplyConfiguration `json:"directResponse,omitempty"`
+	// ErrorPages replace the bodies of error responses, both of backends and of the proxies.
+	ErrorPages []ErrorPageApplyConfiguration `json:"errorPages,omitempty"`
 }
 
 // TrafficPolicySpecApplyConfiguration constructs a declarative configuration of the TrafficPolicySpec type for use with
@@ -200,5 +216,66 @@ func (b *TrafficPolicySpecApplyConfiguration) WithTracing(value *TracingApplyCon
 // If called multiple times, the ExclusiveHostnames field is set to the value of the last call.
 func (b *TrafficPolicySpecApplyConfiguration) WithExclusiveHostnames(value bool) *TrafficPolicySpecApplyConfiguration {
 	b.ExclusiveHostnames = &value
+	return b
+}
+
+// WithHTTP sets the HTTP field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the HTTP field is set to the value of the last call.
+func (b *TrafficPolicySpecApplyConfiguration) WithHTTP(value *HTTPSettingsApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
+	b.HTTP = value
+	return b
+}
+
+// WithTLS sets the TLS field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the TLS field is set to the value of the last call.
+func (b *TrafficPolicySpecApplyConfiguration) WithTLS(value *ListenerTLSApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
+	b.TLS = value
+	return b
+}
+
+// WithHeaders sets the Headers field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Headers field is set to the value of the last call.
+func (b *TrafficPolicySpecApplyConfiguration) WithHeaders(value *HeadersApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
+	b.Headers = value
+	return b
+}
+
+// WithAccessLog sets the AccessLog field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the AccessLog field is set to the value of the last call.
+func (b *TrafficPolicySpecApplyConfiguration) WithAccessLog(value *AccessLogApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
+	b.AccessLog = value
+	return b
+}
+
+// WithRewrite sets the Rewrite field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Rewrite field is set to the value of the last call.
+func (b *TrafficPolicySpecApplyConfiguration) WithRewrite(value *RewriteApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
+	b.Rewrite = value
+	return b
+}
+
+// WithDirectResponse sets the DirectResponse field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the DirectResponse field is set to the value of the last call.
+func (b *TrafficPolicySpecApplyConfiguration) WithDirectResponse(value *DirectResponseApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
+	b.DirectResponse = value
+	return b
+}
+
+// WithErrorPages adds the given value to the ErrorPages field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the ErrorPages field.
+func (b *TrafficPolicySpecApplyConfiguration) WithErrorPages(values ...*ErrorPageApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithErrorPages")
+		}
+		b.ErrorPages = append(b.ErrorPages, *values[i])
+	}
 	return b
 }

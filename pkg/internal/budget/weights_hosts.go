@@ -1,0 +1,69 @@
+package budget
+
+import "gatehouse.dev/gatehouse/pkg/model"
+
+// PortTraits are the settings of a port that make its routes and servers cost more. The zero value has none of them.
+type PortTraits struct {
+	trustsHops, allowsUnderscores bool
+	trustedRanges                 int
+}
+
+// With returns the traits together with those of a port and one of its servers.
+func (t PortTraits) With(port *model.Port, server *model.Server) PortTraits {
+	return PortTraits{
+		trustsHops:        t.trustsHops || port.TrustsHops(),
+		allowsUnderscores: t.allowsUnderscores || server.HTTP.Underscores == model.AllowUnderscores,
+		trustedRanges:     max(t.trustedRanges, len(port.TrustedRanges)),
+	}
+}
+
+// TrustedChain returns the cost of the second filter chain that an HTTP server has on a port with trusted ranges. tls may be nil.
+func (t PortTraits) TrustedChain(tls *model.Termination) Cost {
+	if t.trustedRanges == 0 {
+		return Cost{}
+	}
+	return trustedChainWeight.Plus(termination(tls)).Plus(addressWeight.Times(3 * t.trustedRanges))
+}
+
+var trustedChainWeight = Cost{Proxy: 128 * kiB, Operator: 50000}
+
+// HostHeaders returns the cost of one copy of a host's header changes, which may be nil.
+func HostHeaders(changes *model.HeaderChanges) Cost {
+	if changes == nil {
+		return Cost{}
+	}
+	return headerChanges(*changes)
+}
+
+// Response returns the cost of one copy of a response, which may be nil.
+func Response(response *model.Response) Cost {
+	if response == nil {
+		return Cost{}
+	}
+	return fieldWeight.Plus(text(response.ContentType, response.Body))
+}
+
+// ErrorPages returns the cost of one copy of the pages, which may be nil. Their backends are not included.
+func ErrorPages(pages *model.ErrorPages) (cost Cost) {
+	if pages == nil {
+		return cost
+	}
+	scripts := 1
+	for _, page := range pages.Pages {
+		cost.add(metadataWeight, listEntryWeight.Times(4*len(page.Statuses)), text(page.ContentType, page.Body, page.Path))
+		if page.Backend != nil {
+			scripts = 2
+		}
+	}
+	return cost.Plus(scriptWeight.Times(scripts))
+}
+
+// UseBackendsOfPages adds the Envoy clusters that the pages are fetched from. pages may be nil.
+func (i *Item) UseBackendsOfPages(pages *model.ErrorPages) {
+	if pages == nil {
+		return
+	}
+	for _, page := range pages.Pages {
+		i.useBackend(page.Backend)
+	}
+}
