@@ -85,12 +85,6 @@ func TestASizeLimitSparesWebSocketsButNoBody(t *testing.T) {
 	}
 }
 
-func h2cClient() *http.Client {
-	protocols := new(http.Protocols)
-	protocols.SetUnencryptedHTTP2(true)
-	return &http.Client{Timeout: 30 * time.Second, Transport: &http.Transport{Protocols: protocols}}
-}
-
 // serveGRPCEcho answers each message of any streaming call with the same message.
 func serveGRPCEcho(t *testing.T, listener net.Listener) {
 	server := grpc.NewServer(grpc.UnknownServiceHandler(func(_ any, stream grpc.ServerStream) error {
@@ -149,7 +143,7 @@ func TestASizeLimitAppliesToEachGRPCMessage(t *testing.T) {
 		body := io.MultiReader(strings.NewReader(strings.Repeat(filler, 100_000)))
 		request := must(http.NewRequestWithContext(t.Context(), "POST", "http://"+r.address(r.port)+path, body))
 		request.Header.Set("Content-Type", "application/grpc")
-		response := must(h2cClient().Do(request))
+		response := must(h2cClient(t, nil).Do(request))
 		response.Body.Close()
 		if response.Header.Get("Grpc-Message") != tooLong {
 			t.Errorf("%s gives %d %v", path, response.StatusCode, response.Header)
