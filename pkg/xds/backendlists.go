@@ -104,7 +104,7 @@ func (w *endpointWatcher) addressesOf(backend backendlist.Backend) (addresses []
 	w.mu.Lock()
 	resource := w.watch(w.keyOf(backend)).resource
 	w.mu.Unlock()
-	for _, endpoint := range repeatedField(bytesField(resource.GetResource().GetValue(), localitiesField), lbEndpointsField) {
+	for _, endpoint := range lbEndpointsIn(resource) {
 		socket := bytesField(bytesField(bytesField(endpoint, endpointField), addressField), socketAddressField)
 		port, _ := protowire.ConsumeVarint(encodedField(socket, portField))
 		if ip, err := netip.ParseAddr(string(bytesField(socket, hostField))); err == nil {

@@ -119,7 +119,7 @@ func TestTheAgentResolvesNamesAndDropsLocalAddresses(t *testing.T) {
 			listener := must(new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0"))
 			go func() { _ = c.serve(ctx, listener) }()
 			conn := must(grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials())))
-			defer conn.Close()
+			defer func() { _ = conn.Close() }()
 			stream := must(discoveryv3.NewAggregatedDiscoveryServiceClient(conn).DeltaAggregatedResources(ctx))
 			if err := stream.Send(subscriptionWith(c.version)); err != nil {
 				t.Fatal(err)

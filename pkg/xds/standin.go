@@ -50,13 +50,11 @@ func withStandIns(original *discoveryv3.Resource, round int) *discoveryv3.Resour
 	standIns := encodeVarint(priorityField, 1)
 	placeholder := netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	var count uint64
-	for _, locality := range repeatedField(original.GetResource().GetValue(), localitiesField) {
-		for _, endpoint := range repeatedField(locality, lbEndpointsField) {
-			checked = append(checked, encodeBytes(lbEndpointsField, endpoint)...)
-			standIns = append(standIns, encodeBytes(lbEndpointsField, encodeStandIn(endpoint, placeholder))...)
-			placeholder = placeholder.Next()
-			count++
-		}
+	for _, endpoint := range lbEndpointsIn(original) {
+		checked = append(checked, encodeBytes(lbEndpointsField, endpoint)...)
+		standIns = append(standIns, encodeBytes(lbEndpointsField, encodeStandIn(endpoint, placeholder))...)
+		placeholder = placeholder.Next()
+		count++
 	}
 	if count == 0 {
 		return original
@@ -98,6 +96,14 @@ func encodeStandIn(lbEndpoint []byte, placeholder netip.Addr) []byte {
 // encodeSingleEntry returns a message whose first field is a map with one entry, such as a Metadata or a Struct.
 func encodeSingleEntry(key string, value []byte) []byte {
 	return encodeBytes(1, append(encodeBytes(1, []byte(key)), encodeBytes(2, value)...))
+}
+
+// lbEndpointsIn returns the encoded endpoints of all the localities of a ClusterLoadAssignment, which may be nil.
+func lbEndpointsIn(assignment *discoveryv3.Resource) (encoded [][]byte) {
+	for _, locality := range repeatedField(assignment.GetResource().GetValue(), localitiesField) {
+		encoded = append(encoded, repeatedField(locality, lbEndpointsField)...)
+	}
+	return encoded
 }
 
 // repeatedField returns the messages in a repeated field.

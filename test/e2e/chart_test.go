@@ -59,6 +59,8 @@ func TestTheChartEqualsTheKustomization(t *testing.T) {
 		}
 	}
 
+	contains(t, run(t, "helm", "template", root+"/manifests/helm", "--set", "allowedExternalNames={a.test,*.b.test}"), "--allowed-external-names=a.test,*.b.test")
+
 	for value, want := range map[string]string{"replcas=1": "replcas", "gatewayServiceType=Odd": "gatewayServiceType", "dns.server=a": "go together"} {
 		if out, err := exec.CommandContext(ctx, "helm", "template", root+"/manifests/helm", "--set", value).CombinedOutput(); err == nil || !strings.Contains(string(out), want) {
 			t.Errorf("%s gives (%v) %.200s", value, err, out)

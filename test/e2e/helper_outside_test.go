@@ -55,7 +55,7 @@ func startOutside(t testing.TB, anyPod corev1.Pod) *outside {
 	nameServer := must(dns.ClientConfigFromFile(resolvConf))(t).Servers[0]
 	o := &outside{t: t, clusterDNS: net.JoinHostPort(nameServer, "53"), records: map[string][]string{}, queries: map[string]int{}}
 	conn := must(new(net.ListenConfig).ListenPacket(ctx, "udp", firstOutsideIP+":0"))(t)
-	t.Cleanup(func() { conn.Close() })
+	t.Cleanup(func() { _ = conn.Close() })
 	go func() { _ = dns.ActivateAndServe(nil, conn, o) }()
 	block(t, "PREROUTING", "-t", "nat", "-p", "udp", "-d", nameServer, "--dport", "53", "-j", "DNAT", "--to", conn.LocalAddr().String())
 
@@ -96,7 +96,7 @@ func (o *outside) forbid(listener net.Listener) {
 func (o *outside) forbidLoopback(pod corev1.Pod) {
 	o.t.Helper()
 	network := must(os.Open(fmt.Sprintf("/proc/%d/ns/net", processOf(o.t, pod, "envoy"))))(o.t)
-	defer network.Close()
+	defer func() { _ = network.Close() }()
 	before := o.forbidden.Load()
 	inPod := func() error {
 		// The thread stays locked, so that it ends with its goroutine.

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -168,13 +169,15 @@ func (g generator) route(name string) metav1.Object {
 	meta := metav1.ObjectMeta{Name: name}
 	hosts := some(g, 2, g.hostname)
 	common := gatewayv1.CommonRouteSpec{ParentRefs: []gatewayv1.ParentReference{{Name: "gw"}, {Kind: new(gatewayv1.Kind("ListenerSet")), Name: "set"}}}
-	switch g.IntN(8) {
+	switch g.IntN(9) {
 	case 0:
 		return &gatewayv1.GRPCRoute{ObjectMeta: meta, Spec: gatewayv1.GRPCRouteSpec{CommonRouteSpec: common, Hostnames: hosts, Rules: some(g, 2, g.grpcRule)}}
 	case 1:
 		return &gatewayv1.TLSRoute{ObjectMeta: meta, Spec: gatewayv1.TLSRouteSpec{CommonRouteSpec: common, Hostnames: hosts, Rules: []gatewayv1.TLSRouteRule{{BackendRefs: some(g, 2, g.ref)}}}}
 	case 2:
 		return &gatewayv1.TCPRoute{ObjectMeta: meta, Spec: gatewayv1.TCPRouteSpec{CommonRouteSpec: common, Rules: []gatewayv1.TCPRouteRule{{BackendRefs: some(g, 2, g.ref)}}}}
+	case 3:
+		return &gatewayv1.UDPRoute{ObjectMeta: meta, Spec: gatewayv1.UDPRouteSpec{CommonRouteSpec: common, Rules: []gatewayv1.UDPRouteRule{{BackendRefs: some(g, 3, g.ref)}}}}
 	}
 	return &gatewayv1.HTTPRoute{ObjectMeta: meta, Spec: gatewayv1.HTTPRouteSpec{CommonRouteSpec: common, Hostnames: hosts, Rules: some(g, 3, g.rule)}}
 }
@@ -205,6 +208,8 @@ metadata: {name: gw}
 spec: {allowedListeners: {namespaces: {from: Same}}, listeners: [{name: http, port: $PORT, protocol: HTTP}]}
 ---
 {kind: HTTPRoute, metadata: {name: bystander}, spec: {parentRefs: [{name: gw}], hostnames: [127.0.0.1], rules: [{backendRefs: [$BACKEND]}]}}`)
+		service := &c.Objects[2].(*corev1.Service).Spec
+		service.Ports = append(service.Ports, corev1.ServicePort{Port: service.Ports[0].Port, Protocol: corev1.ProtocolUDP})
 		c.Add(certs.New("any", certs.Options{}).Secret("ns", "cert"))
 		return c
 	})

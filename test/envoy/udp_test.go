@@ -28,7 +28,7 @@ const (
 // startUDPServer responds to each datagram with its name, a space and the datagram.
 func startUDPServer(t testing.TB, name string) netip.AddrPort {
 	conn := must(new(net.ListenConfig).ListenPacket(t.Context(), "udp", "127.0.0.1:0"))
-	t.Cleanup(func() { conn.Close() })
+	t.Cleanup(func() { _ = conn.Close() })
 	go func() {
 		buffer := make([]byte, 1<<16)
 		for {
