@@ -162,6 +162,8 @@ func collectHostClaims(input *Input, parents []*parent) []hostClaim {
 			}
 		}
 	}
+	// Only the oldest of equal claims matters. Keeping the others would take memory for each route on each listener.
+	seen := map[hostClaim]bool{}
 	for _, route := range input.routes {
 		parentRefs, hostnames := parentRefsAndHostnames(route.object)
 		hosts := hostsOf(hostnames)
@@ -177,10 +179,12 @@ func collectHostClaims(input *Input, parents []*parent) []hostClaim {
 				}
 				namespace := l.claimNamespace(route.ref.Namespace)
 				for _, host := range intersectHostnames(l.host, hosts) {
-					if l.isClaimable(host, namespace) {
-						claims = append(claims, hostClaim{
-							host: host, namespace: namespace, claimant: route.ref, evidence: evidence, created: route.created,
-						})
+					claim := hostClaim{host: host, namespace: namespace, evidence: evidence}
+					if l.isClaimable(host, namespace) && !seen[claim] {
+						seen[claim] = true
+						claim.claimant = route.ref
+						claim.created = route.created
+						claims = append(claims, claim)
 					}
 				}
 			}
