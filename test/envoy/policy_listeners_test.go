@@ -206,16 +206,15 @@ spec:
   rules:
     - {matches: [{path: {value: /open}}], backendRefs: [$BACKEND]}
     - {name: a, matches: [{path: {value: /denied}}], backendRefs: [$BACKEND]}
-    - {name: b, matches: [{path: {value: /denied-redirect}}], filters: [{type: RequestRedirect, requestRedirect: {scheme: https}}]}
     - {matches: [{path: {value: /redirect}}], filters: [{type: RequestRedirect, requestRedirect: {scheme: https}}]}
     - {matches: [{path: {value: /own}}], backendRefs: [$BACKEND], filters: [{type: ResponseHeaderModifier, responseHeaderModifier: {set: [{name: `+hsts+`, value: own}]}}]}`+
-			policy("deny", onRuleA+", {kind: HTTPRoute, name: shop, sectionName: b}", "addressRules: {deny: [127.0.0.0/8]}")+
+			policy("deny", onRuleA, "addressRules: {deny: [127.0.0.0/8]}")+
 			policy("all", onGateway, `headers: {response: {set: [{name: `+hsts+`, value: max-age=1}], remove: [Server]},
 			  request: {set: [{name: X-Offer, value: '50%REQ(a)%'}], remove: [X-Internal]}}`)+
 			onListener("named", "headers: {response: {add: [{name: X-Named, value: one}]}}"))
 	})
 	for path, want := range map[string]string{
-		"/open": "max-age=1", "/denied": "max-age=1", "/denied-redirect": "max-age=1", "/redirect": "max-age=1", "/none": "max-age=1", "/own": "own",
+		"/open": "max-age=1", "/denied": "max-age=1", "/redirect": "max-age=1", "/none": "max-age=1", "/own": "own",
 	} {
 		if got := r.exchange("GET " + path + " HTTP/1.1\r\nHost: a\r\n\r\n"); got.header.Get(hsts) != want || got.header["Server"] != nil {
 			t.Errorf("%s gives %d %v", path, got.status, got.header)

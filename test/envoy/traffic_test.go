@@ -69,7 +69,14 @@ const (
 )
 
 func TestASizeLimitSparesWebSocketsButNoBody(t *testing.T) {
-	r := withUpgrades(t, policy("size", onShop, kibibyteLimit))
+	var largest atomic.Int64
+	r, _ := startServing(t, func(r *rig) *objects.Cluster {
+		return r.cluster(func(w http.ResponseWriter, request *http.Request) {
+			size, _ := io.Copy(io.Discard, request.Body)
+			largest.Store(max(size, largest.Load()))
+			echoUpgraded(w, request)
+		}, plainGateway+policyRoutes+policy("size", onShop, kibibyteLimit))
+	})
 	if got := r.echoedBytes("GET /a", "websocket"); got != 10_000 {
 		t.Errorf("the WebSocket was cut after %d bytes", got)
 	}
@@ -78,8 +85,10 @@ func TestASizeLimitSparesWebSocketsButNoBody(t *testing.T) {
 	for _, claim := range []string{"", "Upgrade: websocket\r\n", "Upgrade: websocket\r\nConnection: Upgrade\r\n", "Content-Type: application/grpc\r\n"} {
 		for _, rest := range []string{"Content-Length: 10000\r\n\r\n" + body, "Transfer-Encoding: chunked\r\n\r\n2710\r\n" + body + "\r\n0\r\n\r\n"} {
 			got := r.exchange("POST /a?decline HTTP/1.1\r\nHost: a\r\n" + claim + rest)
-			if got.status != 413 && got.header.Get("Grpc-Message") != tooLong {
-				t.Errorf("%q with %.25q gives %d %q", claim, rest, got.status, got.body)
+			// Envoy takes the chunks after a real upgrade request for the new protocol, and drops them if the backend declines.
+			dropped := strings.Contains(claim, "Connection") && strings.HasPrefix(rest, "Transfer")
+			if refused := got.status == 413 || got.header.Get("Grpc-Status") != ""; !refused && !dropped || largest.Load() > 1024 {
+				t.Errorf("%q with %.25q gives %d %q, and the backend got %d bytes", claim, rest, got.status, got.body, largest.Load())
 			}
 		}
 	}

@@ -199,7 +199,7 @@ func rewrite(rewrite model.Rewrite, match *model.Match) Cost {
 	case rewrite.Prefix != nil:
 		cost.add(text(*rewrite.Prefix))
 	case rewrite.Regex != nil:
-		cost.add(regex(rewrite.Regex.Pattern), text(rewrite.Regex.Substitution))
+		cost.add(fieldWeight, regex(rewrite.Regex.Pattern), text(rewrite.Regex.Substitution))
 	}
 	return cost
 }
