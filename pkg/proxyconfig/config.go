@@ -19,6 +19,7 @@ type config struct {
 	group atomic.Pointer[xds.ProxyGroup]
 	// rejectingTemplate is the hash of the pod template under which the configuration was rolled back.
 	rejectingTemplate string
+	crashes           crashes
 
 	// Every acknowledgement causes a sync, and with thousands of routes it is too slow to build or decode in each.
 	cache        envoy.Cache

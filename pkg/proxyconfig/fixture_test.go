@@ -159,13 +159,27 @@ func (f *fixture) settle() {
 		stored := &f.in.Stored
 		stored.Version = f.result.Delivery.Version
 		stored.Rejection = f.result.Delivery.Rejection
+		stored.Crash = f.result.Delivery.Crash
 		stored.Acknowledged = f.result.State.Phase == Applied
-		if saved := f.result.Saved; saved.Data != nil || saved.Err != nil {
+		if saved := f.result.Saved; saved.Data != nil || saved.Remove {
 			stored.SavedConfig = saved.Data
 			stored.SavedHash = saved.Hash
 		}
 	}
 	f.t.Fatal("the store keeps asking for syncs")
+}
+
+// advance lets time pass, and then settles.
+func (f *fixture) advance(d time.Duration) {
+	f.t.Helper()
+	time.Sleep(d)
+	f.settle()
+}
+
+// survive lets the connected proxies survive what they have acknowledged.
+func (f *fixture) survive() {
+	f.t.Helper()
+	f.advance(xds.SurvivalPeriod)
 }
 
 func (f *fixture) setRoutes(routes ...model.Route) {
@@ -206,11 +220,12 @@ func (f *fixture) connect(pod string) *fakeproxy.Proxy {
 	return proxy
 }
 
-// serving returns the proxy of pod "a", which has acknowledged the routes.
+// serving returns the proxy of pod "a", which has acknowledged and survived the routes.
 func (f *fixture) serving(routes ...model.Route) *fakeproxy.Proxy {
 	f.t.Helper()
 	f.setRoutes(routes...)
 	proxy := f.connect("a")
+	f.survive()
 	f.wantState(Applied, "")
 	return proxy
 }

@@ -23,6 +23,7 @@ type restrictor struct {
 
 type restrictions map[restrictionKey]restriction
 
+// A restrictionKey without a newerVersion stands for the withdrawal of ReferenceGrants.
 type restrictionKey struct {
 	version, newerVersion   string
 	incomplete, keepMissing bool
@@ -31,6 +32,8 @@ type restrictionKey struct {
 type restriction struct {
 	snapshot    *xds.Snapshot
 	closedRules []string
+	// permitted has the grants that a withdrawal depends on.
+	permitted map[model.Grant]bool
 }
 
 func restrictOptionsFor(source Source) envoy.RestrictOptions {
@@ -57,10 +60,39 @@ func (r *restrictor) restrict(snapshot *xds.Snapshot) *xds.Snapshot {
 	if r.newer != nil {
 		snapshot = r.restrictTo(snapshot, r.newer, r.options)
 	}
-	resources, err := envoy.Withdraw(snapshot.Resources(), r.permits)
-	// Only a resource that cannot be decoded fails, and Envoy would reject that one too.
-	utilruntime.HandleError(err)
-	return snapshotOr(resources, snapshot)
+	key := restrictionKey{version: snapshot.Version()}
+	result, found := r.cached(key)
+	for grant, permitted := range result.permitted {
+		found = found && r.permits(grant) == permitted
+	}
+	if !found {
+		result.permitted = map[model.Grant]bool{}
+		resources, err := envoy.Withdraw(snapshot.Resources(), func(grant model.Grant) bool {
+			if _, asked := result.permitted[grant]; !asked {
+				result.permitted[grant] = r.permits(grant)
+			}
+			return result.permitted[grant]
+		})
+		// Only a resource that cannot be decoded fails, and Envoy would reject that one too.
+		utilruntime.HandleError(err)
+		result.snapshot = snapshotOr(resources, snapshot)
+	}
+	return r.use(key, result, snapshot)
+}
+
+// restrictQuietly restricts a snapshot, also to the desired one. Either may be nil.
+// It reports no closed rule, because no proxy is being sent the result.
+func (r *restrictor) restrictQuietly(snapshot, desired *xds.Snapshot) *xds.Snapshot {
+	if snapshot == nil || snapshot.Version() == desired.Version() {
+		return snapshot
+	}
+	defer func(closed []string) { r.closed = closed }(r.closed)
+	// A hold has made the desired snapshot in this way, so the two may now be equal.
+	snapshot = r.restrict(snapshot)
+	if desired == nil || snapshot.Version() == desired.Version() {
+		return snapshot
+	}
+	return r.restrictTo(snapshot, desired, envoy.RestrictOptions{})
 }
 
 // restrictTo closes the routes whose access policy differs in the newer configuration, and removes what that lacks.
@@ -71,12 +103,24 @@ func (r *restrictor) restrictTo(snapshot, newer *xds.Snapshot, options envoy.Res
 		incomplete:   options.Incomplete,
 		keepMissing:  options.KeepMissing,
 	}
-	result, found := r.previous[key]
+	result, found := r.cached(key)
 	if !found {
 		restricted, err := envoy.Restrict(snapshot.Resources(), newer.Resources(), options)
 		utilruntime.HandleError(err)
 		result = restriction{snapshot: snapshotOr(restricted.Resources, snapshot), closedRules: restricted.ClosedRules}
 	}
+	return r.use(key, result, snapshot)
+}
+
+func (r *restrictor) cached(key restrictionKey) (result restriction, found bool) {
+	if result, found = r.current[key]; !found {
+		result, found = r.previous[key]
+	}
+	return result, found
+}
+
+// use keeps the restriction of a snapshot for the next Sync, and returns the restricted snapshot.
+func (r *restrictor) use(key restrictionKey, result restriction, snapshot *xds.Snapshot) *xds.Snapshot {
 	if r.current == nil {
 		r.current = restrictions{}
 	}
@@ -102,7 +146,7 @@ func snapshotOr(changed envoy.Resources, unchanged *xds.Snapshot) *xds.Snapshot 
 	return snapshot
 }
 
-// restrictFallbacks restricts every configuration that a proxy is sent in place of a rejected one.
+// restrictFallbacks restricts every configuration that a proxy is sent in place of the desired one.
 // It returns the resulting state, or nil if nothing is served.
 func (c *config) restrictFallbacks(r *restrictor) *xds.State {
 	group := c.group.Load()
@@ -110,7 +154,7 @@ func (c *config) restrictFallbacks(r *restrictor) *xds.State {
 		return nil
 	}
 	state := group.State()
-	if state.RolledBack || state.Rejection != "" {
+	if state.RolledBack || state.Rejection != "" || state.Canary != "" {
 		group.AmendFallbacks(func(fallback *xds.Snapshot) *xds.Snapshot {
 			return r.restrict(r.restrictTo(fallback, state.Desired, envoy.RestrictOptions{}))
 		})

@@ -19,8 +19,9 @@ type SavedConfig struct {
 	// StoredIsValid is true if the data that the Secret held before is a configuration that an operator wrote.
 	StoredIsValid bool
 	// Err says why the configuration cannot be saved. Usually it is too large.
-	// The older copy must then be removed, because it might lack a newer access policy.
 	Err error
+	// Remove is true if there is no Data and the Secret's copy must go, because it might lack a newer access policy.
+	Remove bool
 }
 
 // hashOf is a stored format: status.savedHash holds its result.
@@ -43,31 +44,30 @@ func (c *config) loadSaved(stored Stored) *xds.Snapshot {
 	return c.saved
 }
 
-// snapshotToSave returns the last good configuration. If no proxy is connected or expected, nothing can acknowledge
-// the desired one, so it returns that one although Envoy has not accepted it.
-func (s *Store) snapshotToSave(in Input, proxies *xds.State, saved *xds.Snapshot) *xds.Snapshot {
+// snapshotToSave returns the last configuration that a proxy has survived, less the access that has been taken away since.
+// If there is no pod or the operator is outside the cluster, nothing can acknowledge the desired one, so it returns that one.
+func (s *Store) snapshotToSave(in Input, proxies *xds.State, saved *xds.Snapshot, r *restrictor) *xds.Snapshot {
 	if proxies == nil {
-		return saved
+		return r.restrictQuietly(saved, nil)
 	}
-	if proxies.RolledBack {
-		return proxies.Good
+	desired := proxies.Desired
+	unobserved := s.options.OutsideCluster || len(in.Pods) == 0 && len(proxies.Proxies) == 0
+	inDoubt := proxies.RolledBack || proxies.Canary != ""
+	if !inDoubt && (unobserved || saved.Version() == desired.Version()) {
+		return desired
 	}
-	expectsProxies := !s.options.OutsideCluster && in.Reconnecting && countReady(in.Pods) > 0
-	if len(proxies.Proxies) == 0 && !expectsProxies || saved.Version() == proxies.Desired.Version() {
-		return proxies.Desired
-	}
-	return cmp.Or(proxies.Good, saved)
+	return r.restrictQuietly(cmp.Or(proxies.Survived, saved), desired)
 }
 
 // save encodes the snapshot, unless the Secret already has it.
 func (c *config) save(snapshot *xds.Snapshot, proxies *xds.State, limit int) SavedConfig {
 	if snapshot == nil {
-		return SavedConfig{}
+		return SavedConfig{Remove: proxies != nil}
 	}
 	if snapshot.Version() != c.saved.Version() {
 		data, err := snapshot.Save(limit)
 		if err != nil {
-			return SavedConfig{Err: err}
+			return SavedConfig{Err: err, Remove: true}
 		}
 		c.savedData = data
 		c.saved = snapshot
@@ -75,6 +75,14 @@ func (c *config) save(snapshot *xds.Snapshot, proxies *xds.State, limit int) Sav
 	return SavedConfig{
 		Data:    c.savedData,
 		Hash:    hashOf(c.savedData),
-		Current: proxies != nil && (proxies.RolledBack || snapshot.Version() == proxies.Desired.Version()),
+		Current: proxies != nil && snapshot.Version() == sentTo(proxies).Version(),
 	}
+}
+
+// sentTo returns the configuration that the proxies are being sent.
+func sentTo(proxies *xds.State) *xds.Snapshot {
+	if proxies.RolledBack {
+		return proxies.Good
+	}
+	return proxies.Desired
 }

@@ -62,10 +62,7 @@ func (s *Store) lastServed(id pki.Identity) *xds.Snapshot {
 	if current.config != nil && current.config.id == id {
 		if group := current.config.group.Load(); group != nil {
 			state := group.State()
-			if state.RolledBack {
-				return state.Good
-			}
-			return state.Desired
+			return sentTo(&state)
 		}
 	}
 	if current.lastSaved == nil || current.lastSaved.uid != id.UID {

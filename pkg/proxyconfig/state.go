@@ -39,8 +39,10 @@ const (
 	ReasonServiceNotApplied Reason = "ServiceNotApplied"
 	// ReasonInvalid means that no configuration can be built from the source.
 	ReasonInvalid Reason = "Invalid"
-	// ReasonRejected means that Envoy has rejected the configuration.
+	// ReasonRejected means that Envoy has rejected the configuration, or keeps dying on it.
 	ReasonRejected Reason = "Rejected"
+	// ReasonAwaitingCanary means that an Envoy has died, and some proxies wait until one pod has survived the configuration.
+	ReasonAwaitingCanary Reason = "AwaitingCanary"
 	// ReasonTooLarge means that the proxies depend on the saved configuration, and it does not fit in its Secret.
 	ReasonTooLarge Reason = "TooLarge"
 )
@@ -70,6 +72,8 @@ func phaseOf(delivery Delivery) (Phase, Reason) {
 	switch {
 	case delivery.Rejection != nil:
 		return Held, ReasonRejected
+	case delivery.Canary != "":
+		return Held, ReasonAwaitingCanary
 	case delivery.OutsideCluster:
 		return Pending, ReasonNotObserved
 	case delivery.Ready == 0:

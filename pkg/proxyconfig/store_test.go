@@ -142,6 +142,7 @@ func TestServedKeyPair(t *testing.T) {
 		f.setSource(sourceWithKey(fakeproxy.Unsupported))
 		f.wantState(Held, ReasonRejected)
 		wantKey("during a rollback", "second")
+		f.survive()
 
 		f.newLeader()
 		saved := f.in.Stored

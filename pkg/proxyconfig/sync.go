@@ -33,6 +33,11 @@ type Pod struct {
 	TemplateHash string
 	// Ready is true if it takes traffic.
 	Ready bool
+	// Terminating is true if it is being deleted.
+	Terminating bool
+	// CannotStart is true if it cannot be scheduled, or cannot pull an image.
+	CannotStart bool
+	LastExit    Exit
 }
 
 // Stored is what the instance's status and Secret hold from earlier syncs, which may be another leader's.
@@ -42,6 +47,7 @@ type Stored struct {
 	// Acknowledged is true if every ready proxy had acknowledged that version.
 	Acknowledged bool
 	Rejection    *v1alpha1.RejectionStatus
+	Crash        *v1alpha1.CrashStatus
 	// SavedConfig is the data in the Secret. It is only read if it has SavedHash, because a tenant can write the Secret.
 	SavedConfig []byte
 	SavedHash   string
@@ -67,6 +73,9 @@ type Delivery struct {
 	OutsideCluster bool
 	Version        string
 	Rejection      *v1alpha1.RejectionStatus
+	Crash          *v1alpha1.CrashStatus
+	// Canary is the pod that must survive Version before other connected proxies get it. It is empty if none of them waits.
+	Canary string
 	// Ready counts the ready pods. Connected and Acknowledged count those among them that have a stream and that hold Version.
 	Ready        int
 	Connected    int
@@ -81,6 +90,7 @@ type Delivery struct {
 // for them, and derives the state from what they have acknowledged so far. It must not run twice at once for one instance.
 func (s *Store) Sync(in Input) Result {
 	c := s.configOf(in.ID)
+	c.inheritCrash(in.Stored, s.options.OutsideCluster)
 	saved := c.loadSaved(in.Stored)
 	desired, buildErr := c.build(in)
 	hold := holdReason(in, buildErr)
@@ -99,16 +109,19 @@ func (s *Store) Sync(in Input) Result {
 		}
 		s.hold(c, in.Stored, saved, restrictor)
 	}
+	c.handleExits(in.Pods, restrictor)
 	proxies := c.restrictFallbacks(restrictor)
+	toSave := s.snapshotToSave(in, proxies, saved, restrictor)
 	c.restrictions = restrictor.current
 
 	result := Result{
 		Published:  hold == "",
 		BuildError: buildErr,
 		Delivery:   deliveryOf(in, proxies, hold != ""),
-		Saved:      c.save(s.snapshotToSave(in, proxies, saved), proxies, s.options.MaxSavedBytes),
+		Saved:      c.save(toSave, proxies, s.options.MaxSavedBytes),
 	}
 	result.Delivery.OutsideCluster = s.options.OutsideCluster
+	result.Delivery.Crash = c.crashes.latest
 	result.Saved.StoredIsValid = saved != nil
 	result.State = stateOf(in, hold, desired, result)
 	result.State.ClosedRules = restrictor.closedRules()
@@ -131,15 +144,27 @@ func holdReason(in Input, buildErr error) Reason {
 // publish offers the desired configuration to the proxies.
 func (s *Store) publish(c *config, in Input, desired, saved *xds.Snapshot) {
 	if c.group.Load() == nil {
-		history := xds.History{Good: saved}
-		if rejection := in.Stored.Rejection; rejection != nil && rejection.RolledBack {
-			history.RejectedVersion = in.Stored.Version
-			history.RejectedReason = rejection.Message
-		}
-		s.serve(c, desired, history)
+		group := s.newGroup(c, desired, historyOf(in.Stored, saved))
+		c.resumeCanary(group)
+		s.serve(c, group)
 	}
-	c.group.Load().Publish(desired)
+	group := c.group.Load()
+	c.resumeCanary(group)
+	group.Publish(desired)
 	c.retryAfterRollout(in.Pods)
+}
+
+// historyOf returns what a new leader knows of the last one's proxies.
+func historyOf(stored Stored, saved *xds.Snapshot) xds.History {
+	history := xds.History{Good: saved}
+	if stored.Crash != nil && stored.Crash.ConfigVersion == saved.Version() {
+		history.Good = nil // It was saved before there were pods.
+	}
+	if rejection := stored.Rejection; rejection != nil && (rejection.RolledBack || stored.Crash != nil) {
+		history.RejectedVersion = stored.Version
+		history.RejectedReason = rejection.Message
+	}
+	return history
 }
 
 // hold keeps the proxies on the last applied configuration, less what the restrictor takes out of it.
@@ -157,12 +182,15 @@ func (s *Store) hold(c *config, stored Stored, saved *xds.Snapshot, restrictor *
 	// that a rejection fell back to, it could be older than what the proxies have.
 	restricted := restrictor.restrict(saved)
 	if stored.Rejection != nil || stored.Version == saved.Version() || stored.Version == restricted.Version() {
-		s.serve(c, restricted, xds.History{Good: saved})
+		s.serve(c, s.newGroup(c, restricted, xds.History{Good: saved}))
 	}
 }
 
-func (s *Store) serve(c *config, desired *xds.Snapshot, history xds.History) {
-	group := xds.NewProxyGroup(desired, history, observer{store: s, instance: nameOf(c.id)})
+func (s *Store) newGroup(c *config, desired *xds.Snapshot, history xds.History) *xds.ProxyGroup {
+	return xds.NewProxyGroup(desired, history, observer{store: s, instance: nameOf(c.id)})
+}
+
+func (s *Store) serve(c *config, group *xds.ProxyGroup) {
 	c.group.Store(group)
 	s.options.Server.Add(c.id, group)
 }
@@ -184,6 +212,9 @@ func deliveryOf(in Input, proxies *xds.State, held bool) Delivery {
 	d.Rejection = nil
 	if proxies.RolledBack || proxies.Rejection != "" {
 		d.Rejection = &v1alpha1.RejectionStatus{Message: proxies.Rejection, RolledBack: proxies.RolledBack}
+	}
+	if proxies.WaitsForCanary && !proxies.RolledBack {
+		d.Canary = proxies.Canary
 	}
 	for _, pod := range in.Pods {
 		acknowledged, connected := proxies.Proxies[pod.Name]
@@ -226,7 +257,7 @@ func stateOf(in Input, hold Reason, desired *xds.Snapshot, result Result) State 
 }
 
 // retryAfterRollout sends a rejected configuration again once no pod of the template that rejected it is left.
-// The new pods may run another version of Envoy.
+// The new pods may run another version of Envoy, or have more memory.
 func (c *config) retryAfterRollout(pods []Pod) {
 	group := c.group.Load()
 	switch {

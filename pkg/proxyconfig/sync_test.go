@@ -29,8 +29,8 @@ func TestFirstSync(t *testing.T) {
 		saved   bool
 	}{
 		"no Gateway":  {source: Source{Kind: SourceNone}, phase: Pending, reason: ReasonNoReadyProxy, served: true, saved: true},
-		"unready pod": {source: sourceWith(), pods: []Pod{{Name: "a"}}, phase: Pending, reason: ReasonNoReadyProxy, served: true, saved: true},
-		"ready pod":   {source: sourceWith(), pods: readyPod, phase: Pending, reason: ReasonAwaitingAcknowledgement, served: true, saved: true},
+		"unready pod": {source: sourceWith(), pods: []Pod{{Name: "a"}}, phase: Pending, reason: ReasonNoReadyProxy, served: true},
+		"ready pod":   {source: sourceWith(), pods: readyPod, phase: Pending, reason: ReasonAwaitingAcknowledgement, served: true},
 		"paused":      {source: sourceWith(), hold: ReasonPaused, phase: Held, reason: ReasonPaused},
 		"deleting":    {source: unknown, hold: ReasonDeleting, phase: Held, reason: ReasonDeleting},
 		"no Service":  {source: sourceWith(), hold: ReasonServiceNotApplied, phase: Held, reason: ReasonServiceNotApplied},
@@ -79,7 +79,7 @@ func TestChangeIsAppliedOnceEveryProxyAcknowledges(t *testing.T) {
 		fast.Stall()
 		slow.Stall()
 
-		f.setRoutes(route("new"))
+		f.setRoutes(route("old"), route("new"))
 		f.wantState(Pending, ReasonAwaitingAcknowledgement)
 		f.wantSaved("/old")
 		if f.result.Saved.Current {
@@ -87,9 +87,9 @@ func TestChangeIsAppliedOnceEveryProxyAcknowledges(t *testing.T) {
 		}
 
 		fast.Resume()
-		f.settle()
+		f.survive()
 		f.wantState(Pending, ReasonAwaitingAcknowledgement)
-		f.wantSaved("/new")
+		f.wantSaved("/new /old")
 		d := f.result.Delivery
 		if d.Connected != 2 || d.Acknowledged != 1 || d.PodVersions["a"] != d.Version || d.PodVersions["b"] != oldVersion || !f.result.Saved.Current {
 			t.Errorf("the result is %+v", f.result)
@@ -98,7 +98,7 @@ func TestChangeIsAppliedOnceEveryProxyAcknowledges(t *testing.T) {
 		slow.Resume()
 		f.settle()
 		f.wantState(Applied, "")
-		f.wantServed(slow, "/new")
+		f.wantServed(slow, "/new /old")
 
 		slow.Disconnect()
 		f.settle()
@@ -199,6 +199,7 @@ func TestHoldKeepsTheLastAppliedConfiguration(t *testing.T) {
 				f.sync()
 				f.wantState(Applied, "")
 				f.wantServed(proxy, "/new /old")
+				f.survive()
 				f.wantSaved("/new /old")
 			})
 		})
@@ -276,6 +277,7 @@ func TestRejectedConfigurationIsRolledBack(t *testing.T) {
 		f.setRoutes(route("a"), route("fixed"))
 		f.wantState(Applied, "")
 		f.wantServed(proxy, "/a /fixed")
+		f.survive()
 		f.wantSaved("/a /fixed")
 	})
 }
@@ -314,6 +316,7 @@ func TestRejectedConfigurationIsRetriedAfterARollout(t *testing.T) {
 		f.sync()
 		f.wantState(Applied, "")
 		f.wantServed(upgraded, "/a /b")
+		f.survive()
 		f.wantSaved("/a /b")
 	})
 }
@@ -354,6 +357,7 @@ func TestProxyThatAloneRejectsKeepsItsOwnConfiguration(t *testing.T) {
 		accepting := f.rejectAlone(rejecting, route("a"), route("b", unsupported))
 		f.wantServed(rejecting, "/a")
 		f.wantServed(accepting, "/a /b")
+		f.survive()
 		f.wantSaved("/a /b")
 
 		rejecting.Disconnect()
@@ -399,7 +403,11 @@ func TestNewLeaderServesNothingFromAnUnusableSavedConfiguration(t *testing.T) {
 				}
 
 				f.setHold("")
+				if !c.isValid && f.in.Stored.SavedConfig != nil {
+					t.Error("data that may hold a revoked key stays in the Secret")
+				}
 				f.wantServed(f.connect("a"), "/a")
+				f.survive()
 				f.wantSaved("/a")
 			})
 		})
@@ -435,22 +443,22 @@ func TestReconnectGrace(t *testing.T) {
 			phase:  Pending, reason: ReasonAwaitingAcknowledgement, saved: "/old",
 		},
 		"a change waits for a proxy before it is saved": {
-			change: func(in *Input) { in.Source = sourceWith(route("new")) },
+			change: func(in *Input) { in.Source = sourceWith(route("old"), route("new")) },
 			phase:  Pending, reason: ReasonAwaitingAcknowledgement, saved: "/old",
 		},
-		"a change is saved if no pod is ready": {
+		"a change is saved if there is no pod": {
 			change: func(in *Input) {
 				in.Source = sourceWith(route("new"))
 				in.Pods = nil
 			},
 			phase: Pending, reason: ReasonNoReadyProxy, saved: "/new",
 		},
-		"a change is saved if no proxy has come in time": {
+		"a change is not saved if no proxy has come in time": {
 			change: func(in *Input) {
-				in.Source = sourceWith(route("new"))
+				in.Source = sourceWith(route("old"), route("new"))
 				in.Reconnecting = false
 			},
-			phase: Pending, reason: ReasonAwaitingAcknowledgement, saved: "/new",
+			phase: Pending, reason: ReasonAwaitingAcknowledgement, saved: "/old",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -491,11 +499,13 @@ func TestTooLargeConfigurationIsServedAndRemovesTheSavedOne(t *testing.T) {
 		f.setRoutes(route("a", basicAuth), route("b"))
 		f.wantState(Applied, "")
 		f.wantServed(proxy, "/a /b")
+		f.survive()
 		if saved := f.result.Saved; !errors.Is(saved.Err, xds.ErrTooLarge) || saved.Data != nil || saved.Hash != "" {
 			t.Errorf("the saved configuration is %+v", saved)
 		}
 
 		f.setRoutes(route("a"))
+		f.survive()
 		if saved := f.result.Saved; saved.Err != nil || !bytes.Equal(saved.Data, small) {
 			t.Errorf("the saved configuration is %+v", saved)
 		}

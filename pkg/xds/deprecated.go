@@ -7,6 +7,7 @@ func (g *ProxyGroup) AmendGood(lastGood *Snapshot) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.lastGood = lastGood
+	g.survived = publication{snapshot: lastGood, serial: g.lastGoodSerial}
 	g.wakeAll()
 }
 

@@ -22,7 +22,7 @@ type Observer interface {
 
 // History is the state that a previous operator process recorded for a ProxyGroup.
 type History struct {
-	// Good is the last snapshot that was known to work, or nil.
+	// Good is the last snapshot that was known to work, or nil. It counts as survived.
 	Good *Snapshot
 	// RejectedVersion is a version that was rolled back because of RejectedReason. It is not sent again.
 	RejectedVersion, RejectedReason string
@@ -34,6 +34,8 @@ type State struct {
 	Desired *Snapshot
 	// Good is the last snapshot that a proxy acknowledged in full, with any amendments. It may be nil.
 	Good *Snapshot
+	// Survived is the last snapshot that a proxy has outlived by SurvivalPeriod, with any amendments. It may be nil.
+	Survived *Snapshot
 	// Proxies has the node ID of each connected proxy, and whether that proxy has acknowledged Desired.
 	Proxies map[string]bool
 	// Held has, by node ID, the version of the last snapshot that the proxy acknowledged in full, or an empty string.
@@ -42,16 +44,19 @@ type State struct {
 	Rejection string
 	// RolledBack is true if every proxy is sent Good because Desired was rejected.
 	RolledBack bool
+	// Canary is the node ID of the canary, or empty. WaitsForCanary is true if a connected proxy is sent Good because of it.
+	Canary         string
+	WaitsForCanary bool
 }
 
 // A publication is a snapshot that a proxy is sent.
 type publication struct {
 	snapshot *Snapshot
-	// serial orders the snapshots that have been the desired one. It is 0 for a snapshot that is sent as a fallback.
+	// serial orders the snapshots that have been the desired one. It is 0 for one from History, and for a proxy's own fallback.
 	serial uint64
+	// desired is false for a snapshot that is sent as a fallback.
+	desired bool
 }
-
-func (p publication) isDesired() bool { return p.serial > 0 }
 
 // A ProxyGroup is the xDS state of one instance: its configuration and the proxies that share it. Groups share no state.
 type ProxyGroup struct {
@@ -63,6 +68,10 @@ type ProxyGroup struct {
 	// desiredSerial and lastGoodSerial are the serials of their publications.
 	desiredSerial, lastGoodSerial uint64
 	publishedAt                   time.Time
+	survived                      publication
+	// suspects are by node ID.
+	suspects map[string]Suspect
+	canary   *canary
 	// nack is the first rejection of the desired snapshot.
 	nack     rejection
 	sessions map[*session]struct{}
@@ -78,6 +87,8 @@ func NewProxyGroup(desired *Snapshot, history History, observer Observer) *Proxy
 		desired:       desired,
 		desiredSerial: 1,
 		lastGood:      history.Good,
+		survived:      publication{snapshot: history.Good},
+		suspects:      map[string]Suspect{},
 		nack:          rejection{version: history.RejectedVersion, reason: history.RejectedReason},
 		sessions:      map[*session]struct{}{},
 	}
@@ -109,11 +120,11 @@ func (g *ProxyGroup) resend() {
 		s.nack = rejection{}
 		s.nackedFallbacks = nil
 	}
-	g.wakeAll()
+	g.retarget()
 }
 
 // AmendFallbacks replaces each snapshot that a proxy may be sent in place of the desired one by amend(snapshot).
-// These are the shared last good snapshot and each proxy's own, except any that has the desired version.
+// These are the shared last good and last survived snapshots and each proxy's own, except any that has the desired version.
 //
 // amend returns its argument to change nothing. It is called once for each version, without the lock, so it may be slow.
 // A snapshot that becomes a fallback in the meantime is left alone, and Observer.Changed asks for another call.
@@ -135,6 +146,7 @@ func (g *ProxyGroup) AmendFallbacks(amend func(*Snapshot) *Snapshot) {
 	defer g.mu.Unlock()
 	delete(replacements, g.desired.version) // Publish may have been called in the meantime.
 	g.lastGood = cmp.Or(replacements[g.lastGood.Version()], g.lastGood)
+	g.survived.snapshot = cmp.Or(replacements[g.survived.snapshot.Version()], g.survived.snapshot)
 	for s := range g.sessions {
 		s.fallback = cmp.Or(replacements[s.fallback.Version()], s.fallback)
 	}
@@ -148,6 +160,7 @@ func (g *ProxyGroup) fallbacksByVersion() map[string]*Snapshot {
 	for s := range g.sessions {
 		fallbacks[s.fallback.Version()] = s.fallback
 	}
+	fallbacks[g.survived.snapshot.Version()] = g.survived.snapshot
 	fallbacks[g.lastGood.Version()] = g.lastGood
 	delete(fallbacks, "") // The version of a nil snapshot.
 	delete(fallbacks, g.desired.version)
@@ -158,7 +171,14 @@ func (g *ProxyGroup) fallbacksByVersion() map[string]*Snapshot {
 func (g *ProxyGroup) State() State {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	state := State{Desired: g.desired, Good: g.lastGood, RolledBack: g.rolledBack(), Proxies: map[string]bool{}, Held: map[string]string{}}
+	state := State{
+		Desired:    g.desired,
+		Good:       g.lastGood,
+		Survived:   g.survived.snapshot,
+		RolledBack: g.rolledBack(),
+		Proxies:    map[string]bool{},
+		Held:       map[string]string{},
+	}
 	newest := make(map[string]*session, len(g.sessions))
 	for s := range g.sessions {
 		// The old stream of a restarted Envoy can stay open for a while beside its new one.
@@ -169,27 +189,36 @@ func (g *ProxyGroup) State() State {
 	for node, s := range newest {
 		state.Proxies[node] = s.inSync && s.lastGood.Version() == g.desired.version
 		state.Held[node] = s.lastGood.Version()
+		state.WaitsForCanary = state.WaitsForCanary || g.waitsForCanary(s)
 		if s.nack.version == g.desired.version {
 			state.Rejection = max(state.Rejection, s.nack.reason) // max makes the choice deterministic.
 		}
 	}
-	if state.RolledBack {
+	if g.canary != nil {
+		state.Canary = g.canary.node
+	}
+	// A dead Envoy has no session, and its rejection is reported even if there is nothing to roll back to.
+	if state.RolledBack || g.canary != nil && g.nack.version == g.desired.version {
 		state.Rejection = g.nack.reason
 	}
 	return state
 }
 
 func (g *ProxyGroup) rolledBack() bool {
-	return g.nack.version == g.desired.version && g.lastGood != nil && g.lastGood.version != g.desired.version
+	return g.nack.version == g.desired.version && g.hasFallback()
+}
+
+func (g *ProxyGroup) hasFallback() bool {
+	return g.lastGood != nil && g.lastGood.version != g.desired.version
 }
 
 // target returns what the session should end up with. That has no snapshot if the proxy has rejected every candidate.
 func (g *ProxyGroup) target(s *session) publication {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	shared := publication{snapshot: g.desired, serial: g.desiredSerial}
-	if g.rolledBack() {
-		shared = publication{snapshot: g.lastGood}
+	shared := publication{snapshot: g.desired, serial: g.desiredSerial, desired: true}
+	if !g.offersDesired(s) {
+		shared = publication{snapshot: g.lastGood, serial: g.lastGoodSerial}
 	}
 	// A proxy that alone rejects a snapshot, such as a pod with another Envoy version, uses its own fallback. It must not roll
 	// back the proxies that accepted the snapshot.
@@ -204,14 +233,19 @@ func (g *ProxyGroup) target(s *session) publication {
 
 // recordProgress records whether the proxy has acknowledged the whole target. When it newly has, the observer is notified,
 // and the target becomes the last good snapshot, unless that is a later one or the desired one has been rolled back.
-func (g *ProxyGroup) recordProgress(s *session, target publication, inSync bool) {
+// While there is a canary, a snapshot must be survived first.
+func (g *ProxyGroup) recordProgress(s *session, target publication, inSync bool, now time.Time) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	s.sent = target
 	if !inSync {
 		s.inSync = false
 		return
 	}
-	if target.serial > g.lastGoodSerial && !g.rolledBack() {
+	if target.serial == g.lastGoodSerial || target.desired && g.offersDesired(s) {
+		g.recordAcknowledgement(s, target, now)
+	}
+	if target.desired && target.serial > g.lastGoodSerial && !g.rolledBack() && g.canary == nil {
 		g.lastGood = target.snapshot
 		g.lastGoodSerial = target.serial
 	}
@@ -236,7 +270,7 @@ func (g *ProxyGroup) recordNack(s *session, r rejection) {
 		s.nack = r
 		if g.nack.version != r.version {
 			g.nack = r
-			g.wakeAll()
+			g.retarget()
 		}
 	case g.lastGood.Version(), s.fallback.Version():
 		// Both fallbacks are remembered, or a proxy that rejects both would be sent them in turn forever.

@@ -44,6 +44,10 @@ type session struct {
 	nackedFallbacks []string
 	// fallback is lastGood with any amendments. The proxy is sent it if it rejects the shared snapshot.
 	fallback *Snapshot
+	// sent is the last publication that the proxy was being updated to.
+	sent publication
+	// acknowledgements are oldest first.
+	acknowledgements []acknowledgement
 	// extraNames is this session's share of ProxyGroup.extraNames.
 	extraNames int
 }
@@ -91,7 +95,7 @@ func (g *ProxyGroup) serve(stream stream, live *Endpoints) error {
 			handoverEnd = time.After(handoverPeriod)
 		}
 		timer.Stop()
-		if deadline := p.warmingDeadline(now); !deadline.IsZero() {
+		if deadline := earliestAfter(now, p.warmingDeadline(now), g.survivalDeadline(s)); !deadline.IsZero() {
 			timer.Reset(time.Until(deadline))
 		}
 
@@ -125,27 +129,28 @@ func (g *ProxyGroup) step(s *session, p *proxy, request *discoveryv3.DeltaDiscov
 			g.recordNack(s, *rejected)
 		}
 	}
+	g.recordSurvival(s, now)
 	target := g.target(s)
 	p.limitWarming(target.snapshot, now)
 
 	// An update that has started is finished before the next. Otherwise a stream of changes to Envoy clusters would keep the proxy
 	// at the first step for ever. A rollback does not wait.
-	if pinned := s.pinned; pinned.isDesired() && target.isDesired() && pinned != target {
-		if !g.deliver(s, p, pinned) && p.awaitsReply(pinned.snapshot) {
+	if pinned := s.pinned; pinned.desired && target.desired && pinned != target {
+		if !g.deliver(s, p, pinned, now) && p.awaitsReply(pinned.snapshot) {
 			return nil
 		}
 	}
 	s.pinned = target
-	if g.deliver(s, p, target) {
+	if g.deliver(s, p, target, now) {
 		s.pinned = publication{}
 	}
 	return nil
 }
 
 // deliver queues the next responses towards the target, and reports whether the proxy is in sync with it.
-func (g *ProxyGroup) deliver(s *session, p *proxy, target publication) bool {
+func (g *ProxyGroup) deliver(s *session, p *proxy, target publication, now time.Time) bool {
 	inSync := target.snapshot != nil && p.advance(target.snapshot)
-	g.recordProgress(s, target, inSync)
+	g.recordProgress(s, target, inSync, now)
 	return inSync
 }
 
@@ -186,6 +191,7 @@ func (g *ProxyGroup) removeSession(s *session) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	delete(g.sessions, s)
+	g.recordSuspect(s)
 	g.extraNames -= s.extraNames
 	g.observer.Connected(-1)
 	g.observer.Changed()

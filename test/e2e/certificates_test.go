@@ -69,6 +69,7 @@ func TestCertificates(t *testing.T) {
 	})
 	failOver()
 	expectReconnect("after a whole CA lifetime")
+	gwi.awaitCurrentConfigSaved()
 	if expiry := firstCertificate(t, paused.secret().Data["tls.crt"]).NotAfter; expiry.Before(firstRoot.NotAfter) {
 		t.Errorf("the paused instance's certificate expired at %s", expiry)
 	}

@@ -146,7 +146,8 @@ func (s *resultStore) setState(gateway types.NamespacedName, instance string, st
 		before := *entry
 		entry.state = &state
 		switch state.Reason {
-		case proxyconfig.ReasonRejected, proxyconfig.ReasonServiceNotApplied, proxyconfig.ReasonInvalid, proxyconfig.ReasonDeleting, proxyconfig.ReasonTooLarge:
+		case proxyconfig.ReasonRejected, proxyconfig.ReasonAwaitingCanary, proxyconfig.ReasonServiceNotApplied,
+			proxyconfig.ReasonInvalid, proxyconfig.ReasonDeleting, proxyconfig.ReasonTooLarge:
 			entry.blockedBy = state.Reason
 		case "", proxyconfig.ReasonNoReadyProxy, proxyconfig.ReasonNotObserved:
 			entry.blockedBy = ""

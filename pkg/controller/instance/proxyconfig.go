@@ -1,11 +1,9 @@
 package instance
 
 import (
-	"slices"
 	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -43,10 +41,12 @@ func configInput(in syncContext, service *corev1.Service) proxyconfig.Input {
 		Source:   in.source,
 		Message:  in.instance.Spec.Message,
 		Families: children.Families(service),
+		Pods:     proxyPods(in.pods),
 		Stored: proxyconfig.Stored{
 			Version:      status.ConfigVersion,
 			Acknowledged: meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionProgrammed),
 			Rejection:    migrateRejection(status),
+			Crash:        status.Crash,
 			SavedConfig:  resources.DataOf(in.secret).Config,
 			SavedHash:    status.SavedHash,
 		},
@@ -58,14 +58,6 @@ func configInput(in syncContext, service *corev1.Service) proxyconfig.Input {
 		input.Hold = proxyconfig.ReasonPaused
 	case service == nil:
 		input.Hold = proxyconfig.ReasonServiceNotApplied
-	}
-	oldestFirst := func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }
-	for _, pod := range slices.SortedStableFunc(slices.Values(in.pods), oldestFirst) {
-		input.Pods = append(input.Pods, proxyconfig.Pod{
-			Name:         pod.Name,
-			TemplateHash: pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey],
-			Ready:        takesTraffic(pod),
-		})
 	}
 	return input
 }

@@ -319,6 +319,7 @@ func TestARollbackIsReportedAndRemovesDeletedRoutes(t *testing.T) {
 		f, leader, proxy := newServingFixture(t)
 		leader.setSource(sourceWithRoutes("a", "b"))
 		leader.setSource(sourceWithRoutes("a", fakeproxy.Unsupported))
+		advance(xds.SurvivalPeriod)
 		f.wantPaths(proxy, "/a")
 		f.wantCondition("Programmed", "False Rejected 1")
 		f.wantCondition("Stalled", "True Rejected 1")
@@ -326,6 +327,7 @@ func TestARollbackIsReportedAndRemovesDeletedRoutes(t *testing.T) {
 		f.wantEvents("Warning Rejected")
 
 		leader.setSource(sourceWithRoutes("a", "c"))
+		advance(xds.SurvivalPeriod)
 		f.wantPaths(proxy, "/a /c")
 		f.wantEvents("Normal Ready")
 		if status := f.instance().Status; status.Rejection != nil || f.condition("Stalled").Type != "" {

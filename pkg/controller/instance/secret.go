@@ -73,7 +73,7 @@ func secretData(before resources.SecretData, credentials pki.Credentials, xdsAdd
 		Operator:    xdsAddress,
 		Config:      before.Config,
 	}
-	if saved.Data != nil || saved.Err != nil {
+	if saved.Data != nil || saved.Remove {
 		data.Config = saved.Data
 	}
 	return data

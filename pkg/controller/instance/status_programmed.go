@@ -27,6 +27,7 @@ func setConfigStatus(status *v1alpha1.GatewayInstanceStatus, in syncContext, res
 	setGatewayStatus(status, in.source, config.Published)
 	status.ConfigVersion = config.Delivery.Version
 	status.Rejection = config.Delivery.Rejection
+	status.Crash = config.Delivery.Crash
 	status.Pods = podStatuses(in.pods, config.Delivery, in.instance.Status.Pods, reconnecting)
 
 	programmed := programmedCondition(config, stored, generation)
@@ -74,6 +75,10 @@ func programmedCondition(config proxyconfig.Result, stored metav1.Condition, gen
 			"The proxies keep the last good configuration, since Envoy rejected this one: %s", delivery.Rejection.Message)
 	case delivery.Rejection != nil:
 		return programmed.isFalse(v1alpha1.ReasonRejected, "Envoy rejected the configuration: %s", delivery.Rejection.Message)
+	case delivery.Canary != "" && delivery.Crash != nil:
+		return programmed.isFalse(v1alpha1.ReasonPending,
+			"Envoy has died on a new configuration with exit code %d (%s). Pod %s must survive the current one before the other proxies get it",
+			delivery.Crash.ExitCode, delivery.Crash.Reason, delivery.Canary)
 	case delivery.Ready == 0:
 		return programmed.isFalse(v1alpha1.ReasonNoReadyProxy, "No proxy is ready")
 	case delivery.TrustsStoredAcks:

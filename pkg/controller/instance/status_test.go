@@ -15,10 +15,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
+	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
 func TestProgrammedCountsReadyPods(t *testing.T) {
@@ -109,25 +111,42 @@ func TestStatusWaitsBrieflyForAcknowledgements(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f, leader, proxy := newServingFixture(t)
 		proxy.Stall()
-		leader.setSource(sourceWithRoutes("quick"))
+		leader.setSource(sourceWithRoutes("a", "quick"))
 		advance(acknowledgementWait / 2)
 		f.wantWrites("")
 		f.wantState(proxyconfig.Pending, proxyconfig.ReasonAwaitingAcknowledgement, "0 of 1")
 		proxy.Resume()
 		advance(acknowledgementWait)
-		f.wantWrites("update secrets, " + writeStatus)
+		f.wantWrites(writeStatus)
 		f.wantCondition("Programmed", "True Acknowledged 1")
+		f.wantCondition("Saved", "False Pending 1")
+		advance(xds.SurvivalPeriod)
+		f.wantWrites("update secrets, " + writeStatus)
+		f.wantCondition("Saved", "True Saved 1")
 
 		// A second change does not prolong the wait.
 		proxy.Stall()
 		for _, name := range []string{"slow", "slower"} {
 			f.wantWrites("")
-			leader.setSource(sourceWithRoutes(name))
+			leader.setSource(sourceWithRoutes("a", "quick", name))
 			advance(acknowledgementWait / 2)
 		}
 		f.wantWrites(writeStatus)
 		f.wantCondition("Programmed", "False Pending 1")
 		f.wantCondition("Saved", "False Pending 1")
+	})
+}
+
+func TestARemovalIsSavedWhileTheStatusWaits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, leader, proxy := newServingFixture(t)
+		proxy.Stall()
+		leader.setSource(sourceWithRoutes("b"))
+		f.wantWrites("update secrets")
+		proxy.Resume()
+		settle()
+		f.wantWrites(writeStatus)
+		f.wantCondition("Programmed", "True Acknowledged 1")
 	})
 }
 
@@ -144,27 +163,31 @@ func TestStatusDoesNotWaitAfterAChangeOfSpec(t *testing.T) {
 func TestSavedAndTooLarge(t *testing.T) {
 	for name, c := range map[string]struct {
 		xdsAddress string
-		// These are the Programmed condition while the configuration fits, and while it does not.
-		fits, tooLarge string
-		reason         proxyconfig.Reason
-		writes         string
+		pods       []runtime.Object
+		// These are the Programmed condition while the configuration fits, while it does not, and during a pause.
+		fits, tooLarge, paused string
+		reason                 proxyconfig.Reason
+		writes                 string
 	}{
-		"inside the cluster": {
+		"inside the cluster, with no pod to wait for": {
 			xdsAddress: "operator:18000",
-			fits:       "False Pending 1",
-			tooLarge:   "False Pending 1",
-			reason:     proxyconfig.ReasonAwaitingAcknowledgement,
+			fits:       "False NoReadyProxy 1",
+			tooLarge:   "False NoReadyProxy 1",
+			paused:     "False NoReadyProxy 1",
+			reason:     proxyconfig.ReasonNoReadyProxy,
 			writes:     "update secrets, " + writeStatus,
 		},
 		"outside the cluster": {
 			fits:     "Unknown OperatorOutsideCluster 1",
 			tooLarge: "False TooLarge 1",
+			paused:   "Unknown NoConfiguration 1",
+			pods:     []runtime.Object{readyPod("a")},
 			reason:   proxyconfig.ReasonTooLarge,
 			writes:   "update secrets, patch pods, " + writeStatus,
 		},
 	} {
 		run(t, name, func(t *testing.T) {
-			f := newFixture(t, newInstance(), readyPod("a"))
+			f := newFixture(t, newInstance(), c.pods...)
 			f.config.XDSAddress = c.xdsAddress
 			must(f.syncWith(f.frozenController()))
 			f.wantCondition("Saved", "True Saved 1")
@@ -184,7 +207,7 @@ func TestSavedAndTooLarge(t *testing.T) {
 			f.setPaused(true)
 			f.expect(writeStatus)
 			f.wantCondition("Saved", "False TooLarge 1")
-			f.wantCondition("Programmed", "Unknown NoConfiguration 1")
+			f.wantCondition("Programmed", c.paused)
 
 			f.setPaused(false)
 			f.config.MaxSavedBytes = MaxSavedBytes

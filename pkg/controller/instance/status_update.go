@@ -43,7 +43,6 @@ func isPendingConfigChange(instance *v1alpha1.GatewayInstance, status *v1alpha1.
 		instance.Generation == stored.ObservedGeneration &&
 		status.Gateway == stored.Gateway &&
 		status.Proxy == stored.Proxy &&
-		status.SavedHash == stored.SavedHash &&
 		slices.Equal(status.Ports, stored.Ports) && slices.Equal(status.UDPPorts, stored.UDPPorts)
 }
 

@@ -40,6 +40,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.ClientAddressApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Compression"):
 		return &gatehousev1alpha1.CompressionApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("CrashStatus"):
+		return &gatehousev1alpha1.CrashStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("DirectResponse"):
 		return &gatehousev1alpha1.DirectResponseApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ErrorPage"):

@@ -1574,6 +1574,39 @@ spec:
                 description: ConfigVersion is a hash of the Envoy configuration that
                   the conditions describe.
                 type: string
+              crash:
+                description: |-
+                  Crash is set from the death of an Envoy on a configuration that no proxy has survived, until a proxy survives that
+                  configuration or a later one. Meanwhile one pod tries each configuration before the others get it.
+                properties:
+                  configVersion:
+                    description: ConfigVersion is the version of the configuration
+                      that Envoy was loading or running.
+                    type: string
+                  exitCode:
+                    description: ExitCode is the container's exit code.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                  pod:
+                    description: Pod is the name of the pod.
+                    type: string
+                  podTemplateHash:
+                    description: PodTemplateHash is the pod's label pod-template-hash.
+                      A rejected configuration is tried again once no such pod is
+                      left.
+                    type: string
+                  reason:
+                    description: 'Reason is the reason in the container''s status:
+                      OOMKilled or Error.'
+                    type: string
+                required:
+                - configVersion
+                - exitCode
+                - pod
+                - reason
+                type: object
               dnsName:
                 description: DNSName is the name that the operator has registered
                   for this instance.
@@ -1678,7 +1711,8 @@ spec:
                   that configVersion identifies.
                 properties:
                   message:
-                    description: Message is the reason that Envoy gave.
+                    description: Message is the reason that Envoy gave, or says how
+                      Envoy died.
                     type: string
                   rolledBack:
                     description: |-

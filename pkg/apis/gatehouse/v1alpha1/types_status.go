@@ -72,6 +72,11 @@ type GatewayInstanceStatus struct {
 	// +optional
 	Rejection *RejectionStatus `json:"rejection,omitempty"`
 
+	// Crash is set from the death of an Envoy on a configuration that no proxy has survived, until a proxy survives that
+	// configuration or a later one. Meanwhile one pod tries each configuration before the others get it.
+	// +optional
+	Crash *CrashStatus `json:"crash,omitempty"`
+
 	// Pods lists the ready proxies that are connected to the operator and have acknowledged a configuration.
 	// Only the first 256 by name are listed.
 	// +listType=atomic
@@ -98,13 +103,32 @@ type GatewayInstanceStatus struct {
 
 // RejectionStatus describes a configuration that Envoy has rejected.
 type RejectionStatus struct {
-	// Message is the reason that Envoy gave.
+	// Message is the reason that Envoy gave, or says how Envoy died.
 	Message string `json:"message"`
 
 	// RolledBack is true if every proxy is sent the last good configuration instead.
 	// A new leader then does not send the rejected configuration again.
 	// +optional
 	RolledBack bool `json:"rolledBack,omitempty"`
+}
+
+// CrashStatus describes the death of an Envoy that its configuration may have caused.
+type CrashStatus struct {
+	// ConfigVersion is the version of the configuration that Envoy was loading or running.
+	ConfigVersion string `json:"configVersion"`
+
+	// Pod is the name of the pod.
+	Pod string `json:"pod"`
+
+	// PodTemplateHash is the pod's label pod-template-hash. A rejected configuration is tried again once no such pod is left.
+	// +optional
+	PodTemplateHash string `json:"podTemplateHash,omitempty"`
+
+	// Reason is the reason in the container's status: OOMKilled or Error.
+	Reason string `json:"reason"`
+
+	// ExitCode is the container's exit code.
+	ExitCode int32 `json:"exitCode"`
 }
 
 // PodStatus is the configuration state of one proxy.

@@ -13,8 +13,10 @@ import (
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
-const (
+// EnvoyContainer is the name of the container that runs Envoy.
+const EnvoyContainer = "envoy"
 
+const (
 	// Both containers use the same sockets, so they run as the same user. This is the nonroot user of distroless images.
 	runAsUser = 65532
 
@@ -49,7 +51,7 @@ func newContainer(name, image, program string) corev1.Container {
 }
 
 func envoyContainer(image string, wanted v1alpha1.Resources) (corev1.Container, error) {
-	c := newContainer("envoy", image, "envoy")
+	c := newContainer(EnvoyContainer, image, "envoy")
 	c.Resources = envoyResources(wanted)
 	c.Env = []corev1.EnvVar{
 		envFromField("POD_NAME", "metadata.name"),

@@ -197,6 +197,28 @@ var schemaYAML = typed.YAMLObject(`types:
           elementType:
             scalar: string
           elementRelationship: associative
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.CrashStatus
+  map:
+    fields:
+    - name: configVersion
+      type:
+        scalar: string
+      default: ""
+    - name: exitCode
+      type:
+        scalar: numeric
+      default: 0
+    - name: pod
+      type:
+        scalar: string
+      default: ""
+    - name: podTemplateHash
+      type:
+        scalar: string
+    - name: reason
+      type:
+        scalar: string
+      default: ""
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.DirectResponse
   map:
     fields:
@@ -318,6 +340,9 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: configVersion
       type:
         scalar: string
+    - name: crash
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.CrashStatus
     - name: dnsName
       type:
         scalar: string

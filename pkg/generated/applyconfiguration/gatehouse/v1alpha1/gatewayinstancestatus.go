@@ -42,6 +42,9 @@ type GatewayInstanceStatusApplyConfiguration struct {
 	ConfigVersion *string `json:"configVersion,omitempty"`
 	// Rejection is set while Envoy rejects the configuration that configVersion identifies.
 	Rejection *RejectionStatusApplyConfiguration `json:"rejection,omitempty"`
+	// Crash is set from the death of an Envoy on a configuration that no proxy has survived, until a proxy survives that
+	// configuration or a later one. Meanwhile one pod tries each configuration before the others get it.
+	Crash *CrashStatusApplyConfiguration `json:"crash,omitempty"`
 	// Pods lists the ready proxies that are connected to the operator and have acknowledged a configuration.
 	// Only the first 256 by name are listed.
 	Pods []PodStatusApplyConfiguration `json:"pods,omitempty"`
@@ -183,6 +186,14 @@ func (b *GatewayInstanceStatusApplyConfiguration) WithConfigVersion(value string
 // If called multiple times, the Rejection field is set to the value of the last call.
 func (b *GatewayInstanceStatusApplyConfiguration) WithRejection(value *RejectionStatusApplyConfiguration) *GatewayInstanceStatusApplyConfiguration {
 	b.Rejection = value
+	return b
+}
+
+// WithCrash sets the Crash field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Crash field is set to the value of the last call.
+func (b *GatewayInstanceStatusApplyConfiguration) WithCrash(value *CrashStatusApplyConfiguration) *GatewayInstanceStatusApplyConfiguration {
+	b.Crash = value
 	return b
 }
 

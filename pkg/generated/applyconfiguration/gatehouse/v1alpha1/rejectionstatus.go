@@ -7,7 +7,7 @@ package v1alpha1
 //
 // RejectionStatus describes a configuration that Envoy has rejected.
 type RejectionStatusApplyConfiguration struct {
-	// Message is the reason that Envoy gave.
+	// Message is the reason that Envoy gave, or says how Envoy died.
 	Message *string `json:"message,omitempty"`
 	// RolledBack is true if every proxy is sent the last good configuration instead.
 	// A new leader then does not send the rejected configuration again.
