@@ -37,7 +37,7 @@ add_operator() {
 # add_faulty_operator builds the operator with a planted bug: it does not raise Envoy's size limit for a direct response,
 # so the real Envoy rejects any spec.message above 4 KiB. This way the operator needs no test hook.
 add_faulty_operator() {
-  local field=MaxDirectResponseBodySizeBytes: source
+  local field=MaxDirectResponseBodySizeBytes source
   source=$(grep -rl --include '*.go' --exclude '*_test.go' $field pkg/envoy) || die "cannot plant the bug: pkg/envoy does not set $field"
   grep -v $field "$source" >"$work/faulty.go"
   echo "{\"Replace\": {\"$source\": \"$work/faulty.go\"}}" >"$work/overlay.json"
