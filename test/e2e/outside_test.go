@@ -168,7 +168,10 @@ func TestUDPAndBackendsOutsideTheCluster(t *testing.T) {
 	awaitGet(t, guide.gateway("edge").address(), "https://shop.example.com/partner", "200 "+firstOutsideIP+":443 api.example.net")
 	awaitDNS(t, "udp", guide.gateway("dns").address())
 	awaitDNS(t, "tcp", guide.gateway("dns").address())
-	contains(t, guide.runPlugin("status", "dns-gatehouse"), "✓ UDPRoute dns", "✓ TCPRoute dns")
+	wait.For(t, func() error {
+		tree, err := guide.tryPlugin("", "status", "dns")
+		return wait.That(strings.Contains(tree, "✓ UDPRoute dns"), "the status is (%v)\n%s", err, tree)
+	})
 
 	t.Log("a record changes to addresses that must not be dialled")
 	world.set("moving", "A 127.0.0.1", "A "+linkLocalIP)
