@@ -22,8 +22,12 @@ func (b *builder) earlyMutations(on httpServer) []*corev3.TypedExtensionConfig {
 	case on.port.TrustedHops > 0:
 		mutations = append(mutations, unwrapForwardedFor(on.port.TrustedHops)...)
 	default:
-		mutations = append(mutations, removals(spelling.ClientAddressHeaders)...)
-		mutations = append(mutations, removeWithPrefix(spelling.ForwardedPrefix))
+		mutations = append(mutations, removals(spelling.ClientHeaders)...)
+		for _, prefix := range spelling.ClientHeaderPrefixes {
+			mutations = append(mutations, removeWithPrefix(prefix))
+		}
+		suffix := &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Suffix{Suffix: spelling.ClientHeaderSuffix}}
+		mutations = append(mutations, removeOnMatch(suffix))
 	}
 	if on.HTTP.Underscores == model.AllowUnderscores {
 		mutations = append(mutations, removeMatching(spelling.ProxyHeaderLookalikes))

@@ -26,7 +26,8 @@ var retryBufferLimit = wrapperspb.UInt64(256 << 10)
 // A retry policy cannot have different conditions for different methods, but the router adds those in this header and removes it.
 var retryIdempotent = []*corev3.HeaderValueOption{{Header: &corev3.HeaderValue{
 	Key:   "x-envoy-retry-on",
-	Value: "%CEL(request.method in ['GET', 'HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE'] ? 'reset' : '')%",
+	// GET is compared first, which saves most requests the cost of the list.
+	Value: "%CEL(request.method == 'GET' || request.method in ['HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE'] ? 'reset' : '')%",
 }}}
 
 // setDefaultRetries sets the retries of the host's routes that have no retry policy.

@@ -6,14 +6,13 @@ import (
 	"strings"
 )
 
-// ForwardedPrefix starts the names of headers in which a proxy describes the original request, such as X-Forwarded-Host.
-const ForwardedPrefix = "x-forwarded-"
-
-// ClientAddressHeaders are the other headers from which common frameworks take the client's address.
-var ClientAddressHeaders = []string{
-	"forwarded", "x-forwarded", "forwarded-for", "x-original-forwarded-for", "x-real-ip", "x-client-ip", "client-ip",
-	"x-cluster-client-ip", "true-client-ip", "cf-connecting-ip", "fastly-client-ip",
-}
+// These name the headers in which a proxy describes the original request, such as X-Forwarded-Host and True-Client-IP.
+// Prefixes and suffixes keep the list short, because Envoy scans the headers of every request once for each entry.
+var (
+	ClientHeaderPrefixes = []string{"x-forwarded", "forwarded"}
+	ClientHeaderSuffix   = "client-ip"
+	ClientHeaders        = []string{"x-real-ip", "cf-connecting-ip", "x-original-forwarded-for"}
+)
 
 // PathOverrideHeaders replace the request's path in some frameworks, after the proxy has applied the policies of another path.
 var PathOverrideHeaders = []string{"x-original-url", "x-rewrite-url"}
@@ -21,7 +20,8 @@ var PathOverrideHeaders = []string{"x-original-url", "x-rewrite-url"}
 // IsRemoved reports whether proxies remove a request header, depending on whether the request comes from a trusted hop.
 func IsRemoved(header string, trusted bool) bool {
 	name := strings.ToLower(header)
-	fromProxy := strings.HasPrefix(name, ForwardedPrefix) || slices.Contains(ClientAddressHeaders, name)
+	fromProxy := slices.Contains(ClientHeaders, name) || strings.HasSuffix(name, ClientHeaderSuffix) ||
+		slices.ContainsFunc(ClientHeaderPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	return fromProxy && !trusted || slices.Contains(PathOverrideHeaders, name)
 }
 
@@ -39,5 +39,5 @@ func Lookalikes(names []string) string {
 }
 
 // ProxyHeaderLookalikes matches the lookalikes of the headers that only a proxy may set.
-var ProxyHeaderLookalikes = Lookalikes(slices.Concat(ClientAddressHeaders, PathOverrideHeaders, []string{"x-envoy-external-address"})) +
-	`|x_forwarded[-_].*|x-forwarded(-.*)?_.*`
+var ProxyHeaderLookalikes = Lookalikes(slices.Concat(ClientHeaders, PathOverrideHeaders, []string{"x-envoy-external-address"})) +
+	`|x_forwarded.*|(x-)?forwarded.*_.*|.*client_ip|.*_.*client-ip`

@@ -73,7 +73,8 @@ func TestIsUnusual(t *testing.T) {
 
 func TestIsRemoved(t *testing.T) {
 	for header, want := range map[string][2]bool{
-		"X-Forwarded-Host": {true, false}, "X-Real-IP": {true, false}, "X-Original-URL": {true, true}, "X-Request-Id": {false, false},
+		"X-Forwarded-Host": {true, false}, "X-Real-IP": {true, false}, "True-Client-IP": {true, false},
+		"X-Original-URL": {true, true}, "X-Request-Id": {false, false},
 	} {
 		if got := [2]bool{IsRemoved(header, false), IsRemoved(header, true)}; got != want {
 			t.Errorf("%s from a client and from a trusted hop: got %v, want %v", header, got, want)
@@ -84,7 +85,7 @@ func TestIsRemoved(t *testing.T) {
 func TestLookalikes(t *testing.T) {
 	lookalikes := regexp.MustCompile("^(?:" + Lookalikes([]string{"x-auth-user", "user"}) + "|" + ProxyHeaderLookalikes + ")$")
 	for name, want := range map[string]bool{
-		"x_auth_user": true, "x-auth_user": true, "x_auth-user": true, "x_real_ip": true, "x-forwarded-client_cert": true,
+		"x_auth_user": true, "x-auth_user": true, "x_auth-user": true, "x_real_ip": true, "true_client-ip": true, "x-forwarded-client_cert": true,
 		"x-auth-user": false, "user": false, "x-real-ip": false, "x-forwarded-for": false, "trace_id": false,
 	} {
 		if lookalikes.MatchString(name) != want {
