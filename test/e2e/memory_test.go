@@ -1,0 +1,61 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"gatehouse.dev/gatehouse/test/objects"
+)
+
+// Each group of routes would exhaust a proxy or the operator under their default memory limits.
+func TestGreedyTenantExhaustsNothing(t *testing.T) {
+	// The race detector would multiply the operator's memory.
+	withGatewayAPI(t, operator{image: plainImage})
+	platform := newNamespace(t)
+	greedy := newNamespace(t)
+	gateway := platform.applyEdgeGateway(`{name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}`)
+	platform.startBackends("shop")
+	ip := gateway.address()
+	expectNoProxyRestart := gateway.instance.watchRestarts()
+	leader, standby := leaderAndStandby(t)
+
+	create := func(ns *namespace, routes objects.Routes) {
+		t.Helper()
+		routes.Namespace = ns.name
+		routes.Parent = fmt.Sprintf("{namespace: %s, name: edge}", platform.name)
+		routes.Backend = "{name: shop, port: 80}"
+		if out, err := ns.tryKubectl(routes.YAML(), "create", "-f", "-"); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+	}
+	create(platform, objects.Routes{Name: "hosts", Count: 63, Hosts: 16})
+
+	for _, routes := range []objects.Routes{
+		{Name: "twelve", Count: 12, Rules: 16},
+		{Name: "hundred", Count: 100, Rules: 16, Matches: 8},
+		{Name: "regex", Count: 4, Hosts: 16, Rules: 16, Matches: 8, Match: `{path: {type: RegularExpression, value: '/$ID/[a-z]{1,1000}[0-9]{1,1000}'}}`},
+	} {
+		create(greedy, routes)
+		refused := greedy.awaitRoute(fmt.Sprintf("%s%04d", routes.Name, routes.Count-1), "Accepted", "False", "MemoryLimitExceeded")
+		if !strings.Contains(refused.Message, "limit of 512 MiB") {
+			t.Errorf("the message lacks the limit: %s", refused.Message)
+		}
+		neighbor := "after" + routes.Name
+		create(platform, objects.Routes{Name: neighbor, Count: 1, Hosts: 1, Match: "{path: {value: /}}"})
+		awaitGet(t, ip, "http://h0."+neighbor+"0000.test/", "200 shop")
+		awaitGet(t, ip, "http://h15.hosts0062.test/hosts0062-0-0", "200 shop")
+	}
+
+	greedy.awaitRoute("twelve0000", "Accepted", "True", "")
+	gateway.await("Programmed", "True", "")
+	expectNoProxyRestart()
+	for _, pod := range operatorPods(t) {
+		id := containerStatus(pod, "gatehouse").ContainerID
+		if id != containerStatus(leader, "gatehouse").ContainerID && id != containerStatus(standby, "gatehouse").ContainerID {
+			t.Errorf("the operator has restarted in pod %s", pod.Name)
+		}
+	}
+}
