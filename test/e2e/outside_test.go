@@ -73,7 +73,7 @@ func startOutsideGateway(ns *namespace) *testGateway {
 	add("unlisted", "moving.example.org")
 	ns.apply("{apiVersion: v1, kind: List, items: [" + strings.Join(services, ", ") + "]}")
 	ns.applyRoute("outside", strings.Join(rules, ", "))
-	ns.applyPolicy("probes", "outside", `healthCheck: {path: /healthz, interval: 1s, timeout: 5s}`)
+	ns.applyPolicy("probes", "outside", `healthCheck: {path: /healthz, interval: 1s, timeout: 3s}`)
 	ns.applyGatewayAPI("TCPRoute", "outside", `{parentRefs: [{name: edge}], rules: [{backendRefs: [{name: moving, port: `+outsidePort+`}]}]}`)
 
 	ns.applyNameServer()
