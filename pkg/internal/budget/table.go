@@ -12,6 +12,8 @@ type Table struct {
 	// claims is nil unless the table reserves host names. reservations has the reserved virtual hosts beneath each wildcard.
 	claims       *Claims
 	reservations map[string]*Shared
+	// claimedHosts counts the claimed names that have a virtual host anyway, and so need no reserved one.
+	claimedHosts wildcards
 }
 
 // NewTable returns a table whose virtual hosts each cost hostCost before they have routes. If claims is not nil, the table
@@ -19,7 +21,7 @@ type Table struct {
 func NewTable(hostCost Cost, claims *Claims) *Table {
 	return &Table{
 		hostCost: hostCost, hosts: map[string]*Shared{}, wildcards: wildcards{}, pathCheck: NewShared(pathCheckWeight),
-		claims: claims, reservations: map[string]*Shared{},
+		claims: claims, reservations: map[string]*Shared{}, claimedHosts: wildcards{},
 	}
 }
 
@@ -33,6 +35,8 @@ func (t *Table) Host(name string) *Shared {
 		// The copies in a claimed host are counted through its claim.
 		if t.claims == nil || t.claims.ownerOf(name) == "" {
 			host.includes = t.wildcards.matching(name, everyNamespace)
+		} else {
+			host.includes = t.claimedHosts.matching(name, everyNamespace)
 		}
 		return host
 	})
@@ -54,7 +58,10 @@ func (t *Table) AddRoutes(item *Item, name string, cost Cost, onlyFor string) {
 	item.copied = append(item.copied, copiedRoutes{wildcard: t.claims.wildcards.get(suffix, onlyFor), cost: cost})
 	if onlyFor != everyNamespace {
 		item.Use(getOrAdd(t.reservations, suffix, func() *Shared {
-			return &Shared{copied: []copiedRoutes{{wildcard: t.claims.wildcards.get(suffix, everyNamespace), cost: t.hostCost}}}
+			return &Shared{copied: []copiedRoutes{
+				{wildcard: t.claims.wildcards.get(suffix, everyNamespace), cost: t.hostCost},
+				{wildcard: t.claimedHosts.get(suffix, everyNamespace), cost: t.hostCost.Times(-1)},
+			}}
 		}))
 	}
 }

@@ -34,7 +34,7 @@ var (
 	smallScriptWeight = Cost{Proxy: 8000, Operator: 7000}
 	// forwardedForWeight is the regular expression with which address rules check X-Forwarded-For.
 	forwardedForWeight = Cost{Proxy: 72 * kiB, Operator: 18000}
-	hostWeight         = Cost{Proxy: 12800, Operator: 4000}
+	hostWeight         = Cost{Proxy: 13600, Operator: 4000}
 
 	backendWeight     = Cost{Proxy: 62 * kiB, Operator: 8000}
 	hashRingWeight    = Cost{Proxy: 52 * kiB, Operator: 4000}
