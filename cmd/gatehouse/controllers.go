@@ -28,6 +28,7 @@ func newControllers(clients informers.Clients, instanceConfig instance.Config, g
 	}
 	store := proxyconfig.NewStore(instanceConfig.StoreOptions())
 	store.SetResolver(routing)
+	store.SetTopology(routing)
 
 	authorityConfig.Client = clients.Kube
 	authorityConfig.Queue = instanceConfig.Queue

@@ -84,14 +84,44 @@ func (c *comparison) schemas(path string, before, after schema) {
 		if bytes.Equal(b, a) || keyword == validations && c.addsOnlyRulesOnNewFields(before, after) {
 			continue
 		}
+		if keyword == "properties" {
+			b = c.withDefaultsOfRequiredFields(before, after)
+		}
 		c.require(c.loosens(path, keyword, b, a), "%s: %s changed from %.200s to %.200s", path, keyword, orNone(b), orNone(a))
 	}
+}
+
+// withDefaultsOfRequiredFields returns the old properties, with the new default of each field that was required.
+// No old object lacks such a field, so its default changes none.
+func (c *comparison) withDefaultsOfRequiredFields(before, after schema) json.RawMessage {
+	oldFields := decode[map[string]schema](c, before["properties"])
+	newFields := decode[map[string]schema](c, after["properties"])
+	for _, name := range decode[[]string](c, before["required"]) {
+		if old := oldFields[name]; old != nil && old["default"] == nil && newFields[name]["default"] != nil {
+			old["default"] = newFields[name]["default"]
+		}
+	}
+	encoded, err := json.Marshal(oldFields)
+	c.err = errors.Join(c.err, err)
+	return encoded
 }
 
 const validations = "x-kubernetes-validations"
 
 // guardedRule matches a CEL rule that holds for every object without a certain field. Only ?: binds more loosely than ||.
 var guardedRule = regexp.MustCompile(`^!has\(self\.(\w+)\) \|\| [^?]*$`)
+
+// nonEmptyRule matches a CEL rule that holds for every object in which a certain list has an item.
+var nonEmptyRule = regexp.MustCompile(`^size\(self\.(\w+)\) > 0 \|\| [^?]*$`)
+
+// wasImplied reports whether the rule asks at most for an item in a list that the old schema required to have one.
+func (c *comparison) wasImplied(rule string, before schema) bool {
+	list := nonEmptyRule.FindStringSubmatch(rule)
+	if list == nil || !slices.Contains(decode[[]string](c, before["required"]), list[1]) {
+		return false
+	}
+	return decode[int](c, decode[map[string]schema](c, before["properties"])[list[1]]["minItems"]) > 0
+}
 
 // addsOnlyRulesOnNewFields reports whether each CEL rule is either an old one, or holds for objects without any new field.
 func (c *comparison) addsOnlyRulesOnNewFields(before, after schema) bool {
@@ -100,7 +130,7 @@ func (c *comparison) addsOnlyRulesOnNewFields(before, after schema) bool {
 	oldFields := decode[map[string]schema](c, before["properties"])
 	for _, r := range decode[[]rule](c, after[validations]) {
 		guard := guardedRule.FindStringSubmatch(r.Rule)
-		if !slices.Contains(oldRules, r) && (guard == nil || oldFields[guard[1]] != nil) {
+		if !slices.Contains(oldRules, r) && !c.wasImplied(r.Rule, before) && (guard == nil || oldFields[guard[1]] != nil) {
 			return false
 		}
 	}

@@ -59,3 +59,20 @@ func TestCompare(t *testing.T) {
 		}
 	}
 }
+
+func TestARequiredListMayBecomeOneOfTwoAlternatives(t *testing.T) {
+	crd := func(schema string) []byte {
+		return []byte(`{spec: {versions: [{name: v1, served: true, schema: {openAPIV3Schema: {` + schema + `}}}]}}`)
+	}
+	const rule = `x-kubernetes-validations: [{rule: "size(self.refs) > 0 || has(self.added)"}], `
+	for before, want := range map[string]int{
+		`required: [refs], properties: {refs: {minItems: 1}}`: 0,
+		`required: [refs], properties: {refs: {}}`:            1,
+		`properties: {refs: {minItems: 1}}`:                   2,
+	} {
+		breaks, err := compare(crd(before), crd(rule+`properties: {refs: {default: []}, added: {}}`))
+		if err != nil || len(breaks) != want {
+			t.Errorf("from %s: got %q (%v), want %d breaks", before, breaks, err, want)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package envoy
 
 import (
+	"cmp"
 	"net/netip"
 
 	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
@@ -34,11 +35,13 @@ func (b *builder) buildBackend(name string, backend *model.Backend) (built packe
 		ClusterDiscoveryType:          &clusterv3.Cluster_Type{Type: clusterv3.Cluster_EDS},
 		EdsClusterConfig:              &clusterv3.Cluster_EdsClusterConfig{EdsConfig: fromADS()},
 		PerConnectionBufferLimitBytes: bufferLimit,
-		TypedExtensionProtocolOptions: b.upstreamProtocolOptions(backend.Version),
+		TypedExtensionProtocolOptions: b.upstreamProtocolOptions(backend),
 	}
 	applyTuning(cluster, withUDPDefaults(backend))
 	if backend.TLS != nil {
-		cluster.TransportSocket = b.upstreamTLS(backend.TLS)
+		origination := *backend.TLS
+		origination.ServerName = cmp.Or(origination.ServerName, serviceHost(backend))
+		cluster.TransportSocket = b.upstreamTLS(&origination)
 		cluster.Metadata = grantsMetadata(backend.TLS.Grants)
 	}
 	built.cluster = b.pack(cluster)
@@ -71,17 +74,27 @@ func serviceHost(backend *model.Backend) string {
 	return backend.Name.Name + "." + backend.Name.Namespace + ".svc"
 }
 
-func (b *builder) upstreamProtocolOptions(version model.HTTPVersion) map[string]*anypb.Any {
-	http2 := upstreamHTTP2()
-	switch version {
-	case model.HTTP2:
-		return b.protocolOptions(explicitHTTP2(http2))
-	case model.AsClient:
-		return b.protocolOptions(&httpv3.HttpProtocolOptions{UpstreamProtocolOptions: &httpv3.HttpProtocolOptions_UseDownstreamProtocolConfig{
-			UseDownstreamProtocolConfig: &httpv3.HttpProtocolOptions_UseDownstreamHttpConfig{Http2ProtocolOptions: http2},
-		}})
+func (b *builder) upstreamProtocolOptions(backend *model.Backend) map[string]*anypb.Any {
+	idleTimeout := optionalDuration(backend.Tuning.IdleTimeout)
+	options := &httpv3.HttpProtocolOptions{}
+	switch {
+	case backend.Version == model.HTTP2:
+		options = explicitHTTP2(upstreamHTTP2())
+	case backend.Version == model.AsClient:
+		options.UpstreamProtocolOptions = &httpv3.HttpProtocolOptions_UseDownstreamProtocolConfig{
+			UseDownstreamProtocolConfig: &httpv3.HttpProtocolOptions_UseDownstreamHttpConfig{Http2ProtocolOptions: upstreamHTTP2()},
+		}
+	case idleTimeout != nil:
+		options.UpstreamProtocolOptions = &httpv3.HttpProtocolOptions_ExplicitHttpConfig_{ExplicitHttpConfig: &httpv3.HttpProtocolOptions_ExplicitHttpConfig{
+			ProtocolConfig: &httpv3.HttpProtocolOptions_ExplicitHttpConfig_HttpProtocolOptions{HttpProtocolOptions: &corev3.Http1ProtocolOptions{}},
+		}}
+	default:
+		return nil
 	}
-	return nil
+	if idleTimeout != nil {
+		options.CommonHttpProtocolOptions = &corev3.HttpProtocolOptions{IdleTimeout: idleTimeout}
+	}
+	return b.protocolOptions(options)
 }
 
 func (b *builder) protocolOptions(options *httpv3.HttpProtocolOptions) map[string]*anypb.Any {
@@ -100,6 +113,19 @@ func explicitHTTP2(options *corev3.Http2ProtocolOptions) *httpv3.HttpProtocolOpt
 func Endpoints(backend model.BackendName, addresses []netip.AddrPort) (*anypb.Any, error) {
 	var b builder
 	packed := b.pack(assignment(backend.String(), addresses))
+	return packed, b.err
+}
+
+// EndpointsByPriority is like Endpoints, for groups of addresses. Envoy uses a group when the earlier ones are unhealthy.
+func EndpointsByPriority(backend model.BackendName, groups [][]netip.AddrPort) (*anypb.Any, error) {
+	all := &endpointv3.ClusterLoadAssignment{ClusterName: backend.String()}
+	for priority, addresses := range groups {
+		group := assignment(all.GetClusterName(), addresses).GetEndpoints()[0]
+		group.Priority = uint32(priority)
+		all.Endpoints = append(all.Endpoints, group)
+	}
+	var b builder
+	packed := b.pack(all)
 	return packed, b.err
 }
 

@@ -18,6 +18,9 @@ func (b *builder) forward(route model.Route) *routev3.RouteAction {
 	if rule.Patient {
 		action.IdleTimeout = durationpb.New(0)
 	}
+	if rule.IdleTimeout != nil {
+		action.IdleTimeout = durationpb.New(*rule.IdleTimeout)
+	}
 	b.setClusters(action, rule)
 
 	if rule.Rewrite.Host != "" {
@@ -58,6 +61,9 @@ func (b *builder) setClusters(action *routev3.RouteAction, rule *model.Rule) {
 			ResponseHeadersToAdd:    headersToAdd(destination.Headers.Response),
 			ResponseHeadersToRemove: destination.Headers.Response.Remove,
 		})
+	}
+	if rule.IssuesCookie() {
+		weighted.RandomValueSpecifier = &routev3.WeightedCluster_UseHashPolicy{UseHashPolicy: wrapperspb.Bool(true)}
 	}
 	action.ClusterSpecifier = &routev3.RouteAction_WeightedClusters{WeightedClusters: weighted}
 	if !rule.GRPC {

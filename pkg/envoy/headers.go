@@ -17,11 +17,13 @@ const corsFilter = "envoy.filters.http.cors"
 
 func isEmpty(edit model.HeaderEdit) bool { return len(edit.Set)+len(edit.Add)+len(edit.Remove) == 0 }
 
+// escapeFormat keeps Envoy from interpreting % as the start of a format command.
+func escapeFormat(text string) string { return strings.ReplaceAll(text, "%", "%%") }
+
 func headersToAdd(edit model.HeaderEdit) (options []*corev3.HeaderValueOption) {
 	add := func(headers []model.Header, action corev3.HeaderValueOption_HeaderAppendAction) {
 		for _, header := range headers {
-			// Envoy would interpret % as the start of a format command.
-			value := strings.ReplaceAll(header.Value, "%", "%%")
+			value := escapeFormat(header.Value)
 			options = append(options, &corev3.HeaderValueOption{Header: &corev3.HeaderValue{Key: header.Name, Value: value}, AppendAction: action})
 		}
 	}

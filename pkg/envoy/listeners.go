@@ -112,6 +112,7 @@ func (b *builder) tcpProxy(listener string, server model.Server) *tcpv3.TcpProxy
 		ClusterSpecifier: &tcpv3.TcpProxy_WeightedClusters{WeightedClusters: weighted},
 		// This only affects backends that use consistent hashing.
 		HashPolicy:         []*typev3.HashPolicy{{PolicySpecifier: &typev3.HashPolicy_SourceIp_{SourceIp: &typev3.HashPolicy_SourceIp{}}}},
+		IdleTimeout:        optionalDuration(server.IdleTimeout),
 		MaxConnectAttempts: wrapperspb.UInt32(1 + connectRetries),
 		AccessLog:          b.accessLog(server.AccessLog, connections),
 	}

@@ -6,6 +6,7 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	previousv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/retry/host/previous_hosts/v3"
+	prioritiesv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/retry/priority/previous_priorities/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
@@ -45,10 +46,25 @@ func (b *builder) defaultRetryPolicy() *routev3.RetryPolicy {
 
 // ruleRetryPolicy returns nil if the host's policy applies.
 func (b *builder) ruleRetryPolicy(rule *model.Rule) *routev3.RetryPolicy {
-	retry := rule.Retry
-	if retry == nil {
-		return nil
+	var policy *routev3.RetryPolicy
+	if rule.Retry != nil {
+		policy = b.explicitRetryPolicy(rule)
 	}
+	if rule.PrefersNearby() {
+		if policy == nil {
+			policy = b.defaultRetryPolicy()
+		}
+		// The only nearby endpoint may be the one that has failed.
+		policy.RetryPriority = &routev3.RetryPolicy_RetryPriority{
+			Name:       "envoy.retry_priorities.previous_priorities",
+			ConfigType: &routev3.RetryPolicy_RetryPriority_TypedConfig{TypedConfig: b.pack(&prioritiesv3.PreviousPrioritiesConfig{UpdateFrequency: 1})},
+		}
+	}
+	return policy
+}
+
+func (b *builder) explicitRetryPolicy(rule *model.Rule) *routev3.RetryPolicy {
+	retry := rule.Retry
 	policy := b.retryPolicy(retryOnUnsent+",reset,retriable-status-codes", retry.Attempts)
 	policy.RetriableStatusCodes = retry.Statuses
 	policy.PerTryTimeout = durationpb.New(rule.TryTimeout)

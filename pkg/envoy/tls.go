@@ -42,7 +42,11 @@ func (b *builder) downstreamTLS(listener string, termination *model.Termination,
 	return b.transportSocket(context)
 }
 
-func (b *builder) upstreamTLS(origination *model.Origination) *corev3.TransportSocket {
+// backendValidation returns how a backend's certificate is checked. Envoy accepts any certificate if the result is empty.
+func backendValidation(origination *model.Origination) *tlsv3.CertificateValidationContext {
+	if len(origination.Pins) > 0 || origination.SkipVerify {
+		return &tlsv3.CertificateValidationContext{VerifyCertificateHash: origination.Pins}
+	}
 	validation := &tlsv3.CertificateValidationContext{TrustedCa: inline(origination.CA)}
 	if origination.CA == "" {
 		validation.TrustedCa = &corev3.DataSource{Specifier: &corev3.DataSource_Filename{Filename: systemRoots}}
@@ -55,7 +59,11 @@ func (b *builder) upstreamTLS(origination *model.Origination) *corev3.TransportS
 	}
 	expect(tlsv3.SubjectAltNameMatcher_DNS, origination.DNSNames)
 	expect(tlsv3.SubjectAltNameMatcher_URI, origination.URIs)
+	return validation
+}
 
+func (b *builder) upstreamTLS(origination *model.Origination) *corev3.TransportSocket {
+	validation := backendValidation(origination)
 	common := &tlsv3.CommonTlsContext{TlsParams: tlsVersions, ValidationContextType: &tlsv3.CommonTlsContext_ValidationContext{ValidationContext: validation}}
 	if origination.Client != nil {
 		common.TlsCertificateSdsSecretConfigs = []*tlsv3.SdsSecretConfig{b.keyPair(origination.Client)}

@@ -23,6 +23,12 @@ var balancers = [...]clusterv3.Cluster_LbPolicy{
 func applyTuning(cluster *clusterv3.Cluster, backend *model.Backend) {
 	tuning := backend.Tuning
 	cluster.LbPolicy = balancers[tuning.Balancing]
+	if tuning.SlowStart > 0 {
+		applySlowStart(cluster, tuning)
+	}
+	if tuning.ConnectTimeout > 0 {
+		cluster.ConnectTimeout = durationpb.New(tuning.ConnectTimeout)
+	}
 
 	// Envoy's defaults of 1,024 requests and 3 retries would reject traffic that the backend could handle.
 	limits := &clusterv3.CircuitBreakers_Thresholds{
@@ -58,6 +64,24 @@ func applyTuning(cluster *clusterv3.Cluster, backend *model.Backend) {
 		// This disables panic mode, in which Envoy uses unhealthy endpoints once half of all endpoints are unhealthy.
 		cluster.CommonLbConfig = &clusterv3.Cluster_CommonLbConfig{HealthyPanicThreshold: &typev3.Percent{}}
 	}
+}
+
+func applySlowStart(cluster *clusterv3.Cluster, tuning model.Tuning) {
+	slowStart := &clusterv3.Cluster_SlowStartConfig{SlowStartWindow: durationpb.New(tuning.SlowStart)}
+	switch tuning.Balancing {
+	case model.LeastRequest:
+		cluster.LbConfig = &clusterv3.Cluster_LeastRequestLbConfig_{LeastRequestLbConfig: &clusterv3.Cluster_LeastRequestLbConfig{SlowStartConfig: slowStart}}
+	case model.RoundRobin:
+		cluster.LbConfig = &clusterv3.Cluster_RoundRobinLbConfig_{RoundRobinLbConfig: &clusterv3.Cluster_RoundRobinLbConfig{SlowStartConfig: slowStart}}
+	case model.ConsistentHash:
+	}
+}
+
+func optionalDuration(duration *time.Duration) *durationpb.Duration {
+	if duration == nil {
+		return nil
+	}
+	return durationpb.New(*duration)
 }
 
 func healthCheck(backend *model.Backend) *corev3.HealthCheck {
@@ -100,6 +124,8 @@ func hashPolicy(hash *model.Hash) []*routev3.RouteAction_HashPolicy {
 	switch {
 	case hash == nil:
 		return nil
+	case hash.Issue != nil:
+		return stickyHashPolicy(hash.Cookie)
 	case hash.Header != "":
 		policy.PolicySpecifier = &routev3.RouteAction_HashPolicy_Header_{Header: &routev3.RouteAction_HashPolicy_Header{HeaderName: hash.Header}}
 	case hash.Cookie != "":

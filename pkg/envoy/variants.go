@@ -25,7 +25,8 @@ var upgradeConditions = []*routev3.HeaderMatcher{
 }
 
 // encodeWithVariants returns all the Envoy routes that stand for one route of the model. They have the same name and access
-// policy. If upgrade requests need other settings, a copy for them precedes each.
+// policy. If upgrade requests need other settings, a copy for them precedes each. So does one for the requests that already have
+// a sticky cookie.
 func (b *builder) encodeWithVariants(route model.Route, on httpServer) (encoded []byte) {
 	forUpgrades := route.Rule.ForUpgrades()
 	for _, variant := range route.Variants() {
@@ -34,18 +35,26 @@ func (b *builder) encodeWithVariants(route model.Route, on httpServer) (encoded 
 			built.Match.Headers = append(built.Match.Headers, upgradeConditions...)
 			encoded = append(encoded, b.encode(built)...)
 		}
-		encoded = append(encoded, b.encode(b.route(variant, on))...)
+		built := b.route(variant, on)
+		if route.Rule.IssuesCookie() {
+			withCookie := proto.CloneOf(built)
+			withCookie.Match.Cookies = []*routev3.CookieMatcher{hasCookie(route.Rule.Hash.Cookie)}
+			encoded = append(encoded, b.encode(withCookie)...)
+			built.ResponseHeadersToAdd = append(built.ResponseHeadersToAdd, setStickyCookie(route.Rule.Hash, on.port.Protocol))
+		}
+		encoded = append(encoded, b.encode(built)...)
 	}
 	return encoded
 }
 
-// withoutVariantCondition returns a match without the conditions for upgrade requests.
+// withoutVariantCondition returns a match without the conditions for upgrade requests and sticky cookies.
 func withoutVariantCondition(match *routev3.RouteMatch) *routev3.RouteMatch {
 	isForUpgrades := func(header *routev3.HeaderMatcher) bool { return header.GetStringMatch() == nil }
-	if !slices.ContainsFunc(match.GetHeaders(), isForUpgrades) {
+	if len(match.GetCookies()) == 0 && !slices.ContainsFunc(match.GetHeaders(), isForUpgrades) {
 		return match
 	}
 	plain := proto.CloneOf(match)
 	plain.Headers = slices.DeleteFunc(plain.Headers, isForUpgrades)
+	plain.Cookies = nil
 	return plain
 }

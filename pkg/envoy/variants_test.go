@@ -14,6 +14,9 @@ func TestRestrictTreatsAVariantAsItsRoute(t *testing.T) {
 	runRestrictCases(t, map[string]restrictCase{
 		"a variant is added":   {both: docs(h2c, root, protection), lastGood: docs(plain), desired: docs(withVariant)},
 		"a variant is removed": {both: docs(h2c, root, protection), lastGood: docs(withVariant), desired: docs(plain)},
+		"a sticky cookie is removed": {
+			both: docs(root, plain, protection), lastGood: docs(policyYAML(onGateway, `loadBalancer: {stickyCookie: {name: pod}}`)),
+		},
 		"its policy changes": {
 			both: docs(h2c, root, withVariant), desired: docs(protection), want: "80 *: /shop[upgrade][transfer-encoding][content-length]=500 /shop=500 /", closed: "shop/0",
 		},

@@ -41,6 +41,8 @@ type Policy struct {
 type Backend struct {
 	Name    string  `json:"name,omitempty"`
 	Percent float64 `json:"percent"`
+	// TLS says how the backend's certificate is checked. It is empty if the proxy does not use TLS towards the backend.
+	TLS string `json:"tls,omitempty"`
 	// ExternalName is the DNS name of an ExternalName Service.
 	ExternalName string `json:"externalName,omitempty"`
 }
@@ -243,11 +245,24 @@ func backendsOf(destinations []model.Destination) (backends []Backend) {
 		backend := Backend{Percent: 100 * float64(d.Weight) / total}
 		if d.Backend != nil {
 			backend.Name = model.BackendName{ServicePort: d.Backend.Name.ServicePort}.String()
+			backend.TLS = describeTLS(d.Backend.TLS)
 			backend.ExternalName = d.Backend.ExternalName
 		}
 		backends = append(backends, backend)
 	}
 	return backends
+}
+
+func describeTLS(tls *model.Origination) string {
+	switch {
+	case tls == nil:
+		return ""
+	case len(tls.Pins) > 0:
+		return "the certificate is pinned"
+	case tls.SkipVerify:
+		return "the certificate is not verified"
+	}
+	return "a BackendTLSPolicy verifies the certificate"
 }
 
 func namesOf(backends []Backend) string {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
@@ -99,8 +100,15 @@ func trimService(service *corev1.Service) {
 func trimEndpointSlice(slice *discoveryv1.EndpointSlice) {
 	trimMetadata(slice)
 	slice.OwnerReferences = nil
+	// A slice has the labels of its Service.
+	ofProxies := slice.Labels[resources.LabelUID] != ""
 	slice.Labels = map[string]string{discoveryv1.LabelServiceName: slice.Labels[discoveryv1.LabelServiceName]}
 	for i, endpoint := range slice.Endpoints {
-		slice.Endpoints[i] = discoveryv1.Endpoint{Addresses: endpoint.Addresses, Conditions: endpoint.Conditions}
+		slice.Endpoints[i] = discoveryv1.Endpoint{Addresses: endpoint.Addresses, Conditions: endpoint.Conditions, Hints: endpoint.Hints}
+		if ofProxies && endpoint.TargetRef != nil {
+			slice.Endpoints[i].TargetRef = &corev1.ObjectReference{Name: endpoint.TargetRef.Name}
+			slice.Endpoints[i].NodeName = endpoint.NodeName
+			slice.Endpoints[i].Zone = endpoint.Zone
+		}
 	}
 }

@@ -52,7 +52,7 @@ type Routing struct {
 	UDPRoutes    *Cache[*gatewayv1.UDPRoute]
 	// ReferenceGrants refer to their own namespace.
 	ReferenceGrants *Cache[*gatewayv1.ReferenceGrant]
-	// Policies refer to what their targetRefs name.
+	// Policies refer to what their targetRefs name, and to the kinds that their targetSelectors name.
 	BackendTLSPolicies *Cache[*gatewayv1.BackendTLSPolicy]
 	TrafficPolicies    *Cache[*v1alpha1.TrafficPolicy]
 	// Instances refer to the Gateway in their status.
@@ -144,7 +144,7 @@ func (r *Routing) addPolicies() {
 	traffic := &policyWatch{}
 	var gatehouse versioned.Interface = monitoredGatehouse{Interface: r.clients.Gatehouse, watch: traffic}
 	r.TrafficPolicies = monitor(r, traffic, add(r, v1alpha1.SchemeGroupVersion.WithResource("trafficpolicies"),
-		gatehouse, gatehouseinformers.NewTrafficPolicyInformer, translate.TargetsOfPolicy))
+		gatehouse, gatehouseinformers.NewTrafficPolicyInformer, translate.ReferencesOfPolicy))
 
 	backendTLS := &policyWatch{}
 	var api gatewayclient.Interface = monitoredGatewayAPI{Interface: r.clients.GatewayAPI, watch: backendTLS}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -60,6 +61,8 @@ type Backend struct {
 	// TLS is nil for a cleartext backend.
 	TLS    *Origination
 	Tuning Tuning
+	// PrefersNearby means that each proxy uses the endpoints near it first, as the Service's trafficDistribution asks.
+	PrefersNearby bool
 }
 
 // HTTPVersion is the version of HTTP that proxies use towards a backend.
@@ -73,3 +76,13 @@ const (
 	// HTTP1ForUpgrades is for the upgrade requests to an HTTP2 backend. See Rule.ForUpgrades.
 	HTTP1ForUpgrades
 )
+
+// Location is where a proxy runs. A part that is not known is empty.
+type Location struct {
+	Node, Zone string
+}
+
+// PrefersNearby reports whether one of the rule's backends prefers nearby endpoints.
+func (r *Rule) PrefersNearby() bool {
+	return slices.ContainsFunc(r.Destinations, func(d Destination) bool { return d.Backend != nil && d.Backend.PrefersNearby })
+}

@@ -2,7 +2,10 @@
 // A model is never modified after it is built, so models may share their parts.
 package model
 
-import "net/netip"
+import (
+	"net/netip"
+	"time"
+)
 
 // An Instance is the whole configuration of the proxies of one instance.
 type Instance struct {
@@ -66,6 +69,8 @@ type Server struct {
 	Forward []Destination
 	// Route is the namespace/name of the route that Forward comes from. It is set only on a UDP port.
 	Route string
+	// IdleTimeout closes a forwarded connection on which no bytes pass. It is nil for the default, and 0 means never.
+	IdleTimeout *time.Duration
 	// Addresses must all allow a client before its connection is forwarded.
 	Addresses []*AddressRules
 	// Grants are the cross-namespace references that TLS and Forward depend on.

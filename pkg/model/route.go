@@ -86,8 +86,10 @@ type Rule struct {
 	Timeout, TryTimeout time.Duration
 	// Patient turns off the default idle timeout, so that only Timeout and TryTimeout limit the request.
 	Patient bool
-	Retry   *Retry
-	Hash    *Hash
+	// IdleTimeout replaces the default idle timeout, even if Patient is set. It may be nil, and 0 means no limit.
+	IdleTimeout *time.Duration
+	Retry       *Retry
+	Hash        *Hash
 }
 
 // Forwards reports whether the rule sends at least some requests to a backend.

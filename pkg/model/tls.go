@@ -20,7 +20,12 @@ type ClientCA struct {
 
 // Origination configures TLS between the proxy and a backend.
 type Origination struct {
+	// ServerName is empty for the DNS name of the backend.
 	ServerName string
+	// Pins are SHA-256 fingerprints in hexadecimal. If there are any, the certificate must have one, and nothing else is checked.
+	Pins []string
+	// SkipVerify accepts any certificate.
+	SkipVerify bool
 	// CA holds PEM certificates. If it is empty, the system's CA certificates in the Envoy image are used.
 	CA string
 	// The backend's certificate must have one of these subject alternative names.

@@ -96,7 +96,7 @@ func (c *checker) reportConditions(ref translate.Ref, prefix string, conditions 
 			!slices.Contains(redundant, condition.Reason) {
 			c.report(ref, "%s%s: %s", prefix, condition.Reason, condition.Message)
 		}
-		if condition.Type == v1alpha1.ConditionHostnameShared {
+		if condition.Type == v1alpha1.ConditionHostnameShared || condition.Type == v1alpha1.ConditionInsecureBackendTLS {
 			c.warn(ref, condition.Reason+": "+condition.Message)
 		}
 	}
@@ -166,6 +166,9 @@ func (c *checker) checkTargets(object metav1.Object) {
 	}
 	switch o := object.(type) {
 	case *v1alpha1.TrafficPolicy:
+		for _, i := range translate.UnusedSelectors(o, c.objectsOfKind) {
+			c.report(ref, "targetSelectors[%d] selects no %s in the files", i, o.Spec.TargetSelectors[i].Kind)
+		}
 		attached := slices.ContainsFunc(c.gateways, func(g gatewayplan.Plan) bool {
 			return len(g.Translation.Verdicts[ref].Parents) > 0
 		})
@@ -183,4 +186,8 @@ func (c *checker) checkTargets(object metav1.Object) {
 			c.report(ref, "its class %q is not in the files: add the GatewayClass, or use --gateway-class if it is Gatehouse's", class.Name)
 		}
 	}
+}
+
+func (c *checker) objectsOfKind(ref translate.Ref) []metav1.Object {
+	return slices.DeleteFunc(slices.Clone(c.Objects), func(o metav1.Object) bool { return translate.RefTo(o).Kind != ref.Kind })
 }

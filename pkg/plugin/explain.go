@@ -121,6 +121,11 @@ func (e explanation) String() string {
 	row("Listener", e.Listener)
 	row("Path", e.Path)
 	row("Rule", e.Rule, e.Match)
+	for _, backend := range e.Backends {
+		if backend.TLS != "" {
+			row("Backend TLS", backend.Name+": "+backend.TLS)
+		}
+	}
 	row("Policies", policies...)
 	row("Near misses", misses...)
 	row("Caveats", e.Caveats...)

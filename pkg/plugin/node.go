@@ -48,7 +48,7 @@ var negativePolarity = []string{
 }
 
 // informational lists the condition types that report something which may well be intended.
-var informational = []string{v1alpha1.ConditionOverridden, v1alpha1.ConditionHostnameShared}
+var informational = []string{v1alpha1.ConditionOverridden, v1alpha1.ConditionHostnameShared, v1alpha1.ConditionInsecureBackendTLS}
 
 func isProblem(c metav1.Condition) bool {
 	return !slices.Contains(informational, c.Type) && (c.Status == metav1.ConditionTrue) == slices.Contains(negativePolarity, c.Type)

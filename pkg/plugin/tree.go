@@ -100,7 +100,7 @@ func (t treeBuilder) gatewayNode() *node {
 		addresses = append(addresses, address.Value)
 	}
 	n := nodeFromConditions(g.Generation, g.Status.Conditions).describe(string(translate.KindGateway), g.Name, strings.Join(addresses, " "))
-	n.add(t.policyNodes(ref)...)
+	n.add(t.policyNodes(g)...)
 	for _, listener := range g.Spec.Listeners {
 		n.add(t.listenerNode(g, listener, g.Status.Listeners))
 	}
@@ -221,11 +221,12 @@ func (t treeBuilder) routeNode(route metav1.Object, parent translate.Ref, listen
 	ref := translate.RefTo(route)
 	t.attached[ref] = true
 	n := nodeFromConditions(route.GetGeneration(), conditions)
-	return n.describe(string(ref.Kind), t.nameOf(ref), strings.Trim(fmt.Sprint(hosts), "[]")).add(t.policyNodes(ref)...)
+	return n.describe(string(ref.Kind), t.nameOf(ref), strings.Trim(fmt.Sprint(hosts), "[]")).add(t.policyNodes(route)...)
 }
 
-func (t treeBuilder) policyNodes(target translate.Ref) (nodes []*node) {
-	for _, policy := range t.TrafficPolicies(target) {
+func (t treeBuilder) policyNodes(object metav1.Object) (nodes []*node) {
+	target := translate.RefTo(object)
+	for _, policy := range translate.PoliciesOf(object, t) {
 		var conditions []metav1.Condition
 		for _, entry := range policy.Status.Ancestors {
 			to := entry.AncestorRef
@@ -238,6 +239,9 @@ func (t treeBuilder) policyNodes(target translate.Ref) (nodes []*node) {
 			if section := policy.Spec.TargetRefs[i].SectionName; ref == target && section != "" {
 				facts = append(facts, "on "+string(section))
 			}
+		}
+		if !slices.Contains(translate.TargetsOfPolicy(policy), target) {
+			facts = append(facts, "by label")
 		}
 		n := nodeFromConditions(policy.Generation, conditions)
 		nodes = append(nodes, n.describe(string(translate.KindTrafficPolicy), t.nameOf(translate.RefTo(policy)), facts...))

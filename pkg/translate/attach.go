@@ -3,6 +3,7 @@ package translate
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -30,6 +31,7 @@ type attachedStream struct {
 	// udpRoute is the namespace/name of a UDPRoute, and otherwise empty.
 	udpRoute     string
 	addressRules []*model.AddressRules
+	idleTimeout  *time.Duration
 }
 
 // attachRoutes adds each route to the listeners that accept it, and returns the routes' statuses. routes is sorted oldest first.

@@ -104,7 +104,7 @@ func (r *backendResolver) resolveService(ref Ref, number int32, mode tlsMode) (*
 }
 
 func newBackend(name model.BackendName, service *corev1.Service, port corev1.ServicePort) *model.Backend {
-	backend := &model.Backend{Name: name}
+	backend := &model.Backend{Name: name, PrefersNearby: service.Spec.TrafficDistribution != nil && !name.UDP}
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
 		backend.ExternalName = ExternalNameOf(service)
 	} else if address, err := netip.ParseAddr(service.Spec.ClusterIP); err == nil {

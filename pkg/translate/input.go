@@ -21,7 +21,8 @@ type Listers interface {
 	Routes(parent Ref) []metav1.Object
 	// BackendTLSPolicies returns the BackendTLSPolicies that target the Service.
 	BackendTLSPolicies(service Ref) []*gatewayv1.BackendTLSPolicy
-	// TrafficPolicies returns the TrafficPolicies that target the Gateway or route.
+	// TrafficPolicies returns the TrafficPolicies that name the Gateway or route.
+	// For a Ref from AnyOfKind, it returns those that have a targetSelector for that kind.
 	TrafficPolicies(target Ref) []*v1alpha1.TrafficPolicy
 	ReferenceGrants(namespace string) []*gatewayv1.ReferenceGrant
 	NamespaceLabels(namespace string) labels.Set

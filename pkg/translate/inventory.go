@@ -32,6 +32,9 @@ func NewInventory(objects []metav1.Object) *Inventory {
 	for _, object := range objects {
 		in.byRef[RefTo(object)] = object
 		targets := TargetsOf(object)
+		if policy, ok := object.(*v1alpha1.TrafficPolicy); ok {
+			targets = ReferencesOfPolicy(policy)
+		}
 		if grant, ok := object.(*gatewayv1.ReferenceGrant); ok {
 			targets = []Ref{namespaceRef(grant.Namespace)}
 		}

@@ -154,8 +154,8 @@ func newPolicyResolver(deps policyDependencies) *policyResolver {
 }
 
 // forTarget compiles the policies of a Gateway or a route. objects is sorted oldest first.
-func (r *policyResolver) forTarget(target Ref, objects []*v1alpha1.TrafficPolicy) targetPolicies {
-	t := targetPolicies{target: target}
+func (r *policyResolver) forTarget(target Ref, labels map[string]string, objects []*v1alpha1.TrafficPolicy) targetPolicies {
+	t := targetPolicies{target: target, labels: labels}
 	for _, object := range objects {
 		if r.compiled[object] == nil {
 			r.compiled[object] = compilePolicy(object, r.deps)
@@ -197,6 +197,7 @@ func compilePolicy(object *v1alpha1.TrafficPolicy, deps policyDependencies) *tra
 // targetPolicies holds the policies that target one Gateway or route, or one of its listeners or rules.
 type targetPolicies struct {
 	target Ref
+	labels map[string]string
 	// policies is sorted oldest first.
 	policies []*trafficPolicy
 	// whole has the winners among the policies that have no sectionName.
@@ -216,7 +217,7 @@ func (t *targetPolicies) forSectionName(name string) effectivePolicies {
 func (t *targetPolicies) oldestWins(sectionName string) effectivePolicies {
 	var winners effectivePolicies
 	for _, policy := range t.policies {
-		if !slices.Contains(policy.sectionNamesFor(t.target), sectionName) {
+		if !slices.Contains(t.sectionNamesOf(policy), sectionName) {
 			continue
 		}
 		target := strings.TrimSuffix(t.target.String()+"/"+sectionName, "/")
@@ -238,7 +239,7 @@ func (t *targetPolicies) oldestWins(sectionName string) effectivePolicies {
 // checkSectionNames reports the policies whose sectionName is not one of the target's listeners or rules.
 func (t *targetPolicies) checkSectionNames(existing []string) {
 	for _, policy := range t.policies {
-		for _, name := range policy.sectionNamesFor(t.target) {
+		for _, name := range t.sectionNamesOf(policy) {
 			if name != "" && !slices.Contains(existing, name) {
 				policy.badTarget = cmp.Or(policy.badTarget, problemf(gatewayv1.PolicyReasonTargetNotFound,
 					"%s has no listener or rule named %s", t.target, name))
@@ -247,13 +248,16 @@ func (t *targetPolicies) checkSectionNames(existing []string) {
 	}
 }
 
-// sectionNamesFor returns the sectionName of each targetRef to the object. The empty string stands for the whole object.
-func (p *trafficPolicy) sectionNamesFor(target Ref) []string {
+// sectionNamesOf returns the sectionName of each way in which the policy targets the object. The empty string stands for all of it.
+func (t *targetPolicies) sectionNamesOf(p *trafficPolicy) []string {
 	var names []string
 	for _, ref := range p.object.Spec.TargetRefs {
-		if localRef(Kind(ref.Kind), p.ref.Namespace, ref.Name) == target {
+		if localRef(Kind(ref.Kind), p.ref.Namespace, ref.Name) == t.target {
 			names = append(names, string(ref.SectionName))
 		}
+	}
+	if selects(p.object, t.target, t.labels) {
+		names = append(names, "")
 	}
 	return names
 }
@@ -281,5 +285,6 @@ func (p *trafficPolicy) conditions() []metav1.Condition {
 		newCondition(gatewayv1.PolicyConditionAccepted, cmp.Or(conflicted, p.invalid, p.badTarget), messagePolicyApplies),
 		newCondition(gatewayv1.RouteConditionResolvedRefs, p.unresolved, messageResolvedRefs),
 	}
+	conditions = append(conditions, insecureBackendTLSCondition(&p.object.Spec)...)
 	return append(conditions, warningCondition(v1alpha1.ConditionOverridden, overridden)...)
 }

@@ -163,6 +163,7 @@ func applyRulePolicies(original *model.Rule, policies effectivePolicies, l *list
 		return &rule, invalid
 	}
 	rule.Guards = withholdAPIKey(accessRules, l.accessRules)
+	applyBackendTLSToRule(&rule, &policies, backends)
 	rule.Destinations = applyBackendPolicies(rule.Destinations, &policies, backends)
 	for _, attachment := range &policies {
 		if attachment != nil && attachment.invalid {
@@ -195,10 +196,17 @@ func withholdAPIKey(routeRules, listenerRules *model.AccessPolicy) *model.Access
 // If an access policy cannot be applied, the result has no destinations.
 func applyStreamPolicies(rule *streamRule, l *listener, backends backendSet) (stream *attachedStream, closed *problem) {
 	stream = &attachedStream{streamBackends: rule.originate, udpRoute: rule.udpRoute}
+	policies := l.policies.withoutAccessRules().overriddenBy(&rule.policies)
 	if l.Protocol == gatewayv1.TLSProtocolType && !terminatesTLS(&l.Listener) {
 		stream.streamBackends = rule.passthrough
+	} else {
+		stream.destinations = applyBackendTLS(stream.destinations, &policies, backends)
 	}
-	policies := l.policies.withoutAccessRules().overriddenBy(&rule.policies)
+	for _, attachment := range &policies {
+		if attachment != nil && attachment.compiled.applyToStream != nil {
+			attachment.compiled.applyToStream(stream)
+		}
+	}
 	routeRules, closed := policies.accessRules()
 	for _, rules := range []*model.AccessPolicy{l.accessRules, routeRules} {
 		if rules != nil && rules.Addresses != nil {

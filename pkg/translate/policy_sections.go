@@ -54,6 +54,9 @@ type compiledSection struct {
 	applyToPort        func(*model.Port)
 	applyToServer      func(*model.Server)
 	applyToListener    func(*listenerSettings)
+	applyToStream      func(*attachedStream)
+	// backendTLS is for the backends that have no BackendTLSPolicy.
+	backendTLS *model.Origination
 	// rateLimits have no names yet, because each target of the policy gets its own counters.
 	rateLimits []model.RateLimit
 	// size estimates the bytes that an access rule adds to Envoy's configuration for each match and host name.
@@ -135,6 +138,18 @@ var policySections = [...]policySection{
 		supportsUDP:   true,
 		clusterNameID: 9,
 		compile:       compileLoadBalancer,
+	},
+	{
+		name:          "timeouts",
+		isSet:         func(s *policySpec) bool { return s.Timeouts != nil },
+		clusterNameID: 10,
+		compile:       compileTimeouts,
+	},
+	{
+		name:          "backendTLS",
+		isSet:         func(s *policySpec) bool { return s.BackendTLS != nil },
+		clusterNameID: 11,
+		compile:       compileBackendTLS,
 	},
 	{
 		name:      "rateLimits",

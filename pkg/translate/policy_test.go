@@ -26,6 +26,8 @@ var sectionExamples = map[string]string{
 	"outlierDetection": "{consecutiveErrors: 3}",
 	"healthCheck":      "{path: /healthz}",
 	"loadBalancer":     "{type: ConsistentHash, header: X-User}",
+	"timeouts":         "{connect: 1s}",
+	"backendTLS":       "{pinnedCertificates: [ab]}",
 	"rateLimits":       "[{requests: 1, per: Second}]",
 	"maxRequestBytes":  "1024",
 	"compression":      "{encodings: [gzip]}",
@@ -65,7 +67,7 @@ func TestEverySectionIsDeclaredAndChangesTheModel(t *testing.T) {
 	for field := range reflect.TypeFor[v1alpha1.TrafficPolicySpec]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		// exclusiveHostnames needs routes in several namespaces, and tls needs certificates. Both have tests of their own.
-		if name == "targetRefs" || name == "exclusiveHostnames" || name == "tls" {
+		if name == "targetRefs" || name == "targetSelectors" || name == "exclusiveHostnames" || name == "tls" {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {

@@ -13,14 +13,7 @@ import (
 
 // This file compiles the sections of a TrafficPolicy that are not access rules.
 
-var (
-	balancingTypes = map[string]model.Balancing{
-		"LeastRequest":   model.LeastRequest,
-		"RoundRobin":     model.RoundRobin,
-		"ConsistentHash": model.ConsistentHash,
-	}
-	rateLimitPeriods = map[string]time.Duration{"Second": time.Second, "Minute": time.Minute, "Hour": time.Hour}
-)
+var rateLimitPeriods = map[string]time.Duration{"Second": time.Second, "Minute": time.Minute, "Hour": time.Hour}
 
 func compileRetry(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
 	spec := policy.Retry
@@ -75,17 +68,6 @@ func compileHealthCheck(_ *policyCompiler, policy *policySpec) (compiledSection,
 		Healthy:   uint32(spec.HealthyThreshold),
 	}
 	return compiledSection{applyToBackend: func(t *model.Tuning) { t.HealthCheck = check }}, nil
-}
-
-func compileLoadBalancer(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
-	spec := policy.LoadBalancer
-	balancing := balancingTypes[spec.Type]
-	compiled := compiledSection{applyToBackend: func(t *model.Tuning) { t.Balancing = balancing }}
-	if balancing == model.ConsistentHash {
-		hash := &model.Hash{Header: lower(spec.Header), Cookie: spec.Cookie}
-		compiled.applyToRule = func(rule *model.Rule) { rule.Hash = hash }
-	}
-	return compiled, nil
 }
 
 func compileRateLimits(_ *policyCompiler, policy *policySpec) (compiledSection, error) {

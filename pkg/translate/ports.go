@@ -104,6 +104,7 @@ func (p portListeners) streamServers(l *listener) []model.Server {
 			server.TLS = l.tls
 			server.Forward = stream.destinations
 			server.Route = stream.udpRoute
+			server.IdleTimeout = stream.idleTimeout
 			server.Addresses = stream.addressRules
 			server.Grants = slices.Concat(l.grants, stream.grants)
 		}

@@ -19,6 +19,8 @@ func Read(gateway *gatewayv1.Gateway, listers Listers) *Input {
 		listers:         listers,
 		trafficPolicies: map[Ref]*v1alpha1.TrafficPolicy{},
 		tlsPolicies:     map[Ref]*gatewayv1.BackendTLSPolicy{},
+
+		selectingPolicies: map[Ref][]*v1alpha1.TrafficPolicy{},
 		input: &Input{
 			Secrets:      map[types.NamespacedName]*corev1.Secret{},
 			ConfigMaps:   map[types.NamespacedName]*corev1.ConfigMap{},
@@ -40,9 +42,9 @@ func Read(gateway *gatewayv1.Gateway, listers Listers) *Input {
 	slices.SortFunc(input.routes, compareRoutes)
 	input.routes = slices.CompactFunc(input.routes, func(a, b *routeInput) bool { return a.ref == b.ref })
 	input.services = make(map[types.NamespacedName]serviceInput, len(input.routes))
-	input.gatewayPolicies = r.readTrafficPolicies(ref)
+	input.gatewayPolicies = r.readTrafficPolicies(ref, gateway.Labels)
 	for _, route := range input.routes {
-		route.policies = r.readTrafficPolicies(route.ref)
+		route.policies = r.readTrafficPolicies(route.ref, route.object.GetLabels())
 		r.readBackends(route)
 	}
 
@@ -74,6 +76,8 @@ type reader struct {
 	// A policy with several targets is listed once for each, and can change in between. These maps keep the first version seen.
 	trafficPolicies map[Ref]*v1alpha1.TrafficPolicy
 	tlsPolicies     map[Ref]*gatewayv1.BackendTLSPolicy
+	// selectingPolicies has the policies with a targetSelector for each kind and namespace.
+	selectingPolicies map[Ref][]*v1alpha1.TrafficPolicy
 }
 
 func (r *reader) readListenerSets(gateway Ref) {
@@ -165,8 +169,16 @@ func (r *reader) readService(ref Ref) serviceInput {
 	return found
 }
 
-func (r *reader) readTrafficPolicies(target Ref) []*v1alpha1.TrafficPolicy {
-	policies := firstVersions(KindTrafficPolicy, r.listers.TrafficPolicies(target), r.trafficPolicies)
+func (r *reader) readTrafficPolicies(target Ref, labels map[string]string) []*v1alpha1.TrafficPolicy {
+	list := func(ref Ref) []*v1alpha1.TrafficPolicy {
+		return firstVersions(KindTrafficPolicy, r.listers.TrafficPolicies(ref), r.trafficPolicies)
+	}
+	candidates, listed := r.selectingPolicies[target.AnyOfKind()]
+	if !listed {
+		candidates = list(target.AnyOfKind())
+		r.selectingPolicies[target.AnyOfKind()] = candidates
+	}
+	policies := withSelecting(list(target), candidates, target, labels)
 	for _, policy := range policies {
 		refs := referencesOf(&policy.Spec)
 		for _, name := range refs.secrets {

@@ -81,7 +81,7 @@ func translateRoutes(inputs []*routeInput, previous routeCache, backends *backen
 	for i, in := range inputs {
 		routes[i] = previous.lookup(in)
 		if routes[i] == nil {
-			routes[i] = translateRoute(in, backends, policies.forTarget(in.ref, in.policies))
+			routes[i] = translateRoute(in, backends, policies.forTarget(in.ref, in.object.GetLabels(), in.policies))
 		}
 		if next != nil && isReusable(in) {
 			next[in.ref.NamespacedName] = routes[i]

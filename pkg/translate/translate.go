@@ -39,7 +39,7 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 		certificates: certificates,
 		backends:     backends,
 	})
-	gatewayPolicies := applyListenerPolicies(listeners, policies.forTarget(gateway.ref, input.gatewayPolicies))
+	gatewayPolicies := applyListenerPolicies(listeners, policies.forTarget(gateway.ref, input.gateway.Labels, input.gatewayPolicies))
 
 	// Who gets each host name and port.
 	owners := resolveHostClaims(input, parents, previous.hostOwners)

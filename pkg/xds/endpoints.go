@@ -19,7 +19,12 @@ type Endpoints struct {
 	// keyOf returns what load takes for a backend in a list.
 	keyOf func(backendlist.Backend) string
 
+	// topology may be nil.
+	topology Topology
+
 	mu sync.Mutex
+	// placed has the watchers by the Service of their instance.
+	placed map[string]map[*endpointWatcher]struct{}
 	// loaded is keyed by Service and then by Envoy cluster.
 	loaded map[string]map[string]*assignment
 }
@@ -28,6 +33,8 @@ type Endpoints struct {
 type assignment struct {
 	resource *discoveryv3.Resource
 	watchers map[*endpointWatcher]struct{}
+	// near has the endpoints for each location that a proxy has asked for. It is nil if they are the same everywhere.
+	near map[Location]*assignment
 	// addressed caches withAddress(resource, source) for the source whose version is sourceVersion.
 	addressed     *discoveryv3.Resource
 	sourceVersion string
@@ -61,6 +68,7 @@ func (e *Endpoints) Changed(service string) {
 		}
 	}
 	delete(e.loaded, service)
+	e.relocate(service)
 }
 
 // An endpointWatcher is one proxy's view of the live endpoints. A nil watcher has none.
@@ -69,6 +77,8 @@ type endpointWatcher struct {
 	notify   func()
 	watching map[string]*assignment
 	changed  map[string]struct{}
+	// placement is nil if the proxy's location does not matter.
+	placement *placement
 }
 
 func (e *Endpoints) newWatcher(notify func()) *endpointWatcher {
@@ -86,7 +96,7 @@ func (w *endpointWatcher) get(cluster string, target *Snapshot) *discoveryv3.Res
 	source := target.addressSource(cluster)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.watch(cluster).resourceFor(source)
+	return w.nearest(cluster, w.watch(cluster), target).resourceFor(source)
 }
 
 // watch must be called under the lock, so that it misses no change while it loads.
@@ -103,6 +113,9 @@ func (w *endpointWatcher) watch(cluster string) *assignment {
 		a = &assignment{watchers: map[*endpointWatcher]struct{}{}}
 		if body := w.load(cluster); body != nil {
 			a.resource = newResource(cluster, body)
+		}
+		if w.topology != nil && w.topology.PrefersNearby(cluster) {
+			a.near = map[Location]*assignment{}
 		}
 		w.loaded[service][cluster] = a
 	}
@@ -127,6 +140,7 @@ func (w *endpointWatcher) stop() {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.unplace()
 	for cluster := range w.watching {
 		service := w.serviceOf(cluster)
 		a := w.loaded[service][cluster]

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"gatehouse.dev/gatehouse/pkg/pki"
 )
 
 // An Observer is notified of a ProxyGroup's events. Its methods are called with the ProxyGroup's lock held, and must not block.
@@ -62,6 +64,8 @@ type publication struct {
 type ProxyGroup struct {
 	observer Observer
 	closed   chan struct{}
+	// instance is set when a Server starts to serve the group.
+	instance pki.Identity
 
 	mu                sync.Mutex
 	desired, lastGood *Snapshot

@@ -36,6 +36,7 @@ func (s *Server) Add(id pki.Identity, group *ProxyGroup) {
 	if s.groups == nil {
 		s.groups = map[pki.Identity]*ProxyGroup{}
 	}
+	group.instance = id
 	s.groups[id] = group
 }
 

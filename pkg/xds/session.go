@@ -75,6 +75,7 @@ func (g *ProxyGroup) serve(stream stream, live *Endpoints) error {
 
 	requests, failed := receiveAll(stream)
 	p := proxy{live: live.newWatcher(s.notify)}
+	p.live.place(g.instance, s.node)
 	defer p.live.stop()
 	var handoverEnd <-chan time.Time
 	timer := time.NewTimer(0)

@@ -117,7 +117,7 @@ func TestPolicies(t *testing.T) {
 		ns.kubectl("create", "secret", "generic", "admins", "--from-literal=.htpasswd=ann:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=")
 		ns.kubectl("create", "service", "clusterip", "collector", "--tcp=4317")
 		ns.startBackends("authoriser")
-		for _, policy := range []string{"search", "orders", "feed", "admin", "files", "edge", "balancers", "tenants", "telemetry"} {
+		for _, policy := range []string{"search", "orders", "feed", "admin", "files", "edge", "balancers", "tenants", "public", "telemetry"} {
 			ns.awaitPolicy(policy, "Accepted", "True", "")
 		}
 		signer := must(jose.NewSigner(jose.SigningKey{Algorithm: jose.EdDSA, Key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}, nil))(t)

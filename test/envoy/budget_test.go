@@ -136,6 +136,8 @@ func calibrations(t *testing.T) []calibration {
 		{name: "trusted ranges", objects: httpsSets + onGateway("clientAddress: {trustedRanges: ["+strings.Join(ranges[:20], ",")+"]}")},
 		{name: "address rules behind ranges", objects: withPolicy(2, oneRange) + onGateway("clientAddress: {trustedRanges: [10.0.0.0/8]}")},
 		{name: "consistent hashing", objects: backends(300, "loadBalancer: {type: ConsistentHash}")},
+		{name: "sticky cookies", objects: withPolicy(4, "loadBalancer: {stickyCookie: {name: pod, path: /, sameSite: Lax}}")},
+		{name: "unverified backends", objects: backends(300, "backendTLS: {insecureSkipVerify: true}, timeouts: {idleBackendConnection: 4s}")},
 		{name: "health checks", objects: backends(300, "healthCheck: {path: /, interval: 10s, timeout: 1s, healthyThreshold: 1, unhealthyThreshold: 1}, "+
 			"outlierDetection: {consecutiveErrors: 5, ejectionTime: 5s, maxEjectionPercent: 10}")},
 		{name: "TLS backends", objects: tlsBackends(300, `caCertificateRefs: [{group: "", kind: Secret, name: c0000}]`)},

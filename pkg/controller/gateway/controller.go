@@ -7,6 +7,7 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net"
 	"slices"
 	"sync"
@@ -124,12 +125,12 @@ func (c *Controller) enqueueDependents(ref translate.Ref) {
 }
 
 // addEventHandlerFor handles a kind that has a spec and a status. Every event queues the object's status.
-// A creation, a deletion or a change of the spec also queues the Gateways that depend on the object or on what it refers to.
+// A creation, a deletion or a change of the spec or of selected labels also queues the Gateways that depend on the object or on what it refers to.
 func addEventHandlerFor[T controller.Object](c *Controller, kind translate.Kind, cache *informers.Cache[T]) {
 	cache.AddEventHandler(func(old, object T) {
 		ref := translate.NewRef(kind, cmp.Or(object, old))
 		c.statusQueue.Add(ref)
-		if sameSpec(old, object) {
+		if sameSpec(old, object) && !c.labelsMatter(ref, old, object) {
 			return
 		}
 		if kind == translate.KindGateway {
@@ -140,10 +141,16 @@ func addEventHandlerFor[T controller.Object](c *Controller, kind translate.Kind,
 			c.enqueueDependents(target)
 		}
 		// The status of a policy says whether its targets exist.
-		for _, policy := range c.listers.TrafficPolicies.ByReference(ref) {
+		for _, policy := range slices.Concat(c.listers.TrafficPolicies.ByReference(ref), c.listers.TrafficPolicies.ByReference(ref.AnyOfKind())) {
 			c.statusQueue.Add(translate.NewRef(translate.KindTrafficPolicy, policy))
 		}
 	})
+}
+
+// labelsMatter reports whether an event changes labels by which a policy could select the object.
+// A policy that arrives later, or has just gone, queues the same Gateways itself.
+func (c *Controller) labelsMatter(ref translate.Ref, old, object metav1.Object) bool {
+	return !maps.Equal(old.GetLabels(), object.GetLabels()) && len(c.listers.TrafficPolicies.ByReference(ref.AnyOfKind())) > 0
 }
 
 // sameSpec reports whether an event only changes status or metadata.

@@ -57,7 +57,7 @@ func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) h
 		isClosed := func(target translate.Ref) bool {
 			return target.Kind == translate.KindGateway || hasClosedRule(closedRules, target)
 		}
-		h.notInForce = h.notInForce || translate.HasAccessRules(policy) && slices.ContainsFunc(translate.TargetsOfPolicy(policy), isClosed)
+		h.notInForce = h.notInForce || translate.HasAccessRules(policy) && slices.ContainsFunc(translate.ReferencesOfPolicy(policy), isClosed)
 	} else {
 		h.closed = hasClosedRule(closedRules, translate.RefTo(object))
 	}
@@ -66,7 +66,10 @@ func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) h
 
 // hasClosedRule searches the sorted names of rules, which start with the kind, the namespace and the name of their route.
 func hasClosedRule(closedRules []string, route translate.Ref) bool {
-	prefix := string(route.Kind) + "/" + route.Namespace + "/" + route.Name + "/"
+	prefix := string(route.Kind) + "/" + route.Namespace + "/"
+	if route.Name != translate.AnyName {
+		prefix += route.Name + "/"
+	}
 	i, _ := slices.BinarySearch(closedRules, prefix)
 	return i < len(closedRules) && strings.HasPrefix(closedRules[i], prefix)
 }

@@ -84,11 +84,8 @@ func (c *Controller) syncTrafficPolicyStatus(ctx context.Context, ref translate.
 // missingTargetEntries reports each target that does not exist, although there is no Gateway to report it under.
 // A typing mistake in a target's name must not silently leave a route without its policy.
 func (c *Controller) missingTargetEntries(policy *v1alpha1.TrafficPolicy, stored parentStatuses) (entries parentStatuses) {
-	targets := translate.TargetsOfPolicy(policy)
-	for i, target := range targets {
-		if c.targetExists(target) || slices.Index(targets, target) != i {
-			continue
-		}
+	for _, missing := range c.missingTargets(policy) {
+		target := missing.ref
 		ancestor := v1alpha1.AncestorReference{Group: gatewayv1.GroupName, Kind: string(target.Kind), Namespace: target.Namespace, Name: target.Name}
 		entry := gatewayv1.RouteParentStatus{ParentRef: asParentRef(ancestor), ControllerName: c.config.ControllerName}
 		entry.Conditions = mergeConditions(storedConditionsOf(stored, entry), []metav1.Condition{{
@@ -96,11 +93,53 @@ func (c *Controller) missingTargetEntries(policy *v1alpha1.TrafficPolicy, stored
 			Status:             metav1.ConditionFalse,
 			ObservedGeneration: policy.Generation,
 			Reason:             string(gatewayv1.PolicyReasonTargetNotFound),
-			Message:            fmt.Sprintf("%s does not exist", target),
+			Message:            missing.message,
 		}})
 		entries = append(entries, entry)
 	}
 	return entries
+}
+
+type missingTarget struct {
+	ref     translate.Ref
+	message string
+}
+
+// missingTargets has one entry for each name that does not exist, and one for each kind with a selector that selects nothing.
+func (c *Controller) missingTargets(policy *v1alpha1.TrafficPolicy) (missing []missingTarget) {
+	add := func(ref translate.Ref, message string) {
+		if !slices.ContainsFunc(missing, func(m missingTarget) bool { return m.ref == ref }) {
+			missing = append(missing, missingTarget{ref: ref, message: message})
+		}
+	}
+	for _, target := range translate.TargetsOfPolicy(policy) {
+		if !c.targetExists(target) {
+			add(target, fmt.Sprintf("%s does not exist", target))
+		}
+	}
+	for _, i := range translate.UnusedSelectors(policy, c.objectsOfKind) {
+		ref := translate.SelectorRef(policy, policy.Spec.TargetSelectors[i])
+		add(ref, fmt.Sprintf("targetSelectors[%d] selects no %s in namespace %s", i, ref.Kind, ref.Namespace))
+	}
+	return missing
+}
+
+func (c *Controller) objectsOfKind(ref translate.Ref) []metav1.Object {
+	switch ref.Kind {
+	case translate.KindGateway:
+		return appendObjects(nil, c.listers.Gateways.List())
+	case translate.KindHTTPRoute:
+		return appendObjects(nil, c.listers.HTTPRoutes.List())
+	case translate.KindGRPCRoute:
+		return appendObjects(nil, c.listers.GRPCRoutes.List())
+	case translate.KindTLSRoute:
+		return appendObjects(nil, c.listers.TLSRoutes.List())
+	case translate.KindTCPRoute:
+		return appendObjects(nil, c.listers.TCPRoutes.List())
+	case translate.KindUDPRoute:
+		return appendObjects(nil, c.listers.UDPRoutes.List())
+	}
+	return nil
 }
 
 func (c *Controller) targetExists(target translate.Ref) bool {

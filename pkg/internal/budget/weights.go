@@ -32,6 +32,8 @@ var (
 	// scriptWeight is a Lua filter with its source, and smallScriptWeight one whose source has a few lines.
 	scriptWeight      = Cost{Proxy: 14000, Operator: 14000}
 	smallScriptWeight = Cost{Proxy: 8000, Operator: 7000}
+	// stickyCookieWeight is the regular expressions and the header of a sticky cookie, in each variant of a route.
+	stickyCookieWeight = Cost{Proxy: 8500, Operator: 1000}
 	// forwardedForWeight is the regular expression with which address rules check X-Forwarded-For.
 	forwardedForWeight = Cost{Proxy: 72 * kiB, Operator: 18000}
 	hostWeight         = Cost{Proxy: 13600, Operator: 4000}
@@ -41,6 +43,8 @@ var (
 	healthWeight      = Cost{Proxy: 26 * kiB, Operator: 4000}
 	tlsContextWeight  = Cost{Proxy: 14 * kiB, Operator: 4000}
 	systemRootsWeight = Cost{Proxy: 380 * kiB}
+	// backendOptionWeight is an idle timeout, or TLS that needs no CA.
+	backendOptionWeight = Cost{Operator: 3000}
 	// chainByte is one byte of a certificate chain, in each TLS context that presents it.
 	chainByte = Cost{Proxy: 3}
 
@@ -103,7 +107,7 @@ func Rule(route model.Route, port PortTraits) Cost {
 	if rule.Redirect != nil {
 		cost.add(rewrite(rule.Redirect.Rewrite, route.Match), scriptWeight)
 	}
-	if rule.Retry != nil || rule.TryTimeout > 0 {
+	if rule.Retry != nil || rule.TryTimeout > 0 || rule.PrefersNearby() {
 		cost.add(retryWeight)
 	}
 	if rule.Retry != nil {
@@ -111,6 +115,9 @@ func Rule(route model.Route, port PortTraits) Cost {
 	}
 	if rule.Hash != nil {
 		cost.add(fieldWeight, text(rule.Hash.Header, rule.Hash.Cookie))
+	}
+	if rule.IssuesCookie() {
+		cost.add(stickyCookieWeight, text(rule.Hash.Cookie, rule.Hash.Issue.Path, rule.Hash.Issue.Domain))
 	}
 	if rule.ProtectionID() != "" {
 		// Both the route and its virtual host are marked.
@@ -121,14 +128,18 @@ func Rule(route model.Route, port PortTraits) Cost {
 	}
 	cost.add(ErrorPages(rule.ErrorPages), Response(rule.Response))
 
-	// Each variant is a whole route, and has another copy for upgrade requests if it needs one.
+	// Each variant is a whole route, and may have further copies for requests with a sticky cookie and for upgrade requests.
 	total := cost
 	variants := route.Variants()
 	for _, variant := range variants[1:] {
 		total.add(cost, Match(variant.Match))
 	}
+	routes := total
+	if rule.IssuesCookie() {
+		total.add(routes, Match(route.Match))
+	}
 	if rule.ForUpgrades() != nil {
-		total.add(total, Match(route.Match), fieldWeight.Times(3*len(variants)), sizeLimit(rule).Times(-len(variants)))
+		total.add(routes, Match(route.Match), fieldWeight.Times(3*len(variants)), sizeLimit(rule).Times(-len(variants)))
 	}
 	return total
 }
@@ -320,6 +331,9 @@ func backend(backend *model.Backend) Cost {
 	if tuning.Balancing == model.ConsistentHash {
 		cost.add(hashRingWeight)
 	}
+	if tuning.IdleTimeout != nil {
+		cost.add(backendOptionWeight)
+	}
 	if tuning.HealthCheck != nil || tuning.Outliers != nil {
 		cost.add(healthWeight)
 	}
@@ -332,7 +346,9 @@ func origination(tls *model.Origination) Cost {
 	}
 	cost := tlsContextWeight
 	cost.add(text(tls.ServerName, tls.CA), list(fieldWeight, tls.DNSNames), list(fieldWeight, tls.URIs))
-	if tls.CA == "" {
+	if len(tls.Pins) > 0 || tls.SkipVerify {
+		cost.add(backendOptionWeight, list(listEntryWeight, tls.Pins))
+	} else if tls.CA == "" {
 		cost.add(systemRootsWeight)
 	}
 	if tls.Client != nil {

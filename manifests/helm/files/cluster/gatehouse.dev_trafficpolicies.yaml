@@ -246,6 +246,40 @@ spec:
                 required:
                 - secretRef
                 type: object
+              backendTLS:
+                description: |-
+                  BackendTLS makes the proxies use TLS towards backends that have self-signed certificates.
+                  It does not apply to a Service port that has a BackendTLSPolicy, or to TLS that is passed through.
+                properties:
+                  hostname:
+                    description: Hostname is the server name (SNI) that the proxies
+                      send. It defaults to the Service's DNS name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  insecureSkipVerify:
+                    description: |-
+                      InsecureSkipVerify accepts any certificate, so anyone who can intercept the connection can read and change the traffic.
+                      The policy then has the condition gatehouse.dev/InsecureBackendTLS.
+                    type: boolean
+                  pinnedCertificates:
+                    description: |-
+                      PinnedCertificates are the SHA-256 fingerprints of the certificates that a backend may present, in hexadecimal.
+                      The names and dates of such a certificate are not checked.
+                    items:
+                      maxLength: 95
+                      pattern: ^([0-9A-Fa-f]{2}:?){31}[0-9A-Fa-f]{2}$
+                      type: string
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-validations:
+                - message: 'give either pinnedCertificates or insecureSkipVerify:
+                    true'
+                  rule: has(self.pinnedCertificates) != (has(self.insecureSkipVerify)
+                    && self.insecureSkipVerify)
               basicAuth:
                 description: BasicAuth requires a user name and password that are
                   stored in a Secret. A request without them gets 401.
@@ -961,23 +995,99 @@ spec:
                     - message: may not be Host, Content-Length or Transfer-Encoding
                       rule: '!(self.lowerAscii() in [''host'', ''content-length'',
                         ''transfer-encoding''])'
+                  slowStart:
+                    description: SlowStart gives a new endpoint a small share of the
+                      traffic at first.
+                    properties:
+                      window:
+                        description: Window is the time over which a new endpoint's
+                          weight grows from a tenth to that of the others.
+                        maxLength: 14
+                        pattern: ^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$
+                        type: string
+                    required:
+                    - window
+                    type: object
+                  stickyCookie:
+                    description: |-
+                      StickyCookie makes the proxies give each client a cookie, which keeps it on one endpoint.
+                      The connections of a TLSRoute or a TCPRoute have no cookies, so the client's address is hashed instead.
+                    properties:
+                      domain:
+                        description: Domain is the cookie's Domain attribute. Without
+                          it, the cookie belongs to the request's host name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      httpOnly:
+                        default: true
+                        description: HTTPOnly sets the cookie's HttpOnly attribute,
+                          which hides it from scripts.
+                        type: boolean
+                      lifetime:
+                        description: Lifetime is how long a client keeps the cookie,
+                          from when it was issued. Without it, the cookie lasts until
+                          the browser closes.
+                        maxLength: 14
+                        pattern: ^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be at least 1s
+                          rule: duration(self) >= duration('1s')
+                      name:
+                        default: gatehouse-sticky
+                        description: Name is the name of the cookie.
+                        maxLength: 128
+                        pattern: ^[-A-Za-z0-9_.]+$
+                        type: string
+                      path:
+                        default: /
+                        description: Path is the cookie's Path attribute.
+                        maxLength: 1024
+                        pattern: ^/[-A-Za-z0-9/._~]*$
+                        type: string
+                      sameSite:
+                        default: Lax
+                        description: SameSite is the cookie's SameSite attribute.
+                        enum:
+                        - Lax
+                        - Strict
+                        - None
+                        type: string
+                      secure:
+                        description: Secure sets the cookie's Secure attribute. It
+                          defaults to true on HTTPS listeners, and to false on HTTP
+                          listeners.
+                        type: boolean
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'sameSite None needs secure: true, or browsers ignore
+                        the cookie'
+                      rule: self.sameSite != 'None' || has(self.secure) && self.secure
                   type:
-                    description: Type is the load balancing algorithm. ConsistentHash
-                      hashes the header or the cookie, or the client's address if
-                      neither is set.
+                    description: |-
+                      Type is the load balancing algorithm. ConsistentHash hashes the header or the cookie, or the client's address if neither is set.
+                      It defaults to ConsistentHash with stickyCookie, and to LeastRequest otherwise.
                     enum:
                     - LeastRequest
                     - RoundRobin
                     - ConsistentHash
                     type: string
-                required:
-                - type
                 type: object
                 x-kubernetes-validations:
                 - message: header and cookie need type ConsistentHash
                   rule: self.type == 'ConsistentHash' || !(has(self.header) || has(self.cookie))
                 - message: give header or cookie, not both
                   rule: '!(has(self.header) && has(self.cookie))'
+                - message: stickyCookie needs type ConsistentHash, or no type
+                  rule: '!has(self.stickyCookie) || !has(self.type) || self.type ==
+                    ''ConsistentHash'''
+                - message: stickyCookie may not be set together with header or cookie
+                  rule: '!has(self.stickyCookie) || !(has(self.header) || has(self.cookie))'
+                - message: slowStart may not be set together with stickyCookie or
+                    type ConsistentHash
+                  rule: '!has(self.slowStart) || !(has(self.stickyCookie) || has(self.type)
+                    && self.type == ''ConsistentHash'')'
               maxRequestBytes:
                 description: |-
                   MaxRequestBytes is the largest request body allowed. A request with a larger body gets 413.
@@ -1163,6 +1273,7 @@ spec:
                 - replacement
                 type: object
               targetRefs:
+                default: []
                 description: TargetRefs are the objects that the policy applies to.
                   They must be in the policy's namespace.
                 items:
@@ -1201,9 +1312,124 @@ spec:
                   - name
                   type: object
                 maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
+              targetSelectors:
+                description: TargetSelectors select further targets in the policy's
+                  namespace by their labels.
+                items:
+                  description: TargetSelector selects the objects of one kind that
+                    meet all of its conditions. Without conditions it selects them
+                    all.
+                  properties:
+                    group:
+                      default: gateway.networking.k8s.io
+                      description: Group is the API group of the targets.
+                      enum:
+                      - gateway.networking.k8s.io
+                      type: string
+                    kind:
+                      description: Kind is the kind of the targets.
+                      enum:
+                      - Gateway
+                      - HTTPRoute
+                      - GRPCRoute
+                      - TLSRoute
+                      - TCPRoute
+                      - UDPRoute
+                      type: string
+                    matchExpressions:
+                      description: MatchExpressions are further conditions on a target's
+                        labels.
+                      items:
+                        description: LabelRequirement is a condition on one label,
+                          as in Kubernetes' label selectors.
+                        properties:
+                          key:
+                            description: Key is the label's key.
+                            maxLength: 317
+                            pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                            type: string
+                          operator:
+                            description: Operator relates the label to the values.
+                              NotIn also holds for an object without the label.
+                            enum:
+                            - In
+                            - NotIn
+                            - Exists
+                            - DoesNotExist
+                            type: string
+                          values:
+                            description: Values are the values for In and NotIn.
+                            items:
+                              description: LabelValue is the value of a Kubernetes
+                                label.
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                              type: string
+                            maxItems: 64
+                            minItems: 1
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        required:
+                        - key
+                        - operator
+                        type: object
+                        x-kubernetes-validations:
+                        - message: values are needed if operator is In or NotIn, and
+                            are not allowed otherwise
+                          rule: has(self.values) == (self.operator in ['In', 'NotIn'])
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    matchLabels:
+                      additionalProperties:
+                        description: LabelValue is the value of a Kubernetes label.
+                        maxLength: 63
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                        type: string
+                      description: MatchLabels are labels that a target must have.
+                      maxProperties: 16
+                      type: object
+                  required:
+                  - kind
+                  type: object
+                maxItems: 8
                 minItems: 1
                 type: array
                 x-kubernetes-list-type: atomic
+              timeouts:
+                description: Timeouts limit how long the proxies wait for a connection
+                  to a backend, and how long traffic may be idle.
+                properties:
+                  connect:
+                    description: Connect limits each attempt to connect to an endpoint,
+                      including the TLS handshake. It defaults to 5s.
+                    maxLength: 14
+                    pattern: ^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$
+                    type: string
+                  idleBackendConnection:
+                    description: |-
+                      IdleBackendConnection closes an HTTP connection to a backend that has had no request for this long. 0s means never.
+                      It defaults to 1h.
+                    maxLength: 14
+                    pattern: ^(0s|([1-9][0-9]{0,4}(h|m|s|ms)){1,2})$
+                    type: string
+                  idleRequest:
+                    description: |-
+                      IdleRequest ends an HTTP request, a gRPC stream or a WebSocket on which no bytes pass for this long. 0s means never.
+                      It defaults to 5m, or to 0s for a rule that has its own timeouts.
+                    maxLength: 14
+                    pattern: ^(0s|([1-9][0-9]{0,4}(h|m|s|ms)){1,2})$
+                    type: string
+                  idleTCPConnection:
+                    description: |-
+                      IdleTCPConnection closes a connection of a TCPRoute or a TLSRoute on which no bytes pass for this long. 0s means never.
+                      It defaults to 1h.
+                    maxLength: 14
+                    pattern: ^(0s|([1-9][0-9]{0,4}(h|m|s|ms)){1,2})$
+                    type: string
+                type: object
               tls:
                 description: TLS sets the versions, cipher suites and ALPN protocols
                   of listeners that terminate TLS.
@@ -1320,8 +1546,6 @@ spec:
                 required:
                 - backendRef
                 type: object
-            required:
-            - targetRefs
             type: object
             x-kubernetes-validations:
             - message: clientAddress and tracing need targetRefs of kind Gateway
@@ -1354,6 +1578,23 @@ spec:
             - message: errorPages needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute
               rule: '!has(self.errorPages) || self.targetRefs.all(t, t.kind in [''Gateway'',
                 ''HTTPRoute'', ''GRPCRoute''])'
+            - message: give targetRefs, targetSelectors or both
+              rule: size(self.targetRefs) > 0 || has(self.targetSelectors)
+            - message: clientAddress, tracing, exclusiveHostnames, http, tls, headers
+                and accessLog need targetSelectors of kind Gateway
+              rule: '!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind
+                == ''Gateway'') || !(has(self.clientAddress) || has(self.tracing)
+                || has(self.exclusiveHostnames) || has(self.http) || has(self.tls)
+                || has(self.headers) || has(self.accessLog))'
+            - message: jwt, apiKey, basicAuth, externalAuth, rateLimits, retry, maxRequestBytes,
+                compression, rewrite, directResponse and errorPages need targetSelectors
+                of kind Gateway, HTTPRoute or GRPCRoute
+              rule: '!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind
+                in [''Gateway'', ''HTTPRoute'', ''GRPCRoute'']) || !(has(self.jwt)
+                || has(self.apiKey) || has(self.basicAuth) || has(self.externalAuth)
+                || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes)
+                || has(self.compression) || has(self.rewrite) || has(self.directResponse)
+                || has(self.errorPages))'
           status:
             description: Status reports whether the policy is in effect.
             properties:
@@ -1386,7 +1627,8 @@ spec:
                       - namespace
                       type: object
                     conditions:
-                      description: Conditions are Accepted, ResolvedRefs and gatehouse.dev/Overridden.
+                      description: Conditions are Accepted, ResolvedRefs, gatehouse.dev/Overridden
+                        and gatehouse.dev/InsecureBackendTLS.
                       items:
                         description: Condition contains details for one aspect of
                           the current state of this API Resource.

@@ -76,6 +76,8 @@ const (
 const (
 	// ConditionOverridden is set on a policy if another policy takes precedence for one of its sections.
 	ConditionOverridden = "gatehouse.dev/Overridden"
+	// ConditionInsecureBackendTLS is set on a policy that turns off the verification of backends' certificates.
+	ConditionInsecureBackendTLS = "gatehouse.dev/InsecureBackendTLS"
 	// ConditionClosed is set on a route that fails its requests because its access policy cannot be enforced.
 	ConditionClosed = "gatehouse.dev/Closed"
 )
@@ -94,6 +96,8 @@ const (
 	ReasonPolicyInvalid   = "PolicyInvalid"
 	ReasonSecretNotFound  = "SecretNotFound"
 	ReasonNoReadyEndpoint = "NoReadyEndpoint"
+	// ReasonVerificationSkipped is the reason of ConditionInsecureBackendTLS.
+	ReasonVerificationSkipped = "VerificationSkipped"
 )
 
 // Condition types of a route whose host name another namespace uses too. Each is present only while it is True.

@@ -41,12 +41,23 @@ type TrafficPolicy struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.rewrite) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="rewrite needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
 // +kubebuilder:validation:XValidation:rule="!has(self.directResponse) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="directResponse needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
 // +kubebuilder:validation:XValidation:rule="!has(self.errorPages) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="errorPages needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
+// +kubebuilder:validation:XValidation:rule="size(self.targetRefs) > 0 || has(self.targetSelectors)",message="give targetRefs, targetSelectors or both"
+// +kubebuilder:validation:XValidation:rule="!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind == 'Gateway') || !(has(self.clientAddress) || has(self.tracing) || has(self.exclusiveHostnames) || has(self.http) || has(self.tls) || has(self.headers) || has(self.accessLog))",message="clientAddress, tracing, exclusiveHostnames, http, tls, headers and accessLog need targetSelectors of kind Gateway"
+// +kubebuilder:validation:XValidation:rule="!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute']) || !(has(self.jwt) || has(self.apiKey) || has(self.basicAuth) || has(self.externalAuth) || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes) || has(self.compression) || has(self.rewrite) || has(self.directResponse) || has(self.errorPages))",message="jwt, apiKey, basicAuth, externalAuth, rateLimits, retry, maxRequestBytes, compression, rewrite, directResponse and errorPages need targetSelectors of kind Gateway, HTTPRoute or GRPCRoute"
 type TrafficPolicySpec struct {
 	// TargetRefs are the objects that the policy applies to. They must be in the policy's namespace.
-	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:default={}
 	// +listType=atomic
-	TargetRefs []TargetReference `json:"targetRefs"`
+	// +optional
+	TargetRefs []TargetReference `json:"targetRefs,omitempty"`
+
+	// TargetSelectors select further targets in the policy's namespace by their labels.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=atomic
+	// +optional
+	TargetSelectors []TargetSelector `json:"targetSelectors,omitempty"`
 
 	// RateLimits limit the request rate. A request must pass all of them, or it gets 429.
 	// Each proxy counts separately, and the routes that one target covers share a count.
@@ -103,6 +114,15 @@ type TrafficPolicySpec struct {
 	// LoadBalancer configures how an endpoint is selected for a request.
 	// +optional
 	LoadBalancer *LoadBalancer `json:"loadBalancer,omitempty"`
+
+	// Timeouts limit how long the proxies wait for a connection to a backend, and how long traffic may be idle.
+	// +optional
+	Timeouts *Timeouts `json:"timeouts,omitempty"`
+
+	// BackendTLS makes the proxies use TLS towards backends that have self-signed certificates.
+	// It does not apply to a Service port that has a BackendTLSPolicy, or to TLS that is passed through.
+	// +optional
+	BackendTLS *BackendTLS `json:"backendTLS,omitempty"`
 
 	// MaxRequestBytes is the largest request body allowed. A request with a larger body gets 413.
 	// For gRPC it limits each message, and it does not limit a WebSocket.
@@ -232,7 +252,7 @@ type AncestorStatus struct {
 	// ControllerName is the controller name of the operator that wrote this entry.
 	ControllerName string `json:"controllerName"`
 
-	// Conditions are Accepted, ResolvedRefs and gatehouse.dev/Overridden.
+	// Conditions are Accepted, ResolvedRefs, gatehouse.dev/Overridden and gatehouse.dev/InsecureBackendTLS.
 	// +kubebuilder:validation:MaxItems=8
 	// +kubebuilder:validation:XValidation:rule="self.all(c, c.lastTransitionTime >= timestamp('0001-01-01T00:00:00Z'))",message="lastTransitionTime must be an RFC 3339 time"
 	// +listType=map

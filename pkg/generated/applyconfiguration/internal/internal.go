@@ -140,6 +140,21 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: string
       default: ""
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.BackendTLS
+  map:
+    fields:
+    - name: hostname
+      type:
+        scalar: string
+    - name: insecureSkipVerify
+      type:
+        scalar: boolean
+    - name: pinnedCertificates
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.BasicAuth
   map:
     fields:
@@ -534,6 +549,23 @@ var schemaYAML = typed.YAMLObject(`types:
           elementType:
             namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.RequiredClaim
           elementRelationship: atomic
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.LabelRequirement
+  map:
+    fields:
+    - name: key
+      type:
+        scalar: string
+      default: ""
+    - name: operator
+      type:
+        scalar: string
+      default: ""
+    - name: values
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ListenerTLS
   map:
     fields:
@@ -567,10 +599,15 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: header
       type:
         scalar: string
+    - name: slowStart
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.SlowStart
+    - name: stickyCookie
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.StickyCookie
     - name: type
       type:
         scalar: string
-      default: ""
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.OutlierDetection
   map:
     fields:
@@ -823,6 +860,37 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: type
       type:
         scalar: string
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.SlowStart
+  map:
+    fields:
+    - name: window
+      type:
+        scalar: string
+      default: ""
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.StickyCookie
+  map:
+    fields:
+    - name: domain
+      type:
+        scalar: string
+    - name: httpOnly
+      type:
+        scalar: boolean
+    - name: lifetime
+      type:
+        scalar: string
+    - name: name
+      type:
+        scalar: string
+    - name: path
+      type:
+        scalar: string
+    - name: sameSite
+      type:
+        scalar: string
+    - name: secure
+      type:
+        scalar: boolean
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.TargetReference
   map:
     fields:
@@ -838,6 +906,42 @@ var schemaYAML = typed.YAMLObject(`types:
         scalar: string
       default: ""
     - name: sectionName
+      type:
+        scalar: string
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.TargetSelector
+  map:
+    fields:
+    - name: group
+      type:
+        scalar: string
+    - name: kind
+      type:
+        scalar: string
+      default: ""
+    - name: matchExpressions
+      type:
+        list:
+          elementType:
+            namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.LabelRequirement
+          elementRelationship: atomic
+    - name: matchLabels
+      type:
+        map:
+          elementType:
+            scalar: string
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Timeouts
+  map:
+    fields:
+    - name: connect
+      type:
+        scalar: string
+    - name: idleBackendConnection
+      type:
+        scalar: string
+    - name: idleRequest
+      type:
+        scalar: string
+    - name: idleTCPConnection
       type:
         scalar: string
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Tracing
@@ -883,6 +987,9 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: apiKey
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.APIKey
+    - name: backendTLS
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.BackendTLS
     - name: basicAuth
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.BasicAuth
@@ -949,6 +1056,15 @@ var schemaYAML = typed.YAMLObject(`types:
           elementType:
             namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.TargetReference
           elementRelationship: atomic
+    - name: targetSelectors
+      type:
+        list:
+          elementType:
+            namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.TargetSelector
+          elementRelationship: atomic
+    - name: timeouts
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Timeouts
     - name: tls
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ListenerTLS

@@ -15,7 +15,7 @@ type AncestorStatusApplyConfiguration struct {
 	AncestorRef *AncestorReferenceApplyConfiguration `json:"ancestorRef,omitempty"`
 	// ControllerName is the controller name of the operator that wrote this entry.
 	ControllerName *string `json:"controllerName,omitempty"`
-	// Conditions are Accepted, ResolvedRefs and gatehouse.dev/Overridden.
+	// Conditions are Accepted, ResolvedRefs, gatehouse.dev/Overridden and gatehouse.dev/InsecureBackendTLS.
 	Conditions []v1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 }
 

@@ -12,11 +12,17 @@ import (
 // LoadBalancer configures how an endpoint is selected for a request.
 type LoadBalancerApplyConfiguration struct {
 	// Type is the load balancing algorithm. ConsistentHash hashes the header or the cookie, or the client's address if neither is set.
+	// It defaults to ConsistentHash with stickyCookie, and to LeastRequest otherwise.
 	Type *string `json:"type,omitempty"`
 	// Header is the request header that ConsistentHash hashes.
 	Header *gatehousev1alpha1.HeaderName `json:"header,omitempty"`
 	// Cookie is the name of the cookie that ConsistentHash hashes.
 	Cookie *string `json:"cookie,omitempty"`
+	// StickyCookie makes the proxies give each client a cookie, which keeps it on one endpoint.
+	// The connections of a TLSRoute or a TCPRoute have no cookies, so the client's address is hashed instead.
+	StickyCookie *StickyCookieApplyConfiguration `json:"stickyCookie,omitempty"`
+	// SlowStart gives a new endpoint a small share of the traffic at first.
+	SlowStart *SlowStartApplyConfiguration `json:"slowStart,omitempty"`
 }
 
 // LoadBalancerApplyConfiguration constructs a declarative configuration of the LoadBalancer type for use with
@@ -46,5 +52,21 @@ func (b *LoadBalancerApplyConfiguration) WithHeader(value gatehousev1alpha1.Head
 // If called multiple times, the Cookie field is set to the value of the last call.
 func (b *LoadBalancerApplyConfiguration) WithCookie(value string) *LoadBalancerApplyConfiguration {
 	b.Cookie = &value
+	return b
+}
+
+// WithStickyCookie sets the StickyCookie field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the StickyCookie field is set to the value of the last call.
+func (b *LoadBalancerApplyConfiguration) WithStickyCookie(value *StickyCookieApplyConfiguration) *LoadBalancerApplyConfiguration {
+	b.StickyCookie = value
+	return b
+}
+
+// WithSlowStart sets the SlowStart field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the SlowStart field is set to the value of the last call.
+func (b *LoadBalancerApplyConfiguration) WithSlowStart(value *SlowStartApplyConfiguration) *LoadBalancerApplyConfiguration {
+	b.SlowStart = value
 	return b
 }

@@ -11,6 +11,8 @@ package v1alpha1
 type TrafficPolicySpecApplyConfiguration struct {
 	// TargetRefs are the objects that the policy applies to. They must be in the policy's namespace.
 	TargetRefs []TargetReferenceApplyConfiguration `json:"targetRefs,omitempty"`
+	// TargetSelectors select further targets in the policy's namespace by their labels.
+	TargetSelectors []TargetSelectorApplyConfiguration `json:"targetSelectors,omitempty"`
 	// RateLimits limit the request rate. A request must pass all of them, or it gets 429.
 	// Each proxy counts separately, and the routes that one target covers share a count.
 	RateLimits []RateLimitApplyConfiguration `json:"rateLimits,omitempty"`
@@ -40,6 +42,11 @@ type TrafficPolicySpecApplyConfiguration struct {
 	HealthCheck *HealthCheckApplyConfiguration `json:"healthCheck,omitempty"`
 	// LoadBalancer configures how an endpoint is selected for a request.
 	LoadBalancer *LoadBalancerApplyConfiguration `json:"loadBalancer,omitempty"`
+	// Timeouts limit how long the proxies wait for a connection to a backend, and how long traffic may be idle.
+	Timeouts *TimeoutsApplyConfiguration `json:"timeouts,omitempty"`
+	// BackendTLS makes the proxies use TLS towards backends that have self-signed certificates.
+	// It does not apply to a Service port that has a BackendTLSPolicy, or to TLS that is passed through.
+	BackendTLS *BackendTLSApplyConfiguration `json:"backendTLS,omitempty"`
 	// MaxRequestBytes is the largest request body allowed. A request with a larger body gets 413.
 	// For gRPC it limits each message, and it does not limit a WebSocket.
 	MaxRequestBytes *int64 `json:"maxRequestBytes,omitempty"`
@@ -82,6 +89,19 @@ func (b *TrafficPolicySpecApplyConfiguration) WithTargetRefs(values ...*TargetRe
 			panic("nil value passed to WithTargetRefs")
 		}
 		b.TargetRefs = append(b.TargetRefs, *values[i])
+	}
+	return b
+}
+
+// WithTargetSelectors adds the given value to the TargetSelectors field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the TargetSelectors field.
+func (b *TrafficPolicySpecApplyConfiguration) WithTargetSelectors(values ...*TargetSelectorApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithTargetSelectors")
+		}
+		b.TargetSelectors = append(b.TargetSelectors, *values[i])
 	}
 	return b
 }
@@ -184,6 +204,22 @@ func (b *TrafficPolicySpecApplyConfiguration) WithHealthCheck(value *HealthCheck
 // If called multiple times, the LoadBalancer field is set to the value of the last call.
 func (b *TrafficPolicySpecApplyConfiguration) WithLoadBalancer(value *LoadBalancerApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
 	b.LoadBalancer = value
+	return b
+}
+
+// WithTimeouts sets the Timeouts field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Timeouts field is set to the value of the last call.
+func (b *TrafficPolicySpecApplyConfiguration) WithTimeouts(value *TimeoutsApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
+	b.Timeouts = value
+	return b
+}
+
+// WithBackendTLS sets the BackendTLS field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the BackendTLS field is set to the value of the last call.
+func (b *TrafficPolicySpecApplyConfiguration) WithBackendTLS(value *BackendTLSApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
+	b.BackendTLS = value
 	return b
 }
 
