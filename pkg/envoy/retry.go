@@ -26,7 +26,7 @@ var retryBufferLimit = wrapperspb.UInt64(256 << 10)
 // retryIdempotent makes the router also retry a request that a backend may have seen, if RFC 9110 calls its method idempotent.
 // A retry policy cannot have different conditions for different methods, but the router adds those in this header and removes it.
 var retryIdempotent = []*corev3.HeaderValueOption{{Header: &corev3.HeaderValue{
-	Key:   "x-envoy-retry-on",
+	Key: "x-envoy-retry-on",
 	// GET is compared first, which saves most requests the cost of the list.
 	Value: "%CEL(request.method == 'GET' || request.method in ['HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE'] ? 'reset' : '')%",
 }}}

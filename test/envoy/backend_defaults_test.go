@@ -100,7 +100,7 @@ func TestWebSocketToAnH2CPort(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	var echoed string
 	if websocket.Message.Send(conn, "ping") != nil || websocket.Message.Receive(conn, &echoed) != nil || echoed != "ping" {
 		t.Errorf("the WebSocket returned %q", echoed)
@@ -121,7 +121,7 @@ const (
 
 func (r *rig) healthClient() healthv1.HealthClient {
 	conn := must(grpc.NewClient(r.address(r.port), grpc.WithTransportCredentials(insecure.NewCredentials())))
-	r.t.Cleanup(func() { conn.Close() })
+	r.t.Cleanup(func() { _ = conn.Close() })
 	return healthv1.NewHealthClient(conn)
 }
 

@@ -54,7 +54,10 @@ func uploadRate(b *testing.B, address string) float64 {
 	const size = 8 << 20
 	url := "http://" + delayingRelay(b, address, 50*time.Millisecond) + "/b"
 	began := time.Now()
-	response := must(h2cClient(b, nil).Do(must(http.NewRequestWithContext(b.Context(), http.MethodPost, url, bytes.NewReader(make([]byte, size))))))
+	response, err := h2cClient(b, nil).Do(must(http.NewRequestWithContext(b.Context(), http.MethodPost, url, bytes.NewReader(make([]byte, size)))))
+	if err != nil {
+		b.Fatal(err)
+	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		b.Fatal(response.Status)
