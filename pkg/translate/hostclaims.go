@@ -2,6 +2,7 @@ package translate
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -194,11 +195,11 @@ func collectHostClaims(input *Input, parents []*parent) []hostClaim {
 }
 
 // evidenceOfRoute reads the route's status, which is all that an operator knows about earlier claims after it has started.
+// Only the entry for this parentRef counts, because another may be for a listener on which the route has other host names.
 func evidenceOfRoute(route *routeInput, ref gatewayv1.ParentReference) claimEvidence {
-	parent := Parent(route.ref.Namespace, ref)
 	evidence := noEvidence
 	for _, entry := range routeStatus(route.object).Parents {
-		if Parent(route.ref.Namespace, entry.ParentRef) == parent {
+		if reflect.DeepEqual(entry.ParentRef, ref) {
 			evidence = min(evidence, evidenceOf(entry.Conditions, route.object.GetGeneration()))
 		}
 	}

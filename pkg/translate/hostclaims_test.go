@@ -128,3 +128,22 @@ func TestALaterListenerCannotTakeOverAHostName(t *testing.T) {
 		}
 	}
 }
+
+func TestAcceptanceOnAnotherListenerIsNoClaim(t *testing.T) {
+	gateway := strings.Replace(sharedGateway, "port: 81,", `port: 81, hostname: "*.dev.example",`, 1)
+	const other = `{kind: HTTPRoute, metadata: {name: r, namespace: other, generation: 1}, spec: {hostnames: [a.shop.test, x.dev.example], rules: [{}],
+	  parentRefs: [{name: gw, namespace: ns, sectionName: http}, {name: gw, namespace: ns, sectionName: dev}]}}`
+	for _, host := range []string{`"*.shop.test"`, "a.shop.test"} {
+		owner := tenantRoute("owner", "http", host, 1)
+		result := newCluster(gateway, exclusive, owner).Translate(time.Now())
+		for step := range 3 {
+			// Each translation is that of a new operator, and the other route is the older one.
+			cluster := newCluster(gateway, exclusive, other, owner)
+			storeStatuses(cluster, result)
+			result = cluster.Translate(time.Now())
+			if got := servingNamespaces(result, "a.shop.test"); strings.Contains(got, "other") {
+				t.Errorf("%s, step %d: %q serve the host name", host, step, got)
+			}
+		}
+	}
+}
