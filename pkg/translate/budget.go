@@ -108,6 +108,8 @@ func (e *estimator) addItems(parents []*parent, sets []*gatewayv1.ListenerSet, r
 			hostNames += len(p.hosts)
 		}
 		items[i] = e.NewItem(r.ref.Namespace, hostNames)
+		// Age is no measure here, because a tenant can edit an old route, or give it a policy.
+		items[i].PaysForCopies = r.ref.Namespace != parents[0].gatewayNamespace && slices.ContainsFunc(r.hosts, isWildcard)
 		if items[i].Refusal == nil {
 			e.addRoute(items[i], r, placements)
 		}

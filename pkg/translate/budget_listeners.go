@@ -90,16 +90,12 @@ func (e *estimator) isTakenByGateway(l *listener, host string) bool {
 // notePortPolicies assumes that the policies apply to the port, because applyPortPolicies chooses among them only later.
 func (e *estimator) notePortPolicies(number gatewayv1.PortNumber, policies *effectivePolicies) {
 	var port model.Port
-	var server model.Server
 	for _, attachment := range policies {
 		if attachment != nil && attachment.compiled.applyToPort != nil {
 			attachment.compiled.applyToPort(&port)
 		}
-		if attachment != nil && attachment.compiled.applyToServer != nil {
-			attachment.compiled.applyToServer(&server)
-		}
 	}
-	e.traits[number] = e.traits[number].With(&port, &server)
+	e.traits[number] = e.traits[number].With(&port)
 	if port.Tracing != nil {
 		e.Required().UseDestinations([]model.Destination{{Backend: port.Tracing.Collector}})
 	}

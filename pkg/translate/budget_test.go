@@ -65,7 +65,7 @@ func costOfModel(ports []model.Port) (cost budget.Cost) {
 				cost = cost.Plus(budget.Host(nil))
 				for _, route := range host.Routes {
 					if _, found := known[route]; !found {
-						known[route] = budget.Match(route.Match).Plus(budget.Rule(route, budget.PortTraits{}.With(&port, &model.Server{})))
+						known[route] = budget.Match(route.Match).Plus(budget.Rule(route, budget.PortTraits{}.With(&port)))
 					}
 					cost = cost.Plus(known[route])
 				}
@@ -95,7 +95,10 @@ func TestBudgetRefusesTheNewestRoutesOfTheLargestNamespace(t *testing.T) {
 		"large regular expressions": {
 			[]routes{{Namespace: "b", Name: "regex", Count: 4, Hosts: 16, Rules: 16, Matches: 8, Match: largeRegex}, small}, "regex0000", "regex0003",
 		},
-		"many host names beside older routes without one": {[]routes{hostless, hosts, small}, "hosts0015", "hosts0062"},
+		"a tenant's older routes without host names, which it may have edited": {[]routes{hostless, hosts, small}, "any0002", "any0011"},
+		"many host names beside the Gateway owner's older routes without one": {
+			[]routes{{Namespace: "ns", Name: "any", Count: 12, Rules: 16}, hosts, small}, "hosts0015", "hosts0062",
+		},
 		"a small namespace after one that has filled the budget": {
 			[]routes{{Namespace: "b", Name: "full", Count: 30, Hosts: 16, Rules: 16, Matches: 8}, {Namespace: "c", Name: "small", Count: 10, Hosts: 16, Rules: 16}},
 			"full0022", "full0029",
@@ -131,7 +134,7 @@ func TestRefusedRouteIsServedUnderAHigherLimit(t *testing.T) {
 			t.Errorf("the message lacks %q: %s", part, message)
 		}
 	}
-	for _, limits := range []budget.Limits{{Proxy: 1024 * miB}, {}} {
+	for _, limits := range []budget.Limits{{Proxy: 2048 * miB}, {}} {
 		if result := translateWithin(cluster, limits, refused); len(refusedRoutes(result)) > 0 || len(rulesOf(result)) != 16 {
 			t.Errorf("the route is not served within %+v", limits)
 		}

@@ -7,9 +7,11 @@ import (
 	"crypto/rsa"
 	"flag"
 	"fmt"
+	mathrand "math/rand/v2"
 	"net/http"
 	"os"
 	"regexp"
+	"regexp/syntax"
 	"runtime"
 	"strconv"
 	"strings"
@@ -87,6 +89,9 @@ func calibrations(t *testing.T) []calibration {
 		{main: true, name: "regular expressions", objects: routes{
 			Name: "r", Count: 1, Hosts: 8, Rules: 16, Match: `{path: {type: RegularExpression, value: '/$ID/[a-z]{1,1000}[0-9]{1,1000}'}}`,
 		}.YAML()},
+		{main: true, name: "expressions with very many states", objects: routes{
+			Name: "r", Count: 1, Hosts: 1, Rules: 16, Match: `{path: {type: RegularExpression, value: '/$ID/[ab]*a[ab]{20}'}}`,
+		}.YAML()},
 		{main: true, name: "backends", objects: backends(400, "")},
 		{main: true, name: "certificates", objects: sets(200, tlsPort+"protocol: HTTPS, tls: {certificateRefs: [{name: c$N}]}")},
 		{main: true, name: "policies", objects: withPolicy(3, oneRange+", "+jwt+"}, rateLimits: [{requests: 5, per: Hour}]")},
@@ -132,7 +137,7 @@ func calibrations(t *testing.T) []calibration {
 		{name: "direct responses", objects: withPolicy(2, "directResponse: {status: 503, body: "+strings.Repeat("a", 8000)+"}")},
 		{name: "error pages", objects: withPolicy(2, "errorPages: [{statuses: [404], body: "+strings.Repeat("a", 8000)+"}]")},
 		{name: "fetched error pages", objects: withPolicy(4, "errorPages: [{statuses: [502, 503], backendRef: {name: backend, port: 80}}]")},
-		{name: "underscores", objects: withPolicy(4, jwt+", claimHeaders: [{claim: a, header: X-Auth-User}]}") + onGateway("http: {underscoreHeaders: Allow}")},
+		{name: "identity headers", objects: withPolicy(4, jwt+", claimHeaders: [{claim: a, header: X-Auth-User}]}")},
 		{name: "trusted ranges", objects: httpsSets + onGateway("clientAddress: {trustedRanges: ["+strings.Join(ranges[:20], ",")+"]}")},
 		{name: "address rules behind ranges", objects: withPolicy(2, oneRange) + onGateway("clientAddress: {trustedRanges: [10.0.0.0/8]}")},
 		{name: "consistent hashing", objects: backends(300, "loadBalancer: {type: ConsistentHash}")},
@@ -233,6 +238,8 @@ func measureMemory(t *testing.T, documents string, fixtures ...metav1.Object) me
 		snapshots = append(snapshots, must(xds.NewSnapshot(must(cache.Build(instance)))))
 		r.publish(snapshots[i])
 	}
+	r.fillRegexCaches(result.Ports[0])
+	r.publish(snapshots[0])
 	// Envoy logs a warning for each copy of each API key, and the rig keeps its log on the heap.
 	r.log.mu.Lock()
 	r.log.text.Reset()
@@ -246,6 +253,38 @@ func measureMemory(t *testing.T, documents string, fixtures ...metav1.Object) me
 	t.Logf("proxy: %d KiB, estimated at %.2f times that; operator: %d KiB, estimated at %.2f times that",
 		m.proxy>>10, float64(m.estimate.Proxy)/float64(m.proxy), m.operator>>10, float64(m.estimate.Operator)/float64(m.operator))
 	return m
+}
+
+// fillRegexCaches sends each copy of a path's expression a long request that keeps matching, as a hostile client would.
+func (r *rig) fillRegexCaches(port model.Port) {
+	random := mathrand.New(mathrand.NewPCG(1, 0))
+	var walk func(re *syntax.Regexp) string
+	walk = func(re *syntax.Regexp) (text string) {
+		repeats := map[syntax.Op]int{syntax.OpStar: 30_000, syntax.OpPlus: 10, syntax.OpRepeat: re.Max}[re.Op]
+		switch re.Op {
+		case syntax.OpLiteral:
+			return string(re.Rune)
+		case syntax.OpAnyCharNotNL:
+			return "a"
+		case syntax.OpCharClass:
+			// This is one of the first two characters of the last range.
+			return string(min(re.Rune[len(re.Rune)-2]+random.Int32N(2), re.Rune[len(re.Rune)-1]))
+		}
+		var parts []string
+		for range max(repeats, 1) {
+			for _, sub := range re.Sub {
+				parts = append(parts, walk(sub))
+			}
+		}
+		return strings.Join(parts, "")
+	}
+	for _, host := range port.Servers[0].Hosts {
+		for _, route := range host.Routes {
+			if path := route.Match.Path; path.Kind == model.Regex {
+				r.exchange("GET " + walk(must(syntax.Parse(path.Value, syntax.Perl))) + "! HTTP/1.1\r\nHost: " + host.Names[0] + "\r\n\r\n")
+			}
+		}
+	}
 }
 
 func TestBudgetCalibration(t *testing.T) {

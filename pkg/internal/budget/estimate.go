@@ -128,8 +128,7 @@ func (e *Estimate) fit(budget Cost) (refused []*Item) {
 // refusalOrder sorts admitted items by what their namespace is charged for them and for its older items, largest first.
 //
 // Some costs arise only from two items together, as when one's routes are copied into the other's virtual hosts. The newer
-// item is charged two thirds of those, so it cannot push out what was served before it. The older one is charged a third,
-// so it cannot make every later host name unaffordable.
+// item pays for those, so that it cannot push out what was served before it. An item with PaysForCopies counts as the newer one.
 func refusalOrder(admitted []*Item, byProxy bool) []*Item {
 	bytesOf := func(cost Cost) int64 {
 		if byProxy {
@@ -137,23 +136,29 @@ func refusalOrder(admitted []*Item, byProxy bool) []*Item {
 		}
 		return cost.Operator
 	}
+	for _, item := range admitted {
+		item.withdraw()
+	}
+	costs := make(map[*Item]int64, len(admitted))
+	for _, last := range []bool{false, true} {
+		for _, item := range admitted {
+			if item.PaysForCopies == last {
+				costs[item] = bytesOf(item.admit())
+			}
+		}
+	}
 	type chargedItem struct {
-		item   *Item
-		index  int
-		thirds int64
+		item  *Item
+		index int
+		bytes int64
 	}
 	charged := make([]chargedItem, len(admitted))
-	for i, item := range admitted {
-		besideNewer := item.withdraw()
-		charged[i] = chargedItem{item: item, index: i, thirds: bytesOf(besideNewer)}
-	}
 	byNamespace := map[string]int64{}
 	for i, item := range admitted {
-		besideOlder := item.admit()
-		byNamespace[item.namespace] += charged[i].thirds + 2*bytesOf(besideOlder)
-		charged[i].thirds = byNamespace[item.namespace]
+		byNamespace[item.namespace] += costs[item]
+		charged[i] = chargedItem{item: item, index: i, bytes: byNamespace[item.namespace]}
 	}
-	slices.SortFunc(charged, func(a, b chargedItem) int { return cmp.Or(cmp.Compare(b.thirds, a.thirds), b.index-a.index) })
+	slices.SortFunc(charged, func(a, b chargedItem) int { return cmp.Or(cmp.Compare(b.bytes, a.bytes), b.index-a.index) })
 	order := make([]*Item, len(charged))
 	for i, c := range charged {
 		order[i] = c.item

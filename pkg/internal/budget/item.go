@@ -7,6 +7,8 @@ import "gatehouse.dev/gatehouse/pkg/model"
 type Item struct {
 	// Refusal is set by Estimate.Select. It is nil if the item is admitted.
 	Refusal *Refusal
+	// PaysForCopies charges the item for the copies of its routes in all virtual hosts, even those of newer items.
+	PaysForCopies bool
 
 	estimate  *Estimate
 	namespace string

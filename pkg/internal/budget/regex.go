@@ -23,6 +23,7 @@ func regex(pattern string) Cost {
 	var classes byteClasses
 	size := measure(parsed, &classes)
 	cost.Proxy += regexBytes + size.instructions*instructionBytes + size.states*(classes.count()+1)*transitionBytes
+	cost.Proxy += cacheBytes(parsed, size, &classes)
 	return cost
 }
 

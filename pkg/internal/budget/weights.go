@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"strings"
 
-	"gatehouse.dev/gatehouse/pkg/internal/spelling"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -34,6 +33,7 @@ var (
 	smallScriptWeight = Cost{Proxy: 8000, Operator: 7000}
 	// stickyCookieWeight is the regular expressions and the header of a sticky cookie, in each variant of a route.
 	stickyCookieWeight = Cost{Proxy: 8500, Operator: 1000}
+	rewriteCheckWeight = Cost{Proxy: 24000, Operator: 12000}
 	// forwardedForWeight is the regular expression with which address rules check X-Forwarded-For.
 	forwardedForWeight = Cost{Proxy: 72 * kiB, Operator: 18000}
 	hostWeight         = Cost{Proxy: 13600, Operator: 4000}
@@ -103,7 +103,9 @@ func Rule(route model.Route, port PortTraits) Cost {
 	for _, mirror := range rule.Mirrors {
 		cost.add(destinationWeight, backendName(mirror.Backend))
 	}
-	cost.add(sizeLimit(rule))
+	if rule.MaxRequestBytes > 0 {
+		cost.add(filterWeight)
+	}
 	if rule.Redirect != nil {
 		cost.add(rewrite(rule.Redirect.Rewrite, route.Match), scriptWeight)
 	}
@@ -123,12 +125,12 @@ func Rule(route model.Route, port PortTraits) Cost {
 		// Both the route and its virtual host are marked.
 		cost.add(metadataWeight.Times(2))
 	}
-	if path := route.Match.Path; path.Kind != model.Regex && spelling.IsUnusual(path.Value) {
+	if route.Match.Path.HasParameters() {
 		cost.add(metadataWeight)
 	}
 	cost.add(ErrorPages(rule.ErrorPages), Response(rule.Response))
 
-	// Each variant is a whole route, and may have further copies for requests with a sticky cookie and for upgrade requests.
+	// Each variant is a whole route, and may have further copies for requests with a sticky cookie, gRPC streams and upgrades.
 	total := cost
 	variants := route.Variants()
 	for _, variant := range variants[1:] {
@@ -138,20 +140,13 @@ func Rule(route model.Route, port PortTraits) Cost {
 	if rule.IssuesCookie() {
 		total.add(routes, Match(route.Match))
 	}
+	if rule.ForGRPCStreams() != nil {
+		total.add(total, Match(route.Match), fieldWeight.Times(4).Plus(scriptWeight).Times(len(variants)))
+	}
 	if rule.ForUpgrades() != nil {
-		total.add(routes, Match(route.Match), fieldWeight.Times(3*len(variants)), sizeLimit(rule).Times(-len(variants)))
+		total.add(routes, Match(route.Match), fieldWeight.Times(3*len(variants)))
 	}
 	return total
-}
-
-func sizeLimit(rule *model.Rule) Cost {
-	switch {
-	case rule.MaxRequestBytes == 0:
-		return Cost{}
-	case rule.MayCarryGRPC():
-		return filterWeight.Plus(scriptWeight.Times(2))
-	}
-	return filterWeight
 }
 
 func grants(grants []model.Grant) (cost Cost) {
@@ -210,7 +205,8 @@ func rewrite(rewrite model.Rewrite, match *model.Match) Cost {
 	case rewrite.Prefix != nil:
 		cost.add(text(*rewrite.Prefix))
 	case rewrite.Regex != nil:
-		cost.add(fieldWeight, regex(rewrite.Regex.Pattern), text(rewrite.Regex.Substitution))
+		// The filters that check the result have their own copy.
+		cost.add(regex(rewrite.Regex.Pattern).Plus(text(rewrite.Regex.Substitution)).Times(2), rewriteCheckWeight)
 	}
 	return cost
 }
@@ -240,9 +236,7 @@ func AccessPolicy(policy *model.AccessPolicy, port PortTraits) (cost Cost) {
 	if policy.Addresses != nil && port.trustsHops {
 		cost.add(forwardedForWeight, addressWeight.Times(port.trustedRanges))
 	}
-	if headers := policy.IdentityHeaders(); port.allowsUnderscores && len(headers) > 0 {
-		cost.add(filterWeight, regex(spelling.Lookalikes(headers)))
-	}
+	cost.add(lookalikes(policy.IdentityHeaders()))
 	if key := policy.APIKey; key != nil {
 		cost.add(filterWeight, text(key.Header, key.ClientHeader))
 		for _, client := range key.Clients {

@@ -1,19 +1,21 @@
 package budget
 
-import "gatehouse.dev/gatehouse/pkg/model"
+import (
+	"gatehouse.dev/gatehouse/pkg/internal/spelling"
+	"gatehouse.dev/gatehouse/pkg/model"
+)
 
 // PortTraits are the settings of a port that make its routes and servers cost more. The zero value has none of them.
 type PortTraits struct {
-	trustsHops, allowsUnderscores bool
-	trustedRanges                 int
+	trustsHops    bool
+	trustedRanges int
 }
 
-// With returns the traits together with those of a port and one of its servers.
-func (t PortTraits) With(port *model.Port, server *model.Server) PortTraits {
+// With returns the traits together with those of a port.
+func (t PortTraits) With(port *model.Port) PortTraits {
 	return PortTraits{
-		trustsHops:        t.trustsHops || port.TrustsHops(),
-		allowsUnderscores: t.allowsUnderscores || server.HTTP.Underscores == model.AllowUnderscores,
-		trustedRanges:     max(t.trustedRanges, len(port.TrustedRanges)),
+		trustsHops:    t.trustsHops || port.TrustsHops(),
+		trustedRanges: max(t.trustedRanges, len(port.TrustedRanges)),
 	}
 }
 
@@ -32,7 +34,15 @@ func HostHeaders(changes *model.HeaderChanges) Cost {
 	if changes == nil {
 		return Cost{}
 	}
-	return headerChanges(*changes)
+	return headerChanges(*changes).Plus(lookalikes(changes.Request.ControlledNames()))
+}
+
+func lookalikes(headers []string) Cost {
+	pattern := spelling.Lookalikes(headers)
+	if pattern == "" {
+		return Cost{}
+	}
+	return filterWeight.Plus(regex(pattern))
 }
 
 // Response returns the cost of one copy of a response, which may be nil.
@@ -55,7 +65,7 @@ func ErrorPages(pages *model.ErrorPages) (cost Cost) {
 			scripts = 2
 		}
 	}
-	return cost.Plus(scriptWeight.Times(scripts))
+	return cost.Plus(scriptWeight.Times(scripts)).Plus(fieldWeight)
 }
 
 // UseBackendsOfPages adds the Envoy clusters that the pages are fetched from. pages may be nil.
