@@ -1,8 +1,6 @@
 package envoy
 
 import (
-	"gatehouse.dev/gatehouse/pkg/internal/spelling"
-	mutationrulesv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	apikeyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/api_key_auth/v3"
 	basicv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/basic_auth/v3"
@@ -39,7 +37,7 @@ func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on htt
 		}
 		add(addressFilter, &rbacfilterv3.RBAC{Rules: allowOnly(addressPrincipal(policy.Addresses))})
 	}
-	filters = append(filters, b.prepareHeaders(scope, policy, on.HTTP)...)
+	filters = append(filters, b.prepareHeaders(scope, policy)...)
 	if policy.APIKey != nil {
 		add("api_key", apiKeyAuth(policy.APIKey))
 	}
@@ -64,18 +62,11 @@ func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on htt
 
 // prepareHeaders returns the filters that run before authentication. They decide nothing, so Restrict must not count them.
 // Their names therefore end in the scope.
-func (b *builder) prepareHeaders(scope string, policy *model.AccessPolicy, settings model.HTTPSettings) (filters []*corev3.TypedExtensionConfig) {
+func (b *builder) prepareHeaders(scope string, policy *model.AccessPolicy) (filters []*corev3.TypedExtensionConfig) {
 	if policy.JWT != nil || policy.BasicAuth != nil {
 		filters = append(filters, b.luaFilter("auth_scheme_of_"+scope, authSchemeSource, nil))
 	}
-	if settings.Underscores != model.AllowUnderscores {
-		return filters
-	}
-	if pattern := spelling.Lookalikes(policy.IdentityHeaders()); pattern != "" {
-		mutations := &mutationv3.Mutations{RequestMutations: []*mutationrulesv3.HeaderMutation{removeMatching(pattern)}}
-		filters = append(filters, b.extension("lookalikes_of_"+scope, &mutationv3.HeaderMutation{Mutations: mutations}))
-	}
-	return filters
+	return append(filters, b.removeLookalikes("lookalikes_of_"+scope, policy.IdentityHeaders())...)
 }
 
 // credentialHeaders returns the headers that no backend may receive. The router removes them, and not the filter, because the

@@ -9,19 +9,13 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// sizeFilters returns the filters that enforce MaxRequestBytes. Envoy's own filter counts every byte of a stream, so for a
-// backend that can speak gRPC, two more make the limit apply to each message.
 func (b *builder) sizeFilters(rule *model.Rule) []*corev3.TypedExtensionConfig {
-	if rule.MaxRequestBytes == 0 {
-		return nil
+	switch {
+	case rule.MaxRequestBytes > 0:
+		return []*corev3.TypedExtensionConfig{b.extension("size", &sizev3.BodySizeLimit{MaxRequestBytes: wrapperspb.UInt64(rule.MaxRequestBytes)})}
+	case rule.MaxMessageBytes > 0:
+		context := luaContext{"limit": structpb.NewNumberValue(float64(rule.MaxMessageBytes))}
+		return []*corev3.TypedExtensionConfig{b.luaFilter("message_size", grpcSizeSource, context)}
 	}
-	size := b.extension("size", &sizev3.BodySizeLimit{MaxRequestBytes: wrapperspb.UInt64(rule.MaxRequestBytes)})
-	if !rule.MayCarryGRPC() {
-		return []*corev3.TypedExtensionConfig{size}
-	}
-	return []*corev3.TypedExtensionConfig{
-		b.luaFilter("hide_messages", grpcSizeSource, luaContext{"limit": structpb.NewNumberValue(float64(rule.MaxRequestBytes))}),
-		size,
-		b.luaFilter("restore_messages", grpcSizeSource, nil),
-	}
+	return nil
 }

@@ -3,8 +3,8 @@ package envoy
 import (
 	mutationrulesv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
 	earlyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/http/early_header_mutation/header_mutation/v3"
-	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 	"slices"
 
 	"gatehouse.dev/gatehouse/pkg/internal/spelling"
@@ -13,24 +13,17 @@ import (
 
 // earlyMutations returns the changes that Envoy makes to a client's headers before it finds the client's address and the route.
 func (b *builder) earlyMutations(on httpServer) []*corev3.TypedExtensionConfig {
-	mutations := removals(spelling.PathOverrideHeaders)
+	// One expression is cheaper than a list, for each entry of which Envoy would scan the headers.
+	mutations := []*mutationrulesv3.HeaderMutation{removeMatching(spelling.RemovedFromTrustedHop)}
 	switch {
 	case skipsTrustedEntries(on.port):
 		// In this mode Envoy trusts the headers that it would otherwise overwrite, but a load balancer passes on a client's own.
-		mutations = append(mutations, removeWithPrefix("x-envoy-"))
-		mutations = slices.Concat(mutations, removals([]string{"x-request-id"}), unwrapForwardedFor(1), unwrapForwardedFor(2))
+		mutations = append(mutations, removeMatching("x-envoy-.*|x-request-id"))
+		mutations = slices.Concat(mutations, unwrapForwardedFor(1), unwrapForwardedFor(2))
 	case on.port.TrustedHops > 0:
 		mutations = append(mutations, unwrapForwardedFor(on.port.TrustedHops)...)
 	default:
-		mutations = append(mutations, removals(spelling.ClientHeaders)...)
-		for _, prefix := range spelling.ClientHeaderPrefixes {
-			mutations = append(mutations, removeWithPrefix(prefix))
-		}
-		suffix := &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Suffix{Suffix: spelling.ClientHeaderSuffix}}
-		mutations = append(mutations, removeOnMatch(suffix))
-	}
-	if on.HTTP.Underscores == model.AllowUnderscores {
-		mutations = append(mutations, removeMatching(spelling.ProxyHeaderLookalikes))
+		mutations[0] = removeMatching(spelling.RemovedFromClient)
 	}
 	return []*corev3.TypedExtensionConfig{
 		b.extension("envoy.http.early_header_mutation.header_mutation", &earlyv3.HeaderMutation{Mutations: mutations}),
@@ -44,16 +37,19 @@ func removals(headers []string) (mutations []*mutationrulesv3.HeaderMutation) {
 	return mutations
 }
 
-func removeWithPrefix(prefix string) *mutationrulesv3.HeaderMutation {
-	return removeOnMatch(&matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: prefix}})
-}
-
 func removeMatching(pattern string) *mutationrulesv3.HeaderMutation {
-	return removeOnMatch(stringMatcher(model.Text{Kind: model.Regex, Value: pattern}))
+	return &mutationrulesv3.HeaderMutation{Action: &mutationrulesv3.HeaderMutation_RemoveOnMatch_{
+		RemoveOnMatch: &mutationrulesv3.HeaderMutation_RemoveOnMatch{KeyMatcher: stringMatcher(model.Text{Kind: model.Regex, Value: pattern})},
+	}}
 }
 
-func removeOnMatch(name *matcherv3.StringMatcher) *mutationrulesv3.HeaderMutation {
-	return &mutationrulesv3.HeaderMutation{Action: &mutationrulesv3.HeaderMutation_RemoveOnMatch_{
-		RemoveOnMatch: &mutationrulesv3.HeaderMutation_RemoveOnMatch{KeyMatcher: name},
-	}}
+// removeLookalikes returns a filter that removes the other spellings of the headers, if they have any. It does not depend on
+// whether the listener allows underscores, because a draining connection keeps the old setting and gets the new routes.
+func (b *builder) removeLookalikes(filterName string, headers []string) []*corev3.TypedExtensionConfig {
+	pattern := spelling.Lookalikes(headers)
+	if pattern == "" {
+		return nil
+	}
+	mutations := &mutationv3.Mutations{RequestMutations: []*mutationrulesv3.HeaderMutation{removeMatching(pattern)}}
+	return []*corev3.TypedExtensionConfig{b.extension(filterName, &mutationv3.HeaderMutation{Mutations: mutations})}
 }

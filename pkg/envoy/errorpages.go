@@ -2,6 +2,7 @@ package envoy
 
 import (
 	"fmt"
+	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
 	"slices"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
@@ -41,6 +42,15 @@ func (b *builder) errorPageFilters(pages *model.ErrorPages) []*corev3.TypedExten
 	filters := []*corev3.TypedExtensionConfig{b.luaFilter("error_page", errorPageSource, replace)}
 	if slices.ContainsFunc(pages.Pages, func(page model.ErrorPage) bool { return page.Backend != nil }) {
 		filters = append(filters, b.luaFilter("fetch_error_page", fetchErrorPageSource, fetch))
+	}
+	return filters
+}
+
+// ruleErrorPageFilters also replace the host's filter that fetches pages, if the rule has none to fetch.
+func (b *builder) ruleErrorPageFilters(pages *model.ErrorPages) []*corev3.TypedExtensionConfig {
+	filters := b.errorPageFilters(pages)
+	if len(filters) == 1 {
+		filters = append(filters, b.extension("fetch_error_page", &mutationv3.HeaderMutation{}))
 	}
 	return filters
 }

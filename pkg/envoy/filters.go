@@ -37,11 +37,12 @@ func (b *builder) httpFilters(routes string) []*hcmv3.HttpFilter {
 
 // filtersOfRule returns a rule's filter configuration, and the headers that the filters use and no backend may receive.
 func (b *builder) filtersOfRule(rule *model.Rule, on httpServer) (configs perFilter, internalHeaders []string) {
-	filters := append(b.errorPageFilters(rule.ErrorPages), b.accessFilters(routeScope, rule.Guards, on)...)
+	filters := append(b.ruleErrorPageFilters(rule.ErrorPages), b.accessFilters(routeScope, rule.Guards, on)...)
 	internalHeaders, copyFilter := countedHeaders(rule.Limits)
 	if copyFilter != nil {
 		filters = append(filters, b.extension("count", copyFilter))
 	}
+	filters = append(filters, b.rewriteCheckFilters(rule)...)
 	filters = append(filters, b.sizeFilters(rule)...)
 	filters = append(filters, b.redirectFilters(rule.Redirect, on.port)...)
 	filters = append(filters, b.compressionFilters(rule.Encodings)...)

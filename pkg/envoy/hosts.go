@@ -55,16 +55,16 @@ type hostLevel struct {
 }
 
 func (b *builder) hostLevel(settings hostSettings, on httpServer) hostLevel {
-	level := hostLevel{
-		filters:       b.chain(append(b.errorPageFilters(settings.pages), b.accessFilters(gatewayScope, settings.guards, on)...)),
-		removeRequest: credentialHeaders(settings.guards),
-	}
+	filters := append(b.errorPageFilters(settings.pages), b.accessFilters(gatewayScope, settings.guards, on)...)
+	level := hostLevel{removeRequest: credentialHeaders(settings.guards)}
 	if headers := settings.headers; headers != nil {
 		level.addRequest = headersToAdd(headers.Request)
 		level.addResponse = headersToAdd(headers.Response)
 		level.removeRequest = append(level.removeRequest, headers.Request.Remove...)
 		level.removeResponse = headers.Response.Remove
+		filters = append(filters, b.removeLookalikes("lookalikes_of_headers", headers.Request.ControlledNames())...)
 	}
+	level.filters = b.chain(filters)
 	return level
 }
 

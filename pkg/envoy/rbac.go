@@ -55,19 +55,21 @@ func remoteIPIn(ranges []netip.Prefix) *rbacv3.Principal {
 func claimsPrincipal(scope string, claims []model.RequiredClaim) *rbacv3.Principal {
 	var conditions []*rbacv3.Principal
 	for _, claim := range claims {
-		var path []*matcherv3.MetadataMatcher_PathSegment
-		for _, key := range append([]string{scope}, claim.Path...) {
-			path = append(path, &matcherv3.MetadataMatcher_PathSegment{Segment: &matcherv3.MetadataMatcher_PathSegment_Key{Key: key}})
-		}
 		var alternatives []*rbacv3.Principal
 		for _, value := range valueMatchers(claim.Values) {
-			alternatives = append(alternatives, &rbacv3.Principal{Identifier: &rbacv3.Principal_SourcedMetadata{SourcedMetadata: &rbacv3.SourcedMetadata{
-				MetadataMatcher: &matcherv3.MetadataMatcher{Filter: jwtFilter, Path: path, Value: value},
-			}}})
+			alternatives = append(alternatives, metadataPrincipal(jwtFilter, append([]string{scope}, claim.Path...), value))
 		}
 		conditions = append(conditions, oneOf(alternatives))
 	}
 	return allOf(conditions)
+}
+
+func metadataPrincipal(namespace string, keys []string, value *matcherv3.ValueMatcher) *rbacv3.Principal {
+	matcher := &matcherv3.MetadataMatcher{Filter: namespace, Value: value}
+	for _, key := range keys {
+		matcher.Path = append(matcher.Path, &matcherv3.MetadataMatcher_PathSegment{Segment: &matcherv3.MetadataMatcher_PathSegment_Key{Key: key}})
+	}
+	return &rbacv3.Principal{Identifier: &rbacv3.Principal_SourcedMetadata{SourcedMetadata: &rbacv3.SourcedMetadata{MetadataMatcher: matcher}}}
 }
 
 func valueMatchers(values []string) (matchers []*matcherv3.ValueMatcher) {

@@ -10,9 +10,6 @@ import (
 
 // rewritePath returns a prefix rewrite, a regular expression rewrite, or neither.
 func rewritePath(rewrite model.Rewrite, match *model.Match) (prefix string, regex *matcherv3.RegexMatchAndSubstitute) {
-	substitute := func(pattern, by string) *matcherv3.RegexMatchAndSubstitute {
-		return &matcherv3.RegexMatchAndSubstitute{Pattern: &matcherv3.RegexMatcher{Regex: pattern}, Substitution: by}
-	}
 	switch {
 	case rewrite.Path != "":
 		return "", substitute(`(?s)^.*`, rewrite.Path)
@@ -26,4 +23,8 @@ func rewritePath(rewrite model.Rewrite, match *model.Match) (prefix string, rege
 		return "", substitute("^"+regexp.QuoteMeta(match.Path.Value)+"/?", "/")
 	}
 	return *rewrite.Prefix, nil
+}
+
+func substitute(pattern, by string) *matcherv3.RegexMatchAndSubstitute {
+	return &matcherv3.RegexMatchAndSubstitute{Pattern: &matcherv3.RegexMatcher{Regex: pattern}, Substitution: by}
 }

@@ -24,7 +24,7 @@ const (
 	protectedField = "protected"
 	// protectionField is a hash of the rule's ProtectionID.
 	protectionField = "protection"
-	// literalField is the length of a route's path if that has an unusual spelling.
+	// literalField is the length of a route's path if that has parameters.
 	literalField = "literal"
 )
 
@@ -34,7 +34,7 @@ func spellingMetadata(route model.Route) *structpb.Struct {
 	if id := route.Rule.ProtectionID(); id != "" {
 		fields = protectionMetadata(id).GetFields()
 	}
-	if path := route.Match.Path; path.Kind != model.Regex && spelling.IsUnusual(path.Value) {
+	if path := route.Match.Path; path.HasParameters() {
 		fields[literalField] = structpb.NewNumberValue(float64(len(path.Value)))
 	}
 	if len(fields) == 0 {

@@ -202,6 +202,8 @@ func (e *explanation) explainRule(route model.Route, from *candidate) {
 		e.setOutcome(int(rule.Response.Status), "%d: a policy's directResponse answers the request", rule.Response.Status)
 	case rule.Redirect != nil:
 		e.setOutcome(rule.Redirect.Status, "%d: the rule redirects", rule.Redirect.Status)
+	case rule.Forwards() && rule.Rewrite.Regex != nil && parentSegment.MatchString(e.rewrittenPath(route)):
+		e.setOutcome(http.StatusForbidden, "403: the rewritten path %s has a dot segment", e.rewrittenPath(route))
 	case rule.Forwards():
 		e.Backends = backendsOf(rule.Destinations)
 		e.setOutcome(0, "Forwarded to %s", namesOf(e.Backends))

@@ -14,7 +14,9 @@ import (
 
 var (
 	repeatedSlashes       = regexp.MustCompile(`//+`)
-	proxyHeaderLookalikes = regexp.MustCompile("(?i)^(?:" + spelling.ProxyHeaderLookalikes + ")$")
+	removedFromClient     = regexp.MustCompile("(?i)^(?:" + spelling.RemovedFromClient + ")$")
+	removedFromTrustedHop = regexp.MustCompile("(?i)^(?:" + spelling.RemovedFromTrustedHop + ")$")
+	parentSegment         = regexp.MustCompile("^(?:" + spelling.ParentSegment + ")$")
 )
 
 // applyHTTPSettings does what Envoy does before it selects a route. It returns false if Envoy responds at that point.
@@ -25,7 +27,7 @@ func (e *explanation) applyHTTPSettings(settings model.HTTPSettings) bool {
 		case settings.Underscores == model.RejectUnderscores:
 			e.setOutcome(http.StatusBadRequest, "400: the header %s has an underscore. See http.underscoreHeaders", strings.ToLower(name))
 			return false
-		case settings.Underscores == model.DropUnderscores || proxyHeaderLookalikes.MatchString(name):
+		case settings.Underscores == model.DropUnderscores:
 			delete(e.header, name)
 		}
 	}
@@ -47,7 +49,11 @@ func (e *explanation) applyHTTPSettings(settings model.HTTPSettings) bool {
 // removeUntrustedHeaders does to the headers what Envoy does before it selects a route.
 // If the port trusts any load balancer, the request is taken to come from one.
 func (r *request) removeUntrustedHeaders(port model.Port) {
-	maps.DeleteFunc(r.header, func(name string, _ []string) bool { return spelling.IsRemoved(name, port.TrustsHops()) })
+	removed := removedFromClient
+	if port.TrustsHops() {
+		removed = removedFromTrustedHop
+	}
+	maps.DeleteFunc(r.header, func(name string, _ []string) bool { return removed.MatchString(name) })
 	scheme := "http"
 	if r.tls {
 		scheme = "https"

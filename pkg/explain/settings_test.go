@@ -41,6 +41,7 @@ spec:
 		{"http: {underscoreHeaders: Drop}", "/a/b", http.Header{"A_b": {"1"}}, "Forwarded to ns/s:1"},
 		{"rewrite: {pattern: '/(.*)/b', replacement: /$1$$}", "/a/b", nil, "Forwarded to ns/s:1, with the path /a$"},
 		{"rewrite: {pattern: '.*', replacement: /other}", "/old/x", nil, "Forwarded to ns/s:1, with the path /x"},
+		{"rewrite: {pattern: '/a/b/x(.*)', replacement: /c/$1}", "/a/b/x..", nil, "403: the rewritten path /c/.. has a dot segment"},
 		{"directResponse: {status: 503}", "/a/b", nil, "503: a policy's directResponse answers the request"},
 		{"directResponse: {status: 503}", "/none", nil, "503: no route matches the request, and a policy's directResponse answers it"},
 		{"", "/put", preflight, "200: the proxy answers the CORS preflight"},

@@ -21,7 +21,7 @@ func (r *request) checkSpelling(port model.Port, host model.Host) string {
 	var literal, protection string
 	if i := r.firstMatch(host); i >= 0 {
 		protection = host.Routes[i].Rule.ProtectionID()
-		if path, _ := r.matchedPath(host.Routes[i]); path.Kind != model.Regex && spelling.IsUnusual(path.Value) {
+		if path, _ := r.matchedPath(host.Routes[i]); path.HasParameters() {
 			literal = path.Value
 		}
 	}

@@ -3,6 +3,7 @@ package model
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"gatehouse.dev/gatehouse/pkg/internal/spelling"
 )
@@ -21,13 +22,17 @@ func (r *Rule) ProtectionID() string {
 // Proxies try the twin right after the route, so that the most common spelling is protected too.
 func (r Route) CanonicalTwin() (twin Route, found bool) {
 	path := r.Match.Path
-	if path.Kind == Regex || !spelling.IsUnusual(path.Value) || r.Rule.ProtectionID() == "" {
+	if path.Kind == Regex || !strings.Contains(path.Value, "%") || r.Rule.ProtectionID() == "" {
 		return Route{}, false
 	}
 	match := *r.Match
 	match.Path.Value = spelling.Canonical(path.Value)
 	return Route{Match: &match, Rule: r.Rule}, match.Path != path
 }
+
+// HasParameters reports whether a path condition has a literal ";". The route's author has then chosen that spelling, so only
+// the rest of a request's path is checked for other readings.
+func (t Text) HasParameters() bool { return t.Kind != Regex && strings.Contains(t.Value, ";") }
 
 // HasProtectedRoute reports whether the spelling of a path could decide which policies a request for the host meets.
 func (h *Host) HasProtectedRoute() bool {

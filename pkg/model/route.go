@@ -67,6 +67,8 @@ type Rule struct {
 	Limits []*RateLimit
 	// MaxRequestBytes limits the request body. 0 means no limit.
 	MaxRequestBytes uint64
+	// MaxMessageBytes limits each gRPC message. Only ForGRPCStreams sets it.
+	MaxMessageBytes uint64
 	// Encodings lists the compression algorithms for responses: any of gzip, br and zstd.
 	Encodings []string
 
@@ -97,9 +99,17 @@ func (r *Rule) Forwards() bool {
 	return r.Redirect == nil && slices.ContainsFunc(r.Destinations, func(d Destination) bool { return d.Backend != nil })
 }
 
-// MayCarryGRPC reports whether the rule's backends can receive gRPC calls.
-func (r *Rule) MayCarryGRPC() bool {
-	return r.GRPC || slices.ContainsFunc(r.Destinations, func(d Destination) bool { return d.Backend != nil && d.Backend.Version == HTTP2 })
+// ForGRPCStreams returns the rule for gRPC calls of unknown length, or nil if r itself suits them.
+// The result limits the size of each message, and not that of the whole stream.
+func (r *Rule) ForGRPCStreams() *Rule {
+	usesHTTP2 := func(d Destination) bool { return d.Backend != nil && d.Backend.Version == HTTP2 }
+	if r.MaxRequestBytes == 0 || !r.Forwards() || !r.GRPC && !slices.ContainsFunc(r.Destinations, usesHTTP2) {
+		return nil
+	}
+	rule := *r
+	rule.MaxMessageBytes = r.MaxRequestBytes
+	rule.MaxRequestBytes = 0
+	return &rule
 }
 
 // Destination receives a weighted share of the traffic. If Backend is nil, that share fails.
@@ -118,6 +128,15 @@ type HeaderChanges struct {
 type HeaderEdit struct {
 	Set, Add []Header
 	Remove   []string
+}
+
+// ControlledNames returns the headers whose earlier values never pass the edit.
+func (e HeaderEdit) ControlledNames() []string {
+	names := slices.Clone(e.Remove)
+	for _, header := range e.Set {
+		names = append(names, header.Name)
+	}
+	return names
 }
 
 // Header is an HTTP header. Its value is sent literally.

@@ -16,7 +16,7 @@ func (r Route) Variants() []Route {
 		return variants
 	}
 	for _, variant := range variants {
-		for _, match := range preflightMatches(variant.Match) {
+		for _, match := range preflightMatches(variant.Match, r.Rule.CORS) {
 			variants = append(variants, Route{Match: match, Rule: r.Rule})
 		}
 	}
@@ -32,7 +32,10 @@ var (
 
 // preflightMatches match the preflight requests that announce a request for the match, but do not meet it themselves.
 // They match nothing else, and the rule's CORS filter answers all such requests, so no backend gets one.
-func preflightMatches(match *Match) []*Match {
+func preflightMatches(match *Match, cors *CORS) []*Match {
+	if len(cors.Origins) == 0 {
+		return nil
+	}
 	var announced []Field
 	for _, header := range match.Headers {
 		switch {
@@ -43,13 +46,12 @@ func preflightMatches(match *Match) []*Match {
 			announced = append(announced, Field{Name: "access-control-request-headers", Text: Text{Kind: Regex, Value: list}})
 		}
 	}
-	anything := Text{Kind: Regex, Value: ".+"}
-	method := anything
+	method := Text{Kind: Regex, Value: ".+"}
 	if match.Method != "" {
 		method = Text{Value: match.Method}
 	}
 	withHeaders := func(headers []Field) *Match {
-		preflight := []Field{{Name: "origin", Text: anything}, {Name: "access-control-request-method", Text: method}}
+		preflight := []Field{{Name: "origin", Text: cors.anyOrigin()}, {Name: "access-control-request-method", Text: method}}
 		return &Match{Path: match.Path, Method: "OPTIONS", Headers: slices.Concat(preflight, headers), Queries: match.Queries}
 	}
 
@@ -62,4 +64,16 @@ func preflightMatches(match *Match) []*Match {
 		matches = append(matches, withHeaders(announced))
 	}
 	return matches
+}
+
+// anyOrigin matches the allowed origins. A preflight request from another one may be for another rule.
+func (c *CORS) anyOrigin() Text {
+	var patterns []string
+	for _, origin := range c.Origins {
+		if origin == "*" {
+			return Text{Kind: Regex, Value: ".+"}
+		}
+		patterns = append(patterns, strings.Replace(regexp.QuoteMeta(origin), `\*`, `[^/:]+`, 1))
+	}
+	return Text{Kind: Regex, Value: strings.Join(patterns, "|")}
 }

@@ -21,7 +21,7 @@ func TestPreflightVariants(t *testing.T) {
 		"a method and a header":  {model.Match{Method: "PUT", Headers: headers("x-a")}, []string{"PUT x-a", "PUT access-control-request-headers"}},
 	} {
 		var got []string
-		for _, variant := range (model.Route{Match: &c.match, Rule: &model.Rule{CORS: &model.CORS{}}}).Variants()[1:] {
+		for _, variant := range (model.Route{Match: &c.match, Rule: &model.Rule{CORS: &model.CORS{Origins: []string{"https://*.test"}}}}).Variants()[1:] {
 			text := variant.Match.Headers[1].Value
 			for _, header := range variant.Match.Headers[2:] {
 				text += fmt.Sprint(" ", header.Name)
@@ -36,11 +36,11 @@ func TestPreflightVariants(t *testing.T) {
 
 func TestASizeLimitIsLiftedOnlyForUpgrades(t *testing.T) {
 	rule := &model.Rule{MaxRequestBytes: 1, Destinations: []model.Destination{{Backend: &model.Backend{}}}}
-	if upgrades := rule.ForUpgrades(); upgrades == nil || upgrades.MaxRequestBytes != 0 || rule.MaxRequestBytes != 1 || rule.MayCarryGRPC() {
+	if upgrades := rule.ForUpgrades(); upgrades == nil || upgrades.MaxRequestBytes != 0 || rule.MaxRequestBytes != 1 || rule.ForGRPCStreams() != nil {
 		t.Errorf("the rule %+v gives %+v", rule, upgrades)
 	}
 	rule.GRPC = true
-	if rule.ForUpgrades() != nil || !rule.MayCarryGRPC() {
-		t.Error("a gRPC rule has no upgrades, and carries gRPC")
+	if rule.ForUpgrades() != nil || rule.ForGRPCStreams().MaxMessageBytes != 1 {
+		t.Error("a gRPC rule has no upgrades, and limits each message")
 	}
 }

@@ -49,10 +49,10 @@ func TestSlashesCanBeKept(t *testing.T) {
 func TestHeadersWithUnderscores(t *testing.T) {
 	for action, want := range map[string]string{"Drop": "", "Allow": "1"} {
 		t.Run(action, func(t *testing.T) {
-			r, _ := withPolicies(t, policy("http", onGateway, "http: {underscoreHeaders: "+action+"}")+
+			r, _ := withPolicies(t, policy("http", onGateway, "http: {underscoreHeaders: "+action+"}, headers: {request: {remove: [X-Internal]}}")+
 				policy("basic", onRuleA, "basicAuth: {secretRef: {name: admins}, userHeader: X-Auth-User}"),
 				secret("admins", "auth", "ann:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g="))
-			forged := []string{"X_auth_user", "X-Auth_user", "X_real_ip", "X_forwarded_for", "X-Forwarded_host", "X_original-Url"}
+			forged := []string{"X_auth_user", "X-Auth_user", "X_real_ip", "X_forwarded_for", "X-Forwarded_host", "X_original-Url", "X.Auth.User", "X.Real.Ip", "X_internal"}
 			headers := []string{"Authorization: Basic YW5uOnBhc3N3b3Jk", "Trace_id: 1"}
 			for _, name := range forged {
 				headers = append(headers, name+": root")

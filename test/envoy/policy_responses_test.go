@@ -3,11 +3,13 @@
 package envoy_test
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -44,6 +46,16 @@ func TestRewriteByRegularExpression(t *testing.T) {
 		}
 	}
 	r.wantVerbatim("500", "a", "/broken")
+
+	t.Log("a capture cannot lead out of the replacement's directory")
+	r.publish(snapshotOf(r.clusterAt(backend, plainGateway+policyRoutes+
+		policy("rewrite", "{kind: HTTPRoute, name: other}", `rewrite: {pattern: '/static/?(.*)', replacement: /public/$1}`))))
+	for _, target := range []string{"/static../a", "/static%2e%2e/a", "/static..;x/a", "/static..", "/static../a/" + strings.Repeat("x", 9000)} {
+		r.wantVerbatim("403", "a", target)
+	}
+	for _, target := range []string{"/static/a..b", "/static/wait...", "/static/a?/../", "/other"} {
+		r.wantVerbatim("200", "a", target)
+	}
 }
 
 func TestDirectResponse(t *testing.T) {
@@ -86,8 +98,14 @@ func respondAsAsked(w http.ResponseWriter, r *http.Request) {
 
 func TestErrorPages(t *testing.T) {
 	const page = `<p>100%LOCAL_REPLY_BODY% "gone" ]] é</p>`
+	var fetches atomic.Int64
 	listener, service, ref := listen(t, "pages")
 	serveOn(t, listener, func(w http.ResponseWriter, r *http.Request) {
+		fetches.Add(1)
+		if r.URL.Path == "/large" {
+			_, _ = w.Write(bytes.Repeat([]byte("."), 128<<10+1))
+			return
+		}
 		if r.URL.Path != "/page" {
 			http.NotFound(w, r)
 			return
@@ -99,7 +117,7 @@ func TestErrorPages(t *testing.T) {
 	r, _ := startServing(t, func(r *rig) *objects.Cluster {
 		c := r.cluster(respondAsAsked, gatewayAlone+httpRoute("a", "/a", "")+httpRoute("own", "/own", "")+httpRoute("basic", "/basic", "")+
 			policy("pages", onGateway, `errorPages: [{statuses: [401, 404], body: '`+page+`'}, {statuses: [404, 502, 503], `+backendRef+`, path: /page},
-			  {statuses: [500], `+backendRef+`}]`)+
+			  {statuses: [500], `+backendRef+`}, {statuses: [501], `+backendRef+`, path: /large}]`)+
 			policy("own", "{kind: HTTPRoute, name: own}", `errorPages: [{statuses: [410], contentType: application/json, body: '{}'}]`)+
 			policy("basic", "{kind: HTTPRoute, name: basic}", passwordRequired))
 		c.Add(service)
@@ -128,9 +146,14 @@ func TestErrorPages(t *testing.T) {
 	wantBody(200, "/a?status=200&size=2", "", "xx")
 	wantBody(403, "/a?status=403&size=2", "", "xx")
 	wantBody(500, "/a?status=500&size=2", "", "xx") // Its page cannot be fetched.
+	wantBody(501, "/a?status=501&size=2", "", "xx") // Its page is too large.
+	before := fetches.Load()
 	wantBody(410, "/own?status=410", "application/json", "{}")
 	wantBody(404, "/own?status=404&size=2", "", "xx")
 	wantBody(503, "/own?status=503&size=2", "", "xx")
+	if fetches.Load() != before {
+		t.Error("the Gateway's page was fetched for a route with its own pages")
+	}
 
 	head := r.raw("HEAD /basic HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n")
 	if !strings.HasSuffix(head, "\r\n\r\n") || !strings.Contains(head, "401") {

@@ -100,7 +100,8 @@ func withProtectedRoutes(t *testing.T, more string) (*rig, *objects.Cluster) {
 }
 
 func TestSpellingsOfAProtectedPathOrHost(t *testing.T) {
-	r, _ := withProtectedRoutes(t, httpRoute("literal", "/admin;public", "")+httpRoute("login", "/login", "")+limitsOn("login", oneForAll))
+	r, _ := withProtectedRoutes(t, httpRoute("literal", "/admin;public", "")+httpRoute("parent", "/u/a%40b", "")+
+		httpRoute("child", "/u/a@b/secret", "")+policy("child", "{kind: HTTPRoute, name: child}", passwordRequired)+httpRoute("login", "/login", "")+limitsOn("login", oneForAll))
 	for _, c := range []struct{ status, host, target string }{
 		{"401", "a.test", "/admin/users"},
 		{"400", "a.test", "/admin;x/users"},
@@ -114,6 +115,8 @@ func TestSpellingsOfAProtectedPathOrHost(t *testing.T) {
 		{"400", "a.test", "/users/1/key;x"},
 		{"400", "a.test", "/blocked;x"},
 		{"400", "a.test", "/login;x"},
+		{"400", "a.test", "/u/a%40b/secret"},
+		{"200", "a.test", "/u/a%40b/public"},
 		{"401", "a.test", "/admin/users;jsessionid=1"},
 		{"200", "a.test", "/admin;public/users;x"},
 		{"401", "admin.test.", "/"},

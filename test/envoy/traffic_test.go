@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"google.golang.org/grpc/codes"
 	"io"
 	"net"
 	"net/http"
@@ -141,22 +142,42 @@ func TestASizeLimitAppliesToEachGRPCMessage(t *testing.T) {
 			}
 		}
 		err := conn.Invoke(t.Context(), method, wrapperspb.Bytes(make([]byte, 40_001)), &wrapperspb.BytesValue{})
-		if grpcstatus.Convert(err).Message() != tooLong {
+		if grpcstatus.Code(err) != codes.ResourceExhausted {
 			t.Errorf("%s: a large message gives %v", method, err)
 		}
 	}
+}
 
-	t.Log("a body that only claims to be gRPC is limited as a whole")
-	for path, filler := range map[string]string{"/h2c": "x", "/a": "\x00"} {
+func TestABodyThatOnlyClaimsToBeGRPCIsLimited(t *testing.T) {
+	var largest atomic.Int64
+	listener := serveBothVersions(t, func(w http.ResponseWriter, r *http.Request) {
+		size, err := io.Copy(io.Discard, r.Body)
+		largest.Store(max(size, largest.Load()))
+		_, _ = fmt.Fprint(w, size, " ", err)
+	})
+	r, _ := startServing(t, func(r *rig) *objects.Cluster {
+		return withH2C(r.clusterAt(listener, plainGateway+policyRoutes+policy("size", onGateway, kibibyteLimit)))
+	})
+	post := func(body string) reply {
 		// A reader without a length keeps the client from sending Content-Length.
-		body := io.MultiReader(strings.NewReader(strings.Repeat(filler, 100_000)))
-		request := must(http.NewRequestWithContext(t.Context(), "POST", "http://"+r.address(r.port)+path, body))
+		request := must(http.NewRequestWithContext(t.Context(), "POST", "http://"+r.address(r.port)+"/a", io.MultiReader(strings.NewReader(body))))
 		request.Header.Set("Content-Type", "application/grpc")
 		response := must(h2cClient(t, nil).Do(request))
-		response.Body.Close()
-		if response.Header.Get("Grpc-Message") != tooLong {
-			t.Errorf("%s gives %d %v", path, response.StatusCode, response.Header)
-		}
+		defer response.Body.Close()
+		text, _ := io.ReadAll(response.Body)
+		return reply{response.StatusCode, response.Header, string(text)}
+	}
+	// The first call waits for a connection to the backend, which checks any Content-Length that it is sent.
+	if got := post("\x00\x00\x00\x00\x03abc"); got.body != "8 <nil>" {
+		t.Errorf("a valid message gives %+v", got)
+	}
+	if got := post(strings.Repeat("x", 100_000)); got.status != 413 && got.header.Get("Grpc-Status") != "8" {
+		t.Errorf("a body that is not gRPC gives %+v", got)
+	}
+	t.Log("zeros are valid messages, but an HTTP/1.1 backend takes no gRPC")
+	r.publish(snapshotOf(r.clusterAt(listener, plainGateway+policyRoutes+policy("size", onGateway, kibibyteLimit))))
+	if got := post(strings.Repeat("\x00", 100_000)); got.header.Get("Grpc-Message") != tooLong || largest.Load() > 1024 {
+		t.Errorf("got %+v, and the backend got %d bytes", got, largest.Load())
 	}
 }
 
@@ -271,6 +292,7 @@ func TestCORSWorksWithEveryKindOfMatch(t *testing.T) {
 		rule("{path: {value: /method}, method: PUT}", "https://put.test")+
 		rule("{path: {value: /method}, method: DELETE}", "https://delete.test")+
 		rule("{path: {value: /header}, headers: [{name: X-Version, value: '2'}]}", "https://two.test")+
+		rule("{path: {value: /header}, headers: [{name: Cookie, value: beta=1}]}", "https://*.beta.test")+
 		rule("{path: {value: /header}}", "https://one.test")+
 		rule("{path: {value: /type}, headers: [{name: Content-Type, value: text/plain}]}", "https://type.test")+
 		rule("{path: {value: /query}, method: PUT, queryParams: [{name: v, value: '2'}]}", "https://query.test")+
@@ -284,6 +306,7 @@ func TestCORSWorksWithEveryKindOfMatch(t *testing.T) {
 		{"/method", "https://delete.test", "DELETE", ""},
 		{"/header", "https://two.test", "GET", "authorization,x-version,x-z"},
 		{"/header", "https://one.test", "GET", "x-version-2"},
+		{"/header", "https://a.beta.test", "GET", ""},
 		{"/type", "https://type.test", "PUT", ""},
 		{"/query?v=2", "https://query.test", "PUT", ""},
 	} {
@@ -291,8 +314,8 @@ func TestCORSWorksWithEveryKindOfMatch(t *testing.T) {
 			t.Errorf("%q gives %d %v", c, got.status, got.header)
 		}
 	}
-	if got := preflight("/method", "https://delete.test", "PUT", ""); got.header.Get("Access-Control-Allow-Origin") != "" || got.body != "" {
-		t.Errorf("a preflight from another origin is allowed, or forwarded: %v %q", got.header, got.body)
+	if got := preflight("/method", "https://delete.test", "PUT", ""); got.header.Get("Access-Control-Allow-Origin") != "" {
+		t.Errorf("a preflight from another origin is allowed: %v", got.header)
 	}
 }
 

@@ -18,7 +18,7 @@ function envoy_on_response(handle)
     ["x-original-uri"] = request:get(":path"),
     ["x-request-id"] = request:get("x-request-id"),
   }, "", 2000)
-  if headers[":status"] == "200" and not headers["content-encoding"] then
+  if headers[":status"] == "200" and not headers["content-encoding"] and #(body or "") <= 131072 then
     local fetched = { body = body or "", contentType = headers["content-type"] or "text/html" }
     handle:streamInfo():dynamicMetadata():set("gatehouse.error_page", "page", fetched)
   end

@@ -2,42 +2,46 @@ package spelling
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
-// These name the headers in which a proxy describes the original request, such as X-Forwarded-Host and True-Client-IP.
-// Prefixes and suffixes keep the list short, because Envoy scans the headers of every request once for each entry.
+// CGI and PHP give a backend X-User, X_User and X.User under one name. The patterns in this file match names in lower case.
+
 var (
-	ClientHeaderPrefixes = []string{"x-forwarded", "forwarded"}
-	ClientHeaderSuffix   = "client-ip"
-	ClientHeaders        = []string{"x-real-ip", "cf-connecting-ip", "x-original-forwarded-for"}
+	// clientHeaders describe the original request. Only a proxy may set them. A * stands for any text.
+	clientHeaders = []string{
+		"x-forwarded*", "forwarded*", "*client-ip", "x-real-ip", "cf-connecting-ip", "x-original-forwarded-for",
+		"x-original-host", "x-original-uri", "x-url-scheme", "x-scheme", "front-end-https", "x-envoy-external-address",
+	}
+	// pathOverrides replace the request's path in some frameworks, after the proxy has applied the policies of another path.
+	pathOverrides = []string{"x-original-url", "x-rewrite-url"}
 )
 
-// PathOverrideHeaders replace the request's path in some frameworks, after the proxy has applied the policies of another path.
-var PathOverrideHeaders = []string{"x-original-url", "x-rewrite-url"}
+// These match the request headers that proxies remove.
+var (
+	// RemovedFromClient has every spelling of both kinds.
+	RemovedFromClient = anySpelling(clientHeaders) + "|" + anySpelling(pathOverrides)
+	// RemovedFromTrustedHop keeps the proper spelling of clientHeaders. A load balancer passes on the others from its client.
+	RemovedFromTrustedHop = anySpelling(pathOverrides) + "|" + withWildcards(Lookalikes(clientHeaders)) + `|(x-)?forwarded.*[_.].*|.*[_.].*client-ip`
+)
 
-// IsRemoved reports whether proxies remove a request header, depending on whether the request comes from a trusted hop.
-func IsRemoved(header string, trusted bool) bool {
-	name := strings.ToLower(header)
-	fromProxy := slices.Contains(ClientHeaders, name) || strings.HasSuffix(name, ClientHeaderSuffix) ||
-		slices.ContainsFunc(ClientHeaderPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-	return fromProxy && !trusted || slices.Contains(PathOverrideHeaders, name)
+func anySpelling(names []string) string {
+	return withWildcards(strings.ReplaceAll(strings.Join(names, "|"), "-", "[-_.]"))
 }
 
-// Lookalikes returns a regular expression for the header names that have an underscore in place of one or more of the names' hyphens.
-// CGI and its descendants give a backend both spellings under one name. It returns the empty string if there are no such names.
+func withWildcards(pattern string) string {
+	return strings.NewReplacer(`\*`, ".*", "*", ".*").Replace(pattern)
+}
+
+// Lookalikes returns a regular expression for the names that have an underscore or a dot in place of one or more hyphens.
+// It returns the empty string if there are no such names.
 func Lookalikes(names []string) string {
 	var alternatives []string
 	for _, name := range names {
 		parts := strings.Split(regexp.QuoteMeta(name), "-")
 		for first := 1; first < len(parts); first++ {
-			alternatives = append(alternatives, strings.Join(parts[:first], "-")+"_"+strings.Join(parts[first:], "[-_]"))
+			alternatives = append(alternatives, strings.Join(parts[:first], "-")+"[_.]"+strings.Join(parts[first:], "[-_.]"))
 		}
 	}
 	return strings.Join(alternatives, "|")
 }
-
-// ProxyHeaderLookalikes matches the lookalikes of the headers that only a proxy may set.
-var ProxyHeaderLookalikes = Lookalikes(slices.Concat(ClientHeaders, PathOverrideHeaders, []string{"x-envoy-external-address"})) +
-	`|x_forwarded.*|(x-)?forwarded.*_.*|.*client_ip|.*_.*client-ip`

@@ -23,6 +23,9 @@ const ValidHost = `(?:[\w-]+(?:\.[\w-]+)*|\[[0-9a-fA-F.]*:[0-9a-fA-F.:]*\])(?::\
 // The escapes are those of the bytes that need one, apart from the slash and the backslash.
 const PlainTarget = `(?:/(?:[-\w.~!$&'()*+,=:@]|%(?:[0189A-F][0-9A-F]|2[0235]|3[CEF]|5[BDE]|60|7[BCDF]))+)*/?(?:\?(?s:.*))?`
 
+// ParentSegment matches a path with a segment that some server reads as "..".
+const ParentSegment = `(?is).*(?:/|%2f|%5c)(?:\.|%2e){2}(?:(?:/|;|%2f|%5c|%3b).*)?`
+
 var (
 	// escapeOrUnsafe finds an escape, or a byte that a path may not contain.
 	escapeOrUnsafe = regexp.MustCompile(`%[0-9a-fA-F]{2}|[^-\w.~!$&'()*+,;=:@/]`)
@@ -49,12 +52,6 @@ func Canonical(path string) string {
 		}
 		return escaped.String()
 	})
-}
-
-// IsUnusual reports whether a path in a route's match has parameters or escapes that are not canonical.
-// The route's author has chosen that spelling, so only the rest of a request's path has other readings.
-func IsUnusual(literal string) bool {
-	return strings.Contains(literal, ";") || strings.Contains(literal, "%") && Canonical(literal) != literal
 }
 
 // Readings returns the other paths that a server may take this one for. ok is false if the path must be refused outright,

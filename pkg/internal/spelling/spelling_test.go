@@ -63,31 +63,25 @@ func TestValidHost(t *testing.T) {
 	}
 }
 
-func TestIsUnusual(t *testing.T) {
-	for literal, want := range map[string]bool{"": false, "/a": false, "/%C3%A9": false, "/a;x": true, "/%c3%a9": true, "/a%3Ab": true} {
-		if IsUnusual(literal) != want {
-			t.Errorf("%q: want %v", literal, want)
-		}
-	}
-}
-
-func TestIsRemoved(t *testing.T) {
-	for header, want := range map[string][2]bool{
-		"X-Forwarded-Host": {true, false}, "X-Real-IP": {true, false}, "True-Client-IP": {true, false},
-		"X-Original-URL": {true, true}, "X-Request-Id": {false, false},
+func TestRemovedHeaders(t *testing.T) {
+	fromClient := regexp.MustCompile("^(?:" + RemovedFromClient + ")$")
+	fromHop := regexp.MustCompile("^(?:" + RemovedFromTrustedHop + ")$")
+	for want, names := range map[[2]bool][]string{
+		{true, false}:  {"x-forwarded-host", "forwarded", "x-real-ip", "true-client-ip"},
+		{true, true}:   {"x-original-url", "x.rewrite_url", "x_real_ip", "x.forwarded.host", "x-forwarded-client_cert", "true_client-ip", "client.ip"},
+		{false, false}: {"x-request-id", "trace_id", "x-real-ip-2", "host"},
 	} {
-		if got := [2]bool{IsRemoved(header, false), IsRemoved(header, true)}; got != want {
-			t.Errorf("%s from a client and from a trusted hop: got %v, want %v", header, got, want)
+		for _, name := range names {
+			if got := [2]bool{fromClient.MatchString(name), fromHop.MatchString(name)}; got != want {
+				t.Errorf("%s from a client and from a trusted hop: got %v, want %v", name, got, want)
+			}
 		}
 	}
 }
 
 func TestLookalikes(t *testing.T) {
-	lookalikes := regexp.MustCompile("^(?:" + Lookalikes([]string{"x-auth-user", "user"}) + "|" + ProxyHeaderLookalikes + ")$")
-	for name, want := range map[string]bool{
-		"x_auth_user": true, "x-auth_user": true, "x_auth-user": true, "x_real_ip": true, "true_client-ip": true, "x-forwarded-client_cert": true,
-		"x-auth-user": false, "user": false, "x-real-ip": false, "x-forwarded-for": false, "trace_id": false,
-	} {
+	lookalikes := regexp.MustCompile("^(?:" + Lookalikes([]string{"x-auth-user", "user"}) + ")$")
+	for name, want := range map[string]bool{"x_auth_user": true, "x-auth.user": true, "x_auth-user": true, "x-auth-user": false, "user": false} {
 		if lookalikes.MatchString(name) != want {
 			t.Errorf("%s: want %v", name, want)
 		}
