@@ -29,16 +29,16 @@ import (
 
 // An invariantChecker checks the cluster against docs/contract.md. It uses the API types, but none of the operator's builders.
 type invariantChecker struct {
-	t  *testing.T
-	ns *namespace
+	t          *testing.T
+	ns, greedy *namespace
 	// foreign is a Service that has an instance's name but does not belong to it, as it was when the test created it.
-	foreign      *corev1.Service
-	stopWatching func() []error
-	podsChecked  int
+	foreign                    *corev1.Service
+	stopWatching               func() []error
+	podsChecked, claimsChecked int
 }
 
-func newInvariantChecker(t *testing.T, ns *namespace) *invariantChecker {
-	c := &invariantChecker{t: t, ns: ns}
+func newInvariantChecker(t *testing.T, ns, greedy *namespace) *invariantChecker {
+	c := &invariantChecker{t: t, ns: ns, greedy: greedy}
 	c.foreign = must(kube.CoreV1().Services(ns.name).Create(ctx, &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Name: "name-taken"}, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 1}}},
 	}, metav1.CreateOptions{}))(t)
@@ -50,6 +50,7 @@ func newInvariantChecker(t *testing.T, ns *namespace) *invariantChecker {
 	all.Go(func() {
 		// readySince has, for each pod, the generation of its instance that was read after the pod was first seen ready.
 		readySince := map[types.UID]int64{}
+		var routeClaims, policyClaims claimWatcher
 		for ; watching.Err() == nil; time.Sleep(100 * time.Millisecond) {
 			pods, podsErr := kube.CoreV1().Pods(ns.name).List(watching, metav1.ListOptions{})
 			instances, err := gatehouse.GatehouseV1alpha1().GatewayInstances(ns.name).List(watching, metav1.ListOptions{})
@@ -66,7 +67,13 @@ func newInvariantChecker(t *testing.T, ns *namespace) *invariantChecker {
 						coveredPods = append(coveredPods, pod)
 					}
 				}
-				if err := c.checkProgrammed(&instance, coveredPods); err != nil {
+				err := c.checkProgrammed(&instance, coveredPods)
+				if instance.Name == "edge-gatehouse" {
+					if route, policy, readErr := c.readClaims(); readErr == nil {
+						err = errors.Join(err, routeClaims.check(c, route, &instance, coveredPods), policyClaims.check(c, policy, &instance, coveredPods))
+					}
+				}
+				if err != nil {
 					violations = append(violations, fmt.Errorf("%s: %w", time.Now().Format(time.StampMilli), err))
 				}
 			}
@@ -152,6 +159,7 @@ func (c *invariantChecker) checkRouting(instance *v1alpha1.GatewayInstance, pods
 		wait.That(meta.IsStatusConditionTrue(object.Status.Conditions, "Programmed") &&
 			meta.IsStatusConditionTrue(object.Status.Conditions, "ResolvedRefs") == (badPair == nil),
 			"the Gateway has %+v, and its certificate %v", object.Status.Conditions, badPair))
+	errs = errors.Join(errs, c.checkTenants(podsOf(instance, pods)))
 	for _, pod := range podsOf(instance, pods) {
 		errs = errors.Join(errs, checkGet(pod.Status.PodIP, "https://a.test/routed", "200 "+string(route.Spec.Rules[0].BackendRefs[0].Name)))
 		if label := servedCertificate(clientFor(pod.Status.PodIP, false), "a.test"); badPair == nil && label != pair.Leaf.Subject.CommonName {
@@ -237,6 +245,15 @@ func (c *invariantChecker) expectPlantedErrorsFound() {
 	t.Logf("checked a Programmed condition against a pod %d times", c.podsChecked)
 	if c.podsChecked == 0 || c.checkProgrammed(wronglyProgrammed, gwi.readyPods()) == nil {
 		t.Error("no pod was checked, or the checker accepted a message that no pod serves")
+	}
+	route, policy, err := c.readClaims()
+	check(t, err)
+	t.Logf("checked a route's or a policy's Accepted condition against a pod %d times", c.claimsChecked)
+	for _, claim := range []acceptedClaim{route, policy} {
+		claim.header = strings.TrimRight(claim.header, "0123456789") + "1000000"
+		if c.checkClaim(claim, gwi.readyPods()) == nil {
+			t.Errorf("the checker accepted the header %s, which no pod sets", claim.header)
+		}
 	}
 	// A pause stands in for an operator that has stopped following the route and the certificate.
 	gwi.patch(`{"spec":{"paused":true}}`)

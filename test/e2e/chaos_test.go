@@ -37,8 +37,10 @@ var (
 // A step that is not possible at that moment fails, and the run continues.
 type chaos struct {
 	*rand.Rand
-	t       *testing.T
-	ns      *namespace
+	t  *testing.T
+	ns *namespace
+	// greedy attaches more to the Gateway than it can hold.
+	greedy  *namespace
 	gateway *testGateway
 	plain   *testInstance
 	// step numbers the messages, so that a message shows how recent it is.
@@ -230,7 +232,7 @@ func (c *chaos) steps() []chaosStep {
 }
 
 func (c *chaos) run(n int) {
-	steps := c.steps()
+	steps := append(c.steps(), c.tenantSteps()...)
 	total := 0
 	taken := map[string]int{}
 	for _, step := range steps {
@@ -269,26 +271,32 @@ func TestChaos(t *testing.T) {
 	t.Logf("replay with: make chaos SEED=%d", seed)
 	withGatewayAPI(t, operator{dns: true, args: []string{"--resync-period=10s"}})
 	ns := newNamespace(t)
-	c := &chaos{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, ns: ns}
+	c := &chaos{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, ns: ns, greedy: newNamespace(t)}
 	ns.applyTLSSecret("cert", certs.New("first", certs.Options{}))
-	c.gateway = ns.applyEdgeGateway(httpListener, httpsListener)
+	c.gateway = ns.applyEdgeGateway(`{name: http, port: 80, protocol: HTTP, `+fromAllNamespaces+`}`, httpsListener)
 	ns.applyRoute("moving", `{matches: [{path: {value: /routed}}], backendRefs: [{name: b0, port: 80}]}`)
 	for _, name := range disruptedInstances {
 		ns.createInstance(name, spec{Message: new("step 0")})
 	}
 	c.plain = ns.startInstance(2, "step 0")
 	ns.startBackends("b0", "b1")
+	c.startTenants()
 	ip := c.gateway.address()
 	c.gateway.instance.patch(`{"spec":{"replicas":2,"message":"step 0"}}`)
 	c.gateway.instance.awaitReady()
 	c.gateway.instance.await("Saved", "True", "")
 	awaitGet(t, ip, "https://a.test/routed", "200 b0")
+	awaitPost(t, "200 b1", ip, "/guarded", chaosKey)
 
-	checker := newInvariantChecker(t, ns)
+	checker := newInvariantChecker(t, ns, c.greedy)
 	stop := c.gateway.instance.startTraffic(append(quickSenders()[:2],
+		inTurn(postSender(ip, "/guarded", "401"), postSender(ip, "/guarded;x", "400")),
 		sender{name: "routed HTTPS", send: func(string) error { return checkGet(ip, "https://a.test/routed", "200 b") }})...)
 	stopPlain := c.plain.startTraffic(quickSenders()[2:]...)
 	c.run(*chaosSteps)
+	// The final check must see refused routes, whichever step came last.
+	c.greedy.apply(c.greedyManifest(greedyRoutes[1]))
+	c.greedy.awaitRoute("regex0001", "Accepted", "False", "MemoryLimitExceeded")
 	for _, name := range append(slices.Clone(disruptedInstances), c.plain.name) {
 		_ = c.patch(ns.instance(name), `{"spec":{"paused":false}}`) // a paused instance does not converge
 	}
