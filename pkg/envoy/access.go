@@ -21,8 +21,14 @@ const (
 	routeScope   = "route"
 )
 
-// addressFilter follows the scope in the name of the filter that enforces address rules.
-const addressFilter = "addresses"
+// These follow the scope in the name of an access filter.
+const (
+	addressFilter   = "addresses"
+	apiKeyFilter    = "api_key"
+	basicAuthFilter = "basic"
+)
+
+const lookalikesPrefix = "lookalikes_of_"
 
 // accessFilters returns the filters that enforce an access policy, the cheapest first.
 func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on httpServer) (filters []*corev3.TypedExtensionConfig) {
@@ -39,10 +45,10 @@ func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on htt
 	}
 	filters = append(filters, b.prepareHeaders(scope, policy)...)
 	if policy.APIKey != nil {
-		add("api_key", apiKeyAuth(policy.APIKey))
+		add(apiKeyFilter, apiKeyAuth(policy.APIKey))
 	}
 	if basic := policy.BasicAuth; basic != nil {
-		add("basic", &basicv3.BasicAuth{Users: inline(string(basic.Users)), ForwardUsernameHeader: basic.UserHeader})
+		add(basicAuthFilter, &basicv3.BasicAuth{Users: inline(string(basic.Users)), ForwardUsernameHeader: basic.UserHeader})
 	}
 	if jwt := policy.JWT; jwt != nil {
 		add("jwt", b.jwtAuthentication(scope, jwt))
@@ -66,7 +72,7 @@ func (b *builder) prepareHeaders(scope string, policy *model.AccessPolicy) (filt
 	if policy.JWT != nil || policy.BasicAuth != nil {
 		filters = append(filters, b.luaFilter("auth_scheme_of_"+scope, authSchemeSource, nil))
 	}
-	return append(filters, b.removeLookalikes("lookalikes_of_"+scope, policy.IdentityHeaders())...)
+	return append(filters, b.removeLookalikes(lookalikesPrefix+scope, policy.IdentityHeaders())...)
 }
 
 // credentialHeaders returns the headers that no backend may receive. The router removes them, and not the filter, because the

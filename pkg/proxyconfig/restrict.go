@@ -27,6 +27,8 @@ type restrictions map[restrictionKey]restriction
 type restrictionKey struct {
 	version, newerVersion   string
 	incomplete, keepMissing bool
+	// credentials stands for the result of withCredentialsOf.
+	credentials bool
 }
 
 type restriction struct {
@@ -108,6 +110,18 @@ func (r *restrictor) restrictTo(snapshot, newer *xds.Snapshot, options envoy.Res
 		restricted, err := envoy.Restrict(snapshot.Resources(), newer.Resources(), options)
 		utilruntime.HandleError(err)
 		result = restriction{snapshot: snapshotOr(restricted.Resources, snapshot), closedRules: restricted.ClosedRules}
+	}
+	return r.use(key, result, snapshot)
+}
+
+// withCredentialsOf gives the snapshot's routes the API keys, users and address ranges that they have in the newer one.
+func (r *restrictor) withCredentialsOf(snapshot, newer *xds.Snapshot) *xds.Snapshot {
+	key := restrictionKey{version: snapshot.Version(), newerVersion: newer.Version(), credentials: true}
+	result, found := r.cached(key)
+	if !found {
+		resources, err := envoy.WithCredentialsOf(snapshot.Resources(), newer.Resources())
+		utilruntime.HandleError(err)
+		result.snapshot = snapshotOr(resources, snapshot)
 	}
 	return r.use(key, result, snapshot)
 }

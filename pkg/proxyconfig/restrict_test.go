@@ -12,11 +12,13 @@ var accessChanges = map[string]struct {
 	after       []model.Route
 	paths       string
 	closedRules string
+	// savedPaths is set if the saved configuration differs from paths while nothing is held.
+	savedPaths string
 }{
 	"a new access policy": {before: route("b"), after: []model.Route{route("b", basicAuth)}, paths: "/a /b=500", closedRules: "HTTPRoute/ns/b/0"},
 	"a replaced API key": {
 		before: route("b", apiKey("revoked")), after: []model.Route{route("b", apiKey("new"))},
-		paths: "/a /b=500", closedRules: "HTTPRoute/ns/b/0",
+		paths: "/a /b=500", closedRules: "HTTPRoute/ns/b/0", savedPaths: "/a /b",
 	},
 	"a deleted route":     {before: route("b"), paths: "/a"},
 	"an unchanged policy": {before: route("b", apiKey("same")), after: []model.Route{route("b", apiKey("same"))}, paths: "/a /b"},

@@ -56,7 +56,12 @@ func (s *Store) snapshotToSave(in Input, proxies *xds.State, saved *xds.Snapshot
 	if !inDoubt && (unobserved || saved.Version() == desired.Version()) {
 		return desired
 	}
-	return r.restrictQuietly(cmp.Or(proxies.Survived, saved), desired)
+	survived := cmp.Or(proxies.Survived, saved)
+	if survived != nil && !inDoubt && proxies.Rejection == "" {
+		// Otherwise each change of a key would close its routes in a proxy that starts without the operator.
+		survived = r.withCredentialsOf(survived, desired)
+	}
+	return r.restrictQuietly(survived, desired)
 }
 
 // save encodes the snapshot, unless the Secret already has it.

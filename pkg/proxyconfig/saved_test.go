@@ -1,6 +1,8 @@
 package proxyconfig
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"testing"
 	"time"
@@ -80,10 +82,15 @@ func TestSavingKeepsUpWithConstantChanges(t *testing.T) {
 func TestRemovalsAreSavedWithoutAProxy(t *testing.T) {
 	for name, c := range accessChanges {
 		t.Run(name, func(t *testing.T) {
-			runFixture(t, func(_ *testing.T, f *fixture) {
+			runFixture(t, func(t *testing.T, f *fixture) {
 				f.serving(route("a"), c.before).Disconnect()
 				f.setRoutes(append([]model.Route{route("a"), route("new")}, c.after...)...)
-				f.wantSaved(c.paths)
+				f.wantSaved(cmp.Or(c.savedPaths, c.paths))
+				for _, routes := range must(xds.Load(f.in.Stored.SavedConfig)).Resources()[fakeproxy.Routes] {
+					if bytes.Contains(routes.GetValue(), []byte("revoked")) {
+						t.Error("the revoked key is saved")
+					}
+				}
 				f.wantClosedRules("")
 			})
 		})

@@ -1,0 +1,104 @@
+package envoy
+
+import (
+	"slices"
+	"strings"
+
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	apikeyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/api_key_auth/v3"
+	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
+	"google.golang.org/protobuf/proto"
+)
+
+// WithCredentialsOf returns earlier with the API keys, users and address ranges that its routes and hosts have in desired,
+// or nil if nothing changes. Restrict then need not close those routes. The filters that hold these refer to no other resource.
+func WithCredentialsOf(earlier, desired Resources) (Resources, error) {
+	e := newEditor(earlier)
+	edit(e, func(name string, old *routev3.RouteConfiguration) bool {
+		newer := &routev3.RouteConfiguration{}
+		if proto.Equal(earlier[routesType][name], desired[routesType][name]) || !e.unpack(desired[routesType][name], newer) {
+			return false
+		}
+		changed := e.copyCredentials(old.GetTypedPerFilterConfig(), newer.GetTypedPerFilterConfig())
+		hosts := map[string]*routev3.VirtualHost{}
+		for _, host := range newer.GetVirtualHosts() {
+			hosts[host.GetName()] = host
+		}
+		for _, host := range old.GetVirtualHosts() {
+			changed = e.copyCredentialsOfHost(host, hosts[host.GetName()]) || changed
+		}
+		return changed
+	})
+	if e.err != nil || !e.changed {
+		return nil, e.err
+	}
+	return e.resources, nil
+}
+
+func (e *editor) copyCredentialsOfHost(old, desired *routev3.VirtualHost) bool {
+	// A route that has got another policy object has another protection, and is left for Restrict to close.
+	type routeKey struct{ name, match, protection string }
+	keyOf := func(route *routev3.Route) routeKey {
+		protection := route.GetMetadata().GetFilterMetadata()[spellingFilter].GetFields()[protectionField]
+		return routeKey{name: route.GetName(), match: e.matchKey(route.GetMatch()), protection: protection.GetStringValue()}
+	}
+	filters := map[routeKey]perFilter{}
+	for _, route := range desired.GetRoutes() {
+		if route.GetTypedPerFilterConfig()[chainFilter] != nil {
+			filters[keyOf(route)] = route.GetTypedPerFilterConfig()
+		}
+	}
+	changed := e.copyCredentials(old.GetTypedPerFilterConfig(), desired.GetTypedPerFilterConfig())
+	for _, route := range old.GetRoutes() {
+		if own := route.GetTypedPerFilterConfig(); own[chainFilter] != nil {
+			changed = e.copyCredentials(own, filters[keyOf(route)]) || changed
+		}
+	}
+	return changed
+}
+
+// copyCredentials changes nothing unless both have the same kinds of filter, in the same order.
+func (e *editor) copyCredentials(old, desired perFilter) (changed bool) {
+	oldChain := &chainv3.FilterChainConfigPerRoute{}
+	desiredChain := &chainv3.FilterChainConfigPerRoute{}
+	if proto.Equal(old[chainFilter], desired[chainFilter]) || !e.unpack(old[chainFilter], oldChain) || !e.unpack(desired[chainFilter], desiredChain) {
+		return false
+	}
+	filters := oldChain.GetFilterChain().GetFilters()
+	desiredFilters := desiredChain.GetFilterChain().GetFilters()
+	if !slices.EqualFunc(filters, desiredFilters, e.sameKindOfFilter) {
+		return false
+	}
+	for i, filter := range desiredFilters {
+		if holdsCredentials(filter.GetName()) && !proto.Equal(filters[i], filter) {
+			filters[i] = filter
+			changed = true
+		}
+	}
+	if changed {
+		old[chainFilter] = e.pack(oldChain)
+	}
+	return changed
+}
+
+// sameKindOfFilter also compares the header of an API key, because the route removes the old one from requests.
+func (e *editor) sameKindOfFilter(old, desired *corev3.TypedExtensionConfig) bool {
+	if old.GetName() != desired.GetName() {
+		return false
+	}
+	oldKey := &apikeyv3.ApiKeyAuth{}
+	desiredKey := &apikeyv3.ApiKeyAuth{}
+	if !old.GetTypedConfig().MessageIs(oldKey) {
+		return true
+	}
+	sameSource := func(a, b *apikeyv3.KeySource) bool { return proto.Equal(a, b) }
+	return e.unpack(old.GetTypedConfig(), oldKey) && e.unpack(desired.GetTypedConfig(), desiredKey) &&
+		slices.EqualFunc(oldKey.GetKeySources(), desiredKey.GetKeySources(), sameSource)
+}
+
+// holdsCredentials includes the filters that remove the lookalikes of the header that names the client.
+func holdsCredentials(filterName string) bool {
+	_, kind, _ := strings.Cut(filterName, ".")
+	return kind == apiKeyFilter || kind == basicAuthFilter || kind == addressFilter || strings.HasPrefix(filterName, lookalikesPrefix)
+}
