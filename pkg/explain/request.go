@@ -49,15 +49,16 @@ func parse(given Request) (*request, error) {
 	if given.Method == http.MethodConnect {
 		return nil, fmt.Errorf("routes never match %s requests", given.Method)
 	}
+	path := pathOf(u)
 	r := &request{
 		method:       cmp.Or(given.Method, http.MethodGet),
-		path:         resolveDotSegments(u.EscapedPath()),
+		path:         resolveDotSegments(path),
 		query:        u.RawQuery,
 		tls:          u.Scheme == "https",
 		udp:          u.Scheme == "udp",
 		port:         uint32(port),
 		header:       http.Header{},
-		escapedSlash: escapedSlashes.MatchString(u.EscapedPath()),
+		escapedSlash: escapedSlashes.MatchString(path),
 	}
 	if _, err := netip.ParseAddr(u.Hostname()); err != nil {
 		r.serverName = strings.ToLower(strings.TrimSuffix(u.Hostname(), "."))
@@ -68,6 +69,16 @@ func parse(given Request) (*request, error) {
 	r.header.Set("Host", trailingDot.ReplaceAllString(cmp.Or(r.header.Get("Host"), u.Host), "$1"))
 	r.host = strings.ToLower(portSuffix.ReplaceAllString(r.header.Get("Host"), ""))
 	return r, nil
+}
+
+// pathOf returns the escaped path. Envoy reads a backslash that is not escaped as a slash, where net/url would escape it.
+func pathOf(u *url.URL) string {
+	if !strings.Contains(u.RawPath, `\`) {
+		return u.EscapedPath()
+	}
+	raw := strings.ReplaceAll(u.RawPath, `\`, "/")
+	decoded, _ := url.PathUnescape(raw) // net/url has already decoded RawPath
+	return (&url.URL{Path: decoded, RawPath: raw}).EscapedPath()
 }
 
 // resolveDotSegments normalizes a path as Envoy does before it merges slashes.

@@ -31,6 +31,10 @@ func (e *explanation) applyHTTPSettings(settings model.HTTPSettings) bool {
 			delete(e.header, name)
 		}
 	}
+	if strings.Contains(e.path, "%00") {
+		e.setOutcome(http.StatusBadRequest, "400: the path has an escaped NUL byte")
+		return false
+	}
 	switch {
 	case !e.escapedSlash || settings.EscapedSlashes == model.KeepEscapedSlashes:
 	case e.isGRPC() || settings.EscapedSlashes == model.RejectEscapedSlashes:

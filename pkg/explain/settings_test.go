@@ -35,6 +35,8 @@ spec:
 		{"", "/a%2Fb", nil, "307 to the same path with its slashes unescaped. See http.escapedSlashes"},
 		{"http: {escapedSlashes: Reject}", "/a%2Fb", nil, "400: the path has an escaped slash. See http.escapedSlashes"},
 		{"http: {escapedSlashes: Keep}", "/a%2Fb", nil, "404: no route matches the request"},
+		{"", "/a/b%00", nil, "400: the path has an escaped NUL byte"},
+		{"", `/x\..\a/b`, nil, "Forwarded to ns/s:1"},
 		{"", "/a//b", nil, "Forwarded to ns/s:1"},
 		{"http: {mergeSlashes: false}", "/a//b", nil, "404: no route matches the request"},
 		{"", "/a/b", http.Header{"A_b": {"1"}}, "400: the header a_b has an underscore. See http.underscoreHeaders"},
