@@ -96,6 +96,10 @@ func TestBudgetRefusesTheNewestRoutesOfTheLargestNamespace(t *testing.T) {
 			[]routes{{Namespace: "b", Name: "regex", Count: 4, Hosts: 16, Rules: 16, Matches: 8, Match: largeRegex}, small}, "regex0000", "regex0003",
 		},
 		"a tenant's older routes without host names, which it may have edited": {[]routes{hostless, hosts, small}, "any0002", "any0011"},
+		"a tenant's older routes without host names beside one small route": {
+			[]routes{{Namespace: "b", Name: "any", Count: 50, Rules: 16, Matches: 8}, {Namespace: "a", Name: "small", Count: 1, Hosts: 16}},
+			"any0022", "any0049",
+		},
 		"many host names beside the Gateway owner's older routes without one": {
 			[]routes{{Namespace: "ns", Name: "any", Count: 12, Rules: 16}, hosts, small}, "hosts0015", "hosts0062",
 		},
@@ -129,7 +133,7 @@ func TestRefusedRouteIsServedUnderAHigherLimit(t *testing.T) {
 	ref := translate.RefTo(cluster.Objects[2])
 	refused := translateWithin(cluster, defaultLimits, nil)
 	message := refused.Verdicts[ref].Parents[0].Conditions[0].Message
-	for _, part := range []string{"It needs about 600 MiB", "419 MiB that their limit of 512 MiB allows", "raise spec.pod.resources.limits.memory"} {
+	for _, part := range []string{"It needs about 1200 MiB", "419 MiB that their limit of 512 MiB allows", "raise spec.pod.resources.limits.memory"} {
 		if !strings.Contains(message, part) {
 			t.Errorf("the message lacks %q: %s", part, message)
 		}
