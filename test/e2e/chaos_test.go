@@ -107,14 +107,14 @@ func (c *chaos) restart(program string) error {
 	return err
 }
 
-// restartAPIServer suspends the garbage collector until the API server is ready, as a load balancer would keep it away.
+// restartControlPlane suspends the garbage collector until the API server is ready, as a load balancer would keep it away.
 // Before that, discovery lacks the CRDs, and the collector would never see their objects' deletions. The operator is not suspended.
-func (c *chaos) restartAPIServer() error {
+func (c *chaos) restartControlPlane(program string) error {
 	for _, pid := range processesNamed("kube-controller") {
 		check(c.t, syscall.Kill(pid, syscall.SIGSTOP))
 		defer func() { _ = syscall.Kill(pid, syscall.SIGCONT) }()
 	}
-	return c.restart("kube-apiserver")
+	return c.restart(program)
 }
 
 func (c *chaos) leader() (pod corev1.Pod, pid int, err error) {
@@ -226,8 +226,8 @@ func (c *chaos) steps() []chaosStep {
 		{"restart the DNS server", 5, func() error {
 			return kube.CoreV1().Pods("gatehouse-dns").DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
 		}},
-		{"restart the API server", 3, c.restartAPIServer},
-		{"restart etcd", 3, func() error { return c.restart("etcd") }},
+		{"restart the API server", 3, func() error { return c.restartControlPlane("kube-apiserver") }},
+		{"restart etcd", 3, func() error { return c.restartControlPlane("etcd") }},
 	}
 }
 
@@ -294,6 +294,8 @@ func TestChaos(t *testing.T) {
 		sender{name: "routed HTTPS", send: func(string) error { return checkGet(ip, "https://a.test/routed", "200 b") }})...)
 	stopPlain := c.plain.startTraffic(quickSenders()[2:]...)
 	c.run(*chaosSteps)
+	// The garbage collector can still have missed a deletion, for which the manual prescribes a restart.
+	check(t, c.restart("kube-controller"))
 	// The final check must see refused routes, whichever step came last.
 	c.greedy.apply(c.greedyManifest(greedyRoutes[1]))
 	c.greedy.awaitRoute("regex0001", "Accepted", "False", "MemoryLimitExceeded")
