@@ -133,7 +133,7 @@ func TestRefusedRouteIsServedUnderAHigherLimit(t *testing.T) {
 	ref := translate.RefTo(cluster.Objects[2])
 	refused := translateWithin(cluster, defaultLimits, nil)
 	message := refused.Verdicts[ref].Parents[0].Conditions[0].Message
-	for _, part := range []string{"It needs about 1200 MiB", "419 MiB that their limit of 512 MiB allows", "raise spec.pod.resources.limits.memory"} {
+	for _, part := range []string{"It needs about 1400 MiB", "419 MiB that their limit of 512 MiB allows", "raise spec.pod.resources.limits.memory"} {
 		if !strings.Contains(message, part) {
 			t.Errorf("the message lacks %q: %s", part, message)
 		}

@@ -3,6 +3,7 @@
 package envoy_test
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/rsa"
 	"flag"
@@ -106,7 +107,7 @@ func calibrations(t *testing.T) []calibration {
 		{name: "any character", objects: regex(1, `/$ID/.{1,1000}`)},
 		{name: "negated class", objects: regex(1, `/$ID/[^/]{1000}`)},
 		{name: "class with gaps", objects: regex(1, `/$ID/[acegi]{1,500}`)},
-		{name: "long literal", objects: regex(1, `[ab]$ID`+strings.Repeat("ab", 500))},
+		{name: "long literal", objects: regex(1, `/[ab]$ID`+strings.Repeat("ab", 500))},
 		{name: "many classes", objects: regex(1, `^/$ID/(abcdefghijklmnopqrstuvwxyz0123456789){20}`)},
 		{name: "folded case", objects: regex(1, `(?i)/$ID/(abcdefghijklmnopqrstuvwxyz){20}`)},
 		{name: "header changes", objects: filters(8, "{type: RequestHeaderModifier, requestHeaderModifier: {set: ["+numbered(8, ",", "{name: h$N, value: v}")+"]}}")},
@@ -255,7 +256,7 @@ func measureMemory(t *testing.T, documents string, fixtures ...metav1.Object) me
 	return m
 }
 
-// fillRegexCaches sends each copy of a path's expression a long request that keeps matching, as a hostile client would.
+// fillRegexCaches sends each copy of an expression a request that keeps matching it, as a hostile client would.
 func (r *rig) fillRegexCaches(port model.Port) {
 	random := mathrand.New(mathrand.NewPCG(1, 0))
 	var walk func(re *syntax.Regexp) string
@@ -282,6 +283,12 @@ func (r *rig) fillRegexCaches(port model.Port) {
 		for _, route := range host.Routes {
 			if path := route.Match.Path; path.Kind == model.Regex {
 				r.exchange("GET " + walk(must(syntax.Parse(path.Value, syntax.Perl))) + "! HTTP/1.1\r\nHost: " + host.Names[0] + "\r\n\r\n")
+			}
+			for _, origin := range cmp.Or(route.Rule.CORS, &model.CORS{}).Origins {
+				if strings.Contains(origin, "*") {
+					headers := "Host: " + host.Names[0] + "\r\nOrigin: " + strings.ReplaceAll(origin, "*", "a")
+					r.exchange("GET " + route.Match.Path.Value + " HTTP/1.1\r\n" + headers + "\r\n\r\n")
+				}
 			}
 		}
 	}

@@ -13,9 +13,12 @@ const (
 	transitionBytes = 8
 )
 
+// regexMatcherBytes is what the operator holds for an expression, besides its text.
+const regexMatcherBytes = 1500
+
 // regex returns the cost of one compiled copy of an expression. It does not compile it, which would be slow for a large one.
 func regex(pattern string) Cost {
-	cost := text(pattern)
+	cost := text(pattern).Plus(Cost{Operator: regexMatcherBytes})
 	parsed, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {
 		return cost

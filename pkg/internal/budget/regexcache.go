@@ -13,7 +13,7 @@ const (
 	// maxCacheBytes is where RE2 empties the cache of one expression.
 	maxCacheBytes = 3 * miB
 	// stateBytes is a state without its transitions.
-	stateBytes = 80
+	stateBytes = 108
 
 	// Beyond these limits, counting states would be slow, so the cache is taken to fill up.
 	maxPositions   = 256

@@ -49,7 +49,7 @@ var (
 	chainByte = Cost{Proxy: 3}
 
 	portWeight       = Cost{Proxy: 38 * kiB, Operator: 4000}
-	httpServerWeight = Cost{Proxy: 64 * kiB, Operator: 50000}
+	httpServerWeight = Cost{Proxy: 76 * kiB, Operator: 50000}
 	// pathCheckWeight is the Lua filters that check the spelling of paths, in a route table that has a protected route.
 	pathCheckWeight    = Cost{Proxy: 100 * kiB, Operator: 120 * kiB}
 	streamServerWeight = Cost{Proxy: 16 * kiB, Operator: 8000}

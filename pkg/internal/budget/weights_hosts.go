@@ -65,7 +65,7 @@ func ErrorPages(pages *model.ErrorPages) (cost Cost) {
 			scripts = 2
 		}
 	}
-	return cost.Plus(scriptWeight.Times(scripts)).Plus(fieldWeight)
+	return cost.Plus(scriptWeight.Times(scripts)).Plus(filterWeight)
 }
 
 // UseBackendsOfPages adds the Envoy clusters that the pages are fetched from. pages may be nil.
