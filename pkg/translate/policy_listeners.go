@@ -2,10 +2,12 @@ package translate
 
 import (
 	"cmp"
+	"crypto/x509"
 	"fmt"
 	"slices"
 	"strings"
 
+	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -120,15 +122,19 @@ func applyServerPolicies(servers []model.Server, policies *effectivePolicies) {
 }
 
 // checkTLSPolicy reports a policy whose tls section names this listener, but cannot take effect on it.
-// A policy for the whole Gateway applies wherever it can.
+// A policy for the whole Gateway applies wherever it can, so it is reported only if it makes handshakes fail.
 func (l *listener) checkTLSPolicy(gateway *effectivePolicies) {
 	for i, attachment := range &l.policies {
-		if attachment == nil || attachment == gateway[i] || attachment.section().name != "tls" {
+		if attachment == nil || attachment.section().name != "tls" {
 			continue
 		}
 		spec := attachment.policy.object.Spec.TLS
 		var why string
 		switch {
+		case l.tls != nil && spec.MinVersion != "1.3" && !ciphersSuit(spec.Ciphers, l.tls.KeyPairs):
+			why = "tls.ciphers has no suite for the type of key that listener %s has, so handshakes before TLS 1.3 fail"
+		case attachment == gateway[i]:
+			continue
 		case !terminatesTLS(&l.Listener):
 			why = "tls requires a listener that terminates TLS, but listener %s does not"
 		case spec.ForwardClientCertificate != "" && (!l.isHTTP() || l.tls != nil && l.tls.ClientCA == nil):
@@ -140,4 +146,17 @@ func (l *listener) checkTLSPolicy(gateway *effectivePolicies) {
 		}
 		attachment.policy.badTarget = cmp.Or(attachment.policy.badTarget, problemf(gatewayv1.PolicyReasonInvalid, why, l.Name))
 	}
+}
+
+// ciphersSuit reports whether a handshake can use one of the suites with one of the key pairs. The default suites suit every key.
+func ciphersSuit(ciphers []v1alpha1.CipherSuite, pairs []*model.KeyPair) bool {
+	if len(ciphers) == 0 || len(pairs) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(pairs, func(pair *model.KeyPair) bool {
+		certificates, err := certutil.ParseCertsPEM([]byte(pair.Chain))
+		return err == nil && slices.ContainsFunc(ciphers, func(cipher v1alpha1.CipherSuite) bool {
+			return strings.Contains(string(cipher), "ECDSA") == (certificates[0].PublicKeyAlgorithm == x509.ECDSA)
+		})
+	})
 }

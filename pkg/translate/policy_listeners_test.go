@@ -48,6 +48,7 @@ func TestAListenerSettingThatCannotApplyIsReported(t *testing.T) {
 	for document, want := range map[string]string{
 		listenerPolicy("plain", "tls: {minVersion: '1.3'}"):              "tls requires a listener that terminates TLS",
 		listenerPolicy("a", "tls: {forwardClientCertificate: Identity}"): "tls.forwardClientCertificate requires",
+		listenerPolicy("a", "tls: {ciphers: [AES128-SHA]}"):              "tls.ciphers has no suite for the type of key that listener a has",
 		listenerPolicy("a", "tls: {alpn: [postgresql]}"):                 "tls.alpn can only have",
 		listenerPolicy("a", "headers: {request: {remove: [Host]}}"):      "headers: request: a header filter cannot change Host",
 	} {
