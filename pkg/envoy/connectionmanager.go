@@ -2,13 +2,15 @@ package envoy
 
 import (
 	"fmt"
-	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
-	"google.golang.org/protobuf/types/known/durationpb"
-	"google.golang.org/protobuf/types/known/wrapperspb"
 	"maps"
 	"regexp"
 	"slices"
 	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"

@@ -2,8 +2,9 @@ package envoy
 
 import (
 	_ "embed"
-	"google.golang.org/protobuf/types/known/wrapperspb"
 	"strings"
+
+	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	luav3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/lua/v3"

@@ -107,8 +107,6 @@ func lbEndpointsIn(assignment *discoveryv3.Resource) (encoded [][]byte) {
 }
 
 // repeatedField returns the messages in a repeated field.
-//
-//nolint:unparam // The callers' fields belong to different messages, and only happen to share a number.
 func repeatedField(message []byte, number protowire.Number) (elements [][]byte) {
 	for {
 		found, _, length := protowire.ConsumeField(message)

@@ -60,7 +60,8 @@ func TestHTTPSettings(t *testing.T) {
 
 		client := clientFor(ip, false)
 		client.Transport.(*http.Transport).TLSClientConfig.MaxVersion = tls.VersionTLS12
-		response := must(client.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, site, nil))(t)))(t)
+		response, err := client.Do(must(http.NewRequestWithContext(ctx, http.MethodGet, site, nil))(t))
+		check(t, err)
 		defer response.Body.Close()
 		must(io.Copy(io.Discard, response.Body))(t)
 		if response.TLS.CipherSuite != tls.TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384 ||

@@ -134,7 +134,7 @@ func TestVersionsCiphersAndALPNOfAListener(t *testing.T) {
 // getOverTLS returns the response as in "200 body", or the error.
 func (r *rig) getOverTLS(config *tls.Config, headers http.Header) string {
 	config.InsecureSkipVerify = true
-	request := must(http.NewRequestWithContext(r.t.Context(), "GET", "https://"+r.address(r.port), nil))
+	request := must(http.NewRequestWithContext(r.t.Context(), http.MethodGet, "https://"+r.address(r.port), nil))
 	request.Host = config.ServerName
 	maps.Copy(request.Header, headers)
 	response, err := (&http.Transport{TLSClientConfig: config, DisableKeepAlives: true}).RoundTrip(request)

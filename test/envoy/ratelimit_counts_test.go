@@ -88,7 +88,10 @@ func TestCountsSurviveEveryChangeButOneToTheLimit(t *testing.T) {
 
 	overTLS := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}}
 	wantOverTLS := func(status int) {
-		response := must(overTLS.Do(must(http.NewRequestWithContext(t.Context(), "GET", "https://"+r.address(httpsPort)+"/all", nil))))
+		response, err := overTLS.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+r.address(httpsPort)+"/all", nil)))
+		if err != nil {
+			t.Fatal(err)
+		}
 		response.Body.Close()
 		if response.StatusCode != status {
 			t.Errorf("HTTPS gives %d, want %d", response.StatusCode, status)
@@ -175,7 +178,10 @@ func TestAddingAndRemovingALimitDrainsNoConnection(t *testing.T) {
 	wantOnConnection := func(status int) {
 		t.Helper()
 		must(io.WriteString(conn, "GET /a HTTP/1.1\r\nHost: a\r\n\r\n"))
-		response := must(http.ReadResponse(responses, nil))
+		response, err := http.ReadResponse(responses, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		must(io.Copy(io.Discard, response.Body))
 		if response.StatusCode != status || response.Close {

@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
-	"google.golang.org/grpc/codes"
 	"io"
 	"net"
 	"net/http"
@@ -14,6 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"google.golang.org/grpc/codes"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
@@ -52,7 +53,10 @@ func (r *rig) echoedBytes(requestLine, protocol string) (echoed int) {
 	_ = conn.SetDeadline(time.Now().Add(30 * time.Second))
 	must(fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: a\r\nContent-Length: 0\r\nConnection: Upgrade\r\nUpgrade: %s\r\n\r\n", requestLine, protocol))
 	incoming := bufio.NewReader(conn)
-	response := must(http.ReadResponse(incoming, nil))
+	response, err := http.ReadResponse(incoming, nil)
+	if err != nil {
+		r.t.Fatal(err)
+	}
 	defer response.Body.Close()
 	for message := make([]byte, 100); response.StatusCode == http.StatusSwitchingProtocols && echoed < 10_000; echoed += len(message) {
 		_, _ = conn.Write(message)
@@ -160,9 +164,12 @@ func TestABodyThatOnlyClaimsToBeGRPCIsLimited(t *testing.T) {
 	})
 	post := func(body string) reply {
 		// A reader without a length keeps the client from sending Content-Length.
-		request := must(http.NewRequestWithContext(t.Context(), "POST", "http://"+r.address(r.port)+"/a", io.MultiReader(strings.NewReader(body))))
+		request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+r.address(r.port)+"/a", io.MultiReader(strings.NewReader(body))))
 		request.Header.Set("Content-Type", "application/grpc")
-		response := must(h2cClient(t, nil).Do(request))
+		response, err := h2cClient(t, nil).Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		text, _ := io.ReadAll(response.Body)
 		return reply{response.StatusCode, response.Header, string(text)}

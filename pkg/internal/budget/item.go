@@ -127,8 +127,8 @@ func toggleCopies(copied []copiedRoutes, sign int) (cost Cost) {
 	return cost
 }
 
-func (i *Item) admit() Cost    { return i.toggle(1) }
-func (i *Item) withdraw() Cost { return i.toggle(-1) }
+func (i *Item) admit() Cost { return i.toggle(1) }
+func (i *Item) withdraw()   { i.toggle(-1) }
 
 // admitWithin admits the item only if the total then fits, or if the item adds nothing to it.
 func (i *Item) admitWithin(budget Cost) bool {

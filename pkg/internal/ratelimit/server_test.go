@@ -36,7 +36,7 @@ func TestServe(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 
 	// Pods keep their agent across an upgrade, so the queries are written out as later operators must send them.
 	const (
