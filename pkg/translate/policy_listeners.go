@@ -2,12 +2,12 @@ package translate
 
 import (
 	"cmp"
+	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"slices"
 	"strings"
 
-	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -154,9 +154,9 @@ func ciphersSuit(ciphers []v1alpha1.CipherSuite, pairs []*model.KeyPair) bool {
 		return true
 	}
 	return slices.ContainsFunc(pairs, func(pair *model.KeyPair) bool {
-		certificates, err := certutil.ParseCertsPEM([]byte(pair.Chain))
+		certificate, err := tls.X509KeyPair([]byte(pair.Chain), []byte(pair.Key))
 		return err == nil && slices.ContainsFunc(ciphers, func(cipher v1alpha1.CipherSuite) bool {
-			return strings.Contains(string(cipher), "ECDSA") == (certificates[0].PublicKeyAlgorithm == x509.ECDSA)
+			return strings.Contains(string(cipher), "ECDSA") == (certificate.Leaf.PublicKeyAlgorithm == x509.ECDSA)
 		})
 	})
 }
