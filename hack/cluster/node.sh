@@ -79,7 +79,9 @@ start_node() {
   daemon containerd --config "$config/containerd.toml" --root "$state/containerd"
   await 30 containerd ctr --namespace k8s.io images import "$cache/images/pause.tar"
   daemon kubelet --config "$config/kubelet.yaml" --kubeconfig kubeconfig --node-ip $node_ip
-  daemon kube-proxy --kubeconfig kubeconfig --proxy-mode iptables --cluster-cidr 10.244.0.0/16 \
+  # The range includes the node, so that its connections are not masqueraded. Masquerading picks source ports at random,
+  # and a pod drops the SYN if it still has an earlier connection from that port in TIME-WAIT.
+  daemon kube-proxy --kubeconfig kubeconfig --proxy-mode iptables --cluster-cidr 10.192.0.0/10 \
     --conntrack-max-per-core 0 --oom-score-adj 0
   daemon coredns -conf "$config/Corefile"
   await 90 "the node" kubectl wait --for condition=Ready node/node1 --timeout 2s

@@ -21,8 +21,7 @@ import (
 
 const slowRequest = 5 * time.Second
 
-// dialer's timeout allows for a retransmitted SYN, which goes to the same pod. The node's masquerading picks source ports at random,
-// and sometimes picks one that is still in use.
+// dialer's timeout allows for a retransmitted SYN, which goes to the same pod.
 var dialer = net.Dialer{Timeout: 3 * time.Second}
 
 func asJSON[T any](t testing.TB, value T) string {
