@@ -148,6 +148,8 @@ func TestFailover(t *testing.T) {
 	expectOldLeaderWritesNothing(leader, thaw)
 
 	t.Log("the leader is cut off from the API server, but not from DNS")
+	// A save that it began as the leader would otherwise arrive once the packets pass again.
+	gwi.awaitCurrentConfigSaved()
 	leader, _ = leaderAndStandby(t)
 	holder = leaseHolder(t)
 	unblock := block(t, "INPUT", "-s", leader.Status.PodIP, "-p", "tcp", "--dport", "6443", "-j", "DROP")
