@@ -1385,6 +1385,44 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              rateLimitStore:
+                description: RateLimitStore makes the rate limits whose scope is Gateway
+                  exact. A change replaces no pod.
+                properties:
+                  address:
+                    description: Address is the server's host and port, such as valkey.cache.svc:6379.
+                    maxLength: 259
+                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9.])?|\[[0-9A-Fa-f:.]+\]):[1-9][0-9]{0,4}$
+                    type: string
+                  secretRef:
+                    description: SecretRef names a Secret with any of the entries
+                      username, password, ca.crt, tls.crt and tls.key.
+                    properties:
+                      name:
+                        description: Name is the name of the Secret.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  timeout:
+                    description: Timeout is how long a request waits for the server,
+                      before its proxy counts it alone. It defaults to 5ms.
+                    maxLength: 14
+                    pattern: ^([1-9][0-9]{0,4}(h|m|s|ms)){1,2}$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: may not be more than 250ms
+                      rule: duration(self) <= duration('250ms')
+                  tls:
+                    description: |-
+                      TLS makes the proxies connect with TLS, as they also do if the Secret has ca.crt or tls.crt.
+                      The server's certificate is verified with ca.crt, or else with the public root CAs.
+                    type: boolean
+                required:
+                - address
+                type: object
               replicas:
                 default: 1
                 description: |-
@@ -1507,7 +1545,8 @@ spec:
                 type: integer
               conditions:
                 description: Conditions are Reconciled, Available, Programmed, Saved,
-                  Registered, Paused, Ready and Stalled.
+                  Registered, Paused, Ready, Stalled, RateLimitStoreAvailable and
+                  RolloutNeeded.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

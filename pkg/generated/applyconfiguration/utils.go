@@ -66,6 +66,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.HealthCheckApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("HTTPSettings"):
 		return &gatehousev1alpha1.HTTPSettingsApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("HTTPSRedirect"):
+		return &gatehousev1alpha1.HTTPSRedirectApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("JWKS"):
 		return &gatehousev1alpha1.JWKSApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("JWT"):
@@ -78,6 +80,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.LoadBalancerApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Metadata"):
 		return &gatehousev1alpha1.MetadataApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("OIDC"):
+		return &gatehousev1alpha1.OIDCApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("OutlierDetection"):
 		return &gatehousev1alpha1.OutlierDetectionApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("PodSpec"):
@@ -88,6 +92,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.ProxyStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("RateLimit"):
 		return &gatehousev1alpha1.RateLimitApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("RateLimitStore"):
+		return &gatehousev1alpha1.RateLimitStoreApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("RejectionStatus"):
 		return &gatehousev1alpha1.RejectionStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("RequiredClaim"):

@@ -235,8 +235,7 @@ spec:
                       is the API key.
                     properties:
                       name:
-                        description: Name is the name of a Secret in the policy's
-                          namespace.
+                        description: Name is the name of the Secret.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -284,14 +283,19 @@ spec:
                 description: BasicAuth requires a user name and password that are
                   stored in a Secret. A request without them gets 401.
                 properties:
+                  realm:
+                    description: Realm names the protected area, within which a browser
+                      asks for the password only once. It defaults to Restricted.
+                    maxLength: 128
+                    pattern: ^[ !#-\[\]-~]*$
+                    type: string
                   secretRef:
                     description: |-
-                      SecretRef names a Secret whose entry .htpasswd, or else auth, has the format that `htpasswd -s` writes.
-                      Envoy supports only SHA-1 hashes.
+                      SecretRef names a Secret whose entry .htpasswd, or else auth, has the format that htpasswd writes.
+                      The hashes may be bcrypt, apr1, MD5-crypt, SHA-crypt or SHA-1.
                     properties:
                       name:
-                        description: Name is the name of a Secret in the policy's
-                          namespace.
+                        description: Name is the name of the Secret.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                         type: string
@@ -431,10 +435,15 @@ spec:
                         Unless it responds with 200 within 2 seconds, the client gets the original response.
                       properties:
                         name:
-                          description: Name is the name of a Service in the policy's
-                            namespace.
+                          description: Name is the name of the Service.
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                        namespace:
+                          description: Namespace defaults to that of the policy. Another
+                            namespace must allow the reference with a ReferenceGrant.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
                         port:
                           description: Port is the Service's port, not its targetPort.
@@ -493,11 +502,36 @@ spec:
                   ExclusiveHostnames reserves each host name for the namespace that claimed it first.
                   Routes and ListenerSets of other tenants cannot serve that name. By default, namespaces can share a host name.
                 type: boolean
+              exemptPaths:
+                description: |-
+                  ExemptPaths are path prefixes to which the authentication, the address rules and the httpsRedirect of a Gateway or a listener
+                  do not apply. The policies of routes still do.
+                items:
+                  description: Path is an absolute URL path without a query.
+                  maxLength: 1024
+                  pattern: ^/[-A-Za-z0-9/._~]*$
+                  type: string
+                maxItems: 16
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
               externalAuth:
                 description: |-
                   ExternalAuth asks an authorization service whether to allow each request.
                   If the service denies it, the client gets the service's response. If the service does not respond, the client gets 503.
                 properties:
+                  allowStatuses:
+                    description: AllowStatuses are the statuses with which the authorization
+                      service allows a request. The default is 200 alone.
+                    items:
+                      format: int32
+                      maximum: 299
+                      minimum: 200
+                      type: integer
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
                   backendHeaders:
                     description: |-
                       BackendHeaders are copied from the authorization service's response into an allowed request.
@@ -518,10 +552,15 @@ spec:
                     description: BackendRef identifies the authorization service.
                     properties:
                       name:
-                        description: Name is the name of a Service in the policy's
-                          namespace.
+                        description: Name is the name of the Service.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: Namespace defaults to that of the policy. Another
+                          namespace must allow the reference with a ReferenceGrant.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                         type: string
                       port:
                         description: Port is the Service's port, not its targetPort.
@@ -533,25 +572,9 @@ spec:
                     - name
                     - port
                     type: object
-                  pathPrefix:
-                    description: PathPrefix is prepended to the path that is sent
-                      to the authorization service.
-                    maxLength: 1024
-                    pattern: ^/[-A-Za-z0-9/._~]*$
-                    type: string
-                  protocol:
-                    default: HTTP
-                    description: |-
-                      Protocol is the protocol of the authorization service.
-                      With HTTP, the proxy sends the request's method and path, and status 200 allows the request.
-                      With GRPC, it calls envoy.service.auth.v3.Authorization.
-                    enum:
-                    - HTTP
-                    - GRPC
-                    type: string
-                  requestHeaders:
-                    description: RequestHeaders are sent to the authorization service,
-                      in addition to Host and Authorization.
+                  clientHeaders:
+                    description: ClientHeaders are copied from the authorization service's
+                      response into the response to an allowed request, such as Set-Cookie.
                     items:
                       description: HeaderName is the name of an HTTP header.
                       maxLength: 128
@@ -564,6 +587,52 @@ spec:
                     maxItems: 32
                     type: array
                     x-kubernetes-list-type: atomic
+                  path:
+                    description: Path replaces the path and the query that are sent
+                      to the authorization service, such as /oauth2/auth.
+                    maxLength: 1024
+                    pattern: ^/([-A-Za-z0-9/._~!$&'()*+,;=:@?]|%[0-9A-Fa-f]{2})*$
+                    type: string
+                  pathPrefix:
+                    description: PathPrefix is prepended to the path that is sent
+                      to the authorization service.
+                    maxLength: 1024
+                    pattern: ^/[-A-Za-z0-9/._~]*$
+                    type: string
+                  protocol:
+                    default: HTTP
+                    description: |-
+                      Protocol is the protocol of the authorization service.
+                      With HTTP, the proxy sends the request's method and path, and the response's status decides.
+                      With GRPC, it calls envoy.service.auth.v3.Authorization.
+                    enum:
+                    - HTTP
+                    - GRPC
+                    type: string
+                  requestHeaders:
+                    description: |-
+                      RequestHeaders are sent to the authorization service. It always gets Host, Authorization, X-Forwarded-For, X-Forwarded-Host,
+                      X-Forwarded-Method, X-Forwarded-Proto and X-Forwarded-Uri, and it gets Cookie if signInURL is set.
+                    items:
+                      description: HeaderName is the name of an HTTP header.
+                      maxLength: 128
+                      pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: may not be Host, Content-Length or Transfer-Encoding
+                        rule: '!(self.lowerAscii() in [''host'', ''content-length'',
+                          ''transfer-encoding''])'
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  signInURL:
+                    description: |-
+                      SignInURL is the URL or path to which a client is redirected if the authorization service responds with 401.
+                      The requested URL is added in the query parameter rd, or at the end if SignInURL ends with an equals sign.
+                      A request that has an Authorization header is not redirected.
+                    maxLength: 2048
+                    pattern: ^(https?://[-A-Za-z0-9.:\[\]]+|/)([-A-Za-z0-9/._~!$&'()*+,;=:@?]|%[0-9A-Fa-f]{2})*$
+                    type: string
                   timeout:
                     default: 2s
                     description: Timeout is how long the proxy waits for the authorization
@@ -577,6 +646,12 @@ spec:
                 x-kubernetes-validations:
                 - message: pathPrefix and requestHeaders need protocol HTTP
                   rule: self.protocol == 'HTTP' || !(has(self.pathPrefix) || has(self.requestHeaders))
+                - message: path, allowStatuses, clientHeaders and signInURL need protocol
+                    HTTP
+                  rule: self.protocol == 'HTTP' || !(has(self.path) || has(self.allowStatuses)
+                    || has(self.clientHeaders) || has(self.signInURL))
+                - message: give either path or pathPrefix
+                  rule: '!(has(self.path) && has(self.pathPrefix))'
               headers:
                 description: Headers changes the headers of all requests and responses
                   of a Gateway or a listener.
@@ -835,6 +910,30 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                 type: object
+              httpsRedirect:
+                description: HTTPSRedirect makes HTTP listeners redirect requests
+                  to HTTPS, before any authentication.
+                properties:
+                  port:
+                    description: Port is the port at which clients reach the HTTPS
+                      listener. It defaults to 443.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  statusCode:
+                    description: StatusCode defaults to 308, with which a client repeats
+                      the request's method and body.
+                    enum:
+                    - 301
+                    - 302
+                    - 307
+                    - 308
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                type: object
               jwt:
                 description: |-
                   JWT requires a JSON Web Token in the header Authorization: Bearer.
@@ -897,10 +996,15 @@ spec:
                           instead of the URL's host.
                         properties:
                           name:
-                            description: Name is the name of a Service in the policy's
-                              namespace.
+                            description: Name is the name of the Service.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          namespace:
+                            description: Namespace defaults to that of the policy.
+                              Another namespace must allow the reference with a ReferenceGrant.
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                             type: string
                           port:
                             description: Port is the Service's port, not its targetPort.
@@ -1096,6 +1200,172 @@ spec:
                 maximum: 1099511627776
                 minimum: 1
                 type: integer
+              oidc:
+                description: OIDC makes a browser sign in with an OpenID Connect provider.
+                  Other clients must send one of the provider's tokens.
+                properties:
+                  audiences:
+                    description: Audiences are accepted in the aud claim of a bearer
+                      token, in addition to the client ID.
+                    items:
+                      maxLength: 1024
+                      minLength: 1
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  backendRef:
+                    description: BackendRef is a Service through which the proxies
+                      reach the issuer's host. Browsers still use the issuer's URL.
+                    properties:
+                      name:
+                        description: Name is the name of the Service.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: Namespace defaults to that of the policy. Another
+                          namespace must allow the reference with a ReferenceGrant.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      port:
+                        description: Port is the Service's port, not its targetPort.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                    required:
+                    - name
+                    - port
+                    type: object
+                  caConfigMap:
+                    description: CAConfigMap names a ConfigMap whose ca.crt verifies
+                      the provider's certificates, instead of the public root CAs.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  callbackPath:
+                    description: CallbackPath is the path of the redirect URI that
+                      is registered with the provider. It defaults to /oauth2/callback.
+                    maxLength: 1024
+                    pattern: ^/[-A-Za-z0-9/._~]*$
+                    type: string
+                  claimHeaders:
+                    description: ClaimHeaders copy claims into request headers for
+                      the backend. Headers of these names that the client sent are
+                      removed.
+                    items:
+                      description: ClaimHeader copies one claim into a request header.
+                      properties:
+                        claim:
+                          description: Claim is the name of the claim to copy.
+                          maxLength: 256
+                          pattern: ^[^.]+(\.[^.]+)*$
+                          type: string
+                        header:
+                          description: Header is the request header that receives
+                            the claim's value.
+                          maxLength: 128
+                          pattern: ^[A-Za-z0-9][-A-Za-z0-9]*$
+                          type: string
+                          x-kubernetes-validations:
+                          - message: may not be Host, Content-Length or Transfer-Encoding
+                            rule: '!(self.lowerAscii() in [''host'', ''content-length'',
+                              ''transfer-encoding''])'
+                      required:
+                      - claim
+                      - header
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - header
+                    x-kubernetes-list-type: map
+                  clientID:
+                    description: ClientID identifies the application to the provider.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  issuer:
+                    description: Issuer is the provider's issuer URL, exactly as its
+                      tokens have it. The proxies find its endpoints and keys by discovery.
+                    maxLength: 1024
+                    pattern: ^https?://[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[1-9][0-9]{0,4})?(/[-A-Za-z0-9/._~!$&'()*+,;=:@%]*)?$
+                    type: string
+                  logoutPath:
+                    description: LogoutPath ends the session, here and at the provider.
+                      It defaults to /oauth2/logout.
+                    maxLength: 1024
+                    pattern: ^/[-A-Za-z0-9/._~]*$
+                    type: string
+                  postLogoutURL:
+                    description: PostLogoutURL is where a browser goes after it has
+                      signed out. It must be registered with the provider.
+                    maxLength: 2048
+                    pattern: ^(https?://[-A-Za-z0-9.:\[\]]+|/)([-A-Za-z0-9/._~!$&'()*+,;=:@?]|%[0-9A-Fa-f]{2})*$
+                    type: string
+                  requiredClaims:
+                    description: RequiredClaims lists claims that the ID token or
+                      the bearer token must have, such as groups. All of them must
+                      match.
+                    items:
+                      description: RequiredClaim is a claim that a token must have.
+                      properties:
+                        claim:
+                          description: Claim is the name of the claim. Dots separate
+                            the names of nested claims, unless the name contains a
+                            slash.
+                          maxLength: 256
+                          pattern: ^[^.]+(\.[^.]+)*$
+                          type: string
+                        values:
+                          description: |-
+                            Values lists the accepted values, which are strings, true or false.
+                            The claim must equal one of them, or be a list that contains one. The scope claim is treated as a space-separated list.
+                            If there are no values, the claim only has to be present.
+                          items:
+                            maxLength: 1024
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - claim
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  scopes:
+                    description: Scopes are requested in addition to openid. They
+                      default to email, profile and, if the provider lists it, offline_access.
+                    items:
+                      maxLength: 256
+                      pattern: ^[!#-\[\]-~]+$
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  secretRef:
+                    description: SecretRef names a Secret whose entry client-secret
+                      is the application's secret.
+                    properties:
+                      name:
+                        description: Name is the name of the Secret.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                required:
+                - clientID
+                - issuer
+                - secretRef
+                type: object
+                x-kubernetes-validations:
+                - message: issuer must be https, unless backendRef is given
+                  rule: has(self.backendRef) || self.issuer.startsWith('https://')
               outlierDetection:
                 description: OutlierDetection temporarily ejects endpoints that keep
                   failing.
@@ -1127,7 +1397,7 @@ spec:
               rateLimits:
                 description: |-
                   RateLimits limit the request rate. A request must pass all of them, or it gets 429.
-                  Each proxy counts separately, and the routes that one target covers share a count.
+                  The routes that one target covers share a count.
                 items:
                   description: RateLimit limits the request rate. A request beyond
                     the limit gets 429 with a Retry-After header.
@@ -1167,6 +1437,15 @@ spec:
                       maximum: 2147483647
                       minimum: 1
                       type: integer
+                    scope:
+                      description: |-
+                        Scope is Replica if each proxy counts on its own, for each HTTP port and each HTTPS listener. That is the default.
+                        With Gateway, the limit holds across all proxies, ports and listeners. The counts are exact if the instance has a rateLimitStore.
+                        Otherwise each proxy admits an equal share.
+                      enum:
+                      - Replica
+                      - Gateway
+                      type: string
                   required:
                   - per
                   - requests
@@ -1520,10 +1799,15 @@ spec:
                       OTLP over gRPC.
                     properties:
                       name:
-                        description: Name is the name of a Service in the policy's
-                          namespace.
+                        description: Name is the name of the Service.
                         maxLength: 253
                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: Namespace defaults to that of the policy. Another
+                          namespace must allow the reference with a ReferenceGrant.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                         type: string
                       port:
                         description: Port is the Service's port, not its targetPort.
@@ -1578,23 +1862,30 @@ spec:
             - message: errorPages needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute
               rule: '!has(self.errorPages) || self.targetRefs.all(t, t.kind in [''Gateway'',
                 ''HTTPRoute'', ''GRPCRoute''])'
+            - message: oidc needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute
+              rule: '!has(self.oidc) || self.targetRefs.all(t, t.kind in [''Gateway'',
+                ''HTTPRoute'', ''GRPCRoute''])'
+            - message: exemptPaths and httpsRedirect need targetRefs of kind Gateway
+              rule: '!(has(self.exemptPaths) || has(self.httpsRedirect)) || self.targetRefs.all(t,
+                t.kind == ''Gateway'')'
             - message: give targetRefs, targetSelectors or both
               rule: size(self.targetRefs) > 0 || has(self.targetSelectors)
-            - message: clientAddress, tracing, exclusiveHostnames, http, tls, headers
-                and accessLog need targetSelectors of kind Gateway
+            - message: clientAddress, tracing, exclusiveHostnames, exemptPaths, httpsRedirect,
+                http, tls, headers and accessLog need targetSelectors of kind Gateway
               rule: '!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind
                 == ''Gateway'') || !(has(self.clientAddress) || has(self.tracing)
                 || has(self.exclusiveHostnames) || has(self.http) || has(self.tls)
-                || has(self.headers) || has(self.accessLog))'
-            - message: jwt, apiKey, basicAuth, externalAuth, rateLimits, retry, maxRequestBytes,
-                compression, rewrite, directResponse and errorPages need targetSelectors
-                of kind Gateway, HTTPRoute or GRPCRoute
+                || has(self.headers) || has(self.accessLog) || has(self.exemptPaths)
+                || has(self.httpsRedirect))'
+            - message: jwt, oidc, apiKey, basicAuth, externalAuth, rateLimits, retry,
+                maxRequestBytes, compression, rewrite, directResponse and errorPages
+                need targetSelectors of kind Gateway, HTTPRoute or GRPCRoute
               rule: '!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind
                 in [''Gateway'', ''HTTPRoute'', ''GRPCRoute'']) || !(has(self.jwt)
                 || has(self.apiKey) || has(self.basicAuth) || has(self.externalAuth)
                 || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes)
                 || has(self.compression) || has(self.rewrite) || has(self.directResponse)
-                || has(self.errorPages))'
+                || has(self.errorPages) || has(self.oidc))'
           status:
             description: Status reports whether the policy is in effect.
             properties:
@@ -1627,8 +1918,9 @@ spec:
                       - namespace
                       type: object
                     conditions:
-                      description: Conditions are Accepted, ResolvedRefs, gatehouse.dev/Overridden
-                        and gatehouse.dev/InsecureBackendTLS.
+                      description: |-
+                        Conditions are Accepted and ResolvedRefs, and with the prefix gatehouse.dev/ Overridden, InsecureBackendTLS, ProviderAvailable,
+                        RateLimitStoreAvailable and RolloutNeeded.
                       items:
                         description: Condition contains details for one aspect of
                           the current state of this API Resource.

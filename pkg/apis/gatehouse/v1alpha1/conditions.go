@@ -18,6 +18,10 @@ const (
 	ConditionReady = "Ready"
 	// ConditionStalled means that the instance cannot become ready until something is changed. It is absent otherwise.
 	ConditionStalled = "Stalled"
+	// ConditionRateLimitStoreAvailable means that every ready proxy counts in spec.rateLimitStore. It is absent if no store is in use.
+	ConditionRateLimitStoreAvailable = "RateLimitStoreAvailable"
+	// ConditionRolloutNeeded means that ready pods are too old for a feature that a policy uses. It is absent otherwise.
+	ConditionRolloutNeeded = "RolloutNeeded"
 )
 
 // Reasons of conditions that report a healthy state.
@@ -29,6 +33,7 @@ const (
 	ReasonRegistered        = "Registered"
 	ReasonNotPaused         = "NotPaused"
 	ReasonReady             = "Ready"
+	ReasonAvailable         = "Available"
 )
 
 // Reasons of conditions that report a wait or a failure. docs/operations.md gives the remedy for each.
@@ -80,6 +85,22 @@ const (
 	ConditionInsecureBackendTLS = "gatehouse.dev/InsecureBackendTLS"
 	// ConditionClosed is set on a route that fails its requests because its access policy cannot be enforced.
 	ConditionClosed = "gatehouse.dev/Closed"
+)
+
+// Condition types of a TrafficPolicy that report what the proxies have found. Each is present only if the policy uses the feature.
+const (
+	// ConditionProviderAvailable means that every ready proxy can use the policy's OpenID Connect provider.
+	ConditionProviderAvailable = "gatehouse.dev/ProviderAvailable"
+	// ConditionPolicyRateLimitStoreAvailable repeats the instance's ConditionRateLimitStoreAvailable.
+	ConditionPolicyRateLimitStoreAvailable = "gatehouse.dev/RateLimitStoreAvailable"
+	// ConditionPolicyRolloutNeeded means that ready pods are too old for the policy. It is absent otherwise.
+	ConditionPolicyRolloutNeeded = "gatehouse.dev/RolloutNeeded"
+)
+
+// Reasons of the conditions about OpenID Connect providers, rate limit stores and rollouts.
+const (
+	ReasonUnavailable = "Unavailable"
+	ReasonAgentTooOld = "AgentTooOld"
 )
 
 // ReasonConfigurationHeld is a reason of ConditionClosed. The proxies keep the last good configuration,

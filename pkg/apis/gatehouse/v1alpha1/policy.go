@@ -41,9 +41,11 @@ type TrafficPolicy struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.rewrite) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="rewrite needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
 // +kubebuilder:validation:XValidation:rule="!has(self.directResponse) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="directResponse needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
 // +kubebuilder:validation:XValidation:rule="!has(self.errorPages) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="errorPages needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
+// +kubebuilder:validation:XValidation:rule="!has(self.oidc) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="oidc needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
+// +kubebuilder:validation:XValidation:rule="!(has(self.exemptPaths) || has(self.httpsRedirect)) || self.targetRefs.all(t, t.kind == 'Gateway')",message="exemptPaths and httpsRedirect need targetRefs of kind Gateway"
 // +kubebuilder:validation:XValidation:rule="size(self.targetRefs) > 0 || has(self.targetSelectors)",message="give targetRefs, targetSelectors or both"
-// +kubebuilder:validation:XValidation:rule="!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind == 'Gateway') || !(has(self.clientAddress) || has(self.tracing) || has(self.exclusiveHostnames) || has(self.http) || has(self.tls) || has(self.headers) || has(self.accessLog))",message="clientAddress, tracing, exclusiveHostnames, http, tls, headers and accessLog need targetSelectors of kind Gateway"
-// +kubebuilder:validation:XValidation:rule="!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute']) || !(has(self.jwt) || has(self.apiKey) || has(self.basicAuth) || has(self.externalAuth) || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes) || has(self.compression) || has(self.rewrite) || has(self.directResponse) || has(self.errorPages))",message="jwt, apiKey, basicAuth, externalAuth, rateLimits, retry, maxRequestBytes, compression, rewrite, directResponse and errorPages need targetSelectors of kind Gateway, HTTPRoute or GRPCRoute"
+// +kubebuilder:validation:XValidation:rule="!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind == 'Gateway') || !(has(self.clientAddress) || has(self.tracing) || has(self.exclusiveHostnames) || has(self.http) || has(self.tls) || has(self.headers) || has(self.accessLog) || has(self.exemptPaths) || has(self.httpsRedirect))",message="clientAddress, tracing, exclusiveHostnames, exemptPaths, httpsRedirect, http, tls, headers and accessLog need targetSelectors of kind Gateway"
+// +kubebuilder:validation:XValidation:rule="!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute']) || !(has(self.jwt) || has(self.apiKey) || has(self.basicAuth) || has(self.externalAuth) || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes) || has(self.compression) || has(self.rewrite) || has(self.directResponse) || has(self.errorPages) || has(self.oidc))",message="jwt, oidc, apiKey, basicAuth, externalAuth, rateLimits, retry, maxRequestBytes, compression, rewrite, directResponse and errorPages need targetSelectors of kind Gateway, HTTPRoute or GRPCRoute"
 type TrafficPolicySpec struct {
 	// TargetRefs are the objects that the policy applies to. They must be in the policy's namespace.
 	// +kubebuilder:validation:MaxItems=16
@@ -60,7 +62,7 @@ type TrafficPolicySpec struct {
 	TargetSelectors []TargetSelector `json:"targetSelectors,omitempty"`
 
 	// RateLimits limit the request rate. A request must pass all of them, or it gets 429.
-	// Each proxy counts separately, and the routes that one target covers share a count.
+	// The routes that one target covers share a count.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=4
 	// +listType=atomic
@@ -71,6 +73,10 @@ type TrafficPolicySpec struct {
 	// A request gets 401 without a valid token, and 403 if the token lacks a required claim.
 	// +optional
 	JWT *JWT `json:"jwt,omitempty"`
+
+	// OIDC makes a browser sign in with an OpenID Connect provider. Other clients must send one of the provider's tokens.
+	// +optional
+	OIDC *OIDC `json:"oidc,omitempty"`
 
 	// APIKey requires an API key that is stored in a Secret. A request without a known key gets 401.
 	// +optional
@@ -88,6 +94,18 @@ type TrafficPolicySpec struct {
 	// AddressRules allow or deny clients by IP address. A denied HTTP request gets 403, and a denied TLS or TCP connection is closed.
 	// +optional
 	AddressRules *AddressRules `json:"addressRules,omitempty"`
+
+	// ExemptPaths are path prefixes to which the authentication, the address rules and the httpsRedirect of a Gateway or a listener
+	// do not apply. The policies of routes still do.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	ExemptPaths []Path `json:"exemptPaths,omitempty"`
+
+	// HTTPSRedirect makes HTTP listeners redirect requests to HTTPS, before any authentication.
+	// +optional
+	HTTPSRedirect *HTTPSRedirect `json:"httpsRedirect,omitempty"`
 
 	// ClientAddress configures how the proxies find the client's address behind a load balancer. It applies to the listener's whole port.
 	// It is safe only if clients cannot bypass the load balancer.
@@ -202,10 +220,16 @@ type TargetReference struct {
 // +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 type ObjectName string
 
-// ServiceReference identifies a port of a Service in the policy's namespace. A BackendTLSPolicy that targets the Service applies.
+// ServiceReference identifies a port of a Service. A BackendTLSPolicy that targets the Service applies.
 type ServiceReference struct {
-	// Name is the name of a Service in the policy's namespace.
+	// Name is the name of the Service.
 	Name ObjectName `json:"name"`
+
+	// Namespace defaults to that of the policy. Another namespace must allow the reference with a ReferenceGrant.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
 
 	// Port is the Service's port, not its targetPort.
 	// +kubebuilder:validation:Minimum=1
@@ -213,9 +237,9 @@ type ServiceReference struct {
 	Port int32 `json:"port"`
 }
 
-// SecretReference identifies a Secret in the policy's namespace.
+// SecretReference identifies a Secret in the namespace of the object that refers to it.
 type SecretReference struct {
-	// Name is the name of a Secret in the policy's namespace.
+	// Name is the name of the Secret.
 	Name ObjectName `json:"name"`
 }
 
@@ -252,7 +276,8 @@ type AncestorStatus struct {
 	// ControllerName is the controller name of the operator that wrote this entry.
 	ControllerName string `json:"controllerName"`
 
-	// Conditions are Accepted, ResolvedRefs, gatehouse.dev/Overridden and gatehouse.dev/InsecureBackendTLS.
+	// Conditions are Accepted and ResolvedRefs, and with the prefix gatehouse.dev/ Overridden, InsecureBackendTLS, ProviderAvailable,
+	// RateLimitStoreAvailable and RolloutNeeded.
 	// +kubebuilder:validation:MaxItems=8
 	// +kubebuilder:validation:XValidation:rule="self.all(c, c.lastTransitionTime >= timestamp('0001-01-01T00:00:00Z'))",message="lastTransitionTime must be an RFC 3339 time"
 	// +listType=map

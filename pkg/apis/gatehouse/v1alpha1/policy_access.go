@@ -1,30 +1,5 @@
 package v1alpha1
 
-// RateLimit limits the request rate. A request beyond the limit gets 429 with a Retry-After header.
-//
-// +kubebuilder:validation:XValidation:rule="has(self.header) == (self.by == 'Header')",message="header is needed if by is Header, and is not allowed otherwise"
-type RateLimit struct {
-	// Requests is the number of requests allowed in one period. They may all arrive at once.
-	// +kubebuilder:validation:Minimum=1
-	Requests int32 `json:"requests"`
-
-	// Per is the length of the period.
-	// +kubebuilder:validation:Enum=Second;Minute;Hour
-	Per string `json:"per"`
-
-	// By selects whether there is one count for the target, one for each client address, or one for each value of a header.
-	// A proxy keeps the counts of the 10,000 most recent addresses or values.
-	// +kubebuilder:validation:Enum=Target;ClientAddress;Header
-	// +kubebuilder:default=Target
-	// +optional
-	By string `json:"by,omitempty"`
-
-	// Header is the header to count by, if by is Header. Only the first 1,024 bytes of its value are used.
-	// Requests without the header share one count.
-	// +optional
-	Header HeaderName `json:"header,omitempty"`
-}
-
 // JWT configures authentication with JSON Web Tokens.
 type JWT struct {
 	// Issuer is the value that the token's iss claim must have.
@@ -129,9 +104,15 @@ type APIKey struct {
 
 // BasicAuth configures HTTP basic authentication.
 type BasicAuth struct {
-	// SecretRef names a Secret whose entry .htpasswd, or else auth, has the format that `htpasswd -s` writes.
-	// Envoy supports only SHA-1 hashes.
+	// SecretRef names a Secret whose entry .htpasswd, or else auth, has the format that htpasswd writes.
+	// The hashes may be bcrypt, apr1, MD5-crypt, SHA-crypt or SHA-1.
 	SecretRef SecretReference `json:"secretRef"`
+
+	// Realm names the protected area, within which a browser asks for the password only once. It defaults to Restricted.
+	// +kubebuilder:validation:MaxLength=128
+	// +kubebuilder:validation:Pattern=`^[ !#-\[\]-~]*$`
+	// +optional
+	Realm string `json:"realm,omitempty"`
 
 	// UserHeader is a request header in which the backend receives the user name.
 	// +optional
@@ -141,9 +122,11 @@ type BasicAuth struct {
 // ExternalAuth configures an external authorization service.
 //
 // +kubebuilder:validation:XValidation:rule="self.protocol == 'HTTP' || !(has(self.pathPrefix) || has(self.requestHeaders))",message="pathPrefix and requestHeaders need protocol HTTP"
+// +kubebuilder:validation:XValidation:rule="self.protocol == 'HTTP' || !(has(self.path) || has(self.allowStatuses) || has(self.clientHeaders) || has(self.signInURL))",message="path, allowStatuses, clientHeaders and signInURL need protocol HTTP"
+// +kubebuilder:validation:XValidation:rule="!(has(self.path) && has(self.pathPrefix))",message="give either path or pathPrefix"
 type ExternalAuth struct {
 	// Protocol is the protocol of the authorization service.
-	// With HTTP, the proxy sends the request's method and path, and status 200 allows the request.
+	// With HTTP, the proxy sends the request's method and path, and the response's status decides.
 	// With GRPC, it calls envoy.service.auth.v3.Authorization.
 	// +kubebuilder:validation:Enum=HTTP;GRPC
 	// +kubebuilder:default=HTTP
@@ -157,7 +140,29 @@ type ExternalAuth struct {
 	// +optional
 	PathPrefix Path `json:"pathPrefix,omitempty"`
 
-	// RequestHeaders are sent to the authorization service, in addition to Host and Authorization.
+	// Path replaces the path and the query that are sent to the authorization service, such as /oauth2/auth.
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:Pattern=`^/([-A-Za-z0-9/._~!$&'()*+,;=:@?]|%[0-9A-Fa-f]{2})*$`
+	// +optional
+	Path string `json:"path,omitempty"`
+
+	// AllowStatuses are the statuses with which the authorization service allows a request. The default is 200 alone.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=16
+	// +kubebuilder:validation:items:Minimum=200
+	// +kubebuilder:validation:items:Maximum=299
+	// +listType=atomic
+	// +optional
+	AllowStatuses []int32 `json:"allowStatuses,omitempty"`
+
+	// SignInURL is the URL or path to which a client is redirected if the authorization service responds with 401.
+	// The requested URL is added in the query parameter rd, or at the end if SignInURL ends with an equals sign.
+	// A request that has an Authorization header is not redirected.
+	// +optional
+	SignInURL Location `json:"signInURL,omitempty"`
+
+	// RequestHeaders are sent to the authorization service. It always gets Host, Authorization, X-Forwarded-For, X-Forwarded-Host,
+	// X-Forwarded-Method, X-Forwarded-Proto and X-Forwarded-Uri, and it gets Cookie if signInURL is set.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
@@ -170,10 +175,36 @@ type ExternalAuth struct {
 	// +optional
 	BackendHeaders []HeaderName `json:"backendHeaders,omitempty"`
 
+	// ClientHeaders are copied from the authorization service's response into the response to an allowed request, such as Set-Cookie.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	ClientHeaders []HeaderName `json:"clientHeaders,omitempty"`
+
 	// Timeout is how long the proxy waits for the authorization service.
 	// +kubebuilder:default="2s"
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
+}
+
+// Location is an HTTP or HTTPS URL, or an absolute path. It may have a query.
+// +kubebuilder:validation:MaxLength=2048
+// +kubebuilder:validation:Pattern=`^(https?://[-A-Za-z0-9.:\[\]]+|/)([-A-Za-z0-9/._~!$&'()*+,;=:@?]|%[0-9A-Fa-f]{2})*$`
+type Location string
+
+// HTTPSRedirect redirects requests to the same host, path and query over HTTPS.
+// A request is not redirected if a trusted load balancer has received it over HTTPS.
+type HTTPSRedirect struct {
+	// Port is the port at which clients reach the HTTPS listener. It defaults to 443.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	// +optional
+	Port int32 `json:"port,omitempty"`
+
+	// StatusCode defaults to 308, with which a client repeats the request's method and body.
+	// +kubebuilder:validation:Enum=301;302;307;308
+	// +optional
+	StatusCode int32 `json:"statusCode,omitempty"`
 }
 
 // AddressRules allow or deny clients by IP address.

@@ -64,6 +64,10 @@ type GatewayInstanceSpec struct {
 	// Pod configures the proxy pods. A change replaces them, a quarter at a time and at least one at a time.
 	// +optional
 	Pod PodSpec `json:"pod,omitempty,omitzero"`
+
+	// RateLimitStore makes the rate limits whose scope is Gateway exact. A change replaces no pod.
+	// +optional
+	RateLimitStore *RateLimitStore `json:"rateLimitStore,omitempty"`
 }
 
 // GatewayInstanceList is a list of GatewayInstances.

@@ -92,7 +92,7 @@ type GatewayInstanceStatus struct {
 	// +optional
 	Proxy ProxyStatus `json:"proxy,omitempty,omitzero"`
 
-	// Conditions are Reconciled, Available, Programmed, Saved, Registered, Paused, Ready and Stalled.
+	// Conditions are Reconciled, Available, Programmed, Saved, Registered, Paused, Ready, Stalled, RateLimitStoreAvailable and RolloutNeeded.
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:XValidation:rule="self.all(c, c.lastTransitionTime >= timestamp('0001-01-01T00:00:00Z'))",message="lastTransitionTime must be an RFC 3339 time"
 	// +listType=map

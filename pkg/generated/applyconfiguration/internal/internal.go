@@ -158,6 +158,9 @@ var schemaYAML = typed.YAMLObject(`types:
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.BasicAuth
   map:
     fields:
+    - name: realm
+      type:
+        scalar: string
     - name: secretRef
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.SecretReference
@@ -271,6 +274,12 @@ var schemaYAML = typed.YAMLObject(`types:
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ExternalAuth
   map:
     fields:
+    - name: allowStatuses
+      type:
+        list:
+          elementType:
+            scalar: numeric
+          elementRelationship: atomic
     - name: backendHeaders
       type:
         list:
@@ -281,6 +290,15 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ServiceReference
       default: {}
+    - name: clientHeaders
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
+    - name: path
+      type:
+        scalar: string
     - name: pathPrefix
       type:
         scalar: string
@@ -293,6 +311,9 @@ var schemaYAML = typed.YAMLObject(`types:
           elementType:
             scalar: string
           elementRelationship: atomic
+    - name: signInURL
+      type:
+        scalar: string
     - name: timeout
       type:
         scalar: string
@@ -330,6 +351,9 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.PodSpec
       default: {}
+    - name: rateLimitStore
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.RateLimitStore
     - name: replicas
       type:
         scalar: numeric
@@ -422,6 +446,15 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: url
       type:
         scalar: string
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.HTTPSRedirect
+  map:
+    fields:
+    - name: port
+      type:
+        scalar: numeric
+    - name: statusCode
+      type:
+        scalar: numeric
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.HTTPSettings
   map:
     fields:
@@ -608,6 +641,62 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: type
       type:
         scalar: string
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.OIDC
+  map:
+    fields:
+    - name: audiences
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
+    - name: backendRef
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ServiceReference
+    - name: caConfigMap
+      type:
+        scalar: string
+    - name: callbackPath
+      type:
+        scalar: string
+    - name: claimHeaders
+      type:
+        list:
+          elementType:
+            namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ClaimHeader
+          elementRelationship: associative
+          keys:
+          - header
+    - name: clientID
+      type:
+        scalar: string
+      default: ""
+    - name: issuer
+      type:
+        scalar: string
+      default: ""
+    - name: logoutPath
+      type:
+        scalar: string
+    - name: postLogoutURL
+      type:
+        scalar: string
+    - name: requiredClaims
+      type:
+        list:
+          elementType:
+            namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.RequiredClaim
+          elementRelationship: atomic
+    - name: scopes
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
+    - name: secretRef
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.SecretReference
+      default: {}
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.OutlierDetection
   map:
     fields:
@@ -727,6 +816,25 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: numeric
       default: 0
+    - name: scope
+      type:
+        scalar: string
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.RateLimitStore
+  map:
+    fields:
+    - name: address
+      type:
+        scalar: string
+      default: ""
+    - name: secretRef
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.SecretReference
+    - name: timeout
+      type:
+        scalar: string
+    - name: tls
+      type:
+        scalar: boolean
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.RejectionStatus
   map:
     fields:
@@ -819,6 +927,9 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: string
       default: ""
+    - name: namespace
+      type:
+        scalar: string
     - name: port
       type:
         scalar: numeric
@@ -1014,6 +1125,12 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: exclusiveHostnames
       type:
         scalar: boolean
+    - name: exemptPaths
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
     - name: externalAuth
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ExternalAuth
@@ -1026,6 +1143,9 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: http
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.HTTPSettings
+    - name: httpsRedirect
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.HTTPSRedirect
     - name: jwt
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.JWT
@@ -1035,6 +1155,9 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: maxRequestBytes
       type:
         scalar: numeric
+    - name: oidc
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.OIDC
     - name: outlierDetection
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.OutlierDetection

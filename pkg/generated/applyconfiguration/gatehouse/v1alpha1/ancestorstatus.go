@@ -15,7 +15,8 @@ type AncestorStatusApplyConfiguration struct {
 	AncestorRef *AncestorReferenceApplyConfiguration `json:"ancestorRef,omitempty"`
 	// ControllerName is the controller name of the operator that wrote this entry.
 	ControllerName *string `json:"controllerName,omitempty"`
-	// Conditions are Accepted, ResolvedRefs, gatehouse.dev/Overridden and gatehouse.dev/InsecureBackendTLS.
+	// Conditions are Accepted and ResolvedRefs, and with the prefix gatehouse.dev/ Overridden, InsecureBackendTLS, ProviderAvailable,
+	// RateLimitStoreAvailable and RolloutNeeded.
 	Conditions []v1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 }
 

@@ -11,9 +11,11 @@ import (
 //
 // BasicAuth configures HTTP basic authentication.
 type BasicAuthApplyConfiguration struct {
-	// SecretRef names a Secret whose entry .htpasswd, or else auth, has the format that `htpasswd -s` writes.
-	// Envoy supports only SHA-1 hashes.
+	// SecretRef names a Secret whose entry .htpasswd, or else auth, has the format that htpasswd writes.
+	// The hashes may be bcrypt, apr1, MD5-crypt, SHA-crypt or SHA-1.
 	SecretRef *SecretReferenceApplyConfiguration `json:"secretRef,omitempty"`
+	// Realm names the protected area, within which a browser asks for the password only once. It defaults to Restricted.
+	Realm *string `json:"realm,omitempty"`
 	// UserHeader is a request header in which the backend receives the user name.
 	UserHeader *gatehousev1alpha1.HeaderName `json:"userHeader,omitempty"`
 }
@@ -29,6 +31,14 @@ func BasicAuth() *BasicAuthApplyConfiguration {
 // If called multiple times, the SecretRef field is set to the value of the last call.
 func (b *BasicAuthApplyConfiguration) WithSecretRef(value *SecretReferenceApplyConfiguration) *BasicAuthApplyConfiguration {
 	b.SecretRef = value
+	return b
+}
+
+// WithRealm sets the Realm field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Realm field is set to the value of the last call.
+func (b *BasicAuthApplyConfiguration) WithRealm(value string) *BasicAuthApplyConfiguration {
+	b.Realm = &value
 	return b
 }
 

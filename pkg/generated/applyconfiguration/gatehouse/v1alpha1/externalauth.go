@@ -12,18 +12,29 @@ import (
 // ExternalAuth configures an external authorization service.
 type ExternalAuthApplyConfiguration struct {
 	// Protocol is the protocol of the authorization service.
-	// With HTTP, the proxy sends the request's method and path, and status 200 allows the request.
+	// With HTTP, the proxy sends the request's method and path, and the response's status decides.
 	// With GRPC, it calls envoy.service.auth.v3.Authorization.
 	Protocol *string `json:"protocol,omitempty"`
 	// BackendRef identifies the authorization service.
 	BackendRef *ServiceReferenceApplyConfiguration `json:"backendRef,omitempty"`
 	// PathPrefix is prepended to the path that is sent to the authorization service.
 	PathPrefix *gatehousev1alpha1.Path `json:"pathPrefix,omitempty"`
-	// RequestHeaders are sent to the authorization service, in addition to Host and Authorization.
+	// Path replaces the path and the query that are sent to the authorization service, such as /oauth2/auth.
+	Path *string `json:"path,omitempty"`
+	// AllowStatuses are the statuses with which the authorization service allows a request. The default is 200 alone.
+	AllowStatuses []int32 `json:"allowStatuses,omitempty"`
+	// SignInURL is the URL or path to which a client is redirected if the authorization service responds with 401.
+	// The requested URL is added in the query parameter rd, or at the end if SignInURL ends with an equals sign.
+	// A request that has an Authorization header is not redirected.
+	SignInURL *gatehousev1alpha1.Location `json:"signInURL,omitempty"`
+	// RequestHeaders are sent to the authorization service. It always gets Host, Authorization, X-Forwarded-For, X-Forwarded-Host,
+	// X-Forwarded-Method, X-Forwarded-Proto and X-Forwarded-Uri, and it gets Cookie if signInURL is set.
 	RequestHeaders []gatehousev1alpha1.HeaderName `json:"requestHeaders,omitempty"`
 	// BackendHeaders are copied from the authorization service's response into an allowed request.
 	// Headers of these names that the client sent are removed.
 	BackendHeaders []gatehousev1alpha1.HeaderName `json:"backendHeaders,omitempty"`
+	// ClientHeaders are copied from the authorization service's response into the response to an allowed request, such as Set-Cookie.
+	ClientHeaders []gatehousev1alpha1.HeaderName `json:"clientHeaders,omitempty"`
 	// Timeout is how long the proxy waits for the authorization service.
 	Timeout *gatehousev1alpha1.Duration `json:"timeout,omitempty"`
 }
@@ -58,6 +69,32 @@ func (b *ExternalAuthApplyConfiguration) WithPathPrefix(value gatehousev1alpha1.
 	return b
 }
 
+// WithPath sets the Path field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Path field is set to the value of the last call.
+func (b *ExternalAuthApplyConfiguration) WithPath(value string) *ExternalAuthApplyConfiguration {
+	b.Path = &value
+	return b
+}
+
+// WithAllowStatuses adds the given value to the AllowStatuses field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the AllowStatuses field.
+func (b *ExternalAuthApplyConfiguration) WithAllowStatuses(values ...int32) *ExternalAuthApplyConfiguration {
+	for i := range values {
+		b.AllowStatuses = append(b.AllowStatuses, values[i])
+	}
+	return b
+}
+
+// WithSignInURL sets the SignInURL field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the SignInURL field is set to the value of the last call.
+func (b *ExternalAuthApplyConfiguration) WithSignInURL(value gatehousev1alpha1.Location) *ExternalAuthApplyConfiguration {
+	b.SignInURL = &value
+	return b
+}
+
 // WithRequestHeaders adds the given value to the RequestHeaders field in the declarative configuration
 // and returns the receiver, so that objects can be build by chaining "With" function invocations.
 // If called multiple times, values provided by each call will be appended to the RequestHeaders field.
@@ -74,6 +111,16 @@ func (b *ExternalAuthApplyConfiguration) WithRequestHeaders(values ...gatehousev
 func (b *ExternalAuthApplyConfiguration) WithBackendHeaders(values ...gatehousev1alpha1.HeaderName) *ExternalAuthApplyConfiguration {
 	for i := range values {
 		b.BackendHeaders = append(b.BackendHeaders, values[i])
+	}
+	return b
+}
+
+// WithClientHeaders adds the given value to the ClientHeaders field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the ClientHeaders field.
+func (b *ExternalAuthApplyConfiguration) WithClientHeaders(values ...gatehousev1alpha1.HeaderName) *ExternalAuthApplyConfiguration {
+	for i := range values {
+		b.ClientHeaders = append(b.ClientHeaders, values[i])
 	}
 	return b
 }

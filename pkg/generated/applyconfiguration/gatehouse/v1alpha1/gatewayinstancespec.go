@@ -20,6 +20,8 @@ type GatewayInstanceSpecApplyConfiguration struct {
 	Service *ServiceSpecApplyConfiguration `json:"service,omitempty"`
 	// Pod configures the proxy pods. A change replaces them, a quarter at a time and at least one at a time.
 	Pod *PodSpecApplyConfiguration `json:"pod,omitempty"`
+	// RateLimitStore makes the rate limits whose scope is Gateway exact. A change replaces no pod.
+	RateLimitStore *RateLimitStoreApplyConfiguration `json:"rateLimitStore,omitempty"`
 }
 
 // GatewayInstanceSpecApplyConfiguration constructs a declarative configuration of the GatewayInstanceSpec type for use with
@@ -65,5 +67,13 @@ func (b *GatewayInstanceSpecApplyConfiguration) WithService(value *ServiceSpecAp
 // If called multiple times, the Pod field is set to the value of the last call.
 func (b *GatewayInstanceSpecApplyConfiguration) WithPod(value *PodSpecApplyConfiguration) *GatewayInstanceSpecApplyConfiguration {
 	b.Pod = value
+	return b
+}
+
+// WithRateLimitStore sets the RateLimitStore field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the RateLimitStore field is set to the value of the last call.
+func (b *GatewayInstanceSpecApplyConfiguration) WithRateLimitStore(value *RateLimitStoreApplyConfiguration) *GatewayInstanceSpecApplyConfiguration {
+	b.RateLimitStore = value
 	return b
 }

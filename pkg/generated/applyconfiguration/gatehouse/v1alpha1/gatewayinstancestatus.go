@@ -53,7 +53,7 @@ type GatewayInstanceStatusApplyConfiguration struct {
 	SavedHash *string `json:"savedHash,omitempty"`
 	// Proxy records what the operator last wrote to the Deployment.
 	Proxy *ProxyStatusApplyConfiguration `json:"proxy,omitempty"`
-	// Conditions are Reconciled, Available, Programmed, Saved, Registered, Paused, Ready and Stalled.
+	// Conditions are Reconciled, Available, Programmed, Saved, Registered, Paused, Ready, Stalled, RateLimitStoreAvailable and RolloutNeeded.
 	Conditions []v1.ConditionApplyConfiguration `json:"conditions,omitempty"`
 }
 

@@ -21,6 +21,10 @@ type RateLimitApplyConfiguration struct {
 	// Header is the header to count by, if by is Header. Only the first 1,024 bytes of its value are used.
 	// Requests without the header share one count.
 	Header *gatehousev1alpha1.HeaderName `json:"header,omitempty"`
+	// Scope is Replica if each proxy counts on its own, for each HTTP port and each HTTPS listener. That is the default.
+	// With Gateway, the limit holds across all proxies, ports and listeners. The counts are exact if the instance has a rateLimitStore.
+	// Otherwise each proxy admits an equal share.
+	Scope *string `json:"scope,omitempty"`
 }
 
 // RateLimitApplyConfiguration constructs a declarative configuration of the RateLimit type for use with
@@ -58,5 +62,13 @@ func (b *RateLimitApplyConfiguration) WithBy(value string) *RateLimitApplyConfig
 // If called multiple times, the Header field is set to the value of the last call.
 func (b *RateLimitApplyConfiguration) WithHeader(value gatehousev1alpha1.HeaderName) *RateLimitApplyConfiguration {
 	b.Header = &value
+	return b
+}
+
+// WithScope sets the Scope field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Scope field is set to the value of the last call.
+func (b *RateLimitApplyConfiguration) WithScope(value string) *RateLimitApplyConfiguration {
+	b.Scope = &value
 	return b
 }

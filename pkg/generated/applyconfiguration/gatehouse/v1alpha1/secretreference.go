@@ -9,9 +9,9 @@ import (
 // SecretReferenceApplyConfiguration represents a declarative configuration of the SecretReference type for use
 // with apply.
 //
-// SecretReference identifies a Secret in the policy's namespace.
+// SecretReference identifies a Secret in the namespace of the object that refers to it.
 type SecretReferenceApplyConfiguration struct {
-	// Name is the name of a Secret in the policy's namespace.
+	// Name is the name of the Secret.
 	Name *gatehousev1alpha1.ObjectName `json:"name,omitempty"`
 }
 

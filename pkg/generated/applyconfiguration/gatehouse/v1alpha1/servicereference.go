@@ -9,10 +9,12 @@ import (
 // ServiceReferenceApplyConfiguration represents a declarative configuration of the ServiceReference type for use
 // with apply.
 //
-// ServiceReference identifies a port of a Service in the policy's namespace. A BackendTLSPolicy that targets the Service applies.
+// ServiceReference identifies a port of a Service. A BackendTLSPolicy that targets the Service applies.
 type ServiceReferenceApplyConfiguration struct {
-	// Name is the name of a Service in the policy's namespace.
+	// Name is the name of the Service.
 	Name *gatehousev1alpha1.ObjectName `json:"name,omitempty"`
+	// Namespace defaults to that of the policy. Another namespace must allow the reference with a ReferenceGrant.
+	Namespace *string `json:"namespace,omitempty"`
 	// Port is the Service's port, not its targetPort.
 	Port *int32 `json:"port,omitempty"`
 }
@@ -28,6 +30,14 @@ func ServiceReference() *ServiceReferenceApplyConfiguration {
 // If called multiple times, the Name field is set to the value of the last call.
 func (b *ServiceReferenceApplyConfiguration) WithName(value gatehousev1alpha1.ObjectName) *ServiceReferenceApplyConfiguration {
 	b.Name = &value
+	return b
+}
+
+// WithNamespace sets the Namespace field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Namespace field is set to the value of the last call.
+func (b *ServiceReferenceApplyConfiguration) WithNamespace(value string) *ServiceReferenceApplyConfiguration {
+	b.Namespace = &value
 	return b
 }
 

@@ -2,6 +2,10 @@
 
 package v1alpha1
 
+import (
+	gatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+)
+
 // TrafficPolicySpecApplyConfiguration represents a declarative configuration of the TrafficPolicySpec type for use
 // with apply.
 //
@@ -14,11 +18,13 @@ type TrafficPolicySpecApplyConfiguration struct {
 	// TargetSelectors select further targets in the policy's namespace by their labels.
 	TargetSelectors []TargetSelectorApplyConfiguration `json:"targetSelectors,omitempty"`
 	// RateLimits limit the request rate. A request must pass all of them, or it gets 429.
-	// Each proxy counts separately, and the routes that one target covers share a count.
+	// The routes that one target covers share a count.
 	RateLimits []RateLimitApplyConfiguration `json:"rateLimits,omitempty"`
 	// JWT requires a JSON Web Token in the header Authorization: Bearer.
 	// A request gets 401 without a valid token, and 403 if the token lacks a required claim.
 	JWT *JWTApplyConfiguration `json:"jwt,omitempty"`
+	// OIDC makes a browser sign in with an OpenID Connect provider. Other clients must send one of the provider's tokens.
+	OIDC *OIDCApplyConfiguration `json:"oidc,omitempty"`
 	// APIKey requires an API key that is stored in a Secret. A request without a known key gets 401.
 	APIKey *APIKeyApplyConfiguration `json:"apiKey,omitempty"`
 	// BasicAuth requires a user name and password that are stored in a Secret. A request without them gets 401.
@@ -28,6 +34,11 @@ type TrafficPolicySpecApplyConfiguration struct {
 	ExternalAuth *ExternalAuthApplyConfiguration `json:"externalAuth,omitempty"`
 	// AddressRules allow or deny clients by IP address. A denied HTTP request gets 403, and a denied TLS or TCP connection is closed.
 	AddressRules *AddressRulesApplyConfiguration `json:"addressRules,omitempty"`
+	// ExemptPaths are path prefixes to which the authentication, the address rules and the httpsRedirect of a Gateway or a listener
+	// do not apply. The policies of routes still do.
+	ExemptPaths []gatehousev1alpha1.Path `json:"exemptPaths,omitempty"`
+	// HTTPSRedirect makes HTTP listeners redirect requests to HTTPS, before any authentication.
+	HTTPSRedirect *HTTPSRedirectApplyConfiguration `json:"httpsRedirect,omitempty"`
 	// ClientAddress configures how the proxies find the client's address behind a load balancer. It applies to the listener's whole port.
 	// It is safe only if clients cannot bypass the load balancer.
 	ClientAddress *ClientAddressApplyConfiguration `json:"clientAddress,omitempty"`
@@ -127,6 +138,14 @@ func (b *TrafficPolicySpecApplyConfiguration) WithJWT(value *JWTApplyConfigurati
 	return b
 }
 
+// WithOIDC sets the OIDC field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the OIDC field is set to the value of the last call.
+func (b *TrafficPolicySpecApplyConfiguration) WithOIDC(value *OIDCApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
+	b.OIDC = value
+	return b
+}
+
 // WithAPIKey sets the APIKey field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the APIKey field is set to the value of the last call.
@@ -156,6 +175,24 @@ func (b *TrafficPolicySpecApplyConfiguration) WithExternalAuth(value *ExternalAu
 // If called multiple times, the AddressRules field is set to the value of the last call.
 func (b *TrafficPolicySpecApplyConfiguration) WithAddressRules(value *AddressRulesApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
 	b.AddressRules = value
+	return b
+}
+
+// WithExemptPaths adds the given value to the ExemptPaths field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the ExemptPaths field.
+func (b *TrafficPolicySpecApplyConfiguration) WithExemptPaths(values ...gatehousev1alpha1.Path) *TrafficPolicySpecApplyConfiguration {
+	for i := range values {
+		b.ExemptPaths = append(b.ExemptPaths, values[i])
+	}
+	return b
+}
+
+// WithHTTPSRedirect sets the HTTPSRedirect field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the HTTPSRedirect field is set to the value of the last call.
+func (b *TrafficPolicySpecApplyConfiguration) WithHTTPSRedirect(value *HTTPSRedirectApplyConfiguration) *TrafficPolicySpecApplyConfiguration {
+	b.HTTPSRedirect = value
 	return b
 }
 
