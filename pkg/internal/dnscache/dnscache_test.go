@@ -133,3 +133,15 @@ func TestCacheForgetsOnlyUnusedNames(t *testing.T) {
 		}
 	})
 }
+
+func TestIsPublic(t *testing.T) {
+	for text, want := range map[string]bool{
+		"11.0.0.1": true, "2600::1": true, "64:ff9b::b00:1": true,
+		"10.96.0.1": false, "172.20.0.1": false, "192.168.0.1": false, "100.64.0.1": false, "198.18.0.1": false, "240.0.0.1": false,
+		"127.0.0.1": false, "169.254.0.1": false, "fd00::1": false, "::ffff:10.0.0.1": false, "64:ff9b::a00:1": false,
+	} {
+		if got := IsPublic(netip.MustParseAddr(text)); got != want {
+			t.Errorf("%s gives %t", text, got)
+		}
+	}
+}

@@ -30,6 +30,8 @@ const (
 	XDSSocket   = "xds.sock"
 	// LimitsSocket is where the agent counts requests for rate limits. Pods of release v0.1.0 do not have it.
 	LimitsSocket = "limits.sock"
+	// AuthSocket is where the agent checks passwords and sessions. Pods of release v0.1.0 do not have it.
+	AuthSocket = "auth.sock"
 )
 
 // Keys of the proxy Secret, which are also the names of the files in SecretDir.
@@ -41,6 +43,10 @@ const (
 	OperatorKey = "operator"
 	// ConfigKey holds the saved configuration.
 	ConfigKey = "config"
+	// SessionKeysKey holds the keys that encrypt session cookies.
+	SessionKeysKey = "session-keys"
+	// AgentKey holds AgentSettings as JSON, if a feature needs them.
+	AgentKey = "agent"
 )
 
 // Names in Envoy's configuration.

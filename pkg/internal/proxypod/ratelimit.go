@@ -32,7 +32,12 @@ type Limit struct {
 	// ByAddress gives each client address its own count, and Header each value of that request header.
 	ByAddress bool   `json:"byAddress,omitempty"`
 	Header    string `json:"header,omitempty"`
+	// Shared gives the limit one count for all proxies and route configurations.
+	Shared bool `json:"shared,omitempty"`
 }
+
+// ResultMetadata is the namespace in which every ext_authz filter puts its dynamic metadata.
+const ResultMetadata = "envoy.filters.http.ext_authz"
 
 // Fields of a result. Their values are strings, because Envoy's rate limit descriptors take nothing else.
 const (
@@ -42,6 +47,8 @@ const (
 	RefusedField = "refused"
 	// RetryAfterField is the number of seconds until a refused request would pass.
 	RetryAfterField = "retryAfter"
+	// RemainingField is the number of requests that the strictest limit still admits.
+	RemainingField = "remaining"
 
 	ResultTrue = "true"
 )
