@@ -82,7 +82,7 @@ func newFlagSet(o *options) *flag.FlagSet {
 		"Comma-separated CIDR `ranges` in which a Gateway's spec.addresses may become external IPs of its Service. Default: none.",
 		g.AddAddressRanges)
 	f.Func("allowed-external-names",
-		"Comma-separated DNS `names`, or wildcards such as *.example.com, that ExternalName Services may have as backends. Default: none.",
+		"Comma-separated DNS `names`, or wildcards such as *.example.com, that ExternalName backends and OpenID providers with private addresses may have. Default: none.",
 		g.ExternalNames.Add)
 	f.Func("memory-limit",
 		"The operator's memory limit, as a `quantity` such as 2Gi. Routes that would exceed it are refused. Default: $MEMORY_LIMIT, or none.",

@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -44,7 +46,7 @@ func (a adminClient) call(ctx context.Context, method, path string) (string, err
 	return string(body), err
 }
 
-// PrintConfig writes Envoy's configuration dump, in which Envoy has redacted the secrets.
+// PrintConfig writes Envoy's configuration dump, with the secrets redacted.
 // It streams the dump, because the agent's memory limit is low.
 func PrintConfig(ctx context.Context, socketDir string, to io.Writer) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://envoy/config_dump?include_eds", nil)
@@ -61,8 +63,15 @@ func PrintConfig(ctx context.Context, socketDir string, to io.Writer) error {
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("requesting Envoy's configuration: %s", response.Status)
 	}
-	_, err = io.Copy(to, response.Body)
-	return err
+	for lines := bufio.NewReader(response.Body); ; {
+		line, readErr := lines.ReadBytes('\n')
+		if readErr != nil && !errors.Is(readErr, io.EOF) {
+			return readErr // A part of a line could not be redacted.
+		}
+		if _, err := to.Write(proxypod.Redact(line)); err != nil || readErr != nil {
+			return err
+		}
+	}
 }
 
 // isInitializing reports whether Envoy is still waiting for its first configuration.

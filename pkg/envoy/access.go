@@ -1,16 +1,16 @@
 package envoy
 
 import (
+	"strings"
+
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	apikeyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/api_key_auth/v3"
 	basicv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/basic_auth/v3"
-	authzv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/ext_authz/v3"
 	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
 	rbacfilterv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/rbac/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
-	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
-	"google.golang.org/protobuf/types/known/durationpb"
 
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -26,9 +26,15 @@ const (
 	addressFilter   = "addresses"
 	apiKeyFilter    = "api_key"
 	basicAuthFilter = "basic"
+	externalFilter  = "external"
+	// These two only pass a policy on to the filter that asks the agent.
+	passwordHashFilter = "password_hash"
+	oidcSettingsFilter = "oidc_settings"
 )
 
 const lookalikesPrefix = "lookalikes_of_"
+
+func isLookalikesFilter(name string) bool { return strings.HasPrefix(name, lookalikesPrefix) }
 
 // accessFilters returns the filters that enforce an access policy, the cheapest first.
 func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on httpServer) (filters []*corev3.TypedExtensionConfig) {
@@ -36,6 +42,9 @@ func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on htt
 		return nil
 	}
 	add := func(name string, config validatable) { filters = append(filters, b.extension(scope+"."+name, config)) }
+	if policy.Exempt != nil {
+		add("exempt", exemptionRecord(policy.Exempt))
+	}
 	if policy.Addresses != nil {
 		if on.port.TrustsHops() {
 			// It has no scope, so that a route's filter replaces the host's, and Restrict does not count it as a change of policy.
@@ -47,8 +56,11 @@ func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on htt
 	if policy.APIKey != nil {
 		add(apiKeyFilter, apiKeyAuth(policy.APIKey))
 	}
-	if basic := policy.BasicAuth; basic != nil {
-		add(basicAuthFilter, &basicv3.BasicAuth{Users: inline(string(basic.Users)), ForwardUsernameHeader: basic.UserHeader})
+	if basic := policy.BasicAuth; basic != nil && basic.ByAgent {
+		add(passwordHashFilter, b.findPasswordHash(scope, basic))
+		add("password", b.askAgent(proxypod.PasswordMetadata+scope, nil, "authorization"))
+	} else if basic != nil {
+		add(basicAuthFilter, &basicv3.BasicAuth{Users: inline(string(basic.Users)), ForwardUsernameHeader: basic.UserHeader, Realm: basic.Realm})
 	}
 	if jwt := policy.JWT; jwt != nil {
 		add("jwt", b.jwtAuthentication(scope, jwt))
@@ -56,12 +68,16 @@ func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on htt
 			add("claims", &rbacfilterv3.RBAC{Rules: allowOnly(claimsPrincipal(scope, jwt.Required))})
 		}
 	}
+	if oidc := policy.OIDC; oidc != nil {
+		add(oidcSettingsFilter, b.oidcSettings(scope, oidc))
+		add("oidc", b.askAgent(proxypod.OIDCMetadata+scope, oidc.Grants, oidcHeaders...))
+	}
 	if external := policy.External; external != nil {
 		if len(external.BackendHeaders) > 0 {
 			// A client must not be able to set the headers that the authorization server may add.
 			add("unforge", removeHeaders(external.BackendHeaders))
 		}
-		add("external", b.externalAuth(external))
+		add(externalFilter, b.externalAuth(external))
 	}
 	return filters
 }
@@ -71,6 +87,10 @@ func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on htt
 func (b *builder) prepareHeaders(scope string, policy *model.AccessPolicy) (filters []*corev3.TypedExtensionConfig) {
 	if policy.JWT != nil || policy.BasicAuth != nil {
 		filters = append(filters, b.luaFilter("auth_scheme_of_"+scope, authSchemeSource, nil))
+	}
+	if headers := policy.IdentityHeaders(); policy.Exempt != nil && len(headers) > 0 {
+		// On an exempt path no other filter replaces them.
+		filters = append(filters, b.extension(lookalikesPrefix+"exempt_"+scope, removeHeaders(headers)))
 	}
 	return append(filters, b.removeLookalikes(lookalikesPrefix+scope, policy.IdentityHeaders())...)
 }
@@ -97,36 +117,6 @@ func apiKeyAuth(key *model.APIKey) *apikeyv3.ApiKeyAuth {
 
 func removeHeaders(headers []string) *mutationv3.HeaderMutation {
 	return &mutationv3.HeaderMutation{Mutations: &mutationv3.Mutations{RequestMutations: removals(headers)}}
-}
-
-func (b *builder) externalAuth(external *model.ExternalAuth) *authzv3.ExtAuthz {
-	auth := &authzv3.ExtAuthz{
-		TransportApiVersion: corev3.ApiVersion_V3,
-		StatusOnError:       &typev3.HttpStatus{Code: typev3.StatusCode_ServiceUnavailable},
-		// The authorization server belongs to a tenant, so its header changes are not trusted.
-		ValidateMutations: true,
-	}
-	if external.Withheld != "" {
-		auth.DisallowedHeaders = exactNames([]string{external.Withheld})
-	}
-	timeout := durationpb.New(external.Timeout)
-	if external.GRPC {
-		service := b.grpcService(external.Backend)
-		service.Timeout = timeout
-		auth.Services = &authzv3.ExtAuthz_GrpcService{GrpcService: service}
-		return auth
-	}
-	auth.AllowedHeaders = exactNames(external.RequestHeaders)
-	auth.Services = &authzv3.ExtAuthz_HttpService{HttpService: &authzv3.HttpService{
-		ServerUri: &corev3.HttpUri{
-			Uri:              "http://" + serviceHost(external.Backend),
-			Timeout:          timeout,
-			HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: b.cluster(external.Backend)},
-		},
-		PathPrefix:            external.PathPrefix,
-		AuthorizationResponse: &authzv3.AuthorizationResponse{AllowedUpstreamHeaders: exactNames(external.BackendHeaders)},
-	}}
-	return auth
 }
 
 func (b *builder) grpcService(backend *model.Backend) *corev3.GrpcService {

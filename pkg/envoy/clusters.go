@@ -38,12 +38,17 @@ func (b *builder) buildBackend(name string, backend *model.Backend) (built packe
 		TypedExtensionProtocolOptions: b.upstreamProtocolOptions(backend),
 	}
 	applyTuning(cluster, withUDPDefaults(backend))
+	var grants []model.Grant
+	if backend.Grant != nil {
+		grants = append(grants, *backend.Grant)
+	}
 	if backend.TLS != nil {
 		origination := *backend.TLS
 		origination.ServerName = cmp.Or(origination.ServerName, serviceHost(backend))
 		cluster.TransportSocket = b.upstreamTLS(&origination)
-		cluster.Metadata = grantsMetadata(backend.TLS.Grants)
+		grants = append(grants, backend.TLS.Grants...)
 	}
+	cluster.Metadata = grantsMetadata(grants)
 	built.cluster = b.pack(cluster)
 
 	if backend.ExternalName != "" {
@@ -84,7 +89,7 @@ func (b *builder) upstreamProtocolOptions(backend *model.Backend) map[string]*an
 		options.UpstreamProtocolOptions = &httpv3.HttpProtocolOptions_UseDownstreamProtocolConfig{
 			UseDownstreamProtocolConfig: &httpv3.HttpProtocolOptions_UseDownstreamHttpConfig{Http2ProtocolOptions: upstreamHTTP2()},
 		}
-	case idleTimeout != nil:
+	case idleTimeout != nil || backend.Authorizer != nil:
 		options.UpstreamProtocolOptions = &httpv3.HttpProtocolOptions_ExplicitHttpConfig_{ExplicitHttpConfig: &httpv3.HttpProtocolOptions_ExplicitHttpConfig{
 			ProtocolConfig: &httpv3.HttpProtocolOptions_ExplicitHttpConfig_HttpProtocolOptions{HttpProtocolOptions: &corev3.Http1ProtocolOptions{}},
 		}}
@@ -93,6 +98,9 @@ func (b *builder) upstreamProtocolOptions(backend *model.Backend) map[string]*an
 	}
 	if idleTimeout != nil {
 		options.CommonHttpProtocolOptions = &corev3.HttpProtocolOptions{IdleTimeout: idleTimeout}
+	}
+	if backend.Authorizer != nil {
+		options.HttpFilters = b.authorizerFilters(backend.Authorizer)
 	}
 	return b.protocolOptions(options)
 }

@@ -23,6 +23,8 @@ import (
 type httpServer struct {
 	port model.Port
 	*model.Server
+	// exemption is set only while the copies of routes for exempt paths are built.
+	exemption *exemption
 }
 
 // hostOfHTTP10 is the Host header that an HTTP/1.0 request gets if it has none.

@@ -11,7 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// WithCredentialsOf returns earlier with the API keys, users and address ranges that its routes and hosts have in desired,
+// WithCredentialsOf returns earlier with the API keys, users, OIDC clients and address ranges that its routes and hosts have in desired,
 // or nil if nothing changes. Restrict then need not close those routes. The filters that hold these refer to no other resource.
 func WithCredentialsOf(earlier, desired Resources) (Resources, error) {
 	e := newEditor(earlier)
@@ -100,5 +100,6 @@ func (e *editor) sameKindOfFilter(old, desired *corev3.TypedExtensionConfig) boo
 // holdsCredentials includes the filters that remove the lookalikes of the header that names the client.
 func holdsCredentials(filterName string) bool {
 	_, kind, _ := strings.Cut(filterName, ".")
-	return kind == apiKeyFilter || kind == basicAuthFilter || kind == addressFilter || strings.HasPrefix(filterName, lookalikesPrefix)
+	kinds := []string{apiKeyFilter, basicAuthFilter, passwordHashFilter, oidcSettingsFilter, addressFilter}
+	return slices.Contains(kinds, kind) || isLookalikesFilter(filterName)
 }

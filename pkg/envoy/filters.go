@@ -46,7 +46,7 @@ func (b *builder) filtersOfRule(rule *model.Rule, on httpServer) (configs perFil
 	filters = append(filters, b.sizeFilters(rule)...)
 	filters = append(filters, b.redirectFilters(rule.Redirect, on.port)...)
 	filters = append(filters, b.compressionFilters(rule.Encodings)...)
-	configs = b.chain(filters)
+	configs = b.chain(b.withoutHostFilters(filters, on.exemption))
 	b.addLimitQueries(configs, rule.Limits)
 	if rule.CORS != nil {
 		configs[corsFilter] = b.corsPolicy(rule.CORS)

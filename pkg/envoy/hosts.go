@@ -12,19 +12,23 @@ import (
 // hostSettings are what a Gateway's or a listener's policies put on a virtual host. Each field may be nil.
 // A setting that all hosts share goes on the route configuration instead, so that Envoy holds it, and fetches JWT keys, only once.
 type hostSettings struct {
-	guards  *model.AccessPolicy
-	pages   *model.ErrorPages
-	headers *model.HeaderChanges
+	redirect *model.HTTPSRedirect
+	guards   *model.AccessPolicy
+	pages    *model.ErrorPages
+	headers  *model.HeaderChanges
 }
 
 // envoyServerHeader stands in for the header that Envoy no longer sets once any host of a server changes it.
 var envoyServerHeader = model.HeaderEdit{Set: []model.Header{{Name: "server", Value: "envoy"}}}
 
 func sharedSettings(hosts []model.Host) hostSettings {
-	shared := hostSettings{guards: hosts[0].Guards, pages: hosts[0].ErrorPages, headers: hosts[0].Headers}
+	shared := hostSettings{redirect: hosts[0].HTTPSRedirect, guards: hosts[0].Guards, pages: hosts[0].ErrorPages, headers: hosts[0].Headers}
 	for i := range hosts {
 		own := shared.missingFor(&hosts[i])
-		shared.guards = keepIf(shared.guards, own.guards == nil && hosts[i].Guards != nil)
+		shared.redirect = keepIf(shared.redirect, own.redirect == nil && hosts[i].HTTPSRedirect != nil)
+		// The filters of a route configuration run before those of a virtual host, and a redirect must precede authentication.
+		sameRedirect := hosts[i].HTTPSRedirect == hosts[0].HTTPSRedirect
+		shared.guards = keepIf(shared.guards, own.guards == nil && hosts[i].Guards != nil && sameRedirect)
 		shared.pages = keepIf(shared.pages, own.pages == nil && hosts[i].ErrorPages != nil)
 		shared.headers = keepIf(shared.headers, own.headers == nil && hosts[i].Headers != nil)
 	}
@@ -34,9 +38,10 @@ func sharedSettings(hosts []model.Host) hostSettings {
 // missingFor returns the host's settings that are not among s.
 func (s hostSettings) missingFor(host *model.Host) hostSettings {
 	return hostSettings{
-		guards:  keepIf(host.Guards, host.Guards != s.guards),
-		pages:   keepIf(host.ErrorPages, host.ErrorPages != s.pages),
-		headers: keepIf(host.Headers, host.Headers != s.headers),
+		redirect: keepIf(host.HTTPSRedirect, host.HTTPSRedirect != s.redirect),
+		guards:   keepIf(host.Guards, host.Guards != s.guards),
+		pages:    keepIf(host.ErrorPages, host.ErrorPages != s.pages),
+		headers:  keepIf(host.Headers, host.Headers != s.headers),
 	}
 }
 
@@ -55,7 +60,11 @@ type hostLevel struct {
 }
 
 func (b *builder) hostLevel(settings hostSettings, on httpServer) hostLevel {
-	filters := append(b.errorPageFilters(settings.pages), b.accessFilters(gatewayScope, settings.guards, on)...)
+	filters := slices.Concat(
+		b.errorPageFilters(settings.pages),
+		b.httpsRedirectFilters(settings.redirect),
+		b.accessFilters(gatewayScope, settings.guards, on),
+	)
 	level := hostLevel{removeRequest: credentialHeaders(settings.guards)}
 	if headers := settings.headers; headers != nil {
 		level.addRequest = headersToAdd(headers.Request)

@@ -29,6 +29,12 @@ var (
 	errorPageSource string
 	//go:embed lua/fetch_error_page.lua
 	fetchErrorPageSource string
+	//go:embed lua/authorizer.lua
+	authorizerSource string
+	//go:embed lua/password_hash.lua
+	passwordHashSource string
+	//go:embed lua/https_redirect.lua
+	httpsRedirectSource string
 )
 
 // A luaContext is the data that one filter gives to its script.
@@ -36,13 +42,17 @@ type luaContext = map[string]*structpb.Value
 
 // luaFilter returns a filter that runs the source. All filters with the same source share one virtual machine in each worker.
 func (b *builder) luaFilter(name, source string, context luaContext) *corev3.TypedExtensionConfig {
-	return b.extension(name, &luav3.Lua{
+	return b.extension(name, luaConfig(source, context))
+}
+
+func luaConfig(source string, context luaContext) *luav3.Lua {
+	return &luav3.Lua{
 		DefaultSourceCode: &corev3.DataSource{Specifier: &corev3.DataSource_InlineString{InlineString: minify(source)}},
 		// Once a route has been chosen, its filters are fixed. Only the check of spellings may choose again.
 		ClearRouteCache: wrapperspb.Bool(source == checkReadingSource),
 		SharedVmId:      "gatehouse",
 		FilterContext:   &structpb.Struct{Fields: context},
-	})
+	}
 }
 
 // minify removes comment lines and indentation, because Envoy holds a copy of the source for each route that uses it.

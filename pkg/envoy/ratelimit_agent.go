@@ -36,11 +36,11 @@ const (
 	limitsCluster = "gatehouse-limits"
 	// agentTimeout is generous, because the agent requests little CPU, and a request without a result draws on a second bucket.
 	agentTimeout = 500 * time.Millisecond
-	// resultNamespace is where every ext_authz filter puts its dynamic metadata.
-	resultNamespace = "envoy.filters.http.ext_authz"
 	// notCounted stands in a descriptor for a result that is missing.
 	notCounted = "false"
 )
+
+var clientAddressMetadata = &corev3.HeaderValue{Key: proxypod.ClientAddressMetadata, Value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
 
 // addLimitsCluster adds the Envoy cluster of the agent's socket, if necessary. The agent of release v0.1.0 has no such socket.
 // It fails the health check, so that no request has to try to connect.
@@ -76,6 +76,8 @@ func (b *builder) agentLimitFilter(stage int, routes string) *hcmv3.HttpFilter {
 		EmitClientSpan:      wrapperspb.Bool(false),
 		// Envoy would otherwise replace the bytes that are not UTF-8, and different values would share a count.
 		EncodeRawHeaders: true,
+		// The response's headers describe the stricter of the two stages.
+		MetadataContextNamespaces: []string{proxypod.ResultMetadata},
 		AllowedHeaders: &matcherv3.ListStringMatcher{Patterns: []*matcherv3.StringMatcher{
 			{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: countedHeaderPrefix}},
 		}},
@@ -84,7 +86,7 @@ func (b *builder) agentLimitFilter(stage int, routes string) *hcmv3.HttpFilter {
 			Timeout:         durationpb.New(agentTimeout),
 			InitialMetadata: []*corev3.HeaderValue{
 				{Key: proxypod.RoutesMetadata, Value: strings.ReplaceAll(routes, "%", "%%")},
-				{Key: proxypod.ClientAddressMetadata, Value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"},
+				clientAddressMetadata,
 			},
 		}},
 	})
@@ -117,6 +119,7 @@ func agentLimit(limit *model.RateLimit) proxypod.Limit {
 		Requests:  limit.Requests,
 		Seconds:   uint32(limit.Period / time.Second),
 		ByAddress: limit.ByAddress,
+		Shared:    limit.Shared,
 	}
 	if limit.Header != "" {
 		converted.Header = countedHeader(limit)
@@ -141,7 +144,7 @@ func enforceAgentResult(filter *limitv3.LocalRateLimit, stage int) {
 	// Without a result the value is empty, and the filter then takes the header from its own bucket.
 	filter.ResponseHeadersToAdd = []*corev3.HeaderValueOption{{Header: &corev3.HeaderValue{
 		Key:   "retry-after",
-		Value: fmt.Sprintf("%%DYNAMIC_METADATA(%s:%s:%s)%%", resultNamespace, agentLimitFilters[stage], proxypod.RetryAfterField),
+		Value: fmt.Sprintf("%%DYNAMIC_METADATA(%s:%s:%s)%%", proxypod.ResultMetadata, agentLimitFilters[stage], proxypod.RetryAfterField),
 	}}}
 }
 
@@ -150,7 +153,7 @@ func resultAction(stage int, field, fallback string) *routev3.RateLimit_Action {
 	return &routev3.RateLimit_Action{ActionSpecifier: &routev3.RateLimit_Action_Metadata{Metadata: &routev3.RateLimit_Action_MetaData{
 		DescriptorKey: field,
 		Source:        routev3.RateLimit_Action_MetaData_DYNAMIC,
-		MetadataKey:   metadataKey(resultNamespace, agentLimitFilters[stage], field),
+		MetadataKey:   metadataKey(proxypod.ResultMetadata, agentLimitFilters[stage], field),
 		DefaultValue:  fallback,
 	}}}
 }

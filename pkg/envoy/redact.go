@@ -11,9 +11,11 @@ import (
 	"google.golang.org/protobuf/reflect/protopath"
 	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
-// Redacted returns the resources as JSON, sorted by type and name. Fields that Envoy's API marks as sensitive are redacted.
+// Redacted returns the resources as JSON, sorted by type and name. Fields that are marked as sensitive are redacted.
 func Redacted(resources Resources) (all []json.RawMessage, err error) {
 	for _, typeURL := range slices.Sorted(maps.Keys(resources)) {
 		for _, name := range slices.Sorted(maps.Keys(resources[typeURL])) {
@@ -26,7 +28,7 @@ func Redacted(resources Resources) (all []json.RawMessage, err error) {
 			if err != nil {
 				return nil, err
 			}
-			all = append(all, text)
+			all = append(all, proxypod.Redact(text))
 		}
 	}
 	return all, nil

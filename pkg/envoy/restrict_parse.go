@@ -10,12 +10,15 @@ import (
 
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	basicv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/basic_auth/v3"
+	authzv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/ext_authz/v3"
 	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
 	proxyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/listener/proxy_protocol/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 	rbacv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/rbac/v3"
 	tlsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/tls/v3"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/anypb"
 
 	"gatehouse.dev/gatehouse/pkg/model"
 )
@@ -182,13 +185,30 @@ func (e *editor) accessOf(configs perFilter, clientAddress string) accessDigest 
 		scope, kind, _ := strings.Cut(filter.GetName(), ".")
 		switch {
 		case scope != gatewayScope && scope != routeScope:
+		case len(filter.GetTypedConfig().GetValue()) == 0:
+			// It replaces the host's filter on an exempt path, and the host's digest covers those paths.
 		case kind == addressFilter:
 			digest += digestOf(filter.GetTypedConfig().GetValue(), clientAddress)
 		default:
-			digest += digestOf(filter.GetTypedConfig().GetValue(), "")
+			digest += digestOf(e.decidingConfig(filter.GetTypedConfig()), "")
 		}
 	}
 	return digest
+}
+
+// decidingConfig leaves out two settings that release v0.1.0 lacks. They deny nobody, and an upgrade must not close routes.
+func (e *editor) decidingConfig(config *anypb.Any) []byte {
+	basic := &basicv3.BasicAuth{}
+	external := &authzv3.ExtAuthz{}
+	switch {
+	case config.MessageIs(basic) && e.unpack(config, basic):
+		basic.Realm = ""
+		return e.pack(basic).GetValue()
+	case config.MessageIs(external) && e.unpack(config, external) && external.GetHttpService() != nil:
+		external.GetHttpService().AuthorizationRequest = nil
+		return e.pack(external).GetValue()
+	}
+	return config.GetValue()
 }
 
 func (c *parsedChain) requiresClientCertificate() bool {

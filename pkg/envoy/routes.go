@@ -35,6 +35,7 @@ func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool)
 
 	// A route can appear in many virtual hosts, and is encoded only once.
 	built := make(map[model.Route][]byte, len(hosts[0].Routes))
+	exempt := b.newExemptCopies(on)
 	var limits []*model.RateLimit
 	var protected []*routev3.VirtualHost
 	for _, host := range hosts {
@@ -42,19 +43,19 @@ func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool)
 		if passesServerHeader && !changesServerHeader(host) {
 			virtual.ResponseHeadersToAdd = append(virtual.ResponseHeadersToAdd, headersToAdd(envoyServerHeader)...)
 		}
-		routes := make([][]byte, 0, len(host.Routes)+1)
+		routes := make([][]byte, 0, 2*(len(host.Routes)+1))
 		for _, route := range host.Routes {
 			if built[route] == nil {
 				built[route] = b.encodedRoute(route, on)
 				limits = append(limits, route.Rule.Limits...)
 			}
-			routes = append(routes, built[route])
+			routes = append(routes, exempt.of(route, &host), built[route])
 		}
 		if len(host.Routes) > 0 {
 			b.setDefaultRetries(virtual)
 		}
 		if !slices.ContainsFunc(host.Routes, model.Route.MatchesAll) {
-			routes = append(routes, b.encode(b.defaultRoute(host, on)))
+			routes = append(routes, exempt.ofDefaultRoute(&host), b.encode(b.defaultRoute(host, on)))
 			limits = append(limits, host.Limits...)
 		}
 		// The routes are already encoded. As unknown fields, they are copied to the output unchanged.
@@ -90,6 +91,9 @@ func (b *builder) route(route model.Route, on httpServer) *routev3.Route {
 		ResponseHeadersToAdd:    headersToAdd(headers.Response),
 		ResponseHeadersToRemove: headers.Response.Remove,
 		TypedPerFilterConfig:    filters,
+	}
+	if on.exemption != nil {
+		built.Match.Headers = append(built.Match.Headers, on.exemption.condition())
 	}
 	switch {
 	case rule.Response != nil:

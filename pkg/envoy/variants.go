@@ -71,10 +71,10 @@ func (b *builder) encodeWithCookie(built *routev3.Route, rule *model.Rule, on ht
 	return append(encoded, b.encode(built)...)
 }
 
-// withoutVariantCondition returns a match without the conditions for upgrade requests, gRPC streams and sticky cookies.
+// withoutVariantCondition returns a match without the conditions for upgrade requests, gRPC streams, sticky cookies and exempt paths.
 func withoutVariantCondition(match *routev3.RouteMatch) *routev3.RouteMatch {
 	isVariantCondition := func(header *routev3.HeaderMatcher) bool {
-		return header.GetStringMatch() == nil || header.GetStringMatch().GetPrefix() != ""
+		return header.GetStringMatch() == nil || header.GetStringMatch().GetPrefix() != "" || header.GetName() == ":path"
 	}
 	if len(match.GetCookies()) == 0 && !slices.ContainsFunc(match.GetHeaders(), isVariantCondition) {
 		return match

@@ -60,6 +60,8 @@ type explanation struct {
 	outline translate.Outline
 	// listener is nil if no listener matches the request's host.
 	listener *translate.OutlinedListener
+	// skipped are the listener's sections that have no effect on the request.
+	skipped []Policy
 }
 
 // Explain predicts the outcome of a request. outline is empty for an instance that has no Gateway.
@@ -161,6 +163,9 @@ func (e *explanation) explainRequest(port model.Port, settings model.HTTPSetting
 		e.setOutcome(http.StatusBadRequest, "400: %s", why)
 		return
 	}
+	if e.explainHostPolicies(host) {
+		return
+	}
 	i := e.firstMatch(host)
 	var winner *candidate
 	switch {
@@ -192,12 +197,14 @@ func (e *explanation) explainRule(route model.Route, from *candidate) {
 	rule := route.Rule
 	e.Rule = rule.Name
 	e.Match = describeMatch(route.Match)
-	e.Policies = policiesOf(from.Policies)
+	e.Policies = slices.DeleteFunc(policiesOf(from.Policies), func(p Policy) bool { return slices.Contains(e.skipped, p) })
 	why := cmp.Or(from.route.Problem, "The rule has no backend")
 	switch {
 	case rule.CORS != nil && e.isPreflight():
 		e.Policies = nil
 		e.setOutcome(http.StatusOK, "200: the proxy answers the CORS preflight")
+	case rule.SignIn:
+		e.setOutcome(0, "The proxy answers, because this is the callback or logout path of the rule's oidc policy")
 	case rule.Response != nil:
 		e.setOutcome(int(rule.Response.Status), "%d: a policy's directResponse answers the request", rule.Response.Status)
 	case rule.Redirect != nil:

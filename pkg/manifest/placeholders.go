@@ -31,12 +31,18 @@ func NewStandIns(objects []metav1.Object) (s StandIns, err error) {
 	s.credentials = map[types.NamespacedName]map[string][]byte{}
 	for _, policy := range translate.OfType[*v1alpha1.TrafficPolicy](objects) {
 		assume := func(ref v1alpha1.SecretReference) {
-			// This value is valid both as an API key and as an htpasswd file.
+			// These entries are valid as API keys, as an htpasswd file and as a client secret.
 			name := types.NamespacedName{Namespace: policy.Namespace, Name: string(ref.Name)}
-			s.credentials[name] = map[string][]byte{"auth": []byte("assumed:{SHA}AAAAAAAAAAAAAAAAAAAAAAAAAAA=")}
+			s.credentials[name] = map[string][]byte{
+				"auth":                    []byte("assumed:{SHA}AAAAAAAAAAAAAAAAAAAAAAAAAAA="),
+				translate.ClientSecretKey: []byte("assumed"),
+			}
 		}
 		if policy.Spec.APIKey != nil {
 			assume(policy.Spec.APIKey.SecretRef)
+		}
+		if policy.Spec.OIDC != nil {
+			assume(policy.Spec.OIDC.SecretRef)
 		}
 		if policy.Spec.BasicAuth != nil {
 			assume(policy.Spec.BasicAuth.SecretRef)

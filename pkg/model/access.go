@@ -3,6 +3,8 @@ package model
 import (
 	"net/netip"
 	"time"
+
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
 // An AccessPolicy holds address rules and authentication. A request must pass every field that is not nil.
@@ -11,7 +13,10 @@ type AccessPolicy struct {
 	JWT       *JWT
 	APIKey    *APIKey
 	BasicAuth *BasicAuth
+	OIDC      *OIDC
 	External  *ExternalAuth
+	// Exempt lists the requests to which a host's policy does not apply. It may be nil.
+	Exempt *ExemptPaths
 }
 
 // IdentityHeaders returns the request headers in which the policy tells backends about the client. The policy may be nil.
@@ -21,6 +26,11 @@ func (p *AccessPolicy) IdentityHeaders() (headers []string) {
 	}
 	if p.JWT != nil {
 		for _, claim := range p.JWT.Headers {
+			headers = append(headers, claim.Header)
+		}
+	}
+	if p.OIDC != nil {
+		for _, claim := range p.OIDC.Settings.Headers {
 			headers = append(headers, claim.Header)
 		}
 	}
@@ -87,9 +97,22 @@ type Client struct {
 
 // BasicAuth requires HTTP basic authentication. UserHeader, if set, receives the user's name.
 type BasicAuth struct {
-	// Users has one line of the form user:{SHA}hash for each user.
+	// Users has one line of the form user:hash for each user.
 	Users      Secret
 	UserHeader string
+	Realm      string
+	// ByAgent is true if the agent verifies the passwords, because not every hash is SHA-1.
+	ByAgent bool
+	// Namespace is that of the policy.
+	Namespace string
+}
+
+// OIDC requires a session or a bearer token of an OpenID Connect provider. The agent checks it.
+type OIDC struct {
+	Settings     proxypod.OIDC
+	ClientSecret Secret
+	// Grants are the cross-namespace references that the way to the provider depends on.
+	Grants []Grant
 }
 
 // ExternalAuth asks an external authorization service about each request.
@@ -98,9 +121,20 @@ type ExternalAuth struct {
 	GRPC                           bool
 	PathPrefix                     string
 	RequestHeaders, BackendHeaders []string
+	// Path replaces the request's path and query. ClientHeaders are copied into the response to an allowed request.
+	Path          string
+	ClientHeaders []string
 	// Withheld is a request header that the service must not receive, or empty.
 	Withheld string
 	Timeout  time.Duration
+}
+
+// AuthorizerResponses says how the responses of an HTTP authorization service are read.
+type AuthorizerResponses struct {
+	// AllowStatuses are those that allow a request.
+	AllowStatuses []uint32
+	// SignInURL, if set, is where a client is sent after a 401. The escaped URL of its request is appended.
+	SignInURL string
 }
 
 // RateLimit allows Requests in each Period. All rules that have it share its counters.
@@ -116,4 +150,6 @@ type RateLimit struct {
 	Period    time.Duration
 	ByAddress bool
 	Header    string
+	// Shared gives all proxies, ports and servers one count.
+	Shared bool
 }

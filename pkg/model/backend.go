@@ -63,6 +63,10 @@ type Backend struct {
 	Tuning Tuning
 	// PrefersNearby means that each proxy uses the endpoints near it first, as the Service's trafficDistribution asks.
 	PrefersNearby bool
+	// Grant is the reference from a policy of another namespace that this backend exists for. It may be nil.
+	Grant *Grant
+	// Authorizer is nil unless the backend is an authorization service whose responses Envoy cannot read as they are.
+	Authorizer *AuthorizerResponses
 }
 
 // HTTPVersion is the version of HTTP that proxies use towards a backend.

@@ -91,6 +91,8 @@ type Host struct {
 	// Guards is checked before the access policy of any rule. It may be nil.
 	// Hosts with the same policy should share the pointer, so that Envoy's configuration has the policy only once.
 	Guards *AccessPolicy
+	// HTTPSRedirect comes before Guards. It may be nil, and hosts should share the pointer.
+	HTTPSRedirect *HTTPSRedirect
 	// Limits apply to requests that match no route.
 	Limits []*RateLimit
 	// Headers are changed before those of a rule. ErrorPages apply unless a rule has its own. Hosts should share both pointers.

@@ -63,6 +63,8 @@ type Rule struct {
 	Protection string
 	// Closed is true if the rule fails because its access policy cannot be applied.
 	Closed bool
+	// SignIn marks the callback and logout paths of Guards.OIDC, which the agent answers.
+	SignIn bool
 	// Limits share their counters with other rules that have the same limits.
 	Limits []*RateLimit
 	// MaxRequestBytes limits the request body. 0 means no limit.

@@ -12,6 +12,11 @@ import (
 // serverName is the name in the operator's certificate. It is constant so that the operator's address can change.
 const serverName = "xds.gatehouse.invalid"
 
+// AgentProtocol is HTTP/2 from an agent that can authenticate requests and share rate limits. The agent of release v0.1.0 offers only h2.
+const AgentProtocol = "gatehouse-agent/2"
+
+var protocols = []string{AgentProtocol, "h2"}
+
 // PeerIdentity returns the identity in the connection's verified client certificate.
 func PeerIdentity(state tls.ConnectionState) (Identity, error) {
 	if len(state.VerifiedChains) == 0 {
@@ -32,7 +37,7 @@ func (c Credentials) ClientConfig() (*tls.Config, error) {
 	}
 	return &tls.Config{
 		MinVersion:   tls.VersionTLS13,
-		NextProtos:   []string{"h2"},
+		NextProtos:   protocols,
 		ServerName:   serverName,
 		RootCAs:      roots,
 		Certificates: []tls.Certificate{pair},
@@ -80,7 +85,7 @@ func (s *serverConfigCache) configFor(authority *Authority, now time.Time) (*tls
 	s.renewAt = renewAt(pair.certificate, authority.lifetime)
 	s.config = &tls.Config{
 		MinVersion:             tls.VersionTLS13,
-		NextProtos:             []string{"h2"},
+		NextProtos:             protocols,
 		Certificates:           []tls.Certificate{{Certificate: [][]byte{pair.certificate.Raw}, PrivateKey: pair.key}},
 		ClientAuth:             tls.RequireAndVerifyClientCert,
 		ClientCAs:              authority.pool,

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/remotecommand"
 
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
+	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
 func (p *plugin) configCommand() *cobra.Command {
@@ -75,5 +76,6 @@ func (c *clusterClient) configDump(ctx context.Context, pod corev1.Pod) (json.Ra
 	if err := executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdout: &dump, Stderr: &log}); err != nil {
 		return nil, fmt.Errorf("running exec in pod %s, which requires the pods/exec permission: %w %s", pod.Name, err, bytes.TrimSpace(log.Bytes()))
 	}
-	return dump.Bytes(), nil
+	// The agent of release v0.1.0 does not redact Gatehouse's own fields.
+	return proxypod.Redact(dump.Bytes()), nil
 }

@@ -45,6 +45,7 @@ var negativePolarity = []string{
 	string(gatewayv1.ListenerConditionConflicted), string(gatewayv1.ListenerConditionOverlappingTLSConfig),
 	string(gatewayv1.RouteConditionPartiallyInvalid), string(gatewayv1.GatewayConditionInsecureFrontendValidationMode),
 	v1alpha1.ConditionCertificateExpiring, v1alpha1.ConditionClosed, v1alpha1.ConditionHostnameRefused,
+	v1alpha1.ConditionRolloutNeeded, v1alpha1.ConditionPolicyRolloutNeeded,
 }
 
 // informational lists the condition types that report something which may well be intended.

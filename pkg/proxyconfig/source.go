@@ -40,6 +40,7 @@ type GatewaySource struct {
 	// Namespaces are the other namespaces whose objects the Gateway uses, in order.
 	Namespaces []string
 	Ports      []model.Port
+	Agents     model.AgentNeeds
 	// Metadata goes on every child of the instance.
 	Metadata v1alpha1.Metadata
 	// Identity holds the labels that name the Gateway and its class. They go on the Service.

@@ -59,6 +59,7 @@ type State struct {
 	ClosedRules []string
 	// Addresses are where the instance's Service takes traffic.
 	Addresses []Address
+	Agents    AgentState
 }
 
 // An Address is either an IP address or a host name.

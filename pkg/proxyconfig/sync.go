@@ -19,6 +19,8 @@ type Input struct {
 	Families model.Families
 	// Hold is ReasonPaused, ReasonDeleting or ReasonServiceNotApplied if the source must not be applied.
 	Hold Reason
+	// Replicas is the desired number of pods.
+	Replicas int
 	// Pods are the instance's pods, oldest first.
 	Pods []Pod
 	// Reconnecting is true while the proxies may still be on their way to a new leader.
@@ -51,6 +53,8 @@ type Stored struct {
 	// SavedConfig is the data in the Secret. It is only read if it has SavedHash, because a tenant can write the Secret.
 	SavedConfig []byte
 	SavedHash   string
+	// AgentSettings is the data in the Secret.
+	AgentSettings []byte
 }
 
 // A Result is the outcome of a Sync.
@@ -62,6 +66,8 @@ type Result struct {
 	BuildError error
 	Delivery   Delivery
 	Saved      SavedConfig
+	// AgentSettings is what the Secret should hold for the agents. It is empty if they need nothing.
+	AgentSettings []byte
 }
 
 // A Delivery describes the last applied configuration, and what the proxies have done with it.
@@ -125,6 +131,7 @@ func (s *Store) Sync(in Input) Result {
 	result.Saved.StoredIsValid = saved != nil
 	result.State = stateOf(in, hold, desired, result)
 	result.State.ClosedRules = restrictor.closedRules()
+	result.AgentSettings, result.State.Agents = c.syncAgents(in, result.Published, proxies)
 	return result
 }
 

@@ -197,6 +197,9 @@ func (e *estimator) addRules(item *budget.Item, r *route, p placement) (cost bud
 			ruleCost = budget.Rule(match.Route, e.traits[p.listener.Port])
 		}
 		cost = cost.Plus(original.matchCost).Plus(ruleCost)
+		if extra := e.listeners[p.listener].exemptCopy; extra != (budget.Cost{}) && p.listener.exempt.MayMatch(match.Match) {
+			cost = cost.Plus(original.matchCost).Plus(ruleCost).Plus(extra)
+		}
 		if i == 0 || match.Rule != matches[i-1].Rule {
 			item.UseBackendsOf(match.Rule)
 			protected = protected || match.Rule.ProtectionID() != ""

@@ -16,6 +16,8 @@ type estimatedListener struct {
 	parts []*budget.Shared
 	// table is set for an HTTP or HTTPS listener that is served.
 	table *budget.Table
+	// exemptCopy is what the copy of a route for exempt paths costs beyond the route.
+	exemptCopy budget.Cost
 }
 
 // estimateListeners computes the parts of each listener, as buildPorts would build them.
@@ -29,7 +31,8 @@ func (e *estimator) estimateListeners(listeners []*listener, gateway hostPolicie
 	// The listeners of an HTTP port share one route table. If their settings for hosts differ, each virtual host has a copy.
 	rulesPerHost := map[gatewayv1.PortNumber]bool{}
 	for _, l := range listeners {
-		differs := l.accessRules != gateway.accessRules || l.headers != gateway.headers || l.errorPages != gateway.errorPages
+		differs := l.accessRules != gateway.accessRules || l.headers != gateway.headers || l.errorPages != gateway.errorPages ||
+			l.httpsRedirect != gateway.httpsRedirect
 		if l.ownsHost && l.protocol == model.HTTP && differs {
 			rulesPerHost[l.Port] = true
 		}
@@ -64,6 +67,9 @@ func (e *estimator) estimateListeners(listeners []*listener, gateway hostPolicie
 			continue
 		}
 		hostCost := budget.Host(l.policies.rateLimits()).Plus(budget.Response(l.defaultResponse))
+		host := l.newHost(l.host)
+		estimated.exemptCopy = budget.ExemptCopy(&host)
+		hostCost = hostCost.Plus(budget.ExemptDefaultRoute(&host))
 		if rulesPerHost[l.Port] {
 			hostCost = hostCost.Plus(l.sharedCost(e.traits[l.Port]))
 		}
@@ -111,7 +117,8 @@ func (e *estimator) portCost(l *listener, gateway hostPolicies) budget.Cost {
 
 // sharedCost is that of one copy of the settings that virtual hosts can share.
 func (h *hostPolicies) sharedCost(traits budget.PortTraits) budget.Cost {
-	return budget.AccessPolicy(h.accessRules, traits).Plus(budget.HostHeaders(h.headers)).Plus(budget.ErrorPages(h.errorPages))
+	cost := budget.AccessPolicy(h.accessRules, traits).Plus(budget.HTTPSRedirect(h.httpsRedirect))
+	return cost.Plus(budget.HostHeaders(h.headers)).Plus(budget.ErrorPages(h.errorPages))
 }
 
 // serverCost is the cost of the server that a listener on a TLS or TCP port has even without routes.

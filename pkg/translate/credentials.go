@@ -4,8 +4,6 @@ import (
 	"crypto/ecdsa"
 	"crypto/ed25519"
 	"crypto/rsa"
-	"crypto/sha1"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,16 +15,19 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"golang.org/x/net/http/httpguts"
 
+	"gatehouse.dev/gatehouse/pkg/internal/password"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
 // The errors in this file appear in status, so they never quote a key, a hash or a line. A line could be a misplaced password.
 
+// secretText removes what echo and editors add to a value.
+func secretText(value []byte) string { return strings.TrimSpace(string(stripBOM(value))) }
+
 func parseAPIKeys(data map[string][]byte) (clients []model.Client, err error) {
 	owners := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(data)) {
-		// echo and editors add a newline, which a header cannot carry.
-		key := strings.TrimSpace(string(stripBOM(data[name])))
+		key := secretText(data[name])
 		switch {
 		case key == "" || !httpguts.ValidHeaderFieldValue(key) || !utf8.ValidString(key):
 			return nil, fmt.Errorf("the key of %s is empty, or is not one line of text", name)
@@ -42,7 +43,7 @@ func parseAPIKeys(data map[string][]byte) (clients []model.Client, err error) {
 	return clients, nil
 }
 
-// parseHtpasswd accepts a file as Apache reads it, and returns it in the only form that Envoy accepts.
+// parseHtpasswd accepts a file as Apache reads it, and returns it with one user:hash on each line.
 func parseHtpasswd(file string) (model.Secret, error) {
 	var users strings.Builder
 	seen := map[string]int{}
@@ -53,20 +54,18 @@ func parseHtpasswd(file string) (model.Secret, error) {
 		}
 		user, rest, found := strings.Cut(line, ":")
 		hash, _, _ := strings.Cut(rest, ":") // A comment may follow the hash.
-		encoded, isSHA := strings.CutPrefix(hash, "{SHA}")
-		digest, err := base64.StdEncoding.DecodeString(encoded)
+		hash = strings.TrimSpace(hash)
+		err := password.CheckHash(hash)
 		switch {
 		case !found || user == "" || user != strings.TrimSpace(user) || !httpguts.ValidHeaderFieldValue(user):
 			return "", fmt.Errorf("line %d is not user:hash", i+1)
-		case !isSHA:
-			return "", fmt.Errorf("line %d has a hash that Envoy does not support: use htpasswd -s", i+1)
-		case err != nil || len(digest) != sha1.Size:
-			return "", fmt.Errorf("the hash in line %d is not a base64-encoded SHA-1 digest", i+1)
+		case err != nil:
+			return "", fmt.Errorf("line %d: %w", i+1, err)
 		case seen[user] > 0:
 			return "", fmt.Errorf("lines %d and %d have the same user", seen[user], i+1)
 		}
 		seen[user] = i + 1
-		users.WriteString(user + ":{SHA}" + base64.StdEncoding.EncodeToString(digest) + "\n")
+		users.WriteString(user + ":" + hash + "\n")
 	}
 	if len(seen) == 0 {
 		return "", errors.New("the Secret has no user under the key .htpasswd or auth")

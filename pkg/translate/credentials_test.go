@@ -9,17 +9,22 @@ import (
 	"github.com/go-jose/go-jose/v4"
 )
 
-const sha = "{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g="
+const (
+	sha  = "{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g="
+	apr1 = "$apr1$saltsalt$yAAkm4libquA.ZWLHbSBq/"
+)
 
 func TestHtpasswd(t *testing.T) {
 	const both = "ann:" + sha + "\nbob:" + sha + "\n"
 	for file, want := range map[string]string{
 		both: both,
 		"\uFEFF# staff\r\n\r\nann:" + sha + ":Ann A.\r\n  bob:" + sha: both,
-		"ann:" + sha + "\nbob:$2y$05$hunter2":                         "line 2 has a hash that Envoy does not support",
-		"bob:$apr1$hunter2":                                           "line 1 has a hash that Envoy does not support",
+		"ann:" + sha + "\nbob:$2y$05$hunter2":                         "line 2: the bcrypt hash is incomplete or damaged",
+		"bob:$apr1$hunter2":                                           "line 1: the MD5 hash is incomplete or damaged",
+		"bob:hunter2":                                                 "line 1: the password is not hashed",
+		"bob:" + apr1 + " \r\n":                                       "bob:" + apr1 + "\n",
 		"hunter2":                                                     "line 1 is not user:hash",
-		"bob:{SHA}hunter2":                                            "the hash in line 1 is not a base64-encoded SHA-1 digest",
+		"bob:{SHA}hunter2":                                            "line 1: the SHA-1 hash is incomplete or damaged",
 		both + "ann:" + sha:                                           "lines 1 and 3 have the same user",
 		"# nobody\n":                                                  "the Secret has no user",
 	} {

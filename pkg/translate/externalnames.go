@@ -73,7 +73,7 @@ func (in *Input) ExternalNamesInStatus() ExternalNames {
 				continue
 			}
 			for _, ref := range referencesOf(&policy.Spec).services {
-				allowed.Insert(ExternalNameOf(in.services[localRef(KindService, policy.Namespace, ref.Name).NamespacedName].service))
+				allowed.Insert(ExternalNameOf(in.services[serviceTarget(policy.Namespace, ref).NamespacedName].service))
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -19,8 +20,12 @@ func (g referenceGrants) check(from, to Ref) ([]model.Grant, *problem) {
 	}
 	grant := grantFor(from, to)
 	if !Permits(g[to.Namespace], grant) {
+		kinds := string(from.Kind) + "s"
+		if from.Kind == KindTrafficPolicy {
+			kinds = "TrafficPolicies of the group " + v1alpha1.SchemeGroupVersion.Group
+		}
 		return nil, problemf(gatewayv1.RouteReasonRefNotPermitted,
-			"No ReferenceGrant allows %ss in namespace %s to refer to %s", from.Kind, from.Namespace, to)
+			"No ReferenceGrant allows %s in namespace %s to refer to %s", kinds, from.Namespace, to)
 	}
 	return []model.Grant{grant}, nil
 }
@@ -42,6 +47,9 @@ func Permits(grants []*gatewayv1.ReferenceGrant, g model.Grant) bool {
 		Group:     gatewayv1.GroupName,
 		Kind:      gatewayv1.Kind(g.FromKind),
 		Namespace: gatewayv1.Namespace(g.FromNamespace),
+	}
+	if Kind(g.FromKind) == KindTrafficPolicy {
+		from.Group = gatewayv1.Group(v1alpha1.SchemeGroupVersion.Group)
 	}
 	allowsTarget := func(to gatewayv1.ReferenceGrantTo) bool {
 		return to.Group == "" && string(to.Kind) == g.ToKind && (to.Name == nil || string(*to.Name) == g.ToName)

@@ -58,6 +58,8 @@ type Input struct {
 	ExternalNames ExternalNames
 
 	gateway *gatewayv1.Gateway
+	// instance is nil unless it has a rate limit store.
+	instance *v1alpha1.GatewayInstance
 	// Every list of objects in an Input is sorted oldest first.
 	gatewayPolicies []*v1alpha1.TrafficPolicy
 	listenerSets    []*gatewayv1.ListenerSet

@@ -56,6 +56,9 @@ type AppliedSection struct {
 
 // Advantage describes why m takes precedence over other. It returns the empty string if they have equal precedence.
 func (m OutlinedMatch) Advantage(other OutlinedMatch) string {
+	if m.Rule.SignIn && !other.Rule.SignIn {
+		return "the callback or logout path of its oidc policy"
+	}
 	criteria := httpRankCriteria
 	if m.Rule.GRPC {
 		criteria = grpcRankCriteria

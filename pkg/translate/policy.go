@@ -168,7 +168,7 @@ func (r *policyResolver) forTarget(target Ref, labels map[string]string, objects
 
 func compilePolicy(object *v1alpha1.TrafficPolicy, deps policyDependencies) *trafficPolicy {
 	policy := &trafficPolicy{object: object, ref: NewRef(KindTrafficPolicy, object), overrides: sets.New[string]()}
-	compiler := &policyCompiler{deps: deps, namespace: object.Namespace}
+	compiler := &policyCompiler{deps: deps, policy: policy.ref}
 	for i := range policySections {
 		section := &policySections[i]
 		if !section.isSet(&object.Spec) {
@@ -265,7 +265,9 @@ func (t *targetPolicies) sectionNamesOf(p *trafficPolicy) []string {
 // addStatuses adds the status of every TrafficPolicy that targets the Gateway or one of its routes.
 func (r *policyResolver) addStatuses(statuses map[Ref]ObjectStatus, gateway Ref) {
 	for object, policy := range r.compiled {
-		statuses[policy.ref] = policyStatus(object, gateway, policy.conditions())
+		status := policyStatus(object, gateway, policy.conditions())
+		status.Agents = policy.agentUse()
+		statuses[policy.ref] = status
 	}
 }
 

@@ -2,10 +2,13 @@ package translate
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +18,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// This file compiles the sections of a TrafficPolicy that are access rules.
+// This file compiles the sections of a TrafficPolicy that are access rules, or that come before them.
 
 // entryBytes is the estimated overhead of one list entry in Envoy's configuration.
 const entryBytes = 32
@@ -72,8 +75,19 @@ func compileBasicAuth(c *policyCompiler, spec *policySpec) (compiledSection, err
 	if err != nil {
 		return compiledSection{}, fmt.Errorf("%s: %w", ref, err)
 	}
-	basicAuth := &model.BasicAuth{Users: users, UserHeader: lower(spec.BasicAuth.UserHeader)}
-	return compiledSection{applyToAccessRules: func(g *model.AccessPolicy) { g.BasicAuth = basicAuth }, size: len(users)}, nil
+	basicAuth := &model.BasicAuth{
+		Users:      users,
+		UserHeader: lower(spec.BasicAuth.UserHeader),
+		Realm:      cmp.Or(spec.BasicAuth.Realm, "Restricted"),
+		// Every hash but SHA-1 starts with a dollar sign. A file without one works in the pods of every release.
+		ByAgent:   strings.Contains(string(users), ":$"),
+		Namespace: c.policy.Namespace,
+	}
+	return compiledSection{
+		applyToAccessRules: func(g *model.AccessPolicy) { g.BasicAuth = basicAuth },
+		passwordsByAgent:   basicAuth.ByAgent,
+		size:               len(users),
+	}, nil
 }
 
 func compileExternalAuth(c *policyCompiler, policy *policySpec) (compiledSection, error) {
@@ -81,6 +95,7 @@ func compileExternalAuth(c *policyCompiler, policy *policySpec) (compiledSection
 	auth := &model.ExternalAuth{
 		GRPC:       spec.Protocol == "GRPC",
 		PathPrefix: strings.TrimRight(string(spec.PathPrefix), "/"),
+		Path:       spec.Path,
 		Timeout:    policyDuration(spec.Timeout),
 	}
 	for _, name := range spec.RequestHeaders {
@@ -89,13 +104,67 @@ func compileExternalAuth(c *policyCompiler, policy *policySpec) (compiledSection
 	for _, name := range spec.BackendHeaders {
 		auth.BackendHeaders = append(auth.BackendHeaders, lower(name))
 	}
+	for _, name := range spec.ClientHeaders {
+		auth.ClientHeaders = append(auth.ClientHeaders, lower(name))
+	}
+	if spec.SignInURL != "" && !slices.Contains(auth.RequestHeaders, "cookie") {
+		auth.RequestHeaders = append(auth.RequestHeaders, "cookie")
+	}
 	var err error
 	if auth.GRPC {
 		auth.Backend, err = c.grpcBackend(spec.BackendRef)
 	} else {
 		auth.Backend, err = c.backend(spec.BackendRef)
 	}
+	if responses := authorizerResponses(spec); responses != nil {
+		// The name covers the settings, so that a held configuration sees a change of them as one of the access policy.
+		suffix := fmt.Sprintf("auth-%.6x", sha256.Sum256(fmt.Append(nil, *responses)))
+		auth.Backend = c.deps.backends.built.variant(auth.Backend, suffix, func(b *model.Backend) { b.Authorizer = responses })
+	}
 	return compiledSection{applyToAccessRules: func(g *model.AccessPolicy) { g.External = auth }}, err
+}
+
+// authorizerResponses returns nil if Envoy's own reading of the responses applies.
+func authorizerResponses(spec *v1alpha1.ExternalAuth) *model.AuthorizerResponses {
+	if len(spec.AllowStatuses) == 0 && spec.SignInURL == "" {
+		return nil
+	}
+	responses := &model.AuthorizerResponses{SignInURL: string(spec.SignInURL)}
+	for _, status := range spec.AllowStatuses {
+		responses.AllowStatuses = append(responses.AllowStatuses, uint32(status))
+	}
+	if len(responses.AllowStatuses) == 0 {
+		responses.AllowStatuses = []uint32{http.StatusOK}
+	}
+	switch url := responses.SignInURL; {
+	case url == "" || strings.HasSuffix(url, "="):
+	case strings.Contains(url, "?"):
+		responses.SignInURL += "&rd="
+	default:
+		responses.SignInURL += "?rd="
+	}
+	return responses
+}
+
+func compileExemptPaths(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
+	exempt := &model.ExemptPaths{}
+	for _, path := range policy.ExemptPaths {
+		prefix := strings.TrimSuffix(string(path), "/")
+		if prefix == "" {
+			return compiledSection{}, errors.New("the path / would exempt every request")
+		}
+		if err := checkNormalized("a path", string(path)); err != nil {
+			return compiledSection{}, err
+		}
+		exempt.Prefixes = append(exempt.Prefixes, prefix)
+	}
+	return compiledSection{applyToListener: func(s *listenerSettings) { s.exempt = exempt }}, nil
+}
+
+func compileHTTPSRedirect(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
+	spec := policy.HTTPSRedirect
+	redirect := &model.HTTPSRedirect{Port: uint32(cmp.Or(spec.Port, 443)), Status: uint32(cmp.Or(spec.StatusCode, http.StatusPermanentRedirect))}
+	return compiledSection{applyToListener: func(s *listenerSettings) { s.httpsRedirect = redirect }}, nil
 }
 
 func jwtReferences(spec *policySpec) policyReferences {

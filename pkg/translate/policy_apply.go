@@ -25,7 +25,10 @@ type hostPolicies struct {
 type listenerSettings struct {
 	// exclusiveHostnames reserves each host name for the namespace that claimed it first.
 	exclusiveHostnames bool
+	// exempt applies to the access rules and to httpsRedirect.
+	exempt *model.ExemptPaths
 	// These are copied to each of the listener's virtual hosts.
+	httpsRedirect   *model.HTTPSRedirect
 	headers         *model.HeaderChanges
 	errorPages      *model.ErrorPages
 	defaultResponse *model.Response
@@ -34,17 +37,32 @@ type listenerSettings struct {
 // applyListenerPolicies sets the policies of each listener, and returns those of the whole Gateway.
 // A policy can target a listener of the Gateway by name, but not one of a ListenerSet.
 func applyListenerPolicies(listeners []*listener, gateway targetPolicies) hostPolicies {
-	// Hosts with the same access rules must have the same pointer. pkg/envoy then configures the rules once for all of them.
-	shared := map[effectivePolicies]*model.AccessPolicy{}
+	// Hosts with the same settings must have the same pointers. pkg/envoy then configures them once for all hosts.
+	type rulesKey struct {
+		rules  effectivePolicies
+		exempt *model.ExemptPaths
+	}
+	sharedRules := map[rulesKey]*model.AccessPolicy{}
+	sharedRedirects := map[model.HTTPSRedirect]*model.HTTPSRedirect{}
 	resolve := func(policies effectivePolicies) hostPolicies {
-		accessRules, closed := policies.accessRules()
-		key := policies.onlyAccessRules()
-		shared[key] = cmp.Or(shared[key], accessRules)
-		resolved := hostPolicies{policies: policies, accessRules: shared[key], closed: closed}
+		resolved := hostPolicies{policies: policies}
 		for _, attachment := range &policies {
 			if attachment != nil && attachment.compiled.applyToListener != nil {
 				attachment.compiled.applyToListener(&resolved.listenerSettings)
 			}
+		}
+		resolved.accessRules, resolved.closed = policies.accessRules()
+		if resolved.accessRules != nil {
+			resolved.accessRules.Exempt = resolved.exempt
+			key := rulesKey{rules: policies.onlyAccessRules(), exempt: resolved.exempt}
+			sharedRules[key] = cmp.Or(sharedRules[key], resolved.accessRules)
+			resolved.accessRules = sharedRules[key]
+		}
+		if resolved.httpsRedirect != nil {
+			redirect := *resolved.httpsRedirect
+			redirect.Exempt = resolved.exempt
+			sharedRedirects[redirect] = cmp.Or(sharedRedirects[redirect], &redirect)
+			resolved.httpsRedirect = sharedRedirects[redirect]
 		}
 		return resolved
 	}
@@ -64,6 +82,9 @@ func applyListenerPolicies(listeners []*listener, gateway targetPolicies) hostPo
 		}
 		l.hostPolicies = resolve(policies)
 		l.closed = cmp.Or(needsHTTP, l.closed)
+		if l.protocol != model.HTTP {
+			l.httpsRedirect = nil
+		}
 	}
 	gateway.checkSectionNames(names)
 	return resolve(gateway.whole)

@@ -24,7 +24,7 @@ type policyDependencies struct {
 // policyCompiler resolves the references of one policy, and keeps the first problem for its ResolvedRefs condition.
 type policyCompiler struct {
 	deps       policyDependencies
-	namespace  string
+	policy     Ref
 	unresolved *problem
 }
 
@@ -41,7 +41,11 @@ func (e unresolvedRefError) Error() string { return string(e) }
 // backend does not fail for a Service without ready endpoints, and only reports it.
 // Requests that need the Service fail anyway, and recover without a change of configuration.
 func (c *policyCompiler) backend(spec v1alpha1.ServiceReference) (*model.Backend, error) {
-	ref := localRef(KindService, c.namespace, spec.Name)
+	ref := serviceTarget(c.policy.Namespace, spec)
+	grants, denied := c.deps.backends.grants.check(c.policy, ref)
+	if denied != nil {
+		return nil, c.unresolvedError(denied)
+	}
 	backend, unresolved := c.deps.backends.resolveService(ref, spec.Port, originateTLS)
 	if unresolved != nil {
 		return nil, c.unresolvedError(unresolved)
@@ -49,6 +53,10 @@ func (c *policyCompiler) backend(spec v1alpha1.ServiceReference) (*model.Backend
 	if !c.deps.hasEndpoints[servicePort{service: ref.NamespacedName, port: spec.Port}] {
 		c.unresolved = cmp.Or(c.unresolved, problemf(v1alpha1.ReasonNoReadyEndpoint,
 			"%s has no ready endpoint, so requests that depend on it fail", ref))
+	}
+	if len(grants) > 0 {
+		// With an Envoy cluster of its own, the reference can be withdrawn from a held configuration.
+		backend = c.deps.backends.built.variant(backend, "for-"+c.policy.Namespace, func(b *model.Backend) { b.Grant = &grants[0] })
 	}
 	return backend, nil
 }
@@ -62,7 +70,7 @@ func (c *policyCompiler) grpcBackend(spec v1alpha1.ServiceReference) (*model.Bac
 }
 
 func (c *policyCompiler) secretData(spec v1alpha1.SecretReference) (Ref, map[string][]byte, error) {
-	ref := localRef(KindSecret, c.namespace, spec.Name)
+	ref := localRef(KindSecret, c.policy.Namespace, spec.Name)
 	secret := c.deps.secrets[ref.NamespacedName]
 	if secret == nil {
 		return ref, nil, c.unresolvedError(problemf(v1alpha1.ReasonSecretNotFound, "%s does not exist", ref))
@@ -71,7 +79,7 @@ func (c *policyCompiler) secretData(spec v1alpha1.SecretReference) (Ref, map[str
 }
 
 func (c *policyCompiler) caCertificates(configMap v1alpha1.ObjectName) (string, error) {
-	pem, unresolved := c.deps.certificates.caCertificates(localRef(KindConfigMap, c.namespace, configMap))
+	pem, unresolved := c.deps.certificates.caCertificates(localRef(KindConfigMap, c.policy.Namespace, configMap))
 	if unresolved != nil {
 		return "", c.unresolvedError(unresolved)
 	}

@@ -38,7 +38,7 @@ type policySection struct {
 	compile func(*policyCompiler, *policySpec) (compiledSection, error)
 }
 
-// policyReferences names objects in a TrafficPolicy's own namespace.
+// policyReferences names what a TrafficPolicy refers to. Only a Service can be in another namespace.
 type policyReferences struct {
 	secrets    []v1alpha1.ObjectName
 	configMaps []v1alpha1.ObjectName
@@ -59,6 +59,9 @@ type compiledSection struct {
 	backendTLS *model.Origination
 	// rateLimits have no names yet, because each target of the policy gets its own counters.
 	rateLimits []model.RateLimit
+	// oidc and passwordsByAgent say what the section needs from the proxies' agents.
+	oidc             *model.OIDC
+	passwordsByAgent bool
 	// size estimates the bytes that an access rule adds to Envoy's configuration for each match and host name.
 	size int
 }
@@ -80,6 +83,14 @@ var policySections = [...]policySection{
 		needsHTTP:  true,
 		references: jwtReferences,
 		compile:    compileJWT,
+	},
+	{
+		name:       "oidc",
+		isSet:      func(s *policySpec) bool { return s.OIDC != nil },
+		accessRule: true,
+		needsHTTP:  true,
+		references: oidcReferences,
+		compile:    compileOIDC,
 	},
 	{
 		name:       "apiKey",
@@ -104,6 +115,18 @@ var policySections = [...]policySection{
 		needsHTTP:  true,
 		references: func(s *policySpec) policyReferences { return serviceReference(s.ExternalAuth.BackendRef) },
 		compile:    compileExternalAuth,
+	},
+	{
+		name:      "exemptPaths",
+		isSet:     func(s *policySpec) bool { return len(s.ExemptPaths) > 0 },
+		needsHTTP: true,
+		compile:   compileExemptPaths,
+	},
+	{
+		name:      "httpsRedirect",
+		isSet:     func(s *policySpec) bool { return s.HTTPSRedirect != nil },
+		needsHTTP: true,
+		compile:   compileHTTPSRedirect,
 	},
 	{
 		name:          "retry",
@@ -277,4 +300,9 @@ func SectionsOf(policy *v1alpha1.TrafficPolicy) []string {
 // HasAccessRules reports whether the policy restricts who may send requests: by address, or by any kind of authentication.
 func HasAccessRules(policy *v1alpha1.TrafficPolicy) bool {
 	return slices.ContainsFunc(policySections[:], func(s policySection) bool { return s.accessRule && s.isSet(&policy.Spec) })
+}
+
+// IsAccessRule reports whether the section with the JSON name restricts who may send requests.
+func IsAccessRule(section string) bool {
+	return slices.ContainsFunc(policySections[:], func(s policySection) bool { return s.accessRule && s.name == section })
 }

@@ -18,6 +18,8 @@ import (
 var sectionExamples = map[string]string{
 	"addressRules":     "{deny: [10.0.0.0/8]}",
 	"jwt":              "{issuer: login, jwks: {url: 'http://login/keys', backendRef: {name: b, port: 80}}}",
+	"oidc":             "{issuer: 'http://login', clientID: a, secretRef: {name: credentials}, backendRef: {name: b, port: 80}}",
+	"httpsRedirect":    "{}",
 	"apiKey":           "{secretRef: {name: credentials}, header: X-Key}",
 	"basicAuth":        "{secretRef: {name: credentials}, userHeader: X-User}",
 	"externalAuth":     "{protocol: GRPC, backendRef: {name: b, port: 80}}",
@@ -41,8 +43,8 @@ var sectionExamples = map[string]string{
 	"tracing":          "{backendRef: {name: b, port: 80}}",
 }
 
-// credentials is valid both as API keys and as an htpasswd file.
-const credentials = `{kind: Secret, metadata: {name: credentials}, data: {auth: YTp7U0hBfVc2cGg1TW01UHo4R2dpVUxiUGd6RzM3bWo5Zz0=}}`
+// credentials is valid as API keys, as an htpasswd file and as a client secret.
+const credentials = `{kind: Secret, metadata: {name: credentials}, data: {auth: YTp7U0hBfVc2cGg1TW01UHo4R2dpVUxiUGd6RzM3bWo5Zz0=, client-secret: cw==}}`
 
 const webRule = "HTTPRoute/ns/web/0"
 
@@ -66,8 +68,9 @@ func TestEverySectionIsDeclaredAndChangesTheModel(t *testing.T) {
 	without := translateWeb()
 	for field := range reflect.TypeFor[v1alpha1.TrafficPolicySpec]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		// exclusiveHostnames needs routes in several namespaces, and tls needs certificates. Both have tests of their own.
-		if name == "targetRefs" || name == "targetSelectors" || name == "exclusiveHostnames" || name == "tls" {
+		// exclusiveHostnames needs routes in several namespaces, tls needs certificates, and exemptPaths needs another section.
+		// They have tests of their own.
+		if slices.Contains([]string{"targetRefs", "targetSelectors", "exclusiveHostnames", "tls", "exemptPaths"}, name) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {

@@ -79,6 +79,7 @@ func compileRateLimits(_ *policyCompiler, policy *policySpec) (compiledSection, 
 			Period:    rateLimitPeriods[spec.Per],
 			ByAddress: spec.By == "ClientAddress",
 			Header:    lower(spec.Header),
+			Shared:    spec.Scope == "Gateway",
 		}
 		// Equal limits have one name and one count, which a request must use only once.
 		if seen.Has(limit) {
@@ -94,6 +95,9 @@ func compileRateLimits(_ *policyCompiler, policy *policySpec) (compiledSection, 
 // rateLimitName identifies a limit by its target and its content, so that its count survives every other edit of its policy.
 func rateLimitName(target string, limit *model.RateLimit) string {
 	name := fmt.Sprintf("%s %d/%.0fs", target, limit.Requests, limit.Period.Seconds())
+	if limit.Shared {
+		name += " shared"
+	}
 	switch {
 	case limit.ByAddress:
 		return name + " by address"

@@ -51,6 +51,7 @@ func (h *hostPolicies) newHost(name string) model.Host {
 	host := model.Host{
 		Names:           []string{name},
 		Guards:          h.accessRules,
+		HTTPSRedirect:   h.httpsRedirect,
 		Limits:          h.policies.rateLimits(),
 		Headers:         h.headers,
 		ErrorPages:      h.errorPages,

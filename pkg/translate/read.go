@@ -188,7 +188,9 @@ func (r *reader) readTrafficPolicies(target Ref, labels map[string]string) []*v1
 			r.input.DataRefs = append(r.input.DataRefs, localRef(KindConfigMap, policy.Namespace, name))
 		}
 		for _, service := range refs.services {
-			r.readPolicyService(localRef(KindService, policy.Namespace, service.Name), service.Port)
+			if target := serviceTarget(policy.Namespace, service); r.permitted(NewRef(KindTrafficPolicy, policy), target) {
+				r.readPolicyService(target, service.Port)
+			}
 		}
 	}
 	return policies

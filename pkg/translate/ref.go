@@ -127,7 +127,12 @@ func secretTarget(namespace string, ref gatewayv1.SecretObjectReference) Ref {
 	return resolve(namespace, ptr.Deref(ref.Group, ""), "", ptr.Deref(ref.Kind, "Secret"), ref.Namespace, ref.Name)
 }
 
-// localRef resolves a TrafficPolicy's reference, which always stays in the policy's namespace.
+// serviceTarget resolves a TrafficPolicy's reference to a Service.
+func serviceTarget(namespace string, ref v1alpha1.ServiceReference) Ref {
+	return localRef(KindService, cmp.Or(ref.Namespace, namespace), ref.Name)
+}
+
+// localRef resolves a reference that cannot name a namespace.
 func localRef(kind Kind, namespace string, name v1alpha1.ObjectName) Ref {
 	return Ref{Kind: kind, NamespacedName: types.NamespacedName{Namespace: namespace, Name: string(name)}}
 }

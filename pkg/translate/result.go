@@ -27,6 +27,7 @@ type Result struct {
 	// It is zero if there is no such time.
 	RecheckAt time.Time
 	Memory    MemoryEstimate
+	Agents    model.AgentNeeds
 
 	gateway           *parent
 	listenerSets      []*parent
@@ -45,11 +46,14 @@ type ObjectStatus struct {
 	UID        types.UID
 	Generation int64
 	Parents    []ParentStatus
+	// Agents is set only for a TrafficPolicy.
+	Agents AgentUse
 }
 
 // Equal reports whether both describe the same version of an object and have the same parents and conditions.
 func (s ObjectStatus) Equal(other ObjectStatus) bool {
-	return s.UID == other.UID && s.Generation == other.Generation && slices.EqualFunc(s.Parents, other.Parents, equalParentStatus)
+	return s.UID == other.UID && s.Generation == other.Generation && s.Agents == other.Agents &&
+		slices.EqualFunc(s.Parents, other.Parents, equalParentStatus)
 }
 
 // ParentStatus is the status for one parent of a route, or for one ancestor of a policy.

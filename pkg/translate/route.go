@@ -137,6 +137,9 @@ func translateRoute(in *routeInput, resolver *backendResolver, policies targetPo
 		// These problems do not depend on the listener, so they are reported even if the route attaches to none.
 		r.unresolved = r.stream.passthrough.unresolved
 	}
+	if r.hasPolicies {
+		r.addSignInMatches()
+	}
 	policies.checkSectionNames(ruleNames)
 	return r
 }
@@ -158,12 +161,16 @@ func (r *route) addRule(
 	rule.GRPC = r.ref.Kind == KindGRPCRoute
 	for _, match := range matches {
 		match.Rule = rule
-		match.policies = &policies
-		match.namespace = r.ref.Namespace
-		match.matchCost = budget.Match(match.Match)
-		match.ruleCost = budget.Rule(match.Route, budget.PortTraits{})
-		r.matches = append(r.matches, match)
+		r.addMatch(match, &policies)
 	}
+}
+
+func (r *route) addMatch(match routeMatch, policies *effectivePolicies) {
+	match.policies = policies
+	match.namespace = r.ref.Namespace
+	match.matchCost = budget.Match(match.Match)
+	match.ruleCost = budget.Rule(match.Route, budget.PortTraits{})
+	r.matches = append(r.matches, match)
 }
 
 func resolveStreamBackends(route Ref, refs []gatewayv1.BackendRef, mode tlsMode, resolver *backendResolver) streamBackends {

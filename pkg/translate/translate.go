@@ -65,6 +65,7 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 		Verdicts:          statuses,
 		RecheckAt:         certificates.clock.recheckAt,
 		Memory:            memory,
+		Agents:            agentNeeds(input, policies, statuses),
 		gateway:           gateway,
 		listenerSets:      parents[1:],
 		routes:            routes,

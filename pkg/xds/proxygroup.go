@@ -42,6 +42,8 @@ type State struct {
 	Proxies map[string]bool
 	// Held has, by node ID, the version of the last snapshot that the proxy acknowledged in full, or an empty string.
 	Held map[string]string
+	// OldAgents has the node IDs of the connected proxies whose agent is that of release v0.1.0, in no order.
+	OldAgents []string
 	// Rejection is Envoy's reason for rejecting Desired, or empty.
 	Rejection string
 	// RolledBack is true if every proxy is sent Good because Desired was rejected.
@@ -81,6 +83,10 @@ type ProxyGroup struct {
 	sessions map[*session]struct{}
 	// extraNames counts the resource names that the proxies have sent beyond the number that the configuration has.
 	extraNames int
+
+	// agentSettings is the JSON that each of the agents is sent. It is nil until it is known.
+	agentSettings []byte
+	agents        map[*agentStream]struct{}
 }
 
 // NewProxyGroup returns a ProxyGroup that serves the desired snapshot.
@@ -95,6 +101,7 @@ func NewProxyGroup(desired *Snapshot, history History, observer Observer) *Proxy
 		suspects:      map[string]Suspect{},
 		nack:          rejection{version: history.RejectedVersion, reason: history.RejectedReason},
 		sessions:      map[*session]struct{}{},
+		agents:        map[*agentStream]struct{}{},
 	}
 }
 
@@ -193,6 +200,9 @@ func (g *ProxyGroup) State() State {
 	for node, s := range newest {
 		state.Proxies[node] = s.inSync && s.lastGood.Version() == g.desired.version
 		state.Held[node] = s.lastGood.Version()
+		if s.oldAgent {
+			state.OldAgents = append(state.OldAgents, node)
+		}
 		state.WaitsForCanary = state.WaitsForCanary || g.waitsForCanary(s)
 		if s.nack.version == g.desired.version {
 			state.Rejection = max(state.Rejection, s.nack.reason) // max makes the choice deterministic.

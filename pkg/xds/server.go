@@ -57,7 +57,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, authority fun
 		_, err := s.lookup(id)
 		return err
 	})
-	return serve(ctx, listener, &service{find: s.groupOfPeer, endpoints: s.Endpoints}, grpc.Creds(credentials.NewTLS(config)))
+	server := newServer(&service{find: s.groupOfPeer, endpoints: s.Endpoints}, grpc.Creds(credentials.NewTLS(config)))
+	registerAgentService(server, s.groupOfPeer)
+	return run(ctx, server, listener)
 }
 
 func (s *Server) lookup(id pki.Identity) (*ProxyGroup, error) {
@@ -87,7 +89,21 @@ func (g *ProxyGroup) ServeLocal(ctx context.Context, listener net.Listener) erro
 	return serve(ctx, listener, &service{find: func(context.Context) (*ProxyGroup, error) { return g, nil }})
 }
 
-func serve(ctx context.Context, listener net.Listener, service adsServer, options ...grpc.ServerOption) error {
+// hasOldAgent reports whether a stream comes through the agent of release v0.1.0.
+func hasOldAgent(ctx context.Context) bool {
+	client, ok := peer.FromContext(ctx)
+	if !ok {
+		return false
+	}
+	info, hasTLS := client.AuthInfo.(credentials.TLSInfo)
+	return hasTLS && info.State.NegotiatedProtocol != pki.AgentProtocol
+}
+
+func serve(ctx context.Context, listener net.Listener, service adsServer) error {
+	return run(ctx, newServer(service), listener)
+}
+
+func newServer(service adsServer, options ...grpc.ServerOption) *grpc.Server {
 	server := grpc.NewServer(append(options,
 		// Envoy pings every 5 seconds. By default, gRPC closes a connection that pings so often.
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
@@ -97,7 +113,10 @@ func serve(ctx context.Context, listener net.Listener, service adsServer, option
 		grpc.ReadBufferSize(4<<10),
 	)...)
 	discoveryv3.RegisterAggregatedDiscoveryServiceServer(server, service)
+	return server
+}
 
+func run(ctx context.Context, server *grpc.Server, listener net.Listener) error {
 	// Streams never end by themselves, so a graceful stop would wait forever.
 	defer context.AfterFunc(ctx, server.Stop)()
 	if err := server.Serve(listener); ctx.Err() == nil {

@@ -28,7 +28,9 @@ type session struct {
 	// node only distinguishes the proxies of one instance. The client certificate identifies the instance.
 	node   string
 	opened time.Time
-	wake   chan struct{}
+	// oldAgent is true if the pod's agent is that of release v0.1.0.
+	oldAgent bool
+	wake     chan struct{}
 	// pinned is the publication that the proxy is being updated to. Only the session's goroutine uses it.
 	pinned publication
 
@@ -68,6 +70,7 @@ func (g *ProxyGroup) serve(stream stream, live *Endpoints) error {
 	}
 	node := request.GetNode().GetId()
 	s := &session{node: strings.Clone(node[:min(len(node), maxNameBytes)]), opened: time.Now(), wake: make(chan struct{}, 1)}
+	s.oldAgent = hasOldAgent(stream.Context())
 	if err := g.addSession(s); err != nil {
 		return err
 	}

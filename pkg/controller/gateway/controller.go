@@ -19,6 +19,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
@@ -211,6 +212,9 @@ type selectionFields struct {
 	paused        bool
 	dropUnwatched bool
 	memoryLimit   int64
+	// store lacks its secretRef, which is a pointer. storeSecret replaces that.
+	store       v1alpha1.RateLimitStore
+	storeSecret v1alpha1.SecretReference
 }
 
 func selectionFieldsOf(instance *v1alpha1.GatewayInstance) selectionFields {
@@ -220,6 +224,11 @@ func selectionFieldsOf(instance *v1alpha1.GatewayInstance) selectionFields {
 		paused:        instance.Spec.Paused,
 		dropUnwatched: dropsUnwatched(instance),
 		memoryLimit:   gatewayplan.ProxyMemoryLimit(instance),
+	}
+	if store := instance.Spec.RateLimitStore; store != nil {
+		fields.store = *store
+		fields.store.SecretRef = nil
+		fields.storeSecret = ptr.Deref(store.SecretRef, v1alpha1.SecretReference{})
 	}
 	if owner := gatewayplan.OwningGateway(instance); owner != nil {
 		fields.owner = owner.UID

@@ -155,6 +155,8 @@ func (s *resultStore) setState(gateway types.NamespacedName, instance string, st
 		entry.markApplied()
 		if before.state == nil || before.blockedBy != entry.blockedBy || !slices.Equal(before.closedRules(), state.ClosedRules) {
 			changed = slices.Collect(maps.Keys(s.indexed[gateway].statuses))
+		} else if !before.state.Agents.Equal(state.Agents) {
+			changed = policiesThatUseAgents(s.indexed[gateway].statuses)
 		}
 	})
 	return changed

@@ -69,7 +69,8 @@ func (c *Controller) entriesFor(ref translate.Ref, object metav1.Object, stored 
 		for _, parent := range status.Parents {
 			entry := gatewayv1.RouteParentStatus{ParentRef: parent.Ref, ControllerName: c.config.ControllerName}
 			storedConditions := storedConditionsOf(stored, entry)
-			entry.Conditions = mergeConditions(storedConditions, hold.apply(parent.Conditions, storedConditions))
+			conditions := slices.Concat(parent.Conditions, agentConditions(status.ObjectStatus, gateway, storedConditions))
+			entry.Conditions = mergeConditions(storedConditions, hold.apply(conditions, storedConditions))
 			entries = append(entries, entry)
 		}
 	}

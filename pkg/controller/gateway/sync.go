@@ -62,6 +62,7 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 		return c.waitForPolicyWatches(gateway, selection, previous, err)
 	}
 	input := translate.Read(gateway, reader)
+	input.UseRateLimitStoreOf(selection.Instance)
 	data, readErr := fetchData(readCtx, c.config.Kube, reader, input.DataRefs, previous.data)
 	data.addTo(input)
 	input.ServedKeyPair = c.servedKeyPairsOf(selection.Instance)

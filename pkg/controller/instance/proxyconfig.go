@@ -28,7 +28,7 @@ func (c *Controller) syncConfig(in syncContext, service *corev1.Service) proxyco
 	input := configInput(in, service)
 	input.Reconnecting = c.inReconnectGrace()
 	result := c.configs.Sync(input)
-	if input.Reconnecting && result.Delivery.Acknowledged < result.Delivery.Ready {
+	if input.Reconnecting && (result.Delivery.Acknowledged < result.Delivery.Ready || usesAgents(in.source)) {
 		c.queue.AddAfter(cache.MetaObjectToName(in.instance), reconnectGrace-time.Since(c.startedAt))
 	}
 	return result
@@ -41,6 +41,7 @@ func configInput(in syncContext, service *corev1.Service) proxyconfig.Input {
 		Source:   in.source,
 		Message:  in.instance.Spec.Message,
 		Families: children.Families(service),
+		Replicas: int(resources.Replicas(in.instance)),
 		Pods:     proxyPods(in.pods),
 		Stored: proxyconfig.Stored{
 			Version:      status.ConfigVersion,
@@ -49,6 +50,8 @@ func configInput(in syncContext, service *corev1.Service) proxyconfig.Input {
 			Crash:        status.Crash,
 			SavedConfig:  resources.DataOf(in.secret).Config,
 			SavedHash:    status.SavedHash,
+
+			AgentSettings: resources.DataOf(in.secret).Agent,
 		},
 	}
 	switch {
@@ -118,4 +121,9 @@ func infrastructureIsApplied(in syncContext, result syncResult) bool {
 	}
 	return hashOf(children.NewBuilder(in.instance, wanted).Instance.Spec.Pod) == result.proxy.InputHash &&
 		equality.Semantic.DeepEqual(result.service.Spec.ExternalIPs, wanted.Service.ExternalIPs)
+}
+
+// usesAgents reports whether a condition may depend on what the agents report.
+func usesAgents(source proxyconfig.Source) bool {
+	return source.Gateway != nil && (source.Gateway.Agents.Authenticates || source.Gateway.Agents.SharesLimits || source.Gateway.Agents.Store != nil)
 }

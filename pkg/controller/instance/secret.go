@@ -15,6 +15,7 @@ import (
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
+	"gatehouse.dev/gatehouse/pkg/internal/sessionkey"
 	"gatehouse.dev/gatehouse/pkg/pki"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 )
@@ -32,7 +33,7 @@ type secretResult struct {
 
 type secretBuilder func(current *corev1.Secret, data resources.SecretData) *corev1.Secret
 
-// syncSecret keeps the proxies' certificate valid, and stores the configuration that the store wants saved.
+// syncSecret keeps the proxies' certificate and session keys valid, and stores the configuration that the store wants saved.
 // It also runs while changes are held, so that a restarted proxy does not go back to an older configuration.
 func (c *Controller) syncSecret(ctx context.Context, in syncContext, config proxyconfig.Result, build secretBuilder) secretResult {
 	neverApplied := config.Delivery.Version == "" && in.secret == nil
@@ -57,7 +58,9 @@ func (c *Controller) syncSecret(ctx context.Context, in syncContext, config prox
 		if err != nil {
 			return nil, err
 		}
-		return build(current, secretData(before, credentials, c.config.XDSAddress, config.Saved)), nil
+		data := secretData(before, credentials, c.config.XDSAddress, config)
+		data.SessionKeys = c.sessionKeys(instance, before.SessionKeys)
+		return build(current, data), nil
 	})
 	if written && needsMountRefresh(before, resources.DataOf(secret)) {
 		c.refreshMounts(ctx, in.pods, secret)
@@ -65,24 +68,33 @@ func (c *Controller) syncSecret(ctx context.Context, in syncContext, config prox
 	return secretResult{synced: true, object: secret, err: err}
 }
 
-func secretData(before resources.SecretData, credentials pki.Credentials, xdsAddress string, saved proxyconfig.SavedConfig) resources.SecretData {
+func secretData(before resources.SecretData, credentials pki.Credentials, xdsAddress string, config proxyconfig.Result) resources.SecretData {
 	data := resources.SecretData{
 		Certificate: credentials.Certificate,
 		Key:         credentials.Key,
 		Bundle:      credentials.Bundle,
 		Operator:    xdsAddress,
 		Config:      before.Config,
+		Agent:       config.AgentSettings,
 	}
-	if saved.Data != nil || saved.Remove {
+	if saved := config.Saved; saved.Data != nil || saved.Remove {
 		data.Config = saved.Data
 	}
 	return data
 }
 
-// needsMountRefresh reports whether the change is more than a new saved configuration for proxies that get theirs over xDS.
+// sessionKeys returns the keys that are due, and queues the instance for their rotation.
+func (c *Controller) sessionKeys(instance *v1alpha1.GatewayInstance, current []byte) []byte {
+	keys, next := sessionkey.Rotate(current, time.Now())
+	c.queue.AddAfter(cache.MetaObjectToName(instance), time.Until(next))
+	return keys
+}
+
+// needsMountRefresh reports whether the change is more than what the proxies also get from the operator.
 func needsMountRefresh(before, after resources.SecretData) bool {
 	return after.Operator == "" || before.Operator != after.Operator ||
-		!bytes.Equal(before.Certificate, after.Certificate) || !bytes.Equal(before.Bundle, after.Bundle)
+		!bytes.Equal(before.Certificate, after.Certificate) || !bytes.Equal(before.Bundle, after.Bundle) ||
+		len(after.Agent) > 0 && (len(before.Agent) == 0 || !bytes.Equal(before.SessionKeys, after.SessionKeys))
 }
 
 // verifiedCredentials identify credentials that were found valid. Verifying them again would be most of the work of an idle sync.

@@ -28,6 +28,7 @@ func computeStatus(in syncContext, result syncResult, reconnecting bool) *v1alph
 	setConfigStatus(status, in, result, reconnecting)
 	setCondition(&status.Conditions, reconciledCondition(in, result))
 	setDeploymentStatus(status, in, result.deployment)
+	setAgentStatus(status, in, result.config.State.Agents)
 	setDNSStatus(status, result.dns)
 
 	// The rest is derived from the fields above.

@@ -131,6 +131,8 @@ func TestEveryPartOfARouteHasACost(t *testing.T) {
 		{Guards: &model.AccessPolicy{Addresses: &model.AddressRules{Deny: make([]netip.Prefix, 1)}}},
 		{Guards: &model.AccessPolicy{APIKey: &model.APIKey{Clients: []model.Client{{Name: long}}}}},
 		{Guards: &model.AccessPolicy{BasicAuth: &model.BasicAuth{Users: model.Secret(long)}}},
+		{Guards: &model.AccessPolicy{BasicAuth: &model.BasicAuth{Users: model.Secret(long), ByAgent: true}}},
+		{Guards: &model.AccessPolicy{OIDC: &model.OIDC{ClientSecret: model.Secret(long)}}},
 		{Guards: &model.AccessPolicy{External: &model.ExternalAuth{BackendHeaders: list}}},
 		{Guards: &model.AccessPolicy{JWT: &model.JWT{
 			Keys: model.KeySet{TLS: &model.Origination{}}, Required: []model.RequiredClaim{{Values: list}}, Headers: []model.ClaimHeader{{Path: list}},

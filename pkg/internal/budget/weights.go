@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"encoding/json"
 	"regexp"
 	"strings"
 
@@ -28,6 +29,8 @@ var (
 	claimValueWeight  = Cost{Proxy: 4000, Operator: 1500}
 	externalWeight    = Cost{Proxy: 9000, Operator: 3800}
 	encodingWeight    = Cost{Proxy: 9800, Operator: 2800}
+	// agentCheckWeight is the filter that asks the agent about a password or a session.
+	agentCheckWeight = Cost{Proxy: 14000, Operator: 6000}
 	// scriptWeight is a Lua filter with its source, and smallScriptWeight one whose source has a few lines.
 	scriptWeight      = Cost{Proxy: 14000, Operator: 14000}
 	smallScriptWeight = Cost{Proxy: 8000, Operator: 7000}
@@ -57,6 +60,9 @@ var (
 	// translatedMatchWeight is what the operator keeps for a match on one listener, however many host names it has there.
 	translatedMatchWeight = Cost{Operator: 1200}
 )
+
+// originalRequestHeaders is the number of headers that describe a request to an authorization service.
+const originalRequestHeaders = 5
 
 func text(values ...string) Cost {
 	length := 0
@@ -243,19 +249,29 @@ func AccessPolicy(policy *model.AccessPolicy, port PortTraits) (cost Cost) {
 			cost.add(listEntryWeight, text(client.Name, string(client.Key)))
 		}
 	}
-	if basic := policy.BasicAuth; basic != nil {
+	if basic := policy.BasicAuth; basic != nil && basic.ByAgent {
+		cost.add(scriptWeight, agentCheckWeight, text(string(basic.Users), basic.UserHeader, basic.Realm))
+	} else if basic != nil {
 		users := string(basic.Users)
 		cost.add(filterWeight, text(users, basic.UserHeader), listEntryWeight.Times(2*strings.Count(users, "\n")))
 	}
 	if policy.JWT != nil {
 		cost.add(jwt(policy.JWT))
 	}
+	if policy.OIDC != nil {
+		settings, _ := json.Marshal(policy.OIDC.Settings) // it has only strings
+		cost.add(filterWeight, agentCheckWeight, text(string(settings), string(policy.OIDC.ClientSecret)))
+	}
 	if policy.JWT != nil || policy.BasicAuth != nil {
 		cost.add(smallScriptWeight)
 	}
 	if external := policy.External; external != nil {
-		cost.add(externalWeight, text(external.PathPrefix), list(fieldWeight, external.RequestHeaders))
+		cost.add(externalWeight, text(external.PathPrefix, external.Path), list(fieldWeight, external.RequestHeaders))
+		cost.add(list(fieldWeight, external.ClientHeaders), fieldWeight.Times(originalRequestHeaders))
 		cost.add(list(fieldWeight, external.BackendHeaders).Times(2), filterWeight.Times(min(len(external.BackendHeaders), 1)))
+	}
+	if policy.Exempt != nil {
+		cost.add(filterWeight.Times(2), text(policy.Exempt.Pattern()))
 	}
 	return cost
 }
@@ -324,6 +340,9 @@ func backend(backend *model.Backend) Cost {
 	tuning := backend.Tuning
 	if tuning.Balancing == model.ConsistentHash {
 		cost.add(hashRingWeight)
+	}
+	if backend.Authorizer != nil {
+		cost.add(scriptWeight, text(backend.Authorizer.SignInURL))
 	}
 	if tuning.IdleTimeout != nil {
 		cost.add(backendOptionWeight)

@@ -77,3 +77,27 @@ func (i *Item) UseBackendsOfPages(pages *model.ErrorPages) {
 		i.useBackend(page.Backend)
 	}
 }
+
+// HTTPSRedirect returns the cost of one copy of a redirect, which may be nil.
+func HTTPSRedirect(redirect *model.HTTPSRedirect) Cost {
+	if redirect == nil {
+		return Cost{}
+	}
+	return smallScriptWeight
+}
+
+// ExemptCopy returns what a route's copy for a host's exempt paths costs beyond the route. It is zero if there are no such paths.
+func ExemptCopy(host *model.Host) Cost {
+	if host.ExemptPaths() == nil {
+		return Cost{}
+	}
+	return fieldWeight.Plus(regex(host.ExemptPaths().Pattern())).Plus(filterWeight)
+}
+
+// ExemptDefaultRoute returns the cost of the copy of a host's default route for its exempt paths. It is zero if there are none.
+func ExemptDefaultRoute(host *model.Host) Cost {
+	if host.ExemptPaths() == nil {
+		return Cost{}
+	}
+	return routeWeight.Plus(ExemptCopy(host)).Plus(rateLimits(host.Limits)).Plus(Response(host.DefaultResponse))
+}

@@ -79,6 +79,7 @@ func sourceOf(gateway *gatewayv1.Gateway, translation *translate.Result, generat
 		Gateway:  gateway.Name,
 		Class:    string(gateway.Spec.GatewayClassName),
 		Ports:    translation.Ports,
+		Agents:   translation.Agents,
 		Metadata: v1alpha1.Metadata{Labels: map[string]v1alpha1.LabelValue{}, Annotations: translation.Annotations},
 		Identity: map[string]v1alpha1.LabelValue{
 			gatewayv1.GatewayNameLabelKey:      labelValue(gateway.Name),

@@ -1,4 +1,3 @@
-// Package ratelimit keeps the counts of rate limits in the agent, where they outlive Envoy's route configurations.
 package ratelimit
 
 import (
@@ -9,14 +8,12 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
 const (
 	// maxClients limits the buckets of one limit. The least recently used one is evicted.
 	maxClients = 10_000
-	// maxSize limits the memory of all counts. Its unit is one bucket, which takes about 200 bytes.
+	// maxSize limits the memory of all counts. Its unit is one bucket, which takes about 150 bytes.
 	maxSize = 200_000
 	// limitSize is what a limit takes without its buckets, if its name is as long as it can be.
 	limitSize = 8
@@ -33,7 +30,17 @@ type limitKey struct {
 type hit struct {
 	limit  limitKey
 	client string
+	// replicas is the number of proxies that divide the limit between them. 0 means 1.
+	replicas int
 }
+
+// cost is the time in which the bucket regains the hit's token.
+func (h hit) cost() time.Duration {
+	return h.limit.period * time.Duration(max(h.replicas, 1)) / time.Duration(h.limit.requests)
+}
+
+// capacity is the debt of an empty bucket. A share of less than one request still holds one token.
+func (h hit) capacity() time.Duration { return max(h.limit.period, h.cost()) }
 
 type namespace struct {
 	size   int
@@ -53,9 +60,11 @@ type bucketKey struct {
 	client uint64
 }
 
+// A bucket follows the generic cell rate algorithm. Its debt, the time until it is full, says which part of the limit is used.
+// That part is the same for a share and for the whole limit, so it carries over when the proxies are scaled or the store fails.
 type bucket struct {
 	key    bucketKey
-	tokens *rate.Limiter
+	fullAt time.Time
 }
 
 // counters holds a token bucket for each client of each limit. A full bucket is the same as none.
@@ -85,30 +94,88 @@ func (c *counters) take(hits []hit) (wait time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := time.Now()
-	for _, h := range hits {
-		if b := c.use(h); b != nil {
-			wait = max(wait, untilToken(b.tokens, now))
-		}
-	}
-	if wait > 0 {
+	if wait := c.waitAt(hits, now); wait > 0 {
 		return wait
 	}
 	for _, h := range hits {
-		b := c.use(h)
-		if b == nil {
-			b = c.add(h)
-		}
-		b.tokens.ReserveN(now, 1)
-	}
-	for c.size > c.capacity {
-		c.evict()
+		c.setDebt(h, now, c.debt(h, now)+h.cost())
 	}
 	return 0
 }
 
-func untilToken(tokens *rate.Limiter, now time.Time) time.Duration {
-	missing := max(0, 1-tokens.TokensAt(now))
-	return time.Duration(missing / float64(tokens.Limit()) * float64(time.Second))
+// wait is like take, but takes nothing.
+func (c *counters) wait(hits []hit) time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.waitAt(hits, time.Now())
+}
+
+func (c *counters) waitAt(hits []hit, now time.Time) (wait time.Duration) {
+	for _, h := range hits {
+		wait = max(wait, c.debt(h, now)+h.cost()-h.capacity())
+	}
+	return wait
+}
+
+// giveBack undoes take.
+func (c *counters) giveBack(hits []hit) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, h := range hits {
+		if b := c.use(h); b != nil {
+			b.fullAt = b.fullAt.Add(-h.cost())
+		}
+	}
+}
+
+// adopt gives each hit's bucket the debt that the store has for it.
+func (c *counters) adopt(hits []hit, debts []time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := time.Now()
+	for i, h := range hits {
+		c.setDebt(h, now, min(debts[i], h.capacity()))
+	}
+}
+
+// A quota is what a client has left of one limit.
+type quota struct {
+	limit, remaining int64
+	// reset is the time until the whole limit is available again.
+	reset time.Duration
+}
+
+// smallestQuota returns the quota of the hit that has the fewest requests left. For a share it assumes that other proxies have as many.
+func (c *counters) smallestQuota(hits []hit) (smallest quota) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := time.Now()
+	for i, h := range hits {
+		q := quota{limit: int64(h.limit.requests), reset: c.debt(h, now)}
+		q.remaining = min(q.limit, int64(max(0, h.capacity()-q.reset)/max(h.cost(), 1))*int64(max(h.replicas, 1)))
+		if i == 0 || q.remaining < smallest.remaining {
+			smallest = q
+		}
+	}
+	return smallest
+}
+
+func (c *counters) debt(h hit, now time.Time) time.Duration {
+	if b := c.use(h); b != nil {
+		return max(0, b.fullAt.Sub(now))
+	}
+	return 0
+}
+
+func (c *counters) setDebt(h hit, now time.Time, debt time.Duration) {
+	b := c.use(h)
+	if b == nil {
+		b = c.add(h)
+	}
+	b.fullAt = now.Add(debt)
+	for c.size > c.capacity {
+		c.evict()
+	}
 }
 
 // use returns the hit's bucket, or nil, and marks it as the most recently used one.
@@ -127,10 +194,7 @@ func (c *counters) add(h hit) *bucket {
 	if l == nil {
 		l = c.addLimit(h.limit)
 	}
-	b := &bucket{
-		key:    bucketKey{limit: l, client: maphash.String(c.seed, h.client)},
-		tokens: rate.NewLimiter(rate.Limit(float64(l.key.requests)/l.key.period.Seconds()), int(l.key.requests)),
-	}
+	b := &bucket{key: bucketKey{limit: l, client: maphash.String(c.seed, h.client)}}
 	c.buckets[b.key] = l.buckets.PushFront(b)
 	c.resize(l, 1)
 	if l.buckets.Len() > maxClients {
@@ -194,7 +258,7 @@ func (c *counters) removeFull() {
 	defer c.mu.Unlock()
 	now := time.Now()
 	for _, element := range c.buckets {
-		if tokens := element.Value.(*bucket).tokens; tokens.TokensAt(now) >= float64(tokens.Burst()) {
+		if !element.Value.(*bucket).fullAt.After(now) {
 			c.remove(element)
 		}
 	}

@@ -6,69 +6,33 @@ import (
 	"math"
 	"net"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	authv3 "github.com/envoyproxy/go-control-plane/envoy/service/auth/v3"
 	rpcstatus "google.golang.org/genproto/googleapis/rpc/status"
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"gatehouse.dev/gatehouse/pkg/internal/authz"
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
-const (
-	cleanupInterval = time.Minute
-	// windowBytes is a fixed flow control window. With a dynamic one, gRPC sends a ping for nearly every call.
-	windowBytes = 1 << 20
-	// streamWorkers are reused between calls, because growing a new goroutine's stack costs more than counting.
-	streamWorkers = 4
-)
-
 // Serve counts the requests that Envoy reports on the listener, until the context ends.
-func Serve(ctx context.Context, listener net.Listener) error {
-	counts := newCounters(maxSize)
-	server := grpc.NewServer(
-		grpc.StaticStreamWindowSize(windowBytes),
-		grpc.StaticConnWindowSize(windowBytes),
-		grpc.NumStreamWorkers(streamWorkers),
-	)
-	authv3.RegisterAuthorizationServer(server, &service{counters: counts})
-
+func (l *Limiter) Serve(ctx context.Context, listener net.Listener) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
-	running.Go(func() {
-		defer server.Stop()
-		cleanUp(serving, counts)
-	})
-	if err := server.Serve(listener); ctx.Err() == nil {
-		return err
-	}
-	return nil
-}
-
-func cleanUp(ctx context.Context, counts *counters) {
-	ticker := time.NewTicker(cleanupInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			counts.removeFull()
-		}
-	}
+	running.Go(func() { cleanUp(serving, l.counters) })
+	return authz.Serve(ctx, listener, &service{limiter: l})
 }
 
 type service struct {
 	authv3.UnimplementedAuthorizationServer
-	counters *counters
+	limiter *Limiter
 }
 
 // Check counts one request. After an error, Envoy counts the request itself.
@@ -78,35 +42,35 @@ func (s *service) Check(ctx context.Context, request *authv3.CheckRequest) (*aut
 	if err := json.Unmarshal([]byte(attributes.GetContextExtensions()[proxypod.LimitQueryExtension]), &query); err != nil {
 		return nil, status.Errorf(codes.InvalidArgument, "reading the context extension %q: %v", proxypod.LimitQueryExtension, err)
 	}
-	routes := callMetadata(ctx, proxypod.RoutesMetadata)
-	hits := make([]hit, 0, len(query.Limits))
+	var own, shared []hit
 	for _, l := range query.Limits {
 		if l.Requests == 0 || l.Seconds == 0 {
 			return nil, status.Errorf(codes.InvalidArgument, "the limit %q has no rate", l.Name)
 		}
-		h := hit{limit: limitKey{
-			namespace: l.Namespace,
-			routes:    routes,
-			name:      l.Name,
-			requests:  l.Requests,
-			period:    time.Duration(l.Seconds) * time.Second,
-		}}
+		h := hit{limit: limitKey{namespace: l.Namespace, name: l.Name, requests: l.Requests, period: time.Duration(l.Seconds) * time.Second}}
 		switch {
 		case l.ByAddress:
-			h.client = callMetadata(ctx, proxypod.ClientAddressMetadata)
+			h.client = authz.CallMetadata(ctx, proxypod.ClientAddressMetadata)
 		case l.Header != "":
 			h.client = requestHeader(attributes, l.Header)
 		}
-		hits = append(hits, h)
+		if l.Shared {
+			shared = append(shared, h)
+		} else {
+			h.limit.routes = authz.CallMetadata(ctx, proxypod.RoutesMetadata)
+			own = append(own, h)
+		}
+	}
+	wait, left := s.limiter.take(own, shared)
+	allowed := &authv3.OkHttpResponse{}
+	if wait > 0 || !earlierStageHasLess(attributes, left) {
+		allowed.ResponseHeadersToAdd = quotaHeaders(left)
 	}
 	return &authv3.CheckResponse{
 		Status:          &rpcstatus.Status{Code: int32(codes.OK)},
-		DynamicMetadata: &structpb.Struct{Fields: map[string]*structpb.Value{query.ResultKey: result(s.counters.take(hits))}},
+		HttpResponse:    &authv3.CheckResponse_OkResponse{OkResponse: allowed},
+		DynamicMetadata: &structpb.Struct{Fields: map[string]*structpb.Value{query.ResultKey: result(wait, left)}},
 	}, nil
-}
-
-func callMetadata(ctx context.Context, key string) string {
-	return strings.Join(metadata.ValueFromIncomingContext(ctx, key), ",")
 }
 
 func requestHeader(attributes *authv3.AttributeContext, name string) string {
@@ -118,11 +82,39 @@ func requestHeader(attributes *authv3.AttributeContext, name string) string {
 	return ""
 }
 
-func result(wait time.Duration) *structpb.Value {
-	fields := map[string]*structpb.Value{proxypod.CountedField: structpb.NewStringValue(proxypod.ResultTrue)}
+// earlierStageHasLess reports whether the limits that were counted before authentication have fewer requests left.
+func earlierStageHasLess(attributes *authv3.AttributeContext, left quota) bool {
+	for _, earlier := range attributes.GetMetadataContext().GetFilterMetadata()[proxypod.ResultMetadata].GetFields() {
+		remaining, err := strconv.ParseInt(earlier.GetStructValue().GetFields()[proxypod.RemainingField].GetStringValue(), 10, 64)
+		if err == nil && remaining < left.remaining {
+			return true
+		}
+	}
+	return false
+}
+
+// quotaHeaders leave a backend's own headers of these names alone, and those of a later stage.
+func quotaHeaders(left quota) (options []*corev3.HeaderValueOption) {
+	for _, header := range []*corev3.HeaderValue{
+		{Key: "x-ratelimit-limit", Value: strconv.FormatInt(left.limit, 10)},
+		{Key: "x-ratelimit-remaining", Value: strconv.FormatInt(left.remaining, 10)},
+		{Key: "x-ratelimit-reset", Value: wholeSeconds(left.reset)},
+	} {
+		options = append(options, &corev3.HeaderValueOption{Header: header, AppendAction: corev3.HeaderValueOption_ADD_IF_ABSENT})
+	}
+	return options
+}
+
+func result(wait time.Duration, left quota) *structpb.Value {
+	fields := map[string]*structpb.Value{
+		proxypod.CountedField:   structpb.NewStringValue(proxypod.ResultTrue),
+		proxypod.RemainingField: structpb.NewStringValue(strconv.FormatInt(left.remaining, 10)),
+	}
 	if wait > 0 {
 		fields[proxypod.RefusedField] = structpb.NewStringValue(proxypod.ResultTrue)
-		fields[proxypod.RetryAfterField] = structpb.NewStringValue(strconv.Itoa(int(math.Ceil(wait.Seconds()))))
+		fields[proxypod.RetryAfterField] = structpb.NewStringValue(wholeSeconds(wait))
 	}
 	return structpb.NewStructValue(&structpb.Struct{Fields: fields})
 }
+
+func wholeSeconds(d time.Duration) string { return strconv.Itoa(int(math.Ceil(d.Seconds()))) }

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	"gatehouse.dev/gatehouse/pkg/internal/outbound"
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
@@ -31,7 +32,7 @@ func TestServe(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	served := make(chan error, 1)
-	go func() { served <- Serve(ctx, listener) }()
+	go func() { served <- NewLimiter(outbound.Dialer{}).Serve(ctx, listener) }()
 	conn, err := grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		t.Fatal(err)
@@ -92,14 +93,14 @@ func TestServe(t *testing.T) {
 func TestServeFailsWithItsListener(t *testing.T) {
 	listener := listen(t)
 	listener.Close()
-	if Serve(t.Context(), listener) == nil {
+	if NewLimiter(outbound.Dialer{}).Serve(t.Context(), listener) == nil {
 		t.Error("got no error")
 	}
 }
 
 func TestRetryAfterIsRoundedUp(t *testing.T) {
 	for wait, want := range map[time.Duration]string{time.Nanosecond: "1", time.Second: "1", 1001 * time.Millisecond: "2"} {
-		if got := result(wait).GetStructValue().GetFields()[proxypod.RetryAfterField].GetStringValue(); got != want {
+		if got := result(wait, quota{}).GetStructValue().GetFields()[proxypod.RetryAfterField].GetStringValue(); got != want {
 			t.Errorf("%v gives %q, want %q", wait, got, want)
 		}
 	}

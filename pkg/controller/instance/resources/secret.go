@@ -18,6 +18,8 @@ type SecretData struct {
 	Operator string
 	// Config is the saved configuration, if there is one.
 	Config []byte
+	// SessionKeys encrypt session cookies. Agent holds the agent's settings, if it needs any.
+	SessionKeys, Agent []byte
 }
 
 // SecretName returns the name of an instance's Secret.
@@ -37,6 +39,8 @@ func DataOf(secret *corev1.Secret) SecretData {
 		Bundle:      secret.Data[proxypod.CABundleKey],
 		Operator:    string(secret.Data[proxypod.OperatorKey]),
 		Config:      secret.Data[proxypod.ConfigKey],
+		SessionKeys: secret.Data[proxypod.SessionKeysKey],
+		Agent:       secret.Data[proxypod.AgentKey],
 	}
 }
 
@@ -53,8 +57,11 @@ func Secret(instance *v1alpha1.GatewayInstance, current *corev1.Secret, data Sec
 		proxypod.CABundleKey:    data.Bundle,
 		proxypod.OperatorKey:    []byte(data.Operator),
 	}
-	if len(data.Config) > 0 {
-		secret.Data[proxypod.ConfigKey] = data.Config
+	optional := map[string][]byte{proxypod.ConfigKey: data.Config, proxypod.SessionKeysKey: data.SessionKeys, proxypod.AgentKey: data.Agent}
+	for key, value := range optional {
+		if len(value) > 0 {
+			secret.Data[key] = value
+		}
 	}
 	return secret
 }

@@ -1,0 +1,76 @@
+package envoy
+
+import (
+	"fmt"
+
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	authzv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/ext_authz/v3"
+	codecv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/upstream_codec/v3"
+	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"gatehouse.dev/gatehouse/pkg/model"
+)
+
+// originalRequestHeaders describe the request as it was routed. They replace even what a trusted load balancer has sent, because
+// one that passes on a client's X-Forwarded-Uri would let the client choose what is authorized.
+var originalRequestHeaders = []*corev3.HeaderValue{
+	{Key: "x-forwarded-for", Value: "%REQ(x-forwarded-for)%"},
+	{Key: "x-forwarded-host", Value: "%REQ(:authority)%"},
+	{Key: "x-forwarded-method", Value: "%REQ(:method)%"},
+	{Key: "x-forwarded-proto", Value: "%REQ(x-forwarded-proto)%"},
+	{Key: "x-forwarded-uri", Value: "%REQ(:path)%"},
+}
+
+func (b *builder) externalAuth(external *model.ExternalAuth) *authzv3.ExtAuthz {
+	auth := &authzv3.ExtAuthz{
+		TransportApiVersion: corev3.ApiVersion_V3,
+		StatusOnError:       &typev3.HttpStatus{Code: typev3.StatusCode_ServiceUnavailable},
+		// The authorization server belongs to a tenant, so its header changes are not trusted.
+		ValidateMutations: true,
+	}
+	if external.Withheld != "" {
+		auth.DisallowedHeaders = exactNames([]string{external.Withheld})
+	}
+	timeout := durationpb.New(external.Timeout)
+	if external.GRPC {
+		service := b.grpcService(external.Backend)
+		service.Timeout = timeout
+		auth.Services = &authzv3.ExtAuthz_GrpcService{GrpcService: service}
+		return auth
+	}
+	auth.AllowedHeaders = exactNames(external.RequestHeaders)
+	auth.Services = &authzv3.ExtAuthz_HttpService{HttpService: &authzv3.HttpService{
+		ServerUri: &corev3.HttpUri{
+			Uri:              "http://" + serviceHost(external.Backend),
+			Timeout:          timeout,
+			HttpUpstreamType: &corev3.HttpUri_Cluster{Cluster: b.cluster(external.Backend)},
+		},
+		PathPrefix:           external.PathPrefix,
+		PathOverride:         external.Path,
+		AuthorizationRequest: &authzv3.AuthorizationRequest{HeadersToAdd: originalRequestHeaders},
+		AuthorizationResponse: &authzv3.AuthorizationResponse{
+			AllowedUpstreamHeaders:        exactNames(external.BackendHeaders),
+			AllowedClientHeadersOnSuccess: exactNames(external.ClientHeaders),
+		},
+	}}
+	return auth
+}
+
+// authorizerFilters returns the upstream filters of an authorization service's Envoy cluster. They turn its responses into those
+// that ext_authz understands, which allows only status 200 and passes any other response to the client.
+func (b *builder) authorizerFilters(responses *model.AuthorizerResponses) []*hcmv3.HttpFilter {
+	context := luaContext{}
+	for _, status := range responses.AllowStatuses {
+		context[fmt.Sprint(status)] = structpb.NewBoolValue(true)
+	}
+	if responses.SignInURL != "" {
+		context["signInURL"] = structpb.NewStringValue(responses.SignInURL)
+	}
+	return []*hcmv3.HttpFilter{
+		b.httpFilter("authorizer", luaConfig(authorizerSource, context)),
+		b.httpFilter("envoy.filters.http.upstream_codec", &codecv3.UpstreamCodec{}),
+	}
+}
