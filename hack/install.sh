@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs pinned tools into the cache directory. It skips a tool that is already installed.
 #
-#   hack/install.sh linters|controller-gen|apidiff|kubernetes|node|kind|helm|envoy|test-programs|prometheus|buildah|wrk ...
+#   hack/install.sh linters|controller-gen|apidiff|kubernetes|node|kind|helm|envoy|test-programs|servers|browser|prometheus|buildah|wrk ...
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -80,6 +80,15 @@ for tool; do
   helm) from_conda "$helm_dir" "kubernetes-helm=$helm_version" ;;
   envoy) envoy ;;
   test-programs) from_debian busybox-static curl knot knot-dnsutils ;;
+  servers)
+    from_conda "$servers_dir" "valkey-server=$valkey_version" "oauth2-proxy=$oauth2_proxy_version"
+    from_debian apache2-utils openssl
+    go -C "$root/test/identity" build -o "$cache/bin/test-provider" ./provider
+    ;;
+  browser)
+    from_debian chromium-headless-shell
+    go -C "$root/test/identity" build -o "$cache/bin/test-browser" ./browser
+    ;;
   prometheus) (prometheus) ;;
   wrk) from_debian wrk ;;
   buildah) from_debian buildah runc ;;

@@ -41,7 +41,7 @@ cluster_with() {
 }
 
 e2e() {
-  hack/install.sh kubernetes prometheus helm
+  hack/install.sh kubernetes prometheus helm servers
   hack/stage-release.sh
   cluster_with operator operator-race operator-faulty released released-cmd staged envoy client dns backend
   install "$cache"/release/{gatehouse,kubectl-gatehouse} "$cache/bin"
@@ -71,7 +71,7 @@ suite() {
   step "Suite: $1"
   case $1 in
   unit) unit "${@:2}" ;;
-  envoy) hack/install.sh envoy && race_test -tags grpcnotrace,envoy -parallel 5 ./test/envoy "${@:2}" ;;
+  envoy) hack/install.sh envoy servers browser && race_test -tags grpcnotrace,envoy -parallel 5 ./test/envoy "${@:2}" ;;
   image) hack/test-image.sh ;;
   e2e) e2e "${@:2}" ;;
   # The suite expects a TLS mode to be refused unless it is listed as supported.

@@ -5,7 +5,7 @@ source "$(dirname "$0")/lib.sh"
 cd "$root"
 need go "see https://go.dev/dl"
 hack/install.sh linters
-modules=(test/conformance test/health)
+modules=(test/conformance test/health test/identity)
 
 step "shellcheck"
 shellcheck --external-sources .ci/run hack/*.sh hack/cluster/*.sh

@@ -76,20 +76,24 @@ func TestPolicies(t *testing.T) {
 
 	parallel(t, "admission names the field", func(_ *testing.T, ns *namespace) {
 		for sections, field := range map[string]string{
-			`rateLimits: [{requests: 0, per: Second}]`:              "spec.rateLimits[0].requests",
-			`rateLimits: [{requests: 99999999999, per: Second}]`:    "spec.rateLimits[0].requests",
-			`rateLimits: [{requests: 1, per: Second, by: Header}]`:  "header is needed",
-			`addressRules: {allow: [10.0.0.0/33]}`:                  "spec.addressRules.allow[0]",
-			`jwt: {issuer: a, jwks: {}}`:                            "give either inline or url",
-			`jwt: {issuer: a, jwks: {url: "http://a.test/keys"}}`:   "url must be https",
-			`apiKey: {secretRef: {name: a}, clientHeader: Host}`:    "spec.apiKey.clientHeader",
-			`retry: {backoff: 2s, maxBackoff: 1s}`:                  "maxBackoff may not be less",
-			`retry: {backoff: soon}`:                                "spec.retry.backoff",
-			`healthCheck: {timeout: 1m}`:                            "spec.healthCheck.timeout",
-			`loadBalancer: {type: RoundRobin, header: X-User}`:      "need type ConsistentHash",
-			`clientAddress: {trustedHops: 1}`:                       "need targetRefs of kind Gateway",
-			`externalAuth: {protocol: SOAP, backendRef: {name: a}}`: "spec.externalAuth.backendRef.port",
-			`compression: {encodings: [lzw]}`:                       "spec.compression.encodings[0]",
+			`rateLimits: [{requests: 0, per: Second}]`:                             "spec.rateLimits[0].requests",
+			`rateLimits: [{requests: 99999999999, per: Second}]`:                   "spec.rateLimits[0].requests",
+			`rateLimits: [{requests: 1, per: Second, by: Header}]`:                 "header is needed",
+			`addressRules: {allow: [10.0.0.0/33]}`:                                 "spec.addressRules.allow[0]",
+			`jwt: {issuer: a, jwks: {}}`:                                           "give either inline or url",
+			`jwt: {issuer: a, jwks: {url: "http://a.test/keys"}}`:                  "url must be https",
+			`apiKey: {secretRef: {name: a}, clientHeader: Host}`:                   "spec.apiKey.clientHeader",
+			`retry: {backoff: 2s, maxBackoff: 1s}`:                                 "maxBackoff may not be less",
+			`retry: {backoff: soon}`:                                               "spec.retry.backoff",
+			`healthCheck: {timeout: 1m}`:                                           "spec.healthCheck.timeout",
+			`loadBalancer: {type: RoundRobin, header: X-User}`:                     "need type ConsistentHash",
+			`clientAddress: {trustedHops: 1}`:                                      "need targetRefs of kind Gateway",
+			`externalAuth: {protocol: SOAP, backendRef: {name: a}}`:                "spec.externalAuth.backendRef.port",
+			`oidc: {issuer: "http://a.test", clientID: a, secretRef: {name: a}}`:   "issuer must be https",
+			`externalAuth: {backendRef: {name: a, port: 1}, allowStatuses: [401]}`: "spec.externalAuth.allowStatuses[0]",
+			`basicAuth: {secretRef: {name: a}, realm: 'a"b'}`:                      "spec.basicAuth.realm",
+			`exemptPaths: [/a]`:                                                    "need targetRefs of kind Gateway",
+			`compression: {encodings: [lzw]}`:                                      "spec.compression.encodings[0]",
 		} {
 			ns.expectRefusal(policyManifest("bad", "targetRefs: [{kind: HTTPRoute, name: a}], "+sections), applyStdin, field)
 		}
@@ -101,7 +105,10 @@ func TestPolicies(t *testing.T) {
 
 	parallel(t, "the guide's examples", func(t *testing.T, ns *namespace) {
 		gateway := ns.applyEdgeGateway(httpListener)
-		ns.applyExamples("policies.md")
+		for _, page := range []string{"policies.md", "authentication.md", "rate-limits.md"} {
+			ns.applyExamples(page)
+		}
+		ns.instance("shared").delete()
 		ns.startBackends("shop")
 		ip := gateway.address()
 
@@ -114,14 +121,18 @@ func TestPolicies(t *testing.T) {
 		ns.awaitRoute("api", "gatehouse.dev/Closed", "True", "PolicyInvalid")
 
 		ns.kubectl("create", "secret", "generic", "feed-keys", "--from-literal=partner=first-key")
-		ns.kubectl("create", "secret", "generic", "admins", "--from-literal=.htpasswd=ann:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=")
+		ns.kubectl("create", "secret", "generic", "admins", "--from-literal=.htpasswd="+apr1User)
+		ns.kubectl("create", "secret", "generic", "dashboard-client", "--from-literal=client-secret=unused")
+		ns.kubectl("create", "service", "clusterip", "oauth2-proxy", "--tcp=80")
 		ns.kubectl("create", "service", "clusterip", "collector", "--tcp=4317")
 		ns.startBackends("authoriser")
-		for _, policy := range []string{"search", "orders", "feed", "admin", "files", "edge", "balancers", "tenants", "public", "telemetry"} {
+		for _, policy := range []string{"search", "orders", "feed", "admin", "files", "edge", "balancers", "tenants", "public", "telemetry", "dashboard", "wiki"} {
 			ns.awaitPolicy(policy, "Accepted", "True", "")
 		}
 		signer := must(jose.NewSigner(jose.SigningKey{Algorithm: jose.EdDSA, Key: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))}, nil))(t)
 		token := must(must(signer.Sign([]byte(`{"iss": "https://login.example.com", "aud": "shop", "scope": "orders", "sub": "ann"}`)))(t).CompactSerialize())(t)
+		contains(t, ns.awaitPolicy("dashboard", "gatehouse.dev/ProviderAvailable", "False", "Unavailable").Message, "fetching the discovery document")
+		awaitGet(t, ip, "http://a.test/dashboard", "503 Sign-in is not available. The status of the TrafficPolicy gives the cause.\n")
 		awaitPost(t, "200 shop", ip, "/files")
 		awaitPost(t, "403 authoriser", ip, "/files?status=403")
 		contains(t, awaitPost(t, "200", ip, "/orders", "Authorization: Bearer "+token), "X-User: ann")

@@ -201,6 +201,9 @@ func TestUpgradeFromRelease(t *testing.T) {
 		// The upgrade must not take an unchanged access policy for a changed one, and close its route.
 		gateway.ns.kubectl("create", "secret", "generic", "keys", "--from-literal=client=key")
 		gateway.ns.applyPolicy("key", "key", upgradePolicies["key"]+", retry: {}")
+		gateway.ns.kubectl("create", "secret", "generic", "admins", "--from-literal=.htpasswd=ann:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=")
+		gateway.ns.applyPolicy("password", "password", upgradePolicies["password"]+", externalAuth: {backendRef: {name: shop, port: 80}}")
+		gateway.ns.applyPathRoute("password")
 		gateway.ns.applyPathRoute("key")
 	}
 	granting.startBackends("granted")
@@ -213,6 +216,7 @@ func TestUpgradeFromRelease(t *testing.T) {
 		senders[name] = inTurn(
 			postSender(ip, "/key", "200 shop", "X-API-Key: key"),
 			postSender(ip, "/key", "401"),
+			postSender(ip, "/password", "200 shop", "Authorization: Basic YW5uOnBhc3N3b3Jk"),
 			postSender(ip, "/waiting", "404"),
 		)
 	}
@@ -291,6 +295,18 @@ func TestUpgradeFromRelease(t *testing.T) {
 		checkOne()
 	}
 	stopQuickTraffic()
+
+	t.Log("the release's agent fails closed where it cannot check, until the pod is replaced")
+	paused.ns.kubectl("create", "secret", "generic", "users", "--from-literal=auth="+apr1User)
+	paused.ns.applyPolicy("waiting", "waiting", `basicAuth: {secretRef: {name: users}}`)
+	paused.ns.awaitPolicy("waiting", "gatehouse.dev/RolloutNeeded", "True", "AgentTooOld")
+	contains(t, paused.instance.await("RolloutNeeded", "True", "AgentTooOld").Message, "kubectl rollout restart deployment/"+paused.instance.name)
+	awaitPost(t, "503", paused.address(), "/waiting", "Authorization: Basic YW5uOnBhc3N3b3Jk")
+	paused.ns.kubectl("rollout", "restart", "deployment/"+paused.instance.name)
+	awaitPost(t, "200 shop", paused.address(), "/waiting", "Authorization: Basic YW5uOnBhc3N3b3Jk")
+	wait.For(t, func() error {
+		return wait.That(paused.instance.condition("RolloutNeeded").Type == "", "a rollout is still needed")
+	})
 
 	t.Log("with no operator, the release's agent starts on the configuration that the current build saved")
 	stopOperator(t)

@@ -123,6 +123,11 @@ func calibrations(t *testing.T) []calibration {
 		{name: "trusted hops", objects: withPolicy(2, oneRange) + onGateway("clientAddress: {trustedHops: 1}")},
 		{name: "API keys", objects: withPolicy(2, "apiKey: {secretRef: {name: keys}, header: k}")},
 		{name: "users", objects: withPolicy(1, "basicAuth: {secretRef: {name: users}}")},
+		{name: "hashed passwords", objects: withPolicy(1, "basicAuth: {secretRef: {name: hashed}}")},
+		{name: "one hashed password", objects: withPolicy(4, "basicAuth: {secretRef: {name: client}}")},
+		{name: "OpenID Connect", objects: withPolicy(4, "oidc: {issuer: 'https://a.test', clientID: a, secretRef: {name: client}}")},
+		{name: "exempt paths", objects: routes{Name: "r", Count: 40, Hosts: 16, Match: "{path: {value: /.well-known}}"}.YAML() +
+			onGateway(oneRange+", basicAuth: {secretRef: {name: client}}, httpsRedirect: {}, exemptPaths: [/.well-known/acme-challenge]")},
 		{name: "claims", objects: withPolicy(2, jwt+", requiredClaims: [{claim: a, values: ["+numbered(20, ",", "v$N")+"]}]}")},
 		{name: "external authorization", objects: withPolicy(8, "externalAuth: {backendRef: {name: backend, port: 80}, timeout: 1s}")},
 		{name: "compression", objects: withPolicy(4, "compression: {encodings: [gzip, br, zstd]}")},
@@ -176,6 +181,8 @@ func calibrationFixtures() (fixtures []metav1.Object) {
 	pair.Certificate = []byte(strings.Repeat(string(pair.Certificate), 50))
 	return append(fixtures, pair.Secret("ns", "chain"), secret("keys", keys...),
 		secret("users", "auth", numbered(200, "\n", "u$N:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=")),
+		secret("hashed", "auth", numbered(200, "\n", "u$N:$apr1$saltsalt$yAAkm4libquA.ZWLHbSBq/")),
+		secret("client", "client-secret", "secret", "auth", "ann:$apr1$saltsalt$yAAkm4libquA.ZWLHbSBq/"),
 		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "bundle"}, Data: map[string]string{"ca.crt": string(bundle)}})
 }
 

@@ -38,7 +38,9 @@ func must[T any](value T, err error) T {
 var (
 	authority = must(pki.NewAuthority(time.Hour, time.Now()))
 	identity  = pki.Identity{Namespace: "ns", Name: "gw", UID: "1"}
-	client    = &http.Client{
+	// sessionKeys are in the form that the operator stores. All rigs have the same, as the pods of an instance do.
+	sessionKeys = []byte(`[{"secret": "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=", "from": "2020-01-01T00:00:00Z"}]`)
+	client      = &http.Client{
 		Timeout:       5 * time.Second,
 		Transport:     &http.Transport{DisableCompression: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -91,6 +93,7 @@ func newRig(t testing.TB) *rig {
 	r.mount("tls.key", credentials.Key)
 	r.mount("ca.crt", credentials.Bundle)
 	r.mount("operator", []byte(r.xdsAddress))
+	r.mount("session-keys", sessionKeys)
 	return r
 }
 
@@ -151,7 +154,7 @@ func (r *rig) startAgent(log *logBuffer) {
 	r.stopAgent = r.background(func(ctx context.Context) error {
 		return agent.Run(ctx, agent.Config{
 			SocketDir: r.socketDir, SecretDir: r.secretDir, Listen: "127.0.0.1:0", DrainTimeout: r.drainTimeout, Logger: slog.New(slog.NewTextHandler(log, nil)),
-			OutageDelay: r.outageDelay, Resolver: r.resolver,
+			OutageDelay: r.outageDelay, Resolver: r.resolver, Pod: "n", AllowLoopback: true,
 		})
 	})
 }

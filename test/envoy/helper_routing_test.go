@@ -53,11 +53,17 @@ func startServing(t *testing.T, arrange func(*rig) *objects.Cluster) (*rig, *obj
 	t.Parallel()
 	r := newRig(t)
 	c := arrange(r)
+	r.serve(c)
+	return r, c
+}
+
+// serve starts the operator and the proxy, and waits until the proxy has the configuration of the objects.
+func (r *rig) serve(c *objects.Cluster) {
+	r.t.Helper()
 	r.startOperator(snapshotOf(c))
 	r.startProxy()
 	r.awaitAcknowledged()
 	r.awaitResponse(r.probePort, envoy.ReadyPath, "200 ")
-	return r, c
 }
 
 func (r *rig) publish(snapshot *xds.Snapshot) {

@@ -157,8 +157,8 @@ func withoutParameters(text string) string {
 	return strings.Join(segments, "/")
 }
 
-// servers model how common servers find the resource of a path. They share no code with what they test.
-var servers = map[string]func(string) string{
+// pathReaders model how common servers find the resource of a path. They share no code with what they test.
+var pathReaders = map[string]func(string) string{
 	"decodes":                        func(p string) string { return clean(lenientDecode(p)) },
 	"decodes, with \\ as /":          func(p string) string { return clean(strings.ReplaceAll(lenientDecode(p), `\`, "/")) },
 	"drops parameters, then decodes": func(p string) string { return clean(lenientDecode(withoutParameters(p))) },
@@ -223,7 +223,7 @@ func checkRandomSpellings(t *testing.T, r *rig, c *objects.Cluster) {
 		if status == "200" {
 			gotHost, gotTarget, _ := strings.Cut(body, " ")
 			gotPath, _, _ := strings.Cut(gotTarget, "?")
-			for name, resourceOf := range servers {
+			for name, resourceOf := range pathReaders {
 				if resource := resourceOf(gotPath); protectedResource.MatchString(resource) || siteOf(gotHost) == "admin.test" {
 					t.Errorf("seed %d: %s%s is forwarded as %q. A server that %s reads %s", seed, host, target, body, name, resource)
 				}
