@@ -53,7 +53,7 @@ func (c *Checker) Check(ctx context.Context, request *authz.Request) (authz.Deci
 		return authz.Decision{}, err
 	}
 	user, password, found := (&http.Request{Header: request.Header}).BasicAuth()
-	if !found || len(password) > maxPasswordBytes {
+	if !found || len(user) > maxUserBytes || len(password) > maxPasswordBytes {
 		return challenge(settings), nil
 	}
 	valid, err := c.verify(ctx, request, settings.Namespace, user, password)

@@ -17,6 +17,7 @@ const (
 	maxRounds     = 1_000_000
 	// maxPasswordBytes is the limit of htpasswd and openssl. The cost of SHA-crypt grows with the length.
 	maxPasswordBytes = 256
+	maxUserBytes     = 256
 )
 
 // saltByte is any visible ASCII character but the separators.

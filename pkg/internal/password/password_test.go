@@ -160,3 +160,47 @@ func TestEqualCredentialsShareAJobAndAbandonedOnesAreSkipped(t *testing.T) {
 		}
 	})
 }
+
+func TestAClientThatWaitsForEachRefusalStarvesNoOtherNamespace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := &testQueue{queue: newQueue(), t: t}
+		for i := range 3 {
+			_, _ = q.add("b", fmt.Sprint(i))
+		}
+		ctx, stop := context.WithTimeout(t.Context(), 20*time.Second)
+		defer stop()
+		go func() {
+			for i := byte(0); ctx.Err() == nil; i++ {
+				_, _ = q.await(ctx, &job{key: credentialsKey{0, i}, namespace: "a", verify: func() bool {
+					time.Sleep(time.Second)
+					return false
+				}})
+			}
+		}()
+		q.run(ctx)
+		if len(q.order) != 3 {
+			t.Errorf("of the other namespace's 3 jobs, only these have run: %v", q.order)
+		}
+	})
+}
+
+func TestRequestsThatShareAJobAreLimited(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := newQueue()
+		ctx, stop := context.WithCancel(t.Context())
+		for i := range 3 * maxRequestsPerNamespace {
+			go func() {
+				_, _ = q.await(ctx, &job{key: credentialsKey{byte(i % 12)}, namespace: "a", client: fmt.Sprint(i % 3)})
+			}()
+			synctest.Wait()
+		}
+		if waiting := q.requests[requestGroup{}]; waiting != maxRequestsPerNamespace {
+			t.Errorf("%d requests wait", waiting)
+		}
+		stop()
+		synctest.Wait()
+		if len(q.requests) > 0 {
+			t.Errorf("these counts are left: %v", q.requests)
+		}
+	})
+}

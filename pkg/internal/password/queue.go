@@ -13,7 +13,13 @@ const (
 	maxPerClient    = 8
 	maxPerNamespace = 128
 	maxWaiting      = 1024
-	maxWaiters      = 256
+)
+
+// These limit the requests that wait for those verifications. Each takes memory, and one of Envoy's calls to the agent.
+const (
+	maxRequestsPerClient    = 256
+	maxRequestsPerNamespace = 512
+	maxRequests             = 2048
 )
 
 var errBusy = errors.New("too many passwords wait to be verified")
@@ -45,17 +51,43 @@ type queue struct {
 	mu      sync.Mutex
 	tenants map[string]*tenant
 	jobs    map[credentialsKey]*job
-	// clock is what the last tenant to run had used. A new tenant starts there.
-	clock time.Duration
-	wake  chan struct{}
+	// clock is what a tenant would have used if all had got equal time. A new tenant starts there.
+	clock    time.Duration
+	wake     chan struct{}
+	requests map[requestGroup]int
+}
+
+// A requestGroup is the requests of one client in a namespace, of a whole namespace, or of all namespaces.
+type requestGroup struct {
+	namespace, client string
 }
 
 func newQueue() *queue {
-	return &queue{tenants: map[string]*tenant{}, jobs: map[credentialsKey]*job{}, wake: make(chan struct{}, 1)}
+	return &queue{tenants: map[string]*tenant{}, jobs: map[credentialsKey]*job{}, wake: make(chan struct{}, 1), requests: map[requestGroup]int{}}
+}
+
+// countRequest adds 1 or -1 to the groups of a request, and reports whether all of them are within their limits.
+func (q *queue) countRequest(j *job, delta int) (fits bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	count := func(group requestGroup) int {
+		q.requests[group] += delta
+		if q.requests[group] == 0 {
+			delete(q.requests, group)
+		}
+		return q.requests[group]
+	}
+	ofClient := count(requestGroup{namespace: j.namespace, client: "address " + j.client})
+	ofNamespace := count(requestGroup{namespace: j.namespace})
+	return count(requestGroup{}) <= maxRequests && ofNamespace <= maxRequestsPerNamespace && ofClient <= maxRequestsPerClient
 }
 
 // await queues the job, unless an equal one is queued, and waits for the result.
 func (q *queue) await(ctx context.Context, wanted *job) (valid bool, err error) {
+	defer q.countRequest(wanted, -1)
+	if !q.countRequest(wanted, 1) {
+		return false, errBusy
+	}
 	j, err := q.add(wanted)
 	if err != nil {
 		return false, err
@@ -75,9 +107,6 @@ func (q *queue) add(j *job) (*job, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if equal := q.jobs[j.key]; equal != nil {
-		if equal.waiters >= maxWaiters {
-			return nil, errBusy
-		}
 		equal.waiters++
 		return equal, nil
 	}
@@ -144,7 +173,6 @@ func (q *queue) next() (j *job, wanted bool) {
 	if least == nil {
 		return nil, false
 	}
-	q.clock = least.used
 	jobs := least.clients[0]
 	j = jobs[0]
 	least.clients = slices.Delete(least.clients, 0, 1)
@@ -165,6 +193,7 @@ func (q *queue) finish(j *job, took time.Duration) {
 	}
 	t := q.tenants[j.namespace]
 	t.used += took
+	q.clock += took / time.Duration(len(q.tenants))
 	t.size--
 	if t.size == 0 {
 		delete(q.tenants, j.namespace)
