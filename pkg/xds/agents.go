@@ -22,6 +22,8 @@ import (
 const (
 	maxFindings     = 1024
 	maxProblemBytes = 300
+	// maxGroupFindings is for all the streams of one instance together.
+	maxGroupFindings = 16 * maxFindings
 )
 
 const agentServiceName = "gatehouse.v1.Agent"
@@ -132,6 +134,13 @@ func (g *ProxyGroup) recordReport(agent *agentStream, report proxypod.Report) {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	room := maxGroupFindings + len(agent.report.Findings)
+	for other := range g.agents {
+		room -= len(other.report.Findings)
+	}
+	if len(report.Findings) > room {
+		report.Findings = nil
+	}
 	agent.report = report
 	g.observer.Changed()
 }

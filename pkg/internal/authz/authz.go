@@ -33,12 +33,12 @@ const (
 )
 
 // Serve answers the calls on the listener until the context ends.
-func Serve(ctx context.Context, listener net.Listener, service authv3.AuthorizationServer) error {
-	server := grpc.NewServer(
+func Serve(ctx context.Context, listener net.Listener, service authv3.AuthorizationServer, options ...grpc.ServerOption) error {
+	server := grpc.NewServer(append(options,
 		grpc.StaticStreamWindowSize(windowBytes),
 		grpc.StaticConnWindowSize(windowBytes),
 		grpc.NumStreamWorkers(streamWorkers),
-	)
+	)...)
 	authv3.RegisterAuthorizationServer(server, service)
 	defer server.Stop()
 	defer context.AfterFunc(ctx, server.Stop)()

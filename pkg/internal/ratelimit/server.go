@@ -12,6 +12,7 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	authv3 "github.com/envoyproxy/go-control-plane/envoy/service/auth/v3"
 	rpcstatus "google.golang.org/genproto/googleapis/rpc/status"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -20,6 +21,9 @@ import (
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
+// maxCallBytes is low, because a call also carries the metadata that a tenant's authorizer has returned.
+const maxCallBytes = 64 << 10
+
 // Serve counts the requests that Envoy reports on the listener, until the context ends.
 func (l *Limiter) Serve(ctx context.Context, listener net.Listener) error {
 	var running sync.WaitGroup
@@ -27,7 +31,7 @@ func (l *Limiter) Serve(ctx context.Context, listener net.Listener) error {
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
 	running.Go(func() { cleanUp(serving, l.counters) })
-	return authz.Serve(ctx, listener, &service{limiter: l})
+	return authz.Serve(ctx, listener, &service{limiter: l}, grpc.MaxRecvMsgSize(maxCallBytes))
 }
 
 type service struct {
