@@ -21,6 +21,8 @@ type exemption struct {
 	paths *model.ExemptPaths
 	// filters are the names of the host's filters that the copies replace.
 	filters []string
+	// cookiePrefix starts the names of the cookies of the host's sessions. It is empty if there are none.
+	cookiePrefix string
 }
 
 // An exemptionKey has everything of a host that its exemption depends on.
@@ -56,6 +58,9 @@ func (c exemptCopies) serverFor(host *model.Host) httpServer {
 			if !isLookalikesFilter(filter.GetName()) {
 				made.filters = append(made.filters, filter.GetName())
 			}
+		}
+		if host.Guards != nil && host.Guards.OIDC != nil {
+			made.cookiePrefix = host.Guards.OIDC.Settings.CookiePrefix()
 		}
 		c.exemptions[key] = made
 	}
@@ -99,6 +104,10 @@ func (b *builder) withoutHostFilters(filters []*corev3.TypedExtensionConfig, e *
 		if !slices.ContainsFunc(filters, func(own *corev3.TypedExtensionConfig) bool { return own.GetName() == name }) {
 			filters = append(filters, b.extension(name, &mutationv3.HeaderMutation{}))
 		}
+	}
+	if e.cookiePrefix != "" {
+		// The agent does not see these requests, and the backend could replay a session.
+		filters = append(filters, b.luaFilter("remove_session", removeCookiesSource, luaContext{"prefix": structpb.NewStringValue(e.cookiePrefix)}))
 	}
 	return filters
 }

@@ -35,6 +35,8 @@ var (
 	passwordHashSource string
 	//go:embed lua/https_redirect.lua
 	httpsRedirectSource string
+	//go:embed lua/remove_cookies.lua
+	removeCookiesSource string
 )
 
 // A luaContext is the data that one filter gives to its script.

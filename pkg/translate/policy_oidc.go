@@ -173,14 +173,31 @@ func (r *route) addSignInMatches() {
 			settings := &attachment.compiled.oidc.Settings
 			state := model.Text{Kind: model.Regex, Value: regexp.QuoteMeta(settings.StatePrefix()) + ".*"}
 			cookie := model.Text{Kind: model.Regex, Value: ".*" + regexp.QuoteMeta(settings.CookiePrefix()) + "session.*"}
+			shared := r.policiesSharedWith(attachment, *match.policies)
 			// The agent answers these requests, so the rule has no backend.
 			rule := &model.Rule{Name: match.Rule.Name, SignIn: true}
 			for _, added := range []*model.Match{
 				{Path: model.Text{Value: settings.CallbackPath}, Queries: []model.Field{{Name: "state", Text: state}}},
 				{Path: model.Text{Value: settings.LogoutPath}, Headers: []model.Field{{Name: "cookie", Text: cookie}}},
 			} {
-				r.addMatch(routeMatch{Route: model.Route{Match: added, Rule: rule}, rank: signInRank}, match.policies)
+				r.addMatch(routeMatch{Route: model.Route{Match: added, Rule: rule}, rank: signInRank}, shared)
 			}
 		}
 	}
+}
+
+// policiesSharedWith keeps of one rule's policies those that every rule with the attachment has. The users of all those rules must
+// be able to reach the callback.
+func (r *route) policiesSharedWith(attachment *policyAttachment, policies effectivePolicies) *effectivePolicies {
+	for _, match := range r.matches {
+		if !slices.Contains(match.policies[:], attachment) {
+			continue
+		}
+		for i := range policies {
+			if match.policies[i] != policies[i] {
+				policies[i] = nil
+			}
+		}
+	}
+	return &policies
 }

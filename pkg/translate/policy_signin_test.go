@@ -121,3 +121,21 @@ func TestRateLimitStore(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCallbackHasOnlyThePoliciesThatAllItsRulesShare(t *testing.T) {
+	const route = `{kind: HTTPRoute, metadata: {name: two}, spec: {parentRefs: [{name: gw}], hostnames: [two.test], rules: [
+		{name: admin, matches: [{path: {value: /admin}}], backendRefs: [{name: a, port: 80}]}, {name: rest, backendRefs: [{name: a, port: 80}]}]}}`
+	result := translateWeb(route, policy("p", "{kind: HTTPRoute, name: two}", "oidc: {issuer: 'https://a.test', "+oidcClient+"}"),
+		policy("office", "{kind: HTTPRoute, name: two, sectionName: admin}", "addressRules: {allow: [10.0.0.0/8]}"))
+	callbacks := 0
+	for _, host := range result.Ports[0].Servers[0].Hosts {
+		for _, route := range host.Routes {
+			if route.Rule.SignIn && route.Rule.Guards.OIDC != nil && route.Rule.Guards.Addresses == nil {
+				callbacks++
+			}
+		}
+	}
+	if callbacks != 2 {
+		t.Errorf("%d of the callback and logout routes admit every address, want 2", callbacks)
+	}
+}

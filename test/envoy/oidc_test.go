@@ -242,6 +242,16 @@ func TestTheGatewayAndTwoRoutesEachHaveTheirOwnSession(t *testing.T) {
 	r.wantBackendHeader(r.want(200, "/public/x", "X-Outer: forged"), "X-Outer", "")
 }
 
+func TestAnExemptPathGetsNoSessionOfTheGateway(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	provider := startProvider(t, []string{r.origin()})
+	r.serve(provider.addTo(r.cluster(echoHeaders, plainGateway+policyRoutes+policy("gateway", onGateway, provider.section("")+", exemptPaths: [/public]"))))
+	browser := cookieClient(t, nil)
+	page := servers.SignIn(t, browser, r.origin()+"/other", "ann")
+	r.wantBackendHeader(r.want(200, "/public/x", cookieHeader(browser, page)+"; theme=dark"), "Cookie", "theme=dark")
+}
+
 func agentUseOf(c *objects.Cluster, policy string) translate.AgentUse {
 	for ref, status := range c.Translate(time.Now()).Verdicts {
 		if ref.Kind == translate.KindTrafficPolicy && ref.Name == policy {

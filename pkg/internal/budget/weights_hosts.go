@@ -91,7 +91,11 @@ func ExemptCopy(host *model.Host) Cost {
 	if host.ExemptPaths() == nil {
 		return Cost{}
 	}
-	return fieldWeight.Plus(regex(host.ExemptPaths().Pattern())).Plus(filterWeight)
+	cost := fieldWeight.Plus(regex(host.ExemptPaths().Pattern())).Plus(filterWeight)
+	if host.Guards != nil && host.Guards.OIDC != nil {
+		cost.add(smallScriptWeight)
+	}
+	return cost
 }
 
 // ExemptDefaultRoute returns the cost of the copy of a host's default route for its exempt paths. It is zero if there are none.

@@ -38,6 +38,12 @@ type client struct {
 	providerID string
 }
 
+// A clientProblem has no end if until is zero.
+type clientProblem struct {
+	text  string
+	until time.Time
+}
+
 type clientKey struct {
 	settings, secret string
 }
@@ -50,7 +56,7 @@ type Checker struct {
 	providers *lru.Cache[string, *provider]
 	clients   *lru.Cache[clientKey, *client]
 	// clientProblems has, by the client's report ID, why its last request for tokens has failed.
-	clientProblems *lru.Cache[string, string]
+	clientProblems *lru.Cache[string, clientProblem]
 	// renewals has the outcome of recent refreshes, for the requests that a browser has sent with the old cookie.
 	renewals  *lru.Cache[[sha256.Size]byte, renewal]
 	refreshes singleflight.Group
@@ -67,7 +73,7 @@ func NewChecker(keys func() (sessionkey.Keys, error), dialer outbound.Dialer) *C
 		dialer:         dialer,
 		providers:      newCache[string, *provider](maxProviders),
 		clients:        newCache[clientKey, *client](maxClients),
-		clientProblems: newCache[string, string](maxClients),
+		clientProblems: newCache[string, clientProblem](maxClients),
 		renewals:       newCache[[sha256.Size]byte, renewal](maxRenewals),
 		waiting:        map[string]int{},
 	}
@@ -127,8 +133,8 @@ func (c *Checker) Probe(providers []proxypod.Provider) (findings []proxypod.Find
 		}
 	}
 	for _, id := range c.clientProblems.Keys() {
-		if problem, found := c.clientProblems.Peek(id); found {
-			findings = append(findings, proxypod.Finding{ID: id, Problem: problem})
+		if problem, found := c.clientProblems.Peek(id); found && (problem.until.IsZero() || time.Now().Before(problem.until)) {
+			findings = append(findings, proxypod.Finding{ID: id, Problem: problem.text})
 		}
 	}
 	return findings

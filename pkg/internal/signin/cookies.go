@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +27,10 @@ const (
 	maxPlainBytes = 128 << 10
 )
 
-var errTooLarge = errors.New("the value does not fit in cookies")
+var (
+	errTooLarge      = errors.New("the value does not fit in cookies")
+	anySessionCookie = regexp.MustCompile(`^(__Host-)?gatehouse-[0-9a-f]{12}-session\.\d$`)
+)
 
 // A flate.Writer takes about a megabyte.
 var compressors = sync.Pool{New: func() any {
@@ -141,8 +145,21 @@ func (j *cookieJar) removeFrom(name string, first int) {
 	}
 }
 
+// removeOtherSessions ends the sessions of the host's other policies, because only one policy sees a request to sign out.
+func (j *cookieJar) removeOtherSessions() {
+	for _, pair := range j.others {
+		if name, _, _ := strings.Cut(pair, "="); anySessionCookie.MatchString(name) {
+			j.setByFullName(name, "", -1)
+		}
+	}
+}
+
 func (j *cookieJar) set(name, value string, maxAge int) {
+	j.setByFullName(j.prefix+name, value, maxAge)
+}
+
+func (j *cookieJar) setByFullName(name, value string, maxAge int) {
 	// Lax still sends the cookie on the way back from the provider.
-	c := http.Cookie{Name: j.prefix + name, Value: value, Path: "/", MaxAge: maxAge, Secure: j.secure, HttpOnly: true, SameSite: http.SameSiteLaxMode}
+	c := http.Cookie{Name: name, Value: value, Path: "/", MaxAge: maxAge, Secure: j.secure, HttpOnly: true, SameSite: http.SameSiteLaxMode}
 	j.setCookies = append(j.setCookies, c.String())
 }

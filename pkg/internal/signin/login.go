@@ -42,7 +42,7 @@ func (f *flow) oauth2Config(found *discovery) *oauth2.Config {
 	scopes := f.client.Scopes
 	if len(scopes) == 0 {
 		scopes = []string{"email", "profile"}
-		if slices.Contains(found.Scopes, oidc.ScopeOfflineAccess) {
+		if found.offersOfflineAccess {
 			scopes = append(scopes, oidc.ScopeOfflineAccess)
 		}
 	}
@@ -50,7 +50,7 @@ func (f *flow) oauth2Config(found *discovery) *oauth2.Config {
 		scopes = append([]string{oidc.ScopeOpenID}, scopes...)
 	}
 	style := oauth2.AuthStyleInHeader
-	if slices.Contains(found.AuthMethods, "client_secret_post") && !slices.Contains(found.AuthMethods, "client_secret_basic") {
+	if found.wantsSecretInForm {
 		style = oauth2.AuthStyleInParams
 	}
 	return &oauth2.Config{
@@ -124,6 +124,7 @@ func (f *flow) finishSignIn(ctx context.Context, id string, query url.Values) au
 // signOut removes the session's cookies whatever the state of the provider. The session may be nil.
 func (f *flow) signOut(ctx context.Context, ended *session) authz.Decision {
 	f.cookies.remove(sessionCookie)
+	f.cookies.removeOtherSessions()
 	var found *discovery
 	if f.checker.admit(f.client) {
 		defer f.checker.release(f.client)

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -32,6 +33,8 @@ const (
 	// These limit the work that one provider can make the agent do for a token.
 	maxKeys    = 16
 	maxKeyBits = 8192
+	// maxEndpointBytes limits what the agent keeps of a discovery document.
+	maxEndpointBytes = 2048
 )
 
 var signingAlgorithms = []string{
@@ -40,14 +43,15 @@ var signingAlgorithms = []string{
 
 // A discovery is a provider's discovery document, with a verifier for its keys.
 type discovery struct {
-	AuthorizationEndpoint string   `json:"authorization_endpoint"`
-	TokenEndpoint         string   `json:"token_endpoint"`
-	KeysURL               string   `json:"jwks_uri"`
-	EndSessionEndpoint    string   `json:"end_session_endpoint"`
-	RevocationEndpoint    string   `json:"revocation_endpoint"`
-	Scopes                []string `json:"scopes_supported"`
-	AuthMethods           []string `json:"token_endpoint_auth_methods_supported"`
+	AuthorizationEndpoint string `json:"authorization_endpoint"`
+	TokenEndpoint         string `json:"token_endpoint"`
+	KeysURL               string `json:"jwks_uri"`
+	EndSessionEndpoint    string `json:"end_session_endpoint"`
+	RevocationEndpoint    string `json:"revocation_endpoint"`
 
+	offersOfflineAccess bool
+	// wantsSecretInForm is true if the token endpoint does not take basic authentication.
+	wantsSecretInForm bool
 	// verifier checks everything but the audience.
 	verifier  *oidc.IDTokenVerifier
 	fetchedAt time.Time
@@ -127,9 +131,16 @@ func (p *provider) fetch(ctx context.Context) (*discovery, error) {
 	if mismatch, ok := errors.AsType[*oidc.IssuerMismatchError](err); ok {
 		return nil, fmt.Errorf("the discovery document has the issuer %.200q, which must equal the policy's", mismatch.Discovered)
 	}
-	if err == nil {
-		err = document.Claims(found)
+	// The lists are not kept, because the provider decides their size.
+	var lists struct {
+		Scopes      []string `json:"scopes_supported"`
+		AuthMethods []string `json:"token_endpoint_auth_methods_supported"`
 	}
+	if err == nil {
+		err = cmp.Or(document.Claims(found), document.Claims(&lists))
+	}
+	found.offersOfflineAccess = slices.Contains(lists.Scopes, oidc.ScopeOfflineAccess)
+	found.wantsSecretInForm = slices.Contains(lists.AuthMethods, "client_secret_post") && !slices.Contains(lists.AuthMethods, "client_secret_basic")
 	if err != nil {
 		return nil, fmt.Errorf("fetching the discovery document: %s", outbound.Describe(err))
 	}
@@ -149,7 +160,7 @@ func (p *provider) fetch(ctx context.Context) (*discovery, error) {
 func (d *discovery) checkEndpoints(settings proxypod.Provider) error {
 	usable := func(text string) bool {
 		endpoint, err := url.Parse(text)
-		return err == nil && endpoint.Host != "" && (endpoint.Scheme == "https" || isIssuerOrigin(settings, endpoint))
+		return err == nil && len(text) <= maxEndpointBytes && endpoint.Host != "" && (endpoint.Scheme == "https" || isIssuerOrigin(settings, endpoint))
 	}
 	for _, endpoint := range []string{d.AuthorizationEndpoint, d.TokenEndpoint, d.KeysURL} {
 		if !usable(endpoint) {

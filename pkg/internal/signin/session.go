@@ -22,6 +22,10 @@ const (
 	renewalLifetime = time.Minute
 	// defaultLifetime applies if a provider gives a refreshed token no expiry.
 	defaultLifetime = 5 * time.Minute
+	// maxClaimsAge ends a session whose refreshes bring no ID token, because the user's groups may have changed.
+	maxClaimsAge = 24 * time.Hour
+	// transientProblemLifetime is how long a failed request for tokens stays in the report.
+	transientProblemLifetime = time.Minute
 )
 
 var (
@@ -32,8 +36,9 @@ var (
 
 // A session is the content of a session cookie. It is a stored format, because browsers keep it across an upgrade.
 type session struct {
-	// IDToken has been verified.
+	// IDToken was verified at VerifiedAt.
 	IDToken      string    `json:"idToken"`
+	VerifiedAt   time.Time `json:"verifiedAt"`
 	Subject      string    `json:"subject"`
 	RefreshToken string    `json:"refreshToken,omitempty"`
 	Expiry       time.Time `json:"expiry"`
@@ -119,16 +124,27 @@ func (f *flow) startSession(ctx context.Context, state *providerState, tokens *o
 		return err
 	}
 	if err := store(f.cookies, sessionCookie, started, 0); err != nil {
-		return f.recordProblem(fmt.Errorf("a user's tokens take %d bytes, and do not fit in cookies", len(started.IDToken)+len(started.RefreshToken)))
+		return f.recordProblem(errTokensTooLarge(started))
 	}
 	return nil
+}
+
+func errTokensTooLarge(s *session) error {
+	return fmt.Errorf("a user's tokens take %d bytes, and do not fit in cookies", len(s.IDToken)+len(s.RefreshToken))
 }
 
 // newSession verifies the provider's tokens. old is nil for a sign-in. After a refresh, the provider need not send an ID token.
 func (f *flow) newSession(ctx context.Context, state *providerState, tokens *oauth2.Token, old *session, nonce string) (*session, error) {
 	made := &session{RefreshToken: tokens.RefreshToken, Expiry: tokens.Expiry}
 	made.IDToken, _ = tokens.Extra("id_token").(string)
+	if len(made.IDToken)+len(made.RefreshToken) > maxPlainBytes {
+		return nil, f.recordProblem(errTokensTooLarge(made))
+	}
 	if made.IDToken == "" && old != nil {
+		if time.Since(old.VerifiedAt) > maxClaimsAge {
+			return nil, errGrantRefused
+		}
+		made.VerifiedAt = old.VerifiedAt
 		made.IDToken = old.IDToken
 		made.Subject = old.Subject
 		made.Expiry = cmp.Or(made.Expiry, time.Now().Add(defaultLifetime))
@@ -143,6 +159,7 @@ func (f *flow) newSession(ctx context.Context, state *providerState, tokens *oau
 			return nil, errGrantRefused
 		}
 		made.Subject = verified.Subject
+		made.VerifiedAt = time.Now()
 		if made.Expiry.IsZero() || verified.Expiry.Before(made.Expiry) {
 			made.Expiry = verified.Expiry
 		}
@@ -160,16 +177,22 @@ func (f *flow) recordTokenError(err error) error {
 		return err
 	case !isRefusal:
 		f.provider().startFetch()
-		return f.recordProblem(fmt.Errorf("asking for tokens: %s", outbound.Describe(err)))
+		return f.recordTransientProblem(fmt.Errorf("asking for tokens: %s", outbound.Describe(err)))
 	case refusal.ErrorCode == "invalid_client" || refusal.ErrorCode == "unauthorized_client":
 		return f.recordProblem(fmt.Errorf("the provider refuses the client ID or the client secret with %s", refusal.ErrorCode))
 	case refusal.ErrorCode != "" && refusal.Response.StatusCode < http.StatusTooManyRequests:
 		return errGrantRefused
 	}
-	return f.recordProblem(fmt.Errorf("asking for tokens: the response has status %d", refusal.Response.StatusCode))
+	return f.recordTransientProblem(fmt.Errorf("asking for tokens: the response has status %d", refusal.Response.StatusCode))
 }
 
+// recordProblem records a problem that lasts until a sign-in or a refresh succeeds.
 func (f *flow) recordProblem(err error) error {
-	f.checker.clientProblems.Add(f.client.reportID, err.Error())
+	f.checker.clientProblems.Add(f.client.reportID, clientProblem{text: err.Error()})
+	return err
+}
+
+func (f *flow) recordTransientProblem(err error) error {
+	f.checker.clientProblems.Add(f.client.reportID, clientProblem{text: err.Error(), until: time.Now().Add(transientProblemLifetime)})
 	return err
 }

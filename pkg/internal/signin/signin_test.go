@@ -314,3 +314,38 @@ func TestPrivateHostsNeedPermission(t *testing.T) {
 		}
 	}
 }
+
+func TestOneFailedRequestForTokensIsNotReportedForever(t *testing.T) {
+	run(t, func(f *fixture) {
+		callback := f.start("/")
+		f.edit(func(p *fakeProvider) { p.override["/token"] = fakeResponse{403, "<html>blocked</html>"} })
+		f.want(503, callback)
+		f.wantProblem("status 403")
+		time.Sleep(transientProblemLifetime)
+		f.wantProblem("")
+	})
+}
+
+func TestClaimsExpireIfRefreshesBringNoIDToken(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.signIn()
+		f.edit(func(p *fakeProvider) { p.omitsIDToken = true })
+		time.Sleep(maxClaimsAge - time.Minute)
+		f.want(200, "/")
+		time.Sleep(2 * time.Hour)
+		f.want(302, "/")
+	})
+}
+
+func TestSigningOutEndsEverySessionOfTheHost(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.signIn()
+		f.settings.Name = "other"
+		f.signIn()
+		f.cookies["theme"] = "dark"
+		f.want(302, "/logout")
+		if len(f.cookies) != 1 || f.cookies["theme"] == "" {
+			t.Errorf("the browser keeps %d cookies, want only the application's", len(f.cookies))
+		}
+	})
+}
