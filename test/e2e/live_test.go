@@ -48,8 +48,11 @@ func TestLiveUpdates(t *testing.T) {
 
 	parallel(t, "after kubectl wait the very next request has the new message", func(t *testing.T, ns *namespace) {
 		gwi := ns.startInstance(3, "first")
-		other := ns.createInstance("bystander", spec{Message: new("unmoved")})
+		other := ns.createInstance("bystander", spec{Message: new("new")})
 		other.awaitReady()
+		// A configuration causes one more sync once a proxy has survived it. Only a changed one shows that, by being saved.
+		other.setMessage("unmoved")
+		other.awaitCurrentConfigSaved()
 		other.forceSync()
 		otherSyncs := func() int { return operatorLog.count(`key="` + ns.name + `/bystander"`) }
 		syncs := otherSyncs()

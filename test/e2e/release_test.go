@@ -60,7 +60,11 @@ type upgradeSnapshot struct {
 	rejectedUpdates           float64
 }
 
-var envoyClusterLabel = regexp.MustCompile(`envoy_cluster_name="([^"]*)"`)
+var (
+	envoyClusterLabel = regexp.MustCompile(`envoy_cluster_name="([^"]*)"`)
+	// Envoy counts a status only after it has occurred in the current version of an Envoy cluster. A 503 occurs only during the setup.
+	serverErrorLabel = regexp.MustCompile(`envoy_response_code(_class)?="5`)
+)
 
 func takeUpgradeSnapshot(t testing.TB, gwi *testInstance) upgradeSnapshot {
 	t.Helper()
@@ -76,7 +80,7 @@ func takeUpgradeSnapshot(t testing.TB, gwi *testInstance) upgradeSnapshot {
 		rejectedUpdates: envoyStat(t, pod, routeStat("update_rejected")),
 	}
 	for line := range strings.Lines(stats) {
-		if strings.HasPrefix(line, "envoy_") {
+		if strings.HasPrefix(line, "envoy_") && !serverErrorLabel.MatchString(line) {
 			snapshot.statistics.Insert(line[:strings.LastIndex(line, " ")])
 		}
 		if match := envoyClusterLabel.FindStringSubmatch(line); match != nil {
