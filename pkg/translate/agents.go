@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/keypairs"
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
@@ -122,14 +123,14 @@ func readStoreSecret(store *proxypod.Store, data map[string][]byte) error {
 	store.Username = secretText(data[corev1.BasicAuthUsernameKey])
 	store.Password = secretText(data[corev1.BasicAuthPasswordKey])
 	if ca := data[CABundleKey]; len(ca) > 0 {
-		bundle := parseBundle(ca)
-		if bundle.err != nil {
-			return fmt.Errorf("%s %w", CABundleKey, bundle.err)
+		bundle := keypairs.ParseBundle(ca)
+		if bundle.Err != nil {
+			return fmt.Errorf("%s %w", CABundleKey, bundle.Err)
 		}
-		store.CA = bundle.pem
+		store.CA = bundle.PEM
 	}
-	store.Certificate = string(stripBOM(data[corev1.TLSCertKey]))
-	store.Key = string(stripBOM(data[corev1.TLSPrivateKeyKey]))
+	store.Certificate = string(keypairs.StripBOM(data[corev1.TLSCertKey]))
+	store.Key = string(keypairs.StripBOM(data[corev1.TLSPrivateKeyKey]))
 	if store.Certificate+store.Key != "" {
 		if _, err := tls.X509KeyPair([]byte(store.Certificate), []byte(store.Key)); err != nil {
 			return fmt.Errorf("tls.crt and tls.key are not a key pair: %w", err)

@@ -2,8 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"net/netip"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,11 +9,9 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/internal/servicebackend"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
-
-// http2Protocols are the appProtocol values of a Service port that mean HTTP/2 with prior knowledge.
-var http2Protocols = []string{"kubernetes.io/h2c", "h2c", "grpc"}
 
 // tlsMode says who opens the TLS connection to a backend that has a BackendTLSPolicy.
 type tlsMode int
@@ -91,7 +87,7 @@ func (r *backendResolver) resolveService(ref Ref, number int32, mode tlsMode) (*
 	if backend := r.built[name]; backend != nil {
 		return backend, nil
 	}
-	backend := newBackend(name, service, port)
+	backend := servicebackend.New(name, service, port)
 	if policy != nil && mode == originateTLS {
 		// An invalid policy fails the requests. It must never fall back to cleartext.
 		if policy.invalid != nil {
@@ -101,22 +97,6 @@ func (r *backendResolver) resolveService(ref Ref, number int32, mode tlsMode) (*
 	}
 	r.built[name] = backend
 	return backend, nil
-}
-
-func newBackend(name model.BackendName, service *corev1.Service, port corev1.ServicePort) *model.Backend {
-	backend := &model.Backend{Name: name, PrefersNearby: service.Spec.TrafficDistribution != nil && !name.UDP}
-	if service.Spec.Type == corev1.ServiceTypeExternalName {
-		backend.ExternalName = ExternalNameOf(service)
-	} else if address, err := netip.ParseAddr(service.Spec.ClusterIP); err == nil {
-		backend.Address = netip.AddrPortFrom(address, uint16(port.Port))
-	} else {
-		// This is 0 for a named target port, which DNS cannot resolve.
-		backend.HeadlessPort = uint32(port.TargetPort.IntVal)
-	}
-	if !name.UDP && slices.Contains(http2Protocols, ptr.Deref(port.AppProtocol, "")) {
-		backend.Version = model.HTTP2
-	}
-	return backend
 }
 
 // FindPort finds a Service's port by its number and protocol. An ExternalName Service that lists no ports has all of them.

@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/internal/keypairs"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -45,7 +46,7 @@ func (r *certificateResolver) caBundle(from Ref, refs []gatewayv1.ObjectReferenc
 func (r *certificateResolver) caCertificates(ref Ref) (string, *problem) {
 	secret := r.secrets[ref.NamespacedName]
 	configMap := r.configMaps[ref.NamespacedName]
-	var parsed parsedBundle
+	var parsed keypairs.Bundle
 	switch {
 	case ref.Kind == KindSecret && secret != nil:
 		parsed = r.parseBundleOnce(secret, func() []byte { return secret.Data[CABundleKey] })
@@ -56,12 +57,12 @@ func (r *certificateResolver) caCertificates(ref Ref) (string, *problem) {
 	default:
 		return "", problemf(gatewayv1.ListenerReasonInvalidCACertificateRef, "%s does not exist", ref)
 	}
-	if parsed.err != nil {
-		return "", problemf(gatewayv1.ListenerReasonInvalidCACertificateRef, "%s: %s %v", ref, CABundleKey, parsed.err)
+	if parsed.Err != nil {
+		return "", problemf(gatewayv1.ListenerReasonInvalidCACertificateRef, "%s: %s %v", ref, CABundleKey, parsed.Err)
 	}
-	return parsed.pem, nil
+	return parsed.PEM, nil
 }
 
-func (r *certificateResolver) parseBundleOnce(object metav1.Object, data func() []byte) parsedBundle {
-	return cached(r.current.bundles, r.previous.bundles, object, func() parsedBundle { return parseBundle(data()) })
+func (r *certificateResolver) parseBundleOnce(object metav1.Object, data func() []byte) keypairs.Bundle {
+	return cached(r.current.bundles, r.previous.bundles, object, func() keypairs.Bundle { return keypairs.ParseBundle(data()) })
 }

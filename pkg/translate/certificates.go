@@ -11,6 +11,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/keypairs"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -32,10 +33,10 @@ type certificateResolver struct {
 // certificateCache is what one translation passes to the next about certificates.
 type certificateCache struct {
 	// keyPairs and bundles avoid parsing an unchanged object again. Their keys are the objects' addresses.
-	keyPairs map[*corev1.Secret]parsedKeyPair
-	bundles  map[metav1.Object]parsedBundle
+	keyPairs map[*corev1.Secret]keypairs.Parsed
+	bundles  map[metav1.Object]keypairs.Bundle
 	// lastGood has the key pair that was chosen for each Secret. The proxies may never have had it, as for a listener with no route.
-	lastGood map[types.NamespacedName]parsedKeyPair
+	lastGood map[types.NamespacedName]keypairs.Parsed
 }
 
 func newCertificateResolver(input *Input, previous certificateCache, now time.Time) *certificateResolver {
@@ -47,9 +48,9 @@ func newCertificateResolver(input *Input, previous certificateCache, now time.Ti
 		clock:         clock{now: now},
 		previous:      previous,
 		current: certificateCache{
-			keyPairs: map[*corev1.Secret]parsedKeyPair{},
-			bundles:  map[metav1.Object]parsedBundle{},
-			lastGood: map[types.NamespacedName]parsedKeyPair{},
+			keyPairs: map[*corev1.Secret]keypairs.Parsed{},
+			bundles:  map[metav1.Object]keypairs.Bundle{},
+			lastGood: map[types.NamespacedName]keypairs.Parsed{},
 		},
 	}
 }
@@ -102,48 +103,48 @@ func (r *certificateResolver) certificate(from Ref, ref gatewayv1.SecretObjectRe
 	}
 
 	chosen, unresolved := r.chooseKeyPair(target, secret, invalidReason)
-	if chosen.pair == nil {
+	if chosen.Pair == nil {
 		return certificate{unresolved: unresolved}
 	}
 	r.current.lastGood[target.NamespacedName] = chosen
-	return certificate{pair: chosen.pair, grants: grants, unresolved: unresolved, expiring: r.expiryWarning(target, chosen.leaf)}
+	return certificate{pair: chosen.Pair, grants: grants, unresolved: unresolved, expiring: r.expiryWarning(target, chosen.Leaf)}
 }
 
 // chooseKeyPair returns the Secret's key pair, or the last good one if that is better.
 // A pair outside its validity period is still better than none, and no worse than another such pair.
-func (r *certificateResolver) chooseKeyPair(ref Ref, secret *corev1.Secret, invalidReason string) (parsedKeyPair, *problem) {
-	stored := cached(r.current.keyPairs, r.previous.keyPairs, secret, func() parsedKeyPair { return keyPairOf(secret) })
-	err := stored.err
+func (r *certificateResolver) chooseKeyPair(ref Ref, secret *corev1.Secret, invalidReason string) (keypairs.Parsed, *problem) {
+	stored := cached(r.current.keyPairs, r.previous.keyPairs, secret, func() keypairs.Parsed { return keyPairOf(secret) })
+	err := stored.Err
 	if err == nil {
-		err = r.checkValidity(stored.leaf)
+		err = r.checkValidity(stored.Leaf)
 	}
 	if err == nil {
 		return stored, nil
 	}
 	last := r.lastGoodKeyPair(ref.NamespacedName)
 	switch {
-	case last.pair != nil && (stored.pair == nil || r.checkValidity(last.leaf) == nil):
+	case last.Pair != nil && (stored.Pair == nil || r.checkValidity(last.Leaf) == nil):
 		return last, problemf(invalidReason,
-			"%s: %v. The last good key pair is still served, and is valid until %s", ref, err, formatTime(last.leaf.NotAfter))
-	case stored.pair == nil:
+			"%s: %v. The last good key pair is still served, and is valid until %s", ref, err, formatTime(last.Leaf.NotAfter))
+	case stored.Pair == nil:
 		return stored, problemf(invalidReason, "%s: %v", ref, err)
 	}
 	return stored, nil
 }
 
 // lastGoodKeyPair falls back on what the proxies have, because a new leader has no previous Result.
-func (r *certificateResolver) lastGoodKeyPair(secret types.NamespacedName) parsedKeyPair {
+func (r *certificateResolver) lastGoodKeyPair(secret types.NamespacedName) keypairs.Parsed {
 	if last, found := r.previous.lastGood[secret]; found {
 		return last
 	}
 	if r.servedKeyPair == nil {
-		return parsedKeyPair{}
+		return keypairs.Parsed{}
 	}
 	served := r.servedKeyPair(secret)
 	if served == nil {
-		return parsedKeyPair{}
+		return keypairs.Parsed{}
 	}
-	return parseKeyPair(served.Name, []byte(served.Chain), []byte(served.Key))
+	return keypairs.Parse(served.Name, []byte(served.Chain), []byte(served.Key))
 }
 
 func (r *certificateResolver) checkValidity(leaf *x509.Certificate) error {
@@ -170,11 +171,11 @@ func (r *certificateResolver) expiryWarning(secret Ref, leaf *x509.Certificate) 
 // Leaf returns the first certificate of a TLS Secret. It fails if the Secret does not hold a key pair that Envoy can use.
 func Leaf(secret *corev1.Secret) (*x509.Certificate, error) {
 	parsed := keyPairOf(secret)
-	return parsed.leaf, parsed.err
+	return parsed.Leaf, parsed.Err
 }
 
-func keyPairOf(secret *corev1.Secret) parsedKeyPair {
-	return parseKeyPair(secret.Namespace+"/"+secret.Name, secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
+func keyPairOf(secret *corev1.Secret) keypairs.Parsed {
+	return keypairs.Parse(secret.Namespace+"/"+secret.Name, secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
 }
 
 // clock compares times with now, and records the earliest future time that it was asked about.

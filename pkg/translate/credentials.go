@@ -15,6 +15,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"golang.org/x/net/http/httpguts"
 
+	"gatehouse.dev/gatehouse/pkg/internal/keypairs"
 	"gatehouse.dev/gatehouse/pkg/internal/password"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
@@ -22,7 +23,7 @@ import (
 // The errors in this file appear in status, so they never quote a key, a hash or a line. A line could be a misplaced password.
 
 // secretText removes what echo and editors add to a value.
-func secretText(value []byte) string { return strings.TrimSpace(string(stripBOM(value))) }
+func secretText(value []byte) string { return strings.TrimSpace(string(keypairs.StripBOM(value))) }
 
 func parseAPIKeys(data map[string][]byte) (clients []model.Client, err error) {
 	owners := map[string]string{}
@@ -47,7 +48,7 @@ func parseAPIKeys(data map[string][]byte) (clients []model.Client, err error) {
 func parseHtpasswd(file string) (model.Secret, error) {
 	var users strings.Builder
 	seen := map[string]int{}
-	for i, line := range strings.Split(string(stripBOM([]byte(file))), "\n") {
+	for i, line := range strings.Split(string(keypairs.StripBOM([]byte(file))), "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
 			continue
@@ -76,7 +77,7 @@ func parseHtpasswd(file string) (model.Secret, error) {
 // parseKeySet returns only the signature keys of a JWKS, without the optional members that Envoy could reject.
 func parseKeySet(text string) (string, error) {
 	var given, kept jose.JSONWebKeySet
-	if err := json.Unmarshal(stripBOM([]byte(text)), &given); err != nil {
+	if err := json.Unmarshal(keypairs.StripBOM([]byte(text)), &given); err != nil {
 		return "", fmt.Errorf("the key set cannot be parsed: %w", err)
 	}
 	for i, key := range given.Keys {

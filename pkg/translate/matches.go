@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/internal/re2"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -80,7 +81,7 @@ func textMatch[T ~string](kind *T, value string) (model.Text, error) {
 	case "Exact":
 		return model.Text{Kind: model.Exact, Value: value}, nil
 	case "RegularExpression":
-		return model.Text{Kind: model.Regex, Value: value}, checkRegex(value)
+		return model.Text{Kind: model.Regex, Value: value}, re2.Check(value)
 	}
 	return model.Text{}, fmt.Errorf("match type %s is not supported", *kind)
 }
@@ -116,7 +117,7 @@ func methodMatch(kind *gatewayv1.GRPCMethodMatchType, service, method string) (m
 		method = cmp.Or(method, anyName)
 		// Each part is also checked alone, because an unbalanced parenthesis in one could close the group of the other.
 		path, err := textMatch(kind, fmt.Sprintf("/(?:%s)/(?:%s)", unanchored(service), unanchored(method)))
-		return path, cmp.Or(checkRegex(service), checkRegex(method), err)
+		return path, cmp.Or(re2.Check(service), re2.Check(method), err)
 	}
 	switch {
 	case method == "":

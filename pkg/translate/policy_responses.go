@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/re2"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -23,7 +24,7 @@ func compileRewrite(_ *policyCompiler, policy *policySpec) (compiledSection, err
 	spec := policy.Rewrite
 	// The pattern is also checked alone, because an unbalanced parenthesis in it could close the group around it.
 	anchored := "^(?:" + spec.Pattern + ")$"
-	if err := cmp.Or(checkRegex(spec.Pattern), checkRegex(anchored)); err != nil {
+	if err := cmp.Or(re2.Check(spec.Pattern), re2.Check(anchored)); err != nil {
 		return compiledSection{}, fmt.Errorf("pattern: %w", err)
 	}
 	parsed, err := syntax.Parse(anchored, syntax.Perl)

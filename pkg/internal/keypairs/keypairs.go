@@ -1,4 +1,5 @@
-package translate
+// Package keypairs parses certificates and keys for Envoy. It is pure.
+package keypairs
 
 import (
 	"crypto/ecdsa"
@@ -21,32 +22,33 @@ var (
 	mustStaple = asn1.ObjectIdentifier{1, 3, 6, 1, 5, 5, 7, 1, 24}
 )
 
-type parsedKeyPair struct {
-	pair *model.KeyPair
-	leaf *x509.Certificate
-	err  error
+// Parsed is a key pair with its first certificate, or the reason why it cannot be used.
+type Parsed struct {
+	Pair *model.KeyPair
+	Leaf *x509.Certificate
+	Err  error
 }
 
-// parseKeyPair accepts the variants of PEM that common tools write, and normalizes them for Envoy. Its errors never quote the key.
-func parseKeyPair(name string, chain, key []byte) parsedKeyPair {
-	bundle := parseBundle(chain)
-	if bundle.err != nil {
-		return parsedKeyPair{err: fmt.Errorf("tls.crt %w", bundle.err)}
+// Parse accepts the variants of PEM that common tools write, and normalizes them for Envoy. Its errors never quote the key.
+func Parse(name string, chain, key []byte) Parsed {
+	bundle := ParseBundle(chain)
+	if bundle.Err != nil {
+		return Parsed{Err: fmt.Errorf("tls.crt %w", bundle.Err)}
 	}
 	if strings.Contains(string(key), "ENCRYPTED") {
-		return parsedKeyPair{err: errors.New("tls.key is encrypted")}
+		return Parsed{Err: errors.New("tls.key is encrypted")}
 	}
-	pair, err := tls.X509KeyPair([]byte(bundle.pem), stripBOM(key))
+	pair, err := tls.X509KeyPair([]byte(bundle.PEM), StripBOM(key))
 	if err != nil {
-		return parsedKeyPair{err: fmt.Errorf("tls.key is not the key of the first certificate in tls.crt: %w", err)}
+		return Parsed{Err: fmt.Errorf("tls.key is not the key of the first certificate in tls.crt: %w", err)}
 	}
 	der, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
 	if err := errors.Join(err, checkEnvoySupport(pair)); err != nil {
-		return parsedKeyPair{err: err}
+		return Parsed{Err: err}
 	}
-	return parsedKeyPair{leaf: pair.Leaf, pair: &model.KeyPair{
+	return Parsed{Leaf: pair.Leaf, Pair: &model.KeyPair{
 		Name:  name,
-		Chain: bundle.pem,
+		Chain: bundle.PEM,
 		Key:   model.Secret(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})),
 	}}
 }
@@ -76,33 +78,34 @@ func isEmptyCommonName(name pkix.AttributeTypeAndValue) bool {
 	return name.Type.Equal(commonName) && name.Value == ""
 }
 
-type parsedBundle struct {
-	pem string
-	err error
+// A Bundle is PEM certificates, or the reason why they cannot be used.
+type Bundle struct {
+	PEM string
+	Err error
 }
 
-// parseBundle keeps only the certificates, so that a private key in the same file is never passed on with them.
-func parseBundle(text []byte) parsedBundle {
+// ParseBundle keeps only the certificates, so that a private key in the same file is never passed on with them.
+func ParseBundle(text []byte) Bundle {
 	var bundle []byte
 	count := 0
-	for block, rest := pem.Decode(stripBOM(text)); block != nil; block, rest = pem.Decode(rest) {
+	for block, rest := pem.Decode(StripBOM(text)); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type != "CERTIFICATE" {
 			continue
 		}
 		count++
 		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
-			return parsedBundle{err: fmt.Errorf("has an error in certificate %d: %w", count, err)}
+			return Bundle{Err: fmt.Errorf("has an error in certificate %d: %w", count, err)}
 		}
 		bundle = append(bundle, pem.EncodeToMemory(&pem.Block{Type: block.Type, Bytes: block.Bytes})...)
 	}
 	switch begun := strings.Count(string(text), "-----BEGIN CERTIFICATE-----"); {
 	case begun > count: // pem.Decode skips blocks that it cannot read.
-		return parsedBundle{err: fmt.Errorf("has a PEM certificate that is incomplete (found: %d, complete: %d)", begun, count)}
+		return Bundle{Err: fmt.Errorf("has a PEM certificate that is incomplete (found: %d, complete: %d)", begun, count)}
 	case count == 0:
-		return parsedBundle{err: errors.New("contains no PEM certificate")}
+		return Bundle{Err: errors.New("contains no PEM certificate")}
 	}
-	return parsedBundle{pem: string(bundle)}
+	return Bundle{PEM: string(bundle)}
 }
 
-// stripBOM removes the byte-order marks that Windows editors write, including those in the middle of concatenated files.
-func stripBOM(text []byte) []byte { return []byte(strings.ReplaceAll(string(text), "\uFEFF", "")) }
+// StripBOM removes the byte-order marks that Windows editors write, including those in the middle of concatenated files.
+func StripBOM(text []byte) []byte { return []byte(strings.ReplaceAll(string(text), "\uFEFF", "")) }

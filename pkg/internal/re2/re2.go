@@ -1,4 +1,5 @@
-package translate
+// Package re2 checks regular expressions for Envoy. It is pure.
+package re2
 
 import (
 	"errors"
@@ -13,8 +14,8 @@ const maxRegexSize = 10_000
 // nonASCII finds characters and escapes outside ASCII. Envoy matches bytes where Go matches characters, and rejects any above 255.
 var nonASCII = regexp.MustCompile(`[^\x00-\x7f]|(^|[^\\])(\\\\)*\\([pP]|x\{|[4-7][0-7]{2})`)
 
-// checkRegex accepts only expressions that Envoy accepts. Go and Envoy both use RE2's syntax.
-func checkRegex(pattern string) error {
+// Check accepts only expressions that Envoy accepts. Go and Envoy both use RE2's syntax.
+func Check(pattern string) error {
 	if pattern == "" {
 		return errors.New("the regular expression is empty")
 	}

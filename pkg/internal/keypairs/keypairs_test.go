@@ -1,0 +1,42 @@
+package keypairs
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"strings"
+	"testing"
+
+	"gatehouse.dev/gatehouse/test/certs"
+)
+
+func FuzzKeyPair(f *testing.F) {
+	pair := certs.New("seed", certs.Options{})
+	f.Add(pair.Certificate, pair.Key)
+	f.Add(append(pair.Key, pair.Certificate...), []byte("\uFEFF"+strings.ReplaceAll(string(pair.Key), "\n", "\r\n")))
+	f.Fuzz(func(t *testing.T, chain, key []byte) {
+		first := Parse("name", chain, key)
+		if first.Err != nil {
+			return
+		}
+		again := Parse("name", []byte(first.Pair.Chain), []byte(first.Pair.Key))
+		if again.Err != nil || *again.Pair != *first.Pair || strings.Contains(first.Pair.Chain, "PRIVATE KEY-") {
+			t.Errorf("%q passes once, and then gives %v", chain, again.Err)
+		}
+	})
+}
+
+func TestUnusableKeyPairsNameTheirProblem(t *testing.T) {
+	good := certs.New("good", certs.Options{}, "a.test")
+	weakKey, _ := rsa.GenerateKey(rand.Reader, 1024)
+	for want, pair := range map[string]certs.Pair{
+		"contains no PEM certificate": {Key: good.Key},
+		"is incomplete":               {Certificate: good.Certificate[:100], Key: good.Key},
+		"is encrypted":                {Certificate: good.Certificate, Key: []byte("Proc-Type: 4,ENCRYPTED")},
+		"is not the key":              {Certificate: good.Certificate, Key: certs.New("other", certs.Options{}).Key},
+		"2,048 to 8,192 bits":         certs.New("weak", certs.Options{Key: weakKey}),
+	} {
+		if err := Parse("name", pair.Certificate, pair.Key).Err; err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
