@@ -646,12 +646,16 @@ spec:
                 x-kubernetes-validations:
                 - message: pathPrefix and requestHeaders need protocol HTTP
                   rule: self.protocol == 'HTTP' || !(has(self.pathPrefix) || has(self.requestHeaders))
-                - message: path, allowStatuses, clientHeaders and signInURL need protocol
-                    HTTP
-                  rule: self.protocol == 'HTTP' || !(has(self.path) || has(self.allowStatuses)
-                    || has(self.clientHeaders) || has(self.signInURL))
+                - message: path needs protocol HTTP
+                  rule: '!has(self.path) || self.protocol == ''HTTP'''
+                - message: allowStatuses needs protocol HTTP
+                  rule: '!has(self.allowStatuses) || self.protocol == ''HTTP'''
+                - message: clientHeaders needs protocol HTTP
+                  rule: '!has(self.clientHeaders) || self.protocol == ''HTTP'''
+                - message: signInURL needs protocol HTTP
+                  rule: '!has(self.signInURL) || self.protocol == ''HTTP'''
                 - message: give either path or pathPrefix
-                  rule: '!(has(self.path) && has(self.pathPrefix))'
+                  rule: '!has(self.path) || !has(self.pathPrefix)'
               headers:
                 description: Headers changes the headers of all requests and responses
                   of a Gateway or a listener.
@@ -1865,9 +1869,11 @@ spec:
             - message: oidc needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute
               rule: '!has(self.oidc) || self.targetRefs.all(t, t.kind in [''Gateway'',
                 ''HTTPRoute'', ''GRPCRoute''])'
-            - message: exemptPaths and httpsRedirect need targetRefs of kind Gateway
-              rule: '!(has(self.exemptPaths) || has(self.httpsRedirect)) || self.targetRefs.all(t,
-                t.kind == ''Gateway'')'
+            - message: exemptPaths needs targetRefs of kind Gateway
+              rule: '!has(self.exemptPaths) || self.targetRefs.all(t, t.kind == ''Gateway'')'
+            - message: httpsRedirect needs targetRefs of kind Gateway
+              rule: '!has(self.httpsRedirect) || self.targetRefs.all(t, t.kind ==
+                ''Gateway'')'
             - message: give targetRefs, targetSelectors or both
               rule: size(self.targetRefs) > 0 || has(self.targetSelectors)
             - message: clientAddress, tracing, exclusiveHostnames, exemptPaths, httpsRedirect,

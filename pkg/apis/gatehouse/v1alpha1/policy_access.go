@@ -122,8 +122,11 @@ type BasicAuth struct {
 // ExternalAuth configures an external authorization service.
 //
 // +kubebuilder:validation:XValidation:rule="self.protocol == 'HTTP' || !(has(self.pathPrefix) || has(self.requestHeaders))",message="pathPrefix and requestHeaders need protocol HTTP"
-// +kubebuilder:validation:XValidation:rule="self.protocol == 'HTTP' || !(has(self.path) || has(self.allowStatuses) || has(self.clientHeaders) || has(self.signInURL))",message="path, allowStatuses, clientHeaders and signInURL need protocol HTTP"
-// +kubebuilder:validation:XValidation:rule="!(has(self.path) && has(self.pathPrefix))",message="give either path or pathPrefix"
+// +kubebuilder:validation:XValidation:rule="!has(self.path) || self.protocol == 'HTTP'",message="path needs protocol HTTP"
+// +kubebuilder:validation:XValidation:rule="!has(self.allowStatuses) || self.protocol == 'HTTP'",message="allowStatuses needs protocol HTTP"
+// +kubebuilder:validation:XValidation:rule="!has(self.clientHeaders) || self.protocol == 'HTTP'",message="clientHeaders needs protocol HTTP"
+// +kubebuilder:validation:XValidation:rule="!has(self.signInURL) || self.protocol == 'HTTP'",message="signInURL needs protocol HTTP"
+// +kubebuilder:validation:XValidation:rule="!has(self.path) || !has(self.pathPrefix)",message="give either path or pathPrefix"
 type ExternalAuth struct {
 	// Protocol is the protocol of the authorization service.
 	// With HTTP, the proxy sends the request's method and path, and the response's status decides.
