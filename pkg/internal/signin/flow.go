@@ -146,6 +146,9 @@ func (f *flow) authorize(token string) authz.Decision {
 	for _, claim := range f.client.Headers {
 		decision.BackendHeader[http.CanonicalHeaderKey(claim.Header)] = found.headerValues(claim.Path)
 	}
+	if len(f.client.Headers) > 0 && len(f.request.Target)+sizeOf(f.request.Header)+sizeOf(decision.BackendHeader) > maxHeaderBytes {
+		return authz.Respond(http.StatusRequestHeaderFieldsTooLarge, "Your account's claims are too large for the headers that claimHeaders asks for.")
+	}
 	// The backend could replay the session, and may refuse a header of its size.
 	if len(f.cookies.own) > 0 {
 		decision.BackendHeader["Cookie"] = nil
@@ -154,6 +157,16 @@ func (f *flow) authorize(token string) authz.Decision {
 		}
 	}
 	return decision
+}
+
+// maxHeaderBytes is below Envoy's limit, past which it would discard the decision and respond with an empty 500.
+const maxHeaderBytes = 56 << 10
+
+func sizeOf(header http.Header) (size int) {
+	for name, values := range header {
+		size += len(name)*len(values) + len(strings.Join(values, ""))
+	}
+	return size
 }
 
 func unauthorized(challenge, text string) authz.Decision {

@@ -263,6 +263,15 @@ func TestBearerTokens(t *testing.T) {
 	})
 }
 
+func TestClaimsThatDoNotFitInHeadersAreRefusedClearly(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.settings.Headers = []proxypod.ClaimHeader{{Path: []string{"groups"}, Header: "x-groups"}}
+		for size, status := range map[int]int{20_000: 200, 30_000: 431} {
+			f.want(status, "/", "Authorization: Bearer "+f.provider.token(`"groups": "`+strings.Repeat("a", size)+`"`))
+		}
+	})
+}
+
 func TestClaims(t *testing.T) {
 	var token claims
 	if err := json.Unmarshal([]byte(`{"scope": "look buy", "realm": {"roles": ["x", "admin"]}, "verified": true, "age": 7, "name": "a b",
