@@ -68,6 +68,30 @@ spec:
             default: {}
             description: Spec is the desired state of the instance.
             properties:
+              ingress:
+                description: Ingress configures how the instance serves the Ingresses
+                  of the IngressClasses that run on it.
+                properties:
+                  configMap:
+                    description: |-
+                      ConfigMap names a ConfigMap in the instance's namespace that has settings in the format of ingress-nginx.
+                      While it is missing, the proxies keep the configuration that they have.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  defaultCertificate:
+                    description: |-
+                      DefaultCertificate names a TLS Secret in the instance's namespace, for the hosts that have no certificate of their own.
+                      If it is not set, they get a self-signed one.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  shareWithGateway:
+                    description: |-
+                      ShareWithGateway lets the instance serve a Gateway and Ingresses at once. They share ports 80 and 443, which then have the
+                      HTTP settings of the Ingresses. A host name belongs to the side that had it first.
+                    type: boolean
+                type: object
               message:
                 description: |-
                   Message is the exact body of the 200 response to every request that matches no route. It can be up to 64 KiB.
@@ -1666,6 +1690,48 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              ingress:
+                description: Ingress is set while the instance serves Ingresses.
+                properties:
+                  allowCrossNamespaceSecrets:
+                    description: AllowCrossNamespaceSecrets is the value of --ingress-allow-cross-namespace-secrets.
+                    type: boolean
+                  allowSnippets:
+                    description: AllowSnippets is the value of --ingress-allow-snippets.
+                    type: boolean
+                  allowedExternalNames:
+                    description: AllowedExternalNames is the value of --allowed-external-names.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  allowedHosts:
+                    description: AllowedHosts is the value of --ingress-allowed-hosts.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  classes:
+                    description: |-
+                      Classes are the IngressClasses that run on the instance.
+                      The operator holds the instance if it no longer serves one of them that still has Ingresses.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  default:
+                    description: Default is true if the instance also serves the Ingresses
+                      that name no class.
+                    type: boolean
+                  waivedAnnotations:
+                    description: WaivedAnnotations is the value of --ingress-waived-annotations.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - classes
+                type: object
               observedGeneration:
                 default: 0
                 description: ObservedGeneration is the last generation that the operator

@@ -68,6 +68,10 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.HTTPSettingsApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("HTTPSRedirect"):
 		return &gatehousev1alpha1.HTTPSRedirectApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("IngressSpec"):
+		return &gatehousev1alpha1.IngressSpecApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("IngressStatus"):
+		return &gatehousev1alpha1.IngressStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("JWKS"):
 		return &gatehousev1alpha1.JWKSApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("JWT"):

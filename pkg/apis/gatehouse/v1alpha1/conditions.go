@@ -125,12 +125,14 @@ const (
 const (
 	// ConditionHostnameShared warns that another namespace can take requests for one of the route's host names.
 	ConditionHostnameShared = "gatehouse.dev/HostnameShared"
-	// ConditionHostnameRefused means that exclusiveHostnames keeps the route from serving some of its host names.
+	// ConditionHostnameRefused means that exclusiveHostnames, or an Ingress, keeps the route from serving some of its host names.
 	ConditionHostnameRefused = "gatehouse.dev/HostnameRefused"
 )
 
 // Reasons of ConditionHostnameShared and ConditionHostnameRefused.
 const (
+	// ReasonClaimedByIngress means that an Ingress on the same instance had the host name first.
+	ReasonClaimedByIngress = "ClaimedByIngress"
 	// ReasonClaimedByOtherNamespace means that the other namespace claimed the host name first.
 	ReasonClaimedByOtherNamespace = "ClaimedByOtherNamespace"
 	// ReasonSharedWithOtherNamespace means that the route's own namespace claimed the host name first, or that no namespace has.

@@ -68,6 +68,10 @@ type GatewayInstanceSpec struct {
 	// RateLimitStore makes the rate limits whose scope is Gateway exact. A change replaces no pod.
 	// +optional
 	RateLimitStore *RateLimitStore `json:"rateLimitStore,omitempty"`
+
+	// Ingress configures how the instance serves the Ingresses of the IngressClasses that run on it.
+	// +optional
+	Ingress IngressSpec `json:"ingress,omitempty,omitzero"`
 }
 
 // GatewayInstanceList is a list of GatewayInstances.

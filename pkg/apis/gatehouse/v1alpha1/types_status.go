@@ -54,6 +54,10 @@ type GatewayInstanceStatus struct {
 	// +optional
 	GatewayNamespaces []string `json:"gatewayNamespaces,omitempty"`
 
+	// Ingress is set while the instance serves Ingresses.
+	// +optional
+	Ingress *IngressStatus `json:"ingress,omitempty"`
+
 	// Ports are the TCP ports that the operator last set on the Service.
 	// +listType=atomic
 	// +optional

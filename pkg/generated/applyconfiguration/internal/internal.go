@@ -341,6 +341,10 @@ var schemaYAML = typed.YAMLObject(`types:
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.GatewayInstanceSpec
   map:
     fields:
+    - name: ingress
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.IngressSpec
+      default: {}
     - name: message
       type:
         scalar: string
@@ -397,6 +401,9 @@ var schemaYAML = typed.YAMLObject(`types:
           elementType:
             scalar: string
           elementRelationship: atomic
+    - name: ingress
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.IngressStatus
     - name: observedGeneration
       type:
         scalar: numeric
@@ -536,6 +543,54 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: unhealthyThreshold
       type:
         scalar: numeric
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.IngressSpec
+  map:
+    fields:
+    - name: configMap
+      type:
+        scalar: string
+    - name: defaultCertificate
+      type:
+        scalar: string
+    - name: shareWithGateway
+      type:
+        scalar: boolean
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.IngressStatus
+  map:
+    fields:
+    - name: allowCrossNamespaceSecrets
+      type:
+        scalar: boolean
+    - name: allowSnippets
+      type:
+        scalar: boolean
+    - name: allowedExternalNames
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
+    - name: allowedHosts
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
+    - name: classes
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
+    - name: default
+      type:
+        scalar: boolean
+    - name: waivedAnnotations
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.JWKS
   map:
     fields:

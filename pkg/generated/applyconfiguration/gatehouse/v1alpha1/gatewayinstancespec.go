@@ -22,6 +22,8 @@ type GatewayInstanceSpecApplyConfiguration struct {
 	Pod *PodSpecApplyConfiguration `json:"pod,omitempty"`
 	// RateLimitStore makes the rate limits whose scope is Gateway exact. A change replaces no pod.
 	RateLimitStore *RateLimitStoreApplyConfiguration `json:"rateLimitStore,omitempty"`
+	// Ingress configures how the instance serves the Ingresses of the IngressClasses that run on it.
+	Ingress *IngressSpecApplyConfiguration `json:"ingress,omitempty"`
 }
 
 // GatewayInstanceSpecApplyConfiguration constructs a declarative configuration of the GatewayInstanceSpec type for use with
@@ -75,5 +77,13 @@ func (b *GatewayInstanceSpecApplyConfiguration) WithPod(value *PodSpecApplyConfi
 // If called multiple times, the RateLimitStore field is set to the value of the last call.
 func (b *GatewayInstanceSpecApplyConfiguration) WithRateLimitStore(value *RateLimitStoreApplyConfiguration) *GatewayInstanceSpecApplyConfiguration {
 	b.RateLimitStore = value
+	return b
+}
+
+// WithIngress sets the Ingress field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Ingress field is set to the value of the last call.
+func (b *GatewayInstanceSpecApplyConfiguration) WithIngress(value *IngressSpecApplyConfiguration) *GatewayInstanceSpecApplyConfiguration {
+	b.Ingress = value
 	return b
 }

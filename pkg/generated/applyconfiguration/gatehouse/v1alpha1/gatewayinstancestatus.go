@@ -34,6 +34,8 @@ type GatewayInstanceStatusApplyConfiguration struct {
 	// GatewayNamespaces are the other namespaces whose objects the Gateway used when it was last applied.
 	// The operator holds the Gateway if it no longer watches one of them.
 	GatewayNamespaces []string `json:"gatewayNamespaces,omitempty"`
+	// Ingress is set while the instance serves Ingresses.
+	Ingress *IngressStatusApplyConfiguration `json:"ingress,omitempty"`
 	// Ports are the TCP ports that the operator last set on the Service.
 	Ports []int32 `json:"ports,omitempty"`
 	// UDPPorts are the UDP ports that the operator last set on the Service.
@@ -150,6 +152,14 @@ func (b *GatewayInstanceStatusApplyConfiguration) WithGatewayNamespaces(values .
 	for i := range values {
 		b.GatewayNamespaces = append(b.GatewayNamespaces, values[i])
 	}
+	return b
+}
+
+// WithIngress sets the Ingress field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Ingress field is set to the value of the last call.
+func (b *GatewayInstanceStatusApplyConfiguration) WithIngress(value *IngressStatusApplyConfiguration) *GatewayInstanceStatusApplyConfiguration {
+	b.Ingress = value
 	return b
 }
 
