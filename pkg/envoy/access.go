@@ -34,6 +34,14 @@ const (
 
 const lookalikesPrefix = "lookalikes_of_"
 
+// mustAuthenticate matches unless the shadow rules of the address filter have allowed the client.
+var mustAuthenticate = &matcherv3.MetadataMatcher{
+	Filter: "envoy.filters.http.rbac",
+	Path:   []*matcherv3.MetadataMatcher_PathSegment{{Segment: &matcherv3.MetadataMatcher_PathSegment_Key{Key: "shadow_engine_result"}}},
+	Value:  &matcherv3.ValueMatcher{MatchPattern: &matcherv3.ValueMatcher_StringMatch{StringMatch: stringMatcher(model.Text{Value: "allowed"})}},
+	Invert: true,
+}
+
 func isLookalikesFilter(name string) bool { return strings.HasPrefix(name, lookalikesPrefix) }
 
 // accessFilters returns the filters that enforce an access policy, the cheapest first.
@@ -45,12 +53,14 @@ func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on htt
 	if policy.Exempt != nil {
 		add("exempt", exemptionRecord(policy.Exempt))
 	}
+	if (policy.Addresses != nil || policy.Unauthenticated != nil) && on.port.TrustsHops() {
+		// It has no scope, so that a route's filter replaces the host's, and Restrict does not count it as a change of policy.
+		filters = append(filters, b.extension("client_address", requireClientAddress(on.port)))
+	}
 	if policy.Addresses != nil {
-		if on.port.TrustsHops() {
-			// It has no scope, so that a route's filter replaces the host's, and Restrict does not count it as a change of policy.
-			filters = append(filters, b.extension("client_address", requireClientAddress(on.port)))
-		}
 		add(addressFilter, &rbacfilterv3.RBAC{Rules: allowOnly(addressPrincipal(policy.Addresses))})
+	} else if policy.Unauthenticated != nil {
+		add(addressFilter, &rbacfilterv3.RBAC{ShadowRules: allowOnly(addressPrincipal(policy.Unauthenticated))})
 	}
 	filters = append(filters, b.prepareHeaders(scope, policy)...)
 	if policy.APIKey != nil {
@@ -58,7 +68,11 @@ func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on htt
 	}
 	if basic := policy.BasicAuth; basic != nil && basic.ByAgent {
 		add(passwordHashFilter, b.findPasswordHash(scope, basic))
-		add("password", b.askAgent(proxypod.PasswordMetadata+scope, nil, "authorization"))
+		ask := b.askAgent(proxypod.PasswordMetadata+scope, nil, "authorization")
+		if policy.Unauthenticated != nil {
+			ask.FilterEnabledMetadata = mustAuthenticate
+		}
+		add("password", ask)
 	} else if basic != nil {
 		add(basicAuthFilter, &basicv3.BasicAuth{Users: inline(string(basic.Users)), ForwardUsernameHeader: basic.UserHeader, Realm: basic.Realm})
 	}

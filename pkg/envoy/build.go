@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
 
@@ -20,11 +21,12 @@ func Build(instance model.Instance) (Resources, error) { return new(Cache).Build
 // Build returns the same resources as the function Build, and reuses the unchanged parts of the previous call.
 func (c *Cache) Build(instance model.Instance) (Resources, error) {
 	b := builder{
-		resources: Resources{},
-		added:     make(map[string]bool, len(c.backends)),
-		previous:  *c,
-		next:      newCache(c),
-		message:   instance.Message,
+		resources:    Resources{},
+		added:        make(map[string]bool, len(c.backends)),
+		nginxFilters: map[nginxFiltersKey][]*listenerv3.Filter{},
+		previous:     *c,
+		next:         newCache(c),
+		message:      instance.Message,
 	}
 	if instance.Families == (model.Families{}) {
 		return nil, errors.New("the configuration needs at least one address family")
@@ -54,6 +56,9 @@ type builder struct {
 	err       error
 	// added has the names of the Envoy clusters and secrets that are already built. Many routes can refer to the same one.
 	added map[string]bool
+
+	// nginxFilters has the network filters that are already built. Thousands of filter chains can have the same.
+	nginxFilters map[nginxFiltersKey][]*listenerv3.Filter
 
 	previous, next Cache
 

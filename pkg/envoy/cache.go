@@ -68,6 +68,9 @@ func (b *builder) encodedRoute(route model.Route, on httpServer) []byte {
 			b.cluster(mirror.Backend)
 		}
 	}
+	for _, backend := range rule.Nginx.Backends() {
+		b.cluster(backend)
+	}
 	cached.source = route
 	b.next.routes[key] = cached
 	return cached.encoded

@@ -44,7 +44,9 @@ func (b *builder) buildBackend(name string, backend *model.Backend) (built packe
 	}
 	if backend.TLS != nil {
 		origination := *backend.TLS
-		origination.ServerName = cmp.Or(origination.ServerName, serviceHost(backend))
+		if !origination.OmitsServerName {
+			origination.ServerName = cmp.Or(origination.ServerName, serviceHost(backend))
+		}
 		cluster.TransportSocket = b.upstreamTLS(&origination)
 		grants = append(grants, backend.TLS.Grants...)
 	}

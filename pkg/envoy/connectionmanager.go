@@ -70,7 +70,7 @@ func (b *builder) edgeConnectionManager(listener, routes string, on httpServer) 
 	b.findClientAddress(manager, on.port)
 	applyHTTPSettings(manager, on.HTTP)
 	b.forwardClientCertificate(manager, on.TLS)
-	if slices.ContainsFunc(on.Hosts, changesServerHeader) {
+	if on.Nginx != nil || slices.ContainsFunc(on.Hosts, changesServerHeader) {
 		manager.ServerHeaderTransformation = hcmv3.HttpConnectionManager_PASS_THROUGH
 	}
 	return manager

@@ -32,6 +32,7 @@ func (b *builder) forward(route model.Route) *routev3.RouteAction {
 		action.RequestMirrorPolicies = append(action.RequestMirrorPolicies, &routev3.RouteAction_RequestMirrorPolicy{
 			Cluster:                       b.cluster(mirror.Backend),
 			DisableShadowHostSuffixAppend: true,
+			HostRewriteLiteral:            mirror.Host,
 			RuntimeFraction: &corev3.RuntimeFractionalPercent{
 				DefaultValue: &typev3.FractionalPercent{Numerator: mirror.PerMillion, Denominator: typev3.FractionalPercent_MILLION},
 			},

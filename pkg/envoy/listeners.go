@@ -2,6 +2,7 @@ package envoy
 
 import (
 	"fmt"
+	"sync"
 	"time"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
@@ -26,16 +27,20 @@ func (b *builder) addListener(port model.Port, families model.Families) {
 	// The name depends only on the port number, so that Envoy keeps the socket when the protocol changes.
 	name := fmt.Sprint("port-", port.Number)
 	// A client can send any Host header to any server of the port.
-	checkHost := port.HasProtectedHost()
+	checkHost := sync.OnceValue(port.HasProtectedHost)
 	for _, server := range port.Servers {
-		if routes := routeConfigurationName(name, server); len(server.Hosts) > 0 {
-			b.add(routes, b.routeConfiguration(routes, httpServer{port: port, Server: &server}, checkHost))
+		// The servers of Ingresses share their routes.
+		if routes := routeConfigurationName(name, server); len(server.Hosts) > 0 && (server.Nginx == nil || b.markAdded(routes)) {
+			b.add(routes, b.routeConfiguration(routes, httpServer{port: port, Server: &server}, server.Nginx != nil || checkHost()))
 		}
 	}
 	b.put(name, sharedListener(b.pack(b.listener(name, port, families))))
 }
 
 func routeConfigurationName(listener string, server model.Server) string {
+	if server.Nginx != nil {
+		return server.Nginx.Routes
+	}
 	if server.Name == "" {
 		return listener
 	}
@@ -81,6 +86,8 @@ func hostsOf(families model.Families) (hosts []string) {
 func (b *builder) filterChain(listener string, port model.Port, server model.Server) *listenerv3.FilterChain {
 	chain := &listenerv3.FilterChain{}
 	switch {
+	case server.Nginx != nil:
+		chain.Filters = b.nginxNetworkFilters(listener, httpServer{port: port, Server: &server})
 	case len(server.Hosts) > 0:
 		chain = b.httpFilterChain(b.edgeConnectionManager(listener, routeConfigurationName(listener, server), httpServer{port: port, Server: &server}))
 	case len(server.Forward) > 0:

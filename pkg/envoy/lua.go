@@ -13,6 +13,8 @@ import (
 
 // The sources are constant. Anything else reaches a script as data, through its filter's context or a route's metadata.
 var (
+	//go:embed lua/readings.lua
+	readingsSource string
 	//go:embed lua/list_readings.lua
 	listReadingsSource string
 	//go:embed lua/check_reading.lua
@@ -37,6 +39,22 @@ var (
 	httpsRedirectSource string
 	//go:embed lua/remove_cookies.lua
 	removeCookiesSource string
+	//go:embed lua/nginx_locate.lua
+	nginxLocateSource string
+	//go:embed lua/nginx_variables.lua
+	nginxVariablesSource string
+	//go:embed lua/nginx_steps.lua
+	nginxStepsSource string
+	//go:embed lua/nginx_request.lua
+	nginxRequestSource string
+	//go:embed lua/nginx_response.lua
+	nginxResponseSource string
+	//go:embed lua/nginx_subrequest.lua
+	nginxSubrequestSource string
+	//go:embed lua/nginx_forward.lua
+	nginxForwardSource string
+	//go:embed lua/nginx_errors.lua
+	nginxErrorsSource string
 )
 
 // A luaContext is the data that one filter gives to its script.
@@ -49,12 +67,18 @@ func (b *builder) luaFilter(name, source string, context luaContext) *corev3.Typ
 
 func luaConfig(source string, context luaContext) *luav3.Lua {
 	return &luav3.Lua{
-		DefaultSourceCode: &corev3.DataSource{Specifier: &corev3.DataSource_InlineString{InlineString: minify(source)}},
+		DefaultSourceCode: luaSource(source),
 		// Once a route has been chosen, its filters are fixed. Only the check of spellings may choose again.
 		ClearRouteCache: wrapperspb.Bool(source == checkReadingSource),
-		SharedVmId:      "gatehouse",
+		SharedVmId:      sharedVM,
 		FilterContext:   &structpb.Struct{Fields: context},
 	}
+}
+
+const sharedVM = "gatehouse"
+
+func luaSource(source string) *corev3.DataSource {
+	return &corev3.DataSource{Specifier: &corev3.DataSource_InlineString{InlineString: minify(source)}}
 }
 
 // minify removes comment lines and indentation, because Envoy holds a copy of the source for each route that uses it.

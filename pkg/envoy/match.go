@@ -3,6 +3,7 @@ package envoy
 import (
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"gatehouse.dev/gatehouse/pkg/model"
 )
@@ -15,10 +16,20 @@ func routeMatch(route model.Route) *routev3.RouteMatch {
 		built.PathSpecifier = &routev3.RouteMatch_Path{Path: path.Value}
 	case path.Kind == model.Regex:
 		built.PathSpecifier = &routev3.RouteMatch_SafeRegex{SafeRegex: &matcherv3.RegexMatcher{Regex: path.Value}}
+	case path.Kind == model.StringPrefix:
+		built.PathSpecifier = &routev3.RouteMatch_Prefix{Prefix: path.Value}
+	case path.Kind == model.FoldedPrefix:
+		built.PathSpecifier = &routev3.RouteMatch_Prefix{Prefix: path.Value}
+		built.CaseSensitive = wrapperspb.Bool(false)
 	case path.Value == "":
 		built.PathSpecifier = matchAll.GetPathSpecifier()
 	default:
 		built.PathSpecifier = &routev3.RouteMatch_PathSeparatedPrefix{PathSeparatedPrefix: path.Value}
+	}
+	if match.Except != "" {
+		except := headerMatcher(model.Field{Name: ":path", Text: model.Text{Kind: model.Regex, Value: match.Except}})
+		except.InvertMatch = true
+		built.Headers = append(built.Headers, except)
 	}
 	if route.Rule.GRPC {
 		built.Grpc = &routev3.RouteMatch_GrpcRouteMatchOptions{}

@@ -121,6 +121,9 @@ func agentLimit(limit *model.RateLimit) proxypod.Limit {
 		ByAddress: limit.ByAddress,
 		Shared:    limit.Shared,
 	}
+	if limit.Except != nil {
+		converted.Except = limit.Except.Allow
+	}
 	if limit.Header != "" {
 		converted.Header = countedHeader(limit)
 	}

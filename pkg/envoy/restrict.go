@@ -131,12 +131,14 @@ func (r *restrictor) restrictListener(name string, listener *listenerv3.Listener
 			changed = true
 		}
 		if chain := old[serverName]; chain != nil && chain.closed {
-			r.reportClosedHosts(desired[serverName].routes.hostsByDomain())
+			r.reportClosedChain(desired[serverName])
 		}
 	}
 
+	restricted := map[*parsedRoutes]bool{}
 	for _, chain := range open {
-		if chain.routes != nil {
+		if chain.routes != nil && !restricted[chain.routes] {
+			restricted[chain.routes] = true
 			r.restrictRoutes(chain.routes, desiredHosts(chain, counterparts[chain.serverName], old, desired))
 		}
 	}
@@ -223,7 +225,7 @@ func (r *restrictor) bypassesChain(old, desired *parsedChain) bool {
 func desiredHosts(chain, counterpart *parsedChain, old, desired map[string]*parsedChain) map[string]*parsedHost {
 	hosts := counterpart.routes.hostsByDomain()
 	for serverName, other := range desired {
-		if other == counterpart || mostSpecific(old, serverName) != chain {
+		if other.routes == counterpart.routes || mostSpecific(old, serverName) != chain {
 			continue
 		}
 		for domain, host := range other.routes.hostsByDomain() {
@@ -268,8 +270,12 @@ func (r *restrictor) reportClosed(desired *parsedRoute) {
 	}
 }
 
-func (r *restrictor) reportClosedHosts(desired map[string]*parsedHost) {
-	for _, host := range desired {
+func (r *restrictor) reportClosedChain(desired *parsedChain) {
+	hosts := desired.routes.hostsByDomain()
+	if desired.routes != nil && isNginx(desired.routes.RouteConfiguration) {
+		maps.DeleteFunc(hosts, func(domain string, _ *parsedHost) bool { return domain != desired.serverName })
+	}
+	for _, host := range hosts {
 		for _, route := range host.routes {
 			r.reportClosed(route)
 		}

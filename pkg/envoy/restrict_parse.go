@@ -91,6 +91,8 @@ func (e *editor) parseChains(listener *listenerv3.Listener, resources Resources)
 	})
 	chains := map[string]*parsedChain{}
 	trust := e.describeTrustedSources(listener)
+	// The chains of Ingresses share one route configuration.
+	routesByName := map[string]*parsedRoutes{}
 	for _, built := range listener.GetFilterChains() {
 		if isForTrustedSources(built) {
 			continue
@@ -112,9 +114,13 @@ func (e *editor) parseChains(listener *listenerv3.Listener, resources Resources)
 			switch {
 			case config.MessageIs(manager):
 				e.unpack(config, manager)
-				configuration := &routev3.RouteConfiguration{}
-				e.unpack(resources[routesType][manager.GetRds().GetRouteConfigName()], configuration)
-				chain.routes = e.parseRoutes(configuration, fmt.Sprint(proxyProtocol, manager.GetXffNumTrustedHops(), trust))
+				name := manager.GetRds().GetRouteConfigName()
+				if routesByName[name] == nil {
+					configuration := &routev3.RouteConfiguration{}
+					e.unpack(resources[routesType][name], configuration)
+					routesByName[name] = e.parseRoutes(configuration, fmt.Sprint(proxyProtocol, manager.GetXffNumTrustedHops(), trust))
+				}
+				chain.routes = routesByName[name]
 			case config.MessageIs(&rbacv3.RBAC{}):
 				chain.addressRules = digestOf(config.GetValue(), fmt.Sprint(proxyProtocol))
 			default:
@@ -148,12 +154,12 @@ func (e *editor) parseRoutes(configuration *routev3.RouteConfiguration, clientAd
 	for _, virtual := range configuration.GetVirtualHosts() {
 		host := &parsedHost{
 			VirtualHost:  virtual,
-			access:       shared + e.accessOf(virtual.GetTypedPerFilterConfig(), clientAddress),
+			access:       shared + e.accessOf(virtual.GetTypedPerFilterConfig(), clientAddress) + nginxAccessOf(virtual.GetMetadata()),
 			firstByMatch: map[string]int{},
 		}
 		for i, built := range virtual.GetRoutes() {
 			route := &parsedRoute{Route: built, host: host, matchKey: e.matchKey(withoutVariantCondition(built.GetMatch()))}
-			route.ownAccess = e.accessOf(built.GetTypedPerFilterConfig(), clientAddress)
+			route.ownAccess = e.accessOf(built.GetTypedPerFilterConfig(), clientAddress) + nginxAccessOf(built.GetMetadata())
 			route.access = host.access + route.ownAccess
 			if slash := strings.LastIndexByte(built.GetName(), '/'); slash >= 0 {
 				route.object = built.GetName()[:slash]
@@ -219,6 +225,9 @@ func (c *parsedChain) requiresClientCertificate() bool {
 func (c *parsedChain) sharesRouteWith(other *parsedChain) bool {
 	if c.routes == nil || other.routes == nil {
 		return c.tcpProxy != "" && c.tcpProxy == other.tcpProxy
+	}
+	if isNginx(c.routes.RouteConfiguration) {
+		return false // All such chains have the same routes.
 	}
 	others := indexByObject(other.routes.hostsByDomain())
 	for object := range indexByObject(c.routes.hostsByDomain()) {

@@ -1,6 +1,7 @@
 package envoy
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -108,18 +109,20 @@ func hasConditions(match *routev3.RouteMatch) bool {
 func pathContains(outer, inner *routev3.RouteMatch) bool {
 	switch {
 	case outer.GetPrefix() != "":
-		return true // Only the root is built as a plain prefix.
+		path := cmp.Or(inner.GetPath(), inner.GetPathSeparatedPrefix(), inner.GetPrefix(), "/")
+		return strings.HasPrefix(path, outer.GetPrefix()) || ignoresCase(outer) && strings.HasPrefix(strings.ToLower(path), strings.ToLower(outer.GetPrefix()))
 	case outer.GetPath() != "":
 		return outer.GetPath() == inner.GetPath()
 	case outer.GetPathSeparatedPrefix() != "":
-		path := inner.GetPath()
-		if path == "" {
-			path = inner.GetPathSeparatedPrefix()
-		}
+		path := cmp.Or(inner.GetPath(), inner.GetPathSeparatedPrefix(), inner.GetPrefix())
 		rest, found := strings.CutPrefix(path, outer.GetPathSeparatedPrefix())
 		return found && (rest == "" || rest[0] == '/')
 	}
 	return false
+}
+
+func ignoresCase(match *routev3.RouteMatch) bool {
+	return match.GetCaseSensitive() != nil && !match.GetCaseSensitive().GetValue()
 }
 
 func pathsMayOverlap(old, desired *routev3.RouteMatch) bool {
@@ -133,8 +136,13 @@ func rebuildMatch(match *routev3.RouteMatch, domain string) *routev3.RouteMatch 
 	if match.GetSafeRegex() != nil {
 		return nil
 	}
-	if match.GetPath() != "" {
+	switch {
+	case match.GetPath() != "":
 		literal.Path = model.Text{Kind: model.Exact, Value: match.GetPath()}
+	case ignoresCase(match):
+		literal.Path = model.Text{Kind: model.FoldedPrefix, Value: match.GetPrefix()}
+	case match.GetPrefix() != "":
+		literal.Path = model.Text{Kind: model.StringPrefix, Value: match.GetPrefix()}
 	}
 	for _, header := range match.GetHeaders() {
 		if header.GetStringMatch().GetSafeRegex() != nil {

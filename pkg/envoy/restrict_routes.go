@@ -62,7 +62,7 @@ func (r *restrictor) restrictRoutes(old *parsedRoutes, desired map[string]*parse
 		for _, route := range host.routes {
 			host.Routes = append(host.Routes, route.Route)
 		}
-		if host.GetMetadata().GetFilterMetadata()[spellingFilter] == nil && slices.ContainsFunc(host.routes, (*parsedRoute).hasProtection) {
+		if host.GetMetadata().GetFilterMetadata()[spellingFilter].GetFields()[protectedField] == nil && slices.ContainsFunc(host.routes, (*parsedRoute).hasProtection) {
 			newlyProtected = append(newlyProtected, host.VirtualHost)
 		}
 	}

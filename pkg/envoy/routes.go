@@ -28,10 +28,12 @@ func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool)
 	configuration.IgnorePortInHostMatching = true
 	// Headers are changed by the host, then by the rule, and then by its backend.
 	configuration.MostSpecificHeaderMutationsWins = true
-	if slices.ContainsFunc(hosts, func(host model.Host) bool { return len(host.Routes) > 0 }) {
+	if on.Nginx != nil {
+		b.addNginxScripts(configuration, on.Nginx.Settings)
+	} else if slices.ContainsFunc(hosts, func(host model.Host) bool { return len(host.Routes) > 0 }) {
 		configuration.RequestHeadersToAdd = append(configuration.RequestHeadersToAdd, retryIdempotent...)
 	}
-	passesServerHeader := slices.ContainsFunc(hosts, changesServerHeader)
+	passesServerHeader := on.Nginx != nil || slices.ContainsFunc(hosts, changesServerHeader)
 
 	// A route can appear in many virtual hosts, and is encoded only once.
 	built := make(map[model.Route][]byte, len(hosts[0].Routes))
@@ -40,7 +42,7 @@ func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool)
 	var protected []*routev3.VirtualHost
 	for _, host := range hosts {
 		virtual := b.hostLevel(shared.missingFor(&host), on).virtualHost(host.Names)
-		if passesServerHeader && !changesServerHeader(host) {
+		if passesServerHeader && host.Nginx == nil && !changesServerHeader(host) {
 			virtual.ResponseHeadersToAdd = append(virtual.ResponseHeadersToAdd, headersToAdd(envoyServerHeader)...)
 		}
 		routes := make([][]byte, 0, 2*(len(host.Routes)+1))
@@ -51,8 +53,11 @@ func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool)
 			}
 			routes = append(routes, exempt.of(route, &host), built[route])
 		}
-		if len(host.Routes) > 0 {
+		if len(host.Routes) > 0 && host.Nginx == nil {
 			b.setDefaultRetries(virtual)
+		}
+		if on.Nginx != nil {
+			b.applyNginxHost(virtual, host.Nginx, on.Nginx.Settings)
 		}
 		if !slices.ContainsFunc(host.Routes, model.Route.MatchesAll) {
 			routes = append(routes, exempt.ofDefaultRoute(&host), b.encode(b.defaultRoute(host, on)))
@@ -65,7 +70,7 @@ func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool)
 			protected = append(protected, virtual)
 		}
 	}
-	if len(protected) > 0 {
+	if len(protected) > 0 || on.Nginx != nil {
 		b.checkPaths(configuration, protected...)
 	} else if checkHost {
 		b.checkHost(configuration)
@@ -104,6 +109,9 @@ func (b *builder) route(route model.Route, on httpServer) *routev3.Route {
 		built.Action = &routev3.Route_Route{Route: b.forward(route)}
 	default:
 		built.Action = fail(rule.GRPC)
+	}
+	if rule.Nginx != nil {
+		b.applyNginxRule(built, rule)
 	}
 	return built
 }

@@ -3,6 +3,7 @@ package envoy
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
@@ -34,7 +35,9 @@ func spellingMetadata(route model.Route) *structpb.Struct {
 	if id := route.Rule.ProtectionID(); id != "" {
 		fields = protectionMetadata(id).GetFields()
 	}
-	if path := route.Match.Path; path.HasParameters() {
+	if route.Rule.Nginx != nil {
+		describeRouteFilters(fields, route.Rule)
+	} else if path := route.Match.Path; path.HasParameters() {
 		fields[literalField] = structpb.NewNumberValue(float64(len(path.Value)))
 	}
 	if len(fields) == 0 {
@@ -67,19 +70,31 @@ func withMetadata(metadata *corev3.Metadata, namespace string, fields *structpb.
 
 // checkPaths makes the proxy check the paths of the virtual hosts, and the Host header of their whole route configuration.
 func (b *builder) checkPaths(configuration *routev3.RouteConfiguration, hosts ...*routev3.VirtualHost) {
-	protected := &structpb.Struct{Fields: map[string]*structpb.Value{protectedField: structpb.NewBoolValue(true)}}
 	for _, host := range hosts {
-		host.Metadata = withMetadata(host.GetMetadata(), spellingFilter, protected)
+		markHost(host, spellingFilter, protectedField)
+	}
+	source := listReadingsSource
+	plain := spelling.PlainTarget
+	if isNginx(configuration) {
+		source = nginxLocateSource
+		plain = spelling.PlainNginxTarget
 	}
 	filters := []*corev3.TypedExtensionConfig{
-		b.luaFilter("list", listReadingsSource, luaContext{"maxReadings": structpb.NewNumberValue(spelling.MaxReadings)}),
+		b.luaFilter("list", readingsSource+source, luaContext{"maxReadings": structpb.NewNumberValue(spelling.MaxReadings)}),
 	}
 	// The extra filter restores the request's own path.
 	for index := 1; index <= spelling.MaxReadings+1; index++ {
 		context := luaContext{"index": structpb.NewNumberValue(float64(index))}
 		filters = append(filters, b.luaFilter(fmt.Sprint("check", index), checkReadingSource, context))
 	}
-	b.checkHost(configuration, b.unlessHeaderMatches(":path", spelling.PlainTarget, filters...))
+	b.checkHost(configuration, b.unlessHeaderMatches(":path", plain, filters...))
+}
+
+// markHost sets a field of the host's metadata to true.
+func markHost(host *routev3.VirtualHost, namespace, field string) {
+	fields := map[string]*structpb.Value{field: structpb.NewBoolValue(true)}
+	maps.Copy(fields, host.GetMetadata().GetFilterMetadata()[namespace].GetFields())
+	host.Metadata = withMetadata(host.GetMetadata(), namespace, &structpb.Struct{Fields: fields})
 }
 
 // checkHost makes the proxy refuse a malformed Host header, which would miss its virtual host. It then tries the other matchers.

@@ -1,6 +1,8 @@
 package envoy
 
 import (
+	"cmp"
+
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	tlsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/tls/v3"
 	"google.golang.org/protobuf/types/known/wrapperspb"
@@ -23,6 +25,9 @@ func (b *builder) downstreamTLS(listener string, termination *model.Termination,
 	}
 	if ca := termination.ClientCA; ca != nil {
 		validation := &tlsv3.CertificateValidationContext{TrustedCa: inline(ca.PEM)}
+		if ca.MaxDepth > 0 {
+			validation.MaxVerifyDepth = wrapperspb.UInt32(ca.MaxDepth)
+		}
 		if ca.Optional {
 			validation.TrustChainVerification = tlsv3.CertificateValidationContext_ACCEPT_UNTRUSTED
 		}
@@ -34,7 +39,7 @@ func (b *builder) downstreamTLS(listener string, termination *model.Termination,
 		context.RequireClientCertificate = wrapperspb.Bool(!ca.Optional)
 		common.ValidationContextType = &tlsv3.CommonTlsContext_ValidationContextSdsSecretConfig{
 			ValidationContextSdsSecretConfig: b.secret(&tlsv3.Secret{
-				Name: listener + "-clients",
+				Name: cmp.Or(ca.Name, listener+"-clients"),
 				Type: &tlsv3.Secret_ValidationContext{ValidationContext: validation},
 			}),
 		}

@@ -10,11 +10,13 @@ import (
 // An AccessPolicy holds address rules and authentication. A request must pass every field that is not nil.
 type AccessPolicy struct {
 	Addresses *AddressRules
-	JWT       *JWT
-	APIKey    *APIKey
-	BasicAuth *BasicAuth
-	OIDC      *OIDC
-	External  *ExternalAuth
+	// Unauthenticated has the clients that need no password that the agent checks, and no Subrequest. It excludes Addresses.
+	Unauthenticated *AddressRules
+	JWT             *JWT
+	APIKey          *APIKey
+	BasicAuth       *BasicAuth
+	OIDC            *OIDC
+	External        *ExternalAuth
 	// Exempt lists the requests to which a host's policy does not apply. It may be nil.
 	Exempt *ExemptPaths
 }
@@ -152,4 +154,6 @@ type RateLimit struct {
 	Header    string
 	// Shared gives all proxies, ports and servers one count.
 	Shared bool
+	// Except allows the clients that a limit by address does not count. It may be nil, and has no Deny.
+	Except *AddressRules
 }

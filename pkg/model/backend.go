@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// ServicePort is one port of a Kubernetes Service.
+// ServicePort is one port of a Kubernetes Service. Without a namespace, Name is the DNS name or the IPv4 address of another host.
 type ServicePort struct {
 	Namespace, Name string
 	Port            uint32
@@ -22,6 +22,9 @@ type BackendName struct {
 	// Variant distinguishes backends for the same Service port that have different settings. It is empty for the default one.
 	Variant string
 }
+
+// ClusterIPVariant starts the variant of a backend whose only endpoint is the Service's cluster IP.
+const ClusterIPVariant = "clusterip"
 
 func (n BackendName) String() string {
 	name := n.Namespace + "/" + n.Name + ":" + strconv.Itoa(int(n.Port))

@@ -78,6 +78,8 @@ type Server struct {
 
 	HTTP      HTTPSettings
 	AccessLog AccessLog
+	// Nginx is nil unless the server has hosts of Ingresses.
+	Nginx *NginxServer
 }
 
 // AnyHost matches every host name. A wildcard such as "*.example.com" matches one or more labels before its suffix.
@@ -102,6 +104,8 @@ type Host struct {
 	DefaultResponse *Response
 	// Misdirected makes every request get 421, because the names belong to another server.
 	Misdirected bool
+	// Nginx is nil unless the host belongs to Ingresses.
+	Nginx *NginxHost
 }
 
 // Grant is a reference to another namespace. It is valid only while a ReferenceGrant in that namespace allows it.

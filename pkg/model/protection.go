@@ -10,9 +10,10 @@ import (
 
 // ProtectionID is empty for an open rule. Otherwise a request that a backend could take for one of this rule's may only be
 // served by a rule with the same ID. A rule that responds with an error is protected, because it may be meant to block requests.
+// The translation of Ingresses decides that itself.
 func (r *Rule) ProtectionID() string {
 	succeeds := r.Response != nil && r.Response.Status < http.StatusBadRequest
-	if !succeeds && r.Redirect == nil && !r.Forwards() {
+	if r.Nginx == nil && !succeeds && r.Redirect == nil && !r.Forwards() {
 		return r.Name
 	}
 	return r.Protection

@@ -14,12 +14,14 @@ type Route struct {
 // MatchesAll reports whether the route matches every request.
 func (r Route) MatchesAll() bool {
 	m := r.Match
-	return m.Path == Text{Kind: Prefix} && m.Method == "" && len(m.Headers)+len(m.Queries) == 0 && !r.Rule.GRPC
+	return m.Path == Text{Kind: Prefix} && m.Except == "" && m.Method == "" && len(m.Headers)+len(m.Queries) == 0 && !r.Rule.GRPC
 }
 
 // Match selects the requests that meet all of its conditions.
 type Match struct {
 	Path Text
+	// Except is an RE2 expression for the paths, with their queries, that do not match. It may be empty.
+	Except string
 	// Method is empty to match any method.
 	Method           string
 	Headers, Queries []Field
@@ -47,6 +49,9 @@ const (
 	Regex
 	// Prefix matches whole path segments. The value has no trailing slash, so the root is the empty string.
 	Prefix
+	// StringPrefix matches the paths that start with the value, and FoldedPrefix does so in any letter case.
+	StringPrefix
+	FoldedPrefix
 )
 
 // Rule says what happens to a request. It has at most one of Response, Redirect and Destinations to forward to.
@@ -94,6 +99,9 @@ type Rule struct {
 	IdleTimeout *time.Duration
 	Retry       *Retry
 	Hash        *Hash
+
+	// Nginx is nil unless the rule comes from an Ingress.
+	Nginx *NginxRule
 }
 
 // Forwards reports whether the rule sends at least some requests to a backend.
@@ -176,6 +184,8 @@ type Redirect struct {
 type Mirror struct {
 	Backend    *Backend
 	PerMillion uint32
+	// Host replaces the Host header of the copies. It may be empty.
+	Host string
 }
 
 // Retry repeats a request after a connection failure, a per-attempt timeout, or a response with one of Statuses.

@@ -13,7 +13,11 @@ type Termination struct {
 
 // ClientCA holds the CA certificates that client certificates are verified against.
 type ClientCA struct {
-	PEM string
+	// Name tells the CAs of one port apart. It is empty if the port has only one.
+	Name string
+	PEM  string
+	// MaxDepth limits the intermediate certificates of a chain. 0 selects the default.
+	MaxDepth uint32
 	// Optional also allows clients that have no valid certificate.
 	Optional bool
 }
@@ -22,6 +26,8 @@ type ClientCA struct {
 type Origination struct {
 	// ServerName is empty for the DNS name of the backend.
 	ServerName string
+	// OmitsServerName sends no SNI.
+	OmitsServerName bool
 	// Pins are SHA-256 fingerprints in hexadecimal. If there are any, the certificate must have one, and nothing else is checked.
 	Pins []string
 	// SkipVerify accepts any certificate.

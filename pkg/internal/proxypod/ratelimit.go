@@ -1,5 +1,7 @@
 package proxypod
 
+import "net/netip"
+
 // Envoy asks the agent to count a request through the ext_authz protocol. The agent always permits the request, and reports the
 // result as dynamic metadata, on which Envoy's local rate limit filter acts.
 
@@ -34,6 +36,8 @@ type Limit struct {
 	Header    string `json:"header,omitempty"`
 	// Shared gives the limit one count for all proxies and route configurations.
 	Shared bool `json:"shared,omitempty"`
+	// Except has the clients that a limit by address does not count.
+	Except []netip.Prefix `json:"except,omitempty"`
 }
 
 // ResultMetadata is the namespace in which every ext_authz filter puts its dynamic metadata.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"math"
 	"net"
+	"net/netip"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -58,6 +60,9 @@ func (s *service) Check(ctx context.Context, request *authv3.CheckRequest) (*aut
 		case l.Header != "":
 			h.client = requestHeader(attributes, l.Header)
 		}
+		if isExcepted(l, h.client) {
+			continue
+		}
 		if l.Shared {
 			shared = append(shared, h)
 		} else {
@@ -67,7 +72,7 @@ func (s *service) Check(ctx context.Context, request *authv3.CheckRequest) (*aut
 	}
 	wait, left := s.limiter.take(own, shared)
 	allowed := &authv3.OkHttpResponse{}
-	if wait > 0 || !earlierStageHasLess(attributes, left) {
+	if wait > 0 || len(own)+len(shared) > 0 && !earlierStageHasLess(attributes, left) {
 		allowed.ResponseHeadersToAdd = quotaHeaders(left)
 	}
 	return &authv3.CheckResponse{
@@ -75,6 +80,13 @@ func (s *service) Check(ctx context.Context, request *authv3.CheckRequest) (*aut
 		HttpResponse:    &authv3.CheckResponse_OkResponse{OkResponse: allowed},
 		DynamicMetadata: &structpb.Struct{Fields: map[string]*structpb.Value{query.ResultKey: result(wait, left)}},
 	}, nil
+}
+
+func isExcepted(limit proxypod.Limit, client string) bool {
+	return slices.ContainsFunc(limit.Except, func(prefix netip.Prefix) bool {
+		address, err := netip.ParseAddr(client)
+		return err == nil && prefix.Contains(address)
+	})
 }
 
 func requestHeader(attributes *authv3.AttributeContext, name string) string {

@@ -23,6 +23,9 @@ const ValidHost = `(?:[\w-]+(?:\.[\w-]+)*|\[[0-9a-fA-F.]*:[0-9a-fA-F.:]*\])(?::\
 // The escapes are those of the bytes that need one, apart from the slash and the backslash.
 const PlainTarget = `(?:/(?:[-\w.~!$&'()*+,=:@]|%(?:[0189A-F][0-9A-F]|2[0235]|3[CEF]|5[BDE]|60|7[BCDF]))+)*/?(?:\?(?s:.*))?`
 
+// PlainNginxTarget is like PlainTarget for a path that Envoy has not normalized. It has no escapes and no dot segments.
+const PlainNginxTarget = `(?:/\.*[-\w~!$&'()*+,=:@][-\w.~!$&'()*+,=:@]*)*/?(?:\?(?s:.*))?`
+
 // ParentSegment matches a path with a segment that some server reads as "..".
 const ParentSegment = `(?is).*(?:/|%2f|%5c)(?:\.|%2e){2}(?:(?:/|;|%2f|%5c|%3b).*)?`
 
