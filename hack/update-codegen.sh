@@ -43,5 +43,5 @@ go run ./hack/schemas manifests/crds/*.yaml "$gateway_api"/gateway.networking.k8
 rm -rf manifests/helm/files && mkdir -p manifests/helm/files/{cluster,operator}
 cp manifests/operator/{account,deployment,services}.yaml manifests/helm/files/operator
 cp manifests/classes/role.yaml manifests/helm/files/classes.yaml
-cp manifests/crds/*.yaml manifests/cluster/{replica-policy,user-roles}.yaml manifests/helm/files/cluster
+cp manifests/crds/*.yaml manifests/cluster/{ingress-class,replica-policy,user-roles}.yaml manifests/helm/files/cluster
 cp manifests/rbac/role.yaml manifests/helm/files

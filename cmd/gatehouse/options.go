@@ -17,6 +17,7 @@ import (
 
 	"gatehouse.dev/gatehouse/pkg/controller"
 	"gatehouse.dev/gatehouse/pkg/controller/gateway"
+	ingresscontroller "gatehouse.dev/gatehouse/pkg/controller/ingress"
 	"gatehouse.dev/gatehouse/pkg/controller/instance"
 	"gatehouse.dev/gatehouse/pkg/registry"
 )
@@ -29,6 +30,7 @@ type options struct {
 
 	instance            instance.Config
 	gateway             gateway.Config
+	ingress             ingresscontroller.Config
 	dns                 registry.Config
 	certificateLifetime time.Duration
 
@@ -77,7 +79,7 @@ func newFlagSet(o *options) *flag.FlagSet {
 	f.StringVar(&g.Class, "gateway-class", gateway.DefaultClass,
 		"GatewayClass to create once Gateway API is installed. An empty value creates none.")
 	f.StringVar((*string)(&g.ServiceType), "gateway-service-type", string(corev1.ServiceTypeLoadBalancer),
-		"Service type of the instance that is generated for a Gateway: ClusterIP, NodePort or LoadBalancer.")
+		"Service type of the instance that is generated for a Gateway or an IngressClass: ClusterIP, NodePort or LoadBalancer.")
 	f.Func("gateway-address-ranges",
 		"Comma-separated CIDR `ranges` in which a Gateway's spec.addresses may become external IPs of its Service. Default: none.",
 		g.AddAddressRanges)
@@ -87,6 +89,10 @@ func newFlagSet(o *options) *flag.FlagSet {
 	f.Func("memory-limit",
 		"The operator's memory limit, as a `quantity` such as 2Gi. Routes that would exceed it are refused. Default: $MEMORY_LIMIT, or none.",
 		g.SetMemoryLimit)
+
+	o.ingress.Options.AddFlags(f)
+	f.BoolVar(&o.ingress.WritesStatus, "ingress-status", true,
+		"Write the instance's address into the status of Ingresses. Turn it off while another controller serves the same ones.")
 
 	f.StringVar(&o.dns.Server, "dns-server", "",
 		"DNS server that accepts RFC 2136 updates, as host or host:port. Default: no registration.")
@@ -122,6 +128,14 @@ func parseOptions(args []string, help io.Writer) (*options, error) {
 	}
 	if flags.NArg() > 0 {
 		return nil, fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	// A second operator must not serve the first one's Ingresses because of a default.
+	namesIngressController := false
+	flags.Visit(func(given *flag.Flag) {
+		namesIngressController = namesIngressController || given.Name == "ingress-controller-name"
+	})
+	if o.gateway.ControllerName != gateway.DefaultControllerName && !namesIngressController {
+		o.ingress.Options.ControllerName = ""
 	}
 	klogFlags := flag.NewFlagSet("klog", flag.ContinueOnError)
 	klog.InitFlags(klogFlags)

@@ -15,6 +15,8 @@ import (
 var optionalPermissions = []permission{
 	{group: "gateway.networking.k8s.io", resources: "udproutes", verbs: "list watch"},
 	{group: "gateway.networking.k8s.io", resources: "udproutes/status", verbs: "update"},
+	{group: "networking.k8s.io", resources: "ingresses", verbs: "list watch"},
+	{group: "networking.k8s.io", resources: "ingresses/status", verbs: "update"},
 }
 
 // The end-to-end tests show that these permissions are enough. This test shows that the manifests grant no others.
@@ -22,7 +24,7 @@ func TestTheInstallGrantsExactlyWhatIsChecked(t *testing.T) {
 	for file, permissions := range map[string][]permission{
 		"rbac/role.yaml":        slices.Concat(servedNamespacePermissions, optionalPermissions),
 		"operator/account.yaml": operatorNamespacePermissions,
-		"classes/role.yaml":     slices.Concat(clusterPermissions, ownClassPermissions),
+		"classes/role.yaml":     slices.Concat(clusterPermissions, ownClassPermissions, []permission{{group: "networking.k8s.io", resources: "ingressclasses", verbs: "list watch"}}),
 	} {
 		text, err := os.ReadFile("../../manifests/" + file)
 		if err != nil {

@@ -87,7 +87,7 @@ func run(ctx context.Context, o *options) error {
 	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: clients.Kube.CoreV1().Events("")})
 	instanceConfig.Recorder = events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "gatehouse"})
 
-	c, err := newControllers(clients, instanceConfig, o.gateway, authority.Config{Namespace: cluster.namespace, Lifetime: o.certificateLifetime})
+	c, err := newControllers(clients, instanceConfig, o.gateway, o.ingress, authority.Config{Namespace: cluster.namespace, Lifetime: o.certificateLifetime})
 	if err != nil {
 		return err
 	}
@@ -112,6 +112,7 @@ func run(ctx context.Context, o *options) error {
 	components = append(components,
 		manager.Component{Name: "instances", Run: c.instances.Run},
 		manager.Component{Name: "gateways", Run: c.gateways.Run},
+		manager.Component{Name: "ingresses", Run: c.ingresses.Run},
 	)
 
 	klog.FromContext(ctx).Info("Starting", "version", version.String(), "insideCluster", cluster.inside,

@@ -16,7 +16,7 @@ priorityClassName: ""
 
 # The namespaces to serve. An empty list means all namespaces. Otherwise the operator gets Roles only in those listed.
 namespaces: []
-# Whether to install the CRDs, the replica limit policy and the roles for users.
+# Whether to install the CRDs, the IngressClass, the replica limit policy and the roles for users.
 # If a Kubernetes cluster has several releases, set this on only one of them.
 clusterResources: true
 

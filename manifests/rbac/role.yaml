@@ -51,3 +51,9 @@ rules:
       - udproutes/status
       - backendtlspolicies/status
     verbs: [update]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses/status]
+    verbs: [update]

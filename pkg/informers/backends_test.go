@@ -64,7 +64,7 @@ func TestAddressesOfExternalNamesAndUDPPorts(t *testing.T) {
 			`{kind: EndpointSlice, metadata: {name: dns, labels: {kubernetes.io/service-name: dns}}, addressType: IPv4,
   ports: [{name: tcp, port: 1}, {name: udp, port: 2}], endpoints: [{addresses: [10.1.0.1]}]}`)
 		r, _ := start(t, api)
-		changed := make(chan types.NamespacedName, 1)
+		changed := make(chan types.NamespacedName, 2)
 		r.ResolveExternalNames(translate.ExternalNames{"*.example.net"}, absoluteDNS{}, func(service types.NamespacedName) { changed <- service })
 		defer r.names.Stop()
 		expect := func(service string, udp bool, want string) {
@@ -77,8 +77,11 @@ func TestAddressesOfExternalNamesAndUDPPorts(t *testing.T) {
 		expect("dns", true, "[10.1.0.1:2] true")
 		expect("unlisted", false, "[] true")
 		expect("allowed", false, "[] false")
-		if got := <-changed; got != inNS("allowed") {
-			t.Errorf("%s has changed", got)
+		// The name itself has changed too, for the annotations of Ingresses that have it as a host.
+		for _, want := range []types.NamespacedName{{Name: "a.example.net"}, inNS("allowed")} {
+			if got := <-changed; got != want {
+				t.Errorf("%s has changed, want %s", got, want)
+			}
 		}
 		expect("allowed", false, "[192.0.2.1:53] true")
 	})

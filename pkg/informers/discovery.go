@@ -17,7 +17,7 @@ import (
 const discoveryInterval = 3 * time.Second
 
 // Run keeps the caches up to date until the context ends, and calls synced once they are full.
-// It watches nothing while the Gateway CRD is not installed.
+// It watches only Ingresses and their classes while there are none and the Gateway CRD is not installed.
 func (r *Routing) Run(ctx context.Context, synced func()) error {
 	var goroutines sync.WaitGroup
 	defer goroutines.Wait()
@@ -35,6 +35,8 @@ func (r *Routing) Run(ctx context.Context, synced func()) error {
 			klog.FromContext(ctx).Error(err, "Cannot tell whether Gateway API is installed, and will ask again")
 		} else if full, err := r.startAndStop(ctx, &goroutines); err != nil {
 			return err
+		} else if full && r.ServesIngresses() && !r.Services.HasSynced() {
+			continue // The Ingresses have only just become known.
 		} else if full {
 			synced()
 		}
@@ -46,7 +48,7 @@ func (r *Routing) Run(ctx context.Context, synced func()) error {
 	}
 }
 
-// discover records which resources are installed. Without the Gateway CRD, none counts as installed.
+// discover records which resources are installed. One that nothing needs does not count as installed.
 func (r *Routing) discover(ctx context.Context) error {
 	list, err := r.clients.Kube.Discovery().ServerResourcesForGroupVersion(gatewayAPI.String())
 	if apierrors.IsNotFound(err) {
@@ -58,8 +60,9 @@ func (r *Routing) discover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	needed := [...]bool{onlyGateways: hasGateways, gatewaysAndIngresses: hasGateways || r.ServesIngresses(), always: true}
 	for _, resource := range r.resources {
-		installed := hasGateways
+		installed := needed[resource.info().neededBy]
 		if installed {
 			installed, err = r.isInstalled(ctx, resource.info(), list.APIResources)
 		}
@@ -124,7 +127,7 @@ func (r *Routing) startAndStop(ctx context.Context, goroutines *sync.WaitGroup) 
 			published = append(published, resource)
 		}
 	}
-	if len(published) > 0 {
+	if slices.ContainsFunc(published, func(resource runnable) bool { return resource.info().neededBy == onlyGateways }) {
 		klog.FromContext(ctx).Info("Watching Gateway API")
 	}
 	for _, resource := range published {

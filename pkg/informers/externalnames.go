@@ -25,6 +25,7 @@ func (r *Routing) ResolveExternalNames(allowed translate.ExternalNames, resolver
 		Resolver: resolver,
 		Interval: externalNameInterval,
 		OnChange: func(name string) {
+			changed(types.NamespacedName{Name: strings.TrimSuffix(name, ".")})
 			for _, service := range r.Services.ByReference(externalNameRef(strings.TrimSuffix(name, "."))) {
 				changed(types.NamespacedName{Namespace: service.Namespace, Name: service.Name})
 			}
@@ -43,6 +44,14 @@ func (r *Routing) externalAddresses(service *corev1.Service, port model.ServiceP
 	}
 	// The trailing dot keeps the pod's search domains from being tried.
 	return r.names.Get(name+".", uint16(port.Port))
+}
+
+// hostAddresses resolves a host outside the Kubernetes cluster. An IP address is already in the configuration.
+func (r *Routing) hostAddresses(host model.ServicePort) (addresses []netip.AddrPort, known bool) {
+	if _, err := netip.ParseAddr(host.Name); err == nil || r.names == nil {
+		return nil, false
+	}
+	return r.names.Get(host.Name+".", uint16(host.Port))
 }
 
 func externalNameRef(name string) translate.Ref {

@@ -21,6 +21,9 @@ func (r *Routing) Permits(grant model.Grant) bool {
 
 // Addresses returns the endpoints of a Service port. A deleted Service has none, because its old address may belong to another by now.
 func (r *Routing) Addresses(port model.ServicePort) (addresses []netip.AddrPort, known bool) {
+	if port.Namespace == "" {
+		return r.hostAddresses(port)
+	}
 	if !r.Watches(port.Namespace) || !r.Services.HasSynced() || !r.EndpointSlices.HasSynced() {
 		return nil, false
 	}
@@ -34,6 +37,13 @@ func (r *Routing) Addresses(port model.ServicePort) (addresses []netip.AddrPort,
 	}
 	endpointSlices := r.EndpointSlices.ByReference(translate.Ref{Kind: translate.KindService, NamespacedName: name})
 	return addressesOf(service, port, endpointSlices), true
+}
+
+// HasEndpoints reports whether a TCP port of a Service has an endpoint.
+func (r *Routing) HasEndpoints(service types.NamespacedName, port int32) bool {
+	addresses, known := r.Addresses(model.ServicePort{Namespace: service.Namespace, Name: service.Name, Port: uint32(port)})
+	// A new leader has yet to resolve the names of ExternalName Services, and must not rewrite statuses meanwhile.
+	return len(addresses) > 0 || !known && translate.ExternalNameOf(r.Services.Get(service)) != ""
 }
 
 // addressesOf returns the ready endpoints of a port. If there are none it returns those that serve while they terminate, as kube-proxy does.

@@ -32,9 +32,21 @@ type resourceInfo struct {
 	installed atomic.Bool
 	// confirmedAbsent is true once a list request has shown that it does not.
 	confirmedAbsent bool
+	neededBy        consumers
 	// optional is nil if the operator does not start without the permission for the resource.
 	optional *optionalPermission
 }
+
+// consumers says when a resource is watched.
+type consumers int
+
+const (
+	// onlyGateways is watched while the Gateway CRD is installed.
+	onlyGateways consumers = iota
+	// gatewaysAndIngresses is also watched while there is an Ingress, or an instance with settings for Ingresses.
+	gatewaysAndIngresses
+	always
+)
 
 // A runnable is a resource of any Go type.
 type runnable interface {

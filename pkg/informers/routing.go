@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -38,7 +39,7 @@ type Clients struct {
 	GatewayAPI gatewayclient.Interface
 }
 
-// Routing holds the caches of Gateway API's objects and of everything that they refer to. The comments say what ByReference finds an object by.
+// Routing holds the caches of Gateway API's objects, of Ingresses, and of everything that they refer to. The comments say what ByReference finds an object by.
 type Routing struct {
 	GatewayClasses *Cache[*gatewayv1.GatewayClass]
 	// Gateways refer to the instances that they can run on.
@@ -57,6 +58,10 @@ type Routing struct {
 	TrafficPolicies    *Cache[*v1alpha1.TrafficPolicy]
 	// Instances refer to the Gateway in their status.
 	Instances *Cache[*v1alpha1.GatewayInstance]
+
+	IngressClasses *Cache[*networkingv1.IngressClass]
+	// Ingresses refer to the class that they name, or to one with an empty name.
+	Ingresses *Cache[*networkingv1.Ingress]
 
 	// Services refer to their externalName.
 	Services *Cache[*corev1.Service]
@@ -84,6 +89,7 @@ func NewRouting(clients Clients, namespaces []string, instances []cache.SharedIn
 		return nil, err
 	}
 	r.addCoreResources()
+	r.addIngresses()
 	r.addPolicies()
 	r.addGatewayAPI()
 	return r, nil
@@ -121,6 +127,9 @@ func (r *Routing) addCoreResources() {
 
 	r.Secrets = r.addMetadata("secrets").cache
 	r.ConfigMaps = r.addMetadata("configmaps").cache
+	for _, added := range r.resources {
+		added.info().neededBy = gatewaysAndIngresses
+	}
 	namespaces := r.addMetadata("namespaces")
 	namespaces.namespaces = orAllNamespaces(nil)
 	namespaces.trim = trimMetadata // listeners select namespaces by label

@@ -2,6 +2,7 @@ package proxyconfig
 
 import (
 	"net/netip"
+	"strings"
 
 	"google.golang.org/protobuf/types/known/anypb"
 	"k8s.io/apimachinery/pkg/types"
@@ -38,7 +39,7 @@ func serviceOfCluster(cluster string) string {
 
 func (s *Store) loadEndpoints(cluster string) *anypb.Any {
 	backend, ok := model.ParseBackendName(cluster)
-	if !ok || s.resolver == nil {
+	if !ok || s.resolver == nil || strings.HasPrefix(backend.Variant, model.ClusterIPVariant) {
 		return nil
 	}
 	addresses, known := s.resolver.Addresses(backend.ServicePort)

@@ -45,6 +45,9 @@ func restrictOptionsFor(source Source) envoy.RestrictOptions {
 	options := envoy.RestrictOptions{Incomplete: true, KeepMissing: source.LacksNamespaces, ClosedByPolicy: map[string]bool{}}
 	for _, port := range source.Gateway.Ports {
 		for _, server := range port.Servers {
+			if server.Nginx != nil && server.Name != "" && server.Name != model.AnyHost {
+				continue // It has the same hosts as the default server.
+			}
 			for _, host := range server.Hosts {
 				for _, route := range host.Routes {
 					if route.Rule.Closed {

@@ -47,7 +47,7 @@ func (s *Store) ServedNamespaces(id pki.Identity) []string {
 		names = slices.AppendSeq(names, maps.Keys(resources))
 	}
 	for _, name := range names {
-		if backend, ok := model.ParseBackendName(name); ok {
+		if backend, ok := model.ParseBackendName(name); ok && backend.Namespace != "" {
 			namespaces.Insert(backend.Namespace)
 		}
 	}

@@ -13,7 +13,7 @@ const (
 	SourceUnknown SourceKind = iota
 	// SourceNone means that the instance is known to serve no Gateway.
 	SourceNone
-	// SourceGateway means that the instance serves a Gateway.
+	// SourceGateway means that the instance serves a Gateway, Ingresses or both.
 	SourceGateway
 )
 
@@ -27,6 +27,11 @@ type Source struct {
 	LacksNamespaces bool
 	// Problem explains why the source is unknown.
 	Problem string
+
+	// Ingress is set by Store.Source, once the Ingress controller has decided. The fields above then cover both sides.
+	Ingress *IngressSource
+	// merged is nil if Ingress is.
+	merged *merged
 }
 
 // Decided reports whether a controller has set the source, or has explained why it cannot.
@@ -34,7 +39,7 @@ func (s Source) Decided() bool { return s != Source{} }
 
 // A GatewaySource is what a Gateway asks of its instance. It is immutable, so equal pointers mean equal content.
 type GatewaySource struct {
-	// Gateway is the Gateway's name, and Class is the name of its GatewayClass.
+	// Gateway is the Gateway's name, and Class is the name of its GatewayClass. Both are empty if there are only Ingresses.
 	Gateway string
 	Class   string
 	// Namespaces are the other namespaces whose objects the Gateway uses, in order.

@@ -57,6 +57,11 @@ type State struct {
 	Message string
 	// ClosedRules names the route rules that fail while an earlier configuration is served, as "Kind/namespace/name/rule".
 	ClosedRules []string
+	// Ingress is the Ingresses' part of the source, and Source is the Gateway's. Ingress may be nil.
+	Ingress *IngressSource
+	// DisplacedRules names the Gateway's rules on host names that Ingresses have, and DisplacedHosts the Ingresses' host names that
+	// the Gateway has. Both are sorted.
+	DisplacedRules, DisplacedHosts []string
 	// Addresses are where the instance's Service takes traffic.
 	Addresses []Address
 	Agents    AgentState

@@ -1,8 +1,8 @@
-// Package proxyconfig keeps the Envoy configuration of each instance, and links the Gateway controller to the instance controller.
+// Package proxyconfig keeps the Envoy configuration of each instance, and links the Gateway and Ingress controllers to the instance controller.
 //
-// The Gateway controller sets an instance's source. The instance controller calls Sync, which builds the
+// Those two set an instance's source. The instance controller calls Sync, which builds the
 // configuration, serves it over xDS and says what to save. The instance controller then reports a State,
-// to which the Gateway controller subscribes. The package has no Kubernetes client.
+// to which they subscribe. The package has no Kubernetes client.
 package proxyconfig
 
 import (
@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/budget"
 	"gatehouse.dev/gatehouse/pkg/pki"
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
@@ -34,6 +35,7 @@ type Store struct {
 	metrics   *metrics
 	endpoints *xds.Endpoints
 
+	memory *budget.Pool
 	// These three are set before the controllers run.
 	resolver         Resolver
 	syncSubscribers  []func(instance types.NamespacedName, urgent bool)
@@ -45,13 +47,17 @@ type Store struct {
 	grantUsers map[types.NamespacedName]sets.Set[string]
 }
 
-// A record has two owners. Each part carries a UID and is removed by its own owner,
+// A record has three owners. Each part carries a UID and is removed by its own owner,
 // so a slow sync of a deleted instance cannot damage a new instance of the same name.
 type record struct {
 	// The Gateway controller owns these.
 	source    Source
 	sourceUID string
+	// The Ingress controller owns these.
+	ingress    *IngressSource
+	ingressUID string
 	// The instance controller owns these.
+	merged    *merged
 	config    *config
 	lastSaved *savedCopy
 }
@@ -106,19 +112,41 @@ func (s *Store) requestSync(instance types.NamespacedName, urgent bool) {
 
 // Report passes the state that Sync returned to the subscribers, after the caller has added what it knows of the Service.
 func (s *Store) Report(id pki.Identity, state State) {
+	if m := state.Source.merged; m != nil {
+		state.Source = m.gateway
+		state.Ingress = m.ingress
+		state.DisplacedRules = m.displacedRules
+		state.DisplacedHosts = m.displacedHosts
+	}
 	for _, subscriber := range s.stateSubscribers {
 		subscriber(nameOf(id), state)
 	}
 }
 
-// Source returns the instance's source.
+// Source returns the instance's source. It must not run twice at once for one instance.
 func (s *Store) Source(id pki.Identity) Source {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if r := s.records[nameOf(id)]; r != nil && r.sourceUID == id.UID {
-		return r.source
+	var current record
+	s.update(nameOf(id), func(r *record) { current = *r })
+	switch {
+	case current.sourceUID != id.UID || !current.source.Decided():
+		return Source{}
+	case current.ingress == nil || current.ingressUID != id.UID:
+		return current.source
 	}
-	return Source{}
+	m := current.merged
+	if m == nil || m.uid != id.UID || m.gateway != current.source || m.ingress != current.ingress {
+		m = s.merge(id, current)
+		s.update(nameOf(id), func(r *record) { r.merged = m })
+	}
+	return m.source
+}
+
+// MemoryPool returns the pool of the operator's memory, which all controllers share. It must be called before they run.
+func (s *Store) MemoryPool(limit int64) *budget.Pool {
+	if s.memory == nil {
+		s.memory = budget.NewPool(limit)
+	}
+	return s.memory
 }
 
 // SetSource replaces the instance's source, and requests a sync if it has changed.
@@ -151,6 +179,7 @@ func (s *Store) Forget(instance types.NamespacedName) {
 			s.options.Server.Remove(r.config.id)
 		}
 		r.config = nil
+		r.merged = nil
 		r.lastSaved = nil
 		delete(s.grantUsers, instance)
 	})

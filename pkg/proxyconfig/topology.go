@@ -2,6 +2,7 @@ package proxyconfig
 
 import (
 	"net/netip"
+	"strings"
 
 	"google.golang.org/protobuf/types/known/anypb"
 	"k8s.io/apimachinery/pkg/types"
@@ -44,7 +45,7 @@ func (t topology) Locate(instance pki.Identity, pod string) xds.Location {
 
 func (t topology) PrefersNearby(cluster string) bool {
 	backend, ok := model.ParseBackendName(cluster)
-	return ok && t.resolver.PrefersNearby(types.NamespacedName{Namespace: backend.Namespace, Name: backend.Name})
+	return ok && !strings.HasPrefix(backend.Variant, model.ClusterIPVariant) && t.resolver.PrefersNearby(types.NamespacedName{Namespace: backend.Namespace, Name: backend.Name})
 }
 
 func (t topology) LoadNear(cluster string, from xds.Location) *anypb.Any {

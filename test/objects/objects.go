@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -33,7 +34,8 @@ type Cluster struct {
 
 var (
 	groupVersions = []schema.GroupVersion{
-		corev1.SchemeGroupVersion, discoveryv1.SchemeGroupVersion, schema.GroupVersion(gatewayv1.GroupVersion), v1alpha1.SchemeGroupVersion,
+		corev1.SchemeGroupVersion, discoveryv1.SchemeGroupVersion, networkingv1.SchemeGroupVersion,
+		schema.GroupVersion(gatewayv1.GroupVersion), v1alpha1.SchemeGroupVersion,
 	}
 	scheme = newScheme()
 )
@@ -42,6 +44,7 @@ func newScheme() *runtime.Scheme {
 	s := runtime.NewScheme()
 	utilruntime.Must(corev1.AddToScheme(s))
 	utilruntime.Must(discoveryv1.AddToScheme(s))
+	utilruntime.Must(networkingv1.AddToScheme(s))
 	utilruntime.Must(gatewayv1.Install(s))
 	utilruntime.Must(v1alpha1.AddToScheme(s))
 	return s
@@ -72,7 +75,9 @@ func newObject(kind string) metav1.Object {
 
 // Add adds an object as the newest one. A namespaced object without a namespace is put in "ns".
 func (c *Cluster) Add(object metav1.Object) {
-	if _, clusterScoped := object.(*corev1.Namespace); !clusterScoped {
+	switch object.(type) {
+	case *corev1.Namespace, *networkingv1.IngressClass:
+	default:
 		object.SetNamespace(cmp.Or(object.GetNamespace(), "ns"))
 	}
 	object.SetCreationTimestamp(metav1.Unix(int64(len(c.Objects)), 0))

@@ -8,3 +8,5 @@ patches:
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: "--envoy-image=localhost/gatehouse-envoy:local"}
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: "--gateway-service-type=ClusterIP"}
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: "--gateway-address-ranges=192.0.2.0/24"}
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: "--ingress-allow-snippets"}
+      - {op: add, path: /spec/template/spec/containers/0/args/-, value: "--ingress-allowed-hosts=10.200.0.1"}

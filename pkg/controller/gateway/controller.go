@@ -26,6 +26,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/controller"
 	"gatehouse.dev/gatehouse/pkg/informers"
 	"gatehouse.dev/gatehouse/pkg/internal/budget"
+	"gatehouse.dev/gatehouse/pkg/internal/dependencies"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/pki"
@@ -48,7 +49,7 @@ type Controller struct {
 	// statusQueue holds objects of any kind, for syncStatus. It is separate so that no route waits for the status of a thousand others.
 	statusQueue *controller.Loop[translate.Ref]
 
-	dependencies dependencyTracker
+	dependencies dependencies.Tracker
 	results      *resultStore
 	lastGateways lastGateways
 	memory       *budget.Pool
@@ -58,7 +59,8 @@ type Controller struct {
 // NewController returns a controller. The listers must have synced before Run is called.
 func NewController(config Config, listers *informers.Routing, store *proxyconfig.Store) *Controller {
 	c := &Controller{config: config, listers: listers, store: store, servedKeyPair: store.ServedKeyPair, results: newResultStore()}
-	c.memory = budget.NewPool(config.MemoryLimit)
+	c.memory = store.MemoryPool(config.MemoryLimit)
+	c.memory.OnOutdated(c.handleOutdatedShare)
 	c.gatewayQueue = controller.NewLoop("gateway", config.Queue, c.syncHandler)
 	c.sourceQueue = controller.NewLoop("gateway-source", config.Queue, c.syncSource)
 	c.statusQueue = controller.NewLoop("gateway-status", config.Queue, c.syncStatus)
@@ -120,7 +122,7 @@ func (c *Controller) addEventHandlers() {
 
 // enqueueDependents queues the Gateways whose last sync read the object, or the list of objects that refer to it.
 func (c *Controller) enqueueDependents(ref translate.Ref) {
-	for _, gateway := range c.dependencies.dependentsOf(ref) {
+	for _, gateway := range c.dependencies.DependentsOf(ref) {
 		c.gatewayQueue.AddUrgent(gateway)
 	}
 }
@@ -206,12 +208,13 @@ func (c *Controller) handleInstance(old, instance *v1alpha1.GatewayInstance) {
 
 // selectionFields are the parts of an instance that a sync of a Gateway reads.
 type selectionFields struct {
-	uid           types.UID
-	owner         types.UID
-	gatewayClass  string
-	paused        bool
-	dropUnwatched bool
-	memoryLimit   int64
+	uid             types.UID
+	owner           types.UID
+	gatewayClass    string
+	paused          bool
+	refusesGateways bool
+	dropUnwatched   bool
+	memoryLimit     int64
 	// store lacks its secretRef, which is a pointer. storeSecret replaces that.
 	store       v1alpha1.RateLimitStore
 	storeSecret v1alpha1.SecretReference
@@ -219,11 +222,12 @@ type selectionFields struct {
 
 func selectionFieldsOf(instance *v1alpha1.GatewayInstance) selectionFields {
 	fields := selectionFields{
-		uid:           instance.UID,
-		gatewayClass:  instance.Status.GatewayClass,
-		paused:        instance.Spec.Paused,
-		dropUnwatched: dropsUnwatched(instance),
-		memoryLimit:   gatewayplan.ProxyMemoryLimit(instance),
+		uid:             instance.UID,
+		gatewayClass:    instance.Status.GatewayClass,
+		paused:          instance.Spec.Paused,
+		refusesGateways: instance.Status.Ingress != nil && !instance.Spec.Ingress.ShareWithGateway,
+		dropUnwatched:   dropsUnwatched(instance),
+		memoryLimit:     gatewayplan.ProxyMemoryLimit(instance),
 	}
 	if store := instance.Spec.RateLimitStore; store != nil {
 		fields.store = *store

@@ -3,8 +3,6 @@ package gateway
 import (
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -22,19 +20,11 @@ func (c *Controller) memoryLimits(gateway *gatewayv1.Gateway, instance *v1alpha1
 	limits := budget.Limits{Proxy: gatewayplan.ProxyMemoryLimit(instance), OperatorShare: c.memory.Share(gatewayplan.ConsumerOf(gateway))}
 	before := previous.limits.Proxy
 	raised := before > 0 && (limits.Proxy > before || limits.Proxy == 0)
-	if raised && instance != nil && previous.isFor(instance) && mayHaveOldPods(instance) {
+	if raised && instance != nil && previous.isFor(instance) && gatewayplan.MayHaveOldPods(instance) {
 		limits.Proxy = before
 		c.gatewayQueue.AddAfter(nameOf(gateway), rolloutRetry)
 	}
 	return limits
-}
-
-func mayHaveOldPods(instance *v1alpha1.GatewayInstance) bool {
-	status := instance.Status
-	available := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionAvailable)
-	rolledOut := available != nil && available.Status == metav1.ConditionTrue && available.ObservedGeneration == instance.Generation &&
-		status.UpdatedReplicas == status.Replicas
-	return status.Replicas > 0 && (!rolledOut || instance.Spec.Paused)
 }
 
 // recordMemory records what a Gateway demands of the operator's memory, and queues the Gateways whose share that changes.
@@ -49,7 +39,11 @@ func (c *Controller) recordMemory(key types.NamespacedName, result *syncResult) 
 		// The instance keeps its configuration, so the demand stays. The Gateway is queued when the wait ends.
 		return
 	}
-	for _, outdated := range c.memory.Record(budget.Consumer(key), demand, share) {
-		c.gatewayQueue.Add(types.NamespacedName(outdated))
+	c.memory.Record(budget.Consumer{Namespace: key.Namespace, Name: key.Name}, demand, share)
+}
+
+func (c *Controller) handleOutdatedShare(consumer budget.Consumer) {
+	if !consumer.Ingresses {
+		c.gatewayQueue.Add(types.NamespacedName{Namespace: consumer.Namespace, Name: consumer.Name})
 	}
 }

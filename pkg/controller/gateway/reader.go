@@ -10,7 +10,6 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/informers"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
-	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
@@ -22,7 +21,7 @@ type trackingReader struct {
 
 // readerFor returns a reader whose reads become dependencies of the Gateway.
 func (c *Controller) readerFor(gateway types.NamespacedName) trackingReader {
-	return trackingReader{listers: c.listers, onRead: func(ref translate.Ref) { c.dependencies.track(gateway, ref) }}
+	return trackingReader{listers: c.listers, onRead: func(ref translate.Ref) { c.dependencies.Track(gateway, ref) }}
 }
 
 func (c *Controller) untrackedReader() trackingReader {
@@ -105,15 +104,5 @@ func (r trackingReader) Service(name types.NamespacedName) *corev1.Service {
 
 func (r trackingReader) HasEndpoints(service types.NamespacedName, port int32) bool {
 	r.track(refOf(translate.KindEndpointSlice, service))
-	addresses, known := r.listers.Addresses(model.ServicePort{Namespace: service.Namespace, Name: service.Name, Port: uint32(port)})
-	// A new leader has yet to resolve the names of ExternalName Services, and must not rewrite statuses meanwhile.
-	return len(addresses) > 0 || !known && translate.ExternalNameOf(r.listers.Services.Get(service)) != ""
-}
-
-// metadata returns the metadata of a Secret or a ConfigMap, or nil.
-func (r trackingReader) metadata(ref translate.Ref) *metav1.PartialObjectMetadata {
-	if r.track(ref).Kind == translate.KindSecret {
-		return r.listers.Secrets.Get(ref.NamespacedName)
-	}
-	return r.listers.ConfigMaps.Get(ref.NamespacedName)
+	return r.listers.HasEndpoints(service, port)
 }

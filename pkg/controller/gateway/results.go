@@ -10,6 +10,7 @@ import (
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/internal/budget"
+	"gatehouse.dev/gatehouse/pkg/internal/dependencies"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
@@ -22,7 +23,7 @@ type syncResult struct {
 	foreign bool
 	// translation is nil if the Gateway could not be translated yet.
 	translation *translate.Result
-	data        referencedData
+	data        dependencies.Data
 	// limits are those that the translation fits in.
 	limits budget.Limits
 
@@ -153,7 +154,8 @@ func (s *resultStore) setState(gateway types.NamespacedName, instance string, st
 			entry.blockedBy = ""
 		}
 		entry.markApplied()
-		if before.state == nil || before.blockedBy != entry.blockedBy || !slices.Equal(before.closedRules(), state.ClosedRules) {
+		if before.state == nil || before.blockedBy != entry.blockedBy || !slices.Equal(before.closedRules(), state.ClosedRules) ||
+			!slices.Equal(before.state.DisplacedRules, state.DisplacedRules) {
 			changed = slices.Collect(maps.Keys(s.indexed[gateway].statuses))
 		} else if !before.state.Agents.Equal(state.Agents) {
 			changed = policiesThatUseAgents(s.indexed[gateway].statuses)

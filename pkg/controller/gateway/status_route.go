@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
@@ -70,6 +72,7 @@ func (c *Controller) entriesFor(ref translate.Ref, object metav1.Object, stored 
 			entry := gatewayv1.RouteParentStatus{ParentRef: parent.Ref, ControllerName: c.config.ControllerName}
 			storedConditions := storedConditionsOf(stored, entry)
 			conditions := slices.Concat(parent.Conditions, agentConditions(status.ObjectStatus, gateway, storedConditions))
+			conditions = withDisplacement(conditions, ref, gateway, status.Generation)
 			entry.Conditions = mergeConditions(storedConditions, hold.apply(conditions, storedConditions))
 			entries = append(entries, entry)
 		}
@@ -82,6 +85,20 @@ func (c *Controller) entriesFor(ref translate.Ref, object metav1.Object, stored 
 		}
 	}
 	return entries, true
+}
+
+// withDisplacement adds a condition to a route that has a host name of the Ingresses on its instance.
+func withDisplacement(conditions []metav1.Condition, route translate.Ref, gateway gatewayEntry, generation int64) []metav1.Condition {
+	if gateway.state == nil || !hasClosedRule(gateway.state.DisplacedRules, route) || meta.FindStatusCondition(conditions, v1alpha1.ConditionHostnameRefused) != nil {
+		return conditions
+	}
+	return append(conditions, metav1.Condition{
+		Type:               v1alpha1.ConditionHostnameRefused,
+		Status:             metav1.ConditionTrue,
+		ObservedGeneration: generation,
+		Reason:             v1alpha1.ReasonClaimedByIngress,
+		Message:            "Ingresses serve one of the route's host names. The route takes it over when the last of them lets it go",
+	})
 }
 
 // isCurrent reports false while a sync of the Gateway is about to replace the status.

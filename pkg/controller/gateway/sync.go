@@ -15,6 +15,7 @@ import (
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/informers"
+	"gatehouse.dev/gatehouse/pkg/internal/dependencies"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
@@ -32,7 +33,7 @@ const (
 
 // syncHandler translates one Gateway, stores the result for the other two queues, and creates or deletes its generated instance.
 func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) error {
-	defer c.dependencies.prune(key)
+	defer c.dependencies.Prune(key)
 	gateway := c.listers.Gateways.Get(key)
 	if gateway == nil {
 		c.storeResult(key, nil, nil)
@@ -56,15 +57,18 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	}
 
 	// Read.
-	readCtx, cancel := context.WithTimeout(ctx, readTimeout)
+	readCtx, cancel := context.WithTimeout(ctx, dependencies.ReadTimeout)
 	defer cancel()
 	if err := c.listers.CheckPolicyWatches(readCtx); err != nil {
 		return c.waitForPolicyWatches(gateway, selection, previous, err)
 	}
 	input := translate.Read(gateway, reader)
 	input.UseRateLimitStoreOf(selection.Instance)
-	data, readErr := fetchData(readCtx, c.config.Kube, reader, input.DataRefs, previous.data)
-	data.addTo(input)
+	for _, ref := range input.DataRefs {
+		reader.track(ref)
+	}
+	data, readErr := dependencies.Fetch(readCtx, c.config.Kube, c.listers, input.DataRefs, previous.data)
+	data.AddTo(input)
 	input.ServedKeyPair = c.servedKeyPairsOf(selection.Instance)
 	input.ExternalNames = c.config.ExternalNames
 	input.Limits = c.memoryLimits(gateway, selection.Instance, previous)
@@ -112,7 +116,7 @@ func (c *Controller) applyPlan(ctx context.Context, plan gatewayplan.Plan, resul
 	return err
 }
 
-func newSyncResult(plan gatewayplan.Plan, data referencedData, previous *syncResult) *syncResult {
+func newSyncResult(plan gatewayplan.Plan, data dependencies.Data, previous *syncResult) *syncResult {
 	result := &syncResult{uid: plan.Gateway.UID, generation: plan.Gateway.Generation, translation: plan.Translation, data: data}
 	if plan.Instance == nil {
 		return result
@@ -188,7 +192,7 @@ func (c *Controller) servedKeyPairsOf(instance *v1alpha1.GatewayInstance) func(t
 
 // namespacesInUse returns the other watched namespaces from which this sync has read.
 func (c *Controller) namespacesInUse(gateway types.NamespacedName) []string {
-	namespaces := sets.List(c.dependencies.namespacesOf(gateway))
+	namespaces := sets.List(c.dependencies.NamespacesOf(gateway))
 	return slices.DeleteFunc(namespaces, func(namespace string) bool { return !c.listers.Watches(namespace) })
 }
 

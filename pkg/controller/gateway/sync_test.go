@@ -428,11 +428,11 @@ func TestTrackerForgetsServiceDeletedBeforeItsRoute(t *testing.T) {
 		f.apply(edgeGateway, routeTo("edge", "web"))
 		f.start()
 		f.remove("services", "ns/web")
-		if got := f.controller.dependencies.dependentsOf(service); !slices.Equal(got, []types.NamespacedName{edgeKey}) {
+		if got := f.controller.dependencies.DependentsOf(service); !slices.Equal(got, []types.NamespacedName{edgeKey}) {
 			t.Errorf("the dependents of the missing Service are %v, want the Gateway", got)
 		}
 		f.remove("httproutes", "ns/web")
-		if _, found := f.controller.dependencies.dependents[service]; found {
+		if len(f.controller.dependencies.DependentsOf(service)) > 0 {
 			t.Error("the tracker still has the Service")
 		}
 	})
@@ -444,8 +444,8 @@ func TestNothingIsKeptOfDeletedGateway(t *testing.T) {
 		f.apply(edgeGateway, routeTo("edge", "web"), basicAuthPolicy)
 		f.start()
 		f.remove("gateways", "ns/edge")
-		if tracker := &f.controller.dependencies; len(tracker.dependents)+len(tracker.gateways) > 0 {
-			t.Errorf("the tracker still has %v", tracker.dependents)
+		if tracker := &f.controller.dependencies; len(tracker.DependentsOf(refOf(translate.KindGateway, edgeKey)))+len(tracker.DependentsOf(refOf(translate.KindService, types.NamespacedName{Namespace: "ns", Name: "web"}))) > 0 {
+			t.Error("the tracker still has what the Gateway read")
 		}
 		if results := f.controller.results; len(results.entries)+len(results.indexed)+len(results.statuses) > 0 {
 			t.Errorf("the result store still has %v, %v and %v", results.entries, results.indexed, results.statuses)

@@ -51,7 +51,7 @@ func (c *Controller) rememberOldSecret(l *listers, secret *corev1.Secret) {
 // rememberSavedConfig takes a nil Secret too, so that the store can drop a copy that the status no longer records.
 func (c *Controller) rememberSavedConfig(l *listers, instance *v1alpha1.GatewayInstance, secret *corev1.Secret) {
 	key := cache.MetaObjectToName(instance)
-	if instance.Status.Gateway == "" {
+	if instance.Status.Gateway == "" && instance.Status.Ingress == nil {
 		c.store.ForgetSaved(key.AsNamespacedName())
 		return
 	}

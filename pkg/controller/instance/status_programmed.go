@@ -47,6 +47,7 @@ func setGatewayStatus(status *v1alpha1.GatewayInstanceStatus, source proxyconfig
 	if published {
 		status.Gateway = gateway.Gateway
 		status.GatewayNamespaces = gateway.Namespaces
+		status.Ingress = ptr.Deref(source.Ingress, proxyconfig.IngressSource{}).Status
 	}
 	// The class is no part of the configuration, so a pause does not hold it back.
 	if source.Kind != proxyconfig.SourceUnknown && status.Gateway == gateway.Gateway {

@@ -60,7 +60,7 @@ func (c *Controller) syncHandler(ctx context.Context, key cache.ObjectName) erro
 	switch {
 	case instance.DeletionTimestamp != nil:
 		result = c.syncDeleting(ctx, in)
-	case !in.source.Decided():
+	case !in.source.Decided(), instance.Status.Ingress != nil && in.source.Ingress == nil:
 		return nil // the store queues the instance again once it has a source
 	case instance.Spec.Paused:
 		result = c.syncPaused(ctx, in)

@@ -158,9 +158,9 @@ func TestEveryPartOfARouteHasACost(t *testing.T) {
 }
 
 func TestPoolSharesByNamespaceAndSettlesInAnyOrder(t *testing.T) {
-	small := Consumer{"small", "gw"}
-	large := Consumer{"large", "gw"}
-	many := []Consumer{{"many", "1"}, {"many", "2"}}
+	small := Consumer{Namespace: "small", Name: "gw"}
+	large := Consumer{Namespace: "large", Name: "gw"}
+	many := []Consumer{{Namespace: "many", Name: "1"}, {Namespace: "many", Name: "2"}}
 	demands := map[Consumer]int64{small: 128, large: 5000, many[0]: 5000, many[1]: 5000}
 	order := []Consumer{small, large, many[0], many[1]}
 	for range order {

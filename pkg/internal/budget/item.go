@@ -64,6 +64,9 @@ func (i *Item) UseBackendsOf(rule *model.Rule) {
 	for _, mirror := range rule.Mirrors {
 		i.useBackend(mirror.Backend)
 	}
+	for _, backend := range rule.Nginx.Backends() {
+		i.useBackend(backend)
+	}
 	i.UseServersOf(rule.Guards)
 	i.UseBackendsOfPages(rule.ErrorPages)
 }

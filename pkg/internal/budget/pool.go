@@ -12,6 +12,8 @@ const operatorPercent = 50
 // A Consumer is the object whose configuration takes a share of the operator's memory, such as a Gateway.
 type Consumer struct {
 	Namespace, Name string
+	// Ingresses is true for the Ingresses of the instance with that name.
+	Ingresses bool
 }
 
 // A Pool divides the operator's memory among consumers. Each gets what it demands if that is possible. Otherwise the
@@ -19,6 +21,8 @@ type Consumer struct {
 type Pool struct {
 	// size is 0 if there is no limit.
 	size int64
+	// subscribers are set before the pool is used.
+	subscribers []func(Consumer)
 
 	mu       sync.Mutex
 	accounts map[Consumer]account
@@ -33,6 +37,11 @@ type account struct {
 // NewPool returns the pool of an operator with a memory limit. Zero means no limit.
 func NewPool(memoryLimit int64) *Pool {
 	return &Pool{size: min(memoryLimit, unlimited) * operatorPercent / 100, accounts: map[Consumer]account{}}
+}
+
+// OnOutdated subscribes to the consumers that Record returns. The subscriber must not block or use the pool.
+func (p *Pool) OnOutdated(subscriber func(Consumer)) {
+	p.subscribers = append(p.subscribers, subscriber)
 }
 
 // Share returns the most that the consumer may use, for Limits.OperatorShare. It does not depend on the consumer's own demand.
@@ -85,6 +94,9 @@ func (p *Pool) Record(consumer Consumer, demand, share int64) (outdated []Consum
 	for other, account := range p.accounts {
 		if min(account.demand, account.share) != min(account.demand, shares[other.Namespace]) {
 			outdated = append(outdated, other)
+			for _, subscriber := range p.subscribers {
+				subscriber(other)
+			}
 		}
 	}
 	return outdated

@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -83,6 +84,9 @@ func Match(match *model.Match) Cost {
 	if match.Method != "" {
 		cost.add(fieldWeight)
 	}
+	if match.Except != "" {
+		cost.add(fieldWeight, regex(match.Except))
+	}
 	for _, fields := range [][]model.Field{match.Headers, match.Queries} {
 		for _, field := range fields {
 			cost.add(fieldWeight, text(field.Name), textMatch(field.Text))
@@ -99,10 +103,12 @@ func textMatch(condition model.Text) Cost {
 }
 
 // Rule returns what the rule adds to each copy of a route. Its backends are not included, because copies share them.
-func Rule(route model.Route, port PortTraits) Cost {
+func Rule(route model.Route, port PortTraits) Cost { return ruleWith(route, port, Cost{}) }
+
+func ruleWith(route model.Route, port PortTraits, extra Cost) Cost {
 	rule := route.Rule
 	// The name is also the prefix of the route's statistics.
-	cost := text(rule.Name, rule.Name)
+	cost := text(rule.Name, rule.Name).Plus(extra)
 	cost.add(grants(rule.Grants), AccessPolicy(rule.Guards, port), rateLimits(rule.Limits), headerChanges(rule.Headers))
 	cost.add(cors(rule.CORS), rewrite(rule.Rewrite, route.Match), destinations(rule.Destinations))
 	cost.add(encodingWeight.Times(len(rule.Encodings)), smallScriptWeight.Times(min(len(rule.Encodings), 1)))
@@ -165,6 +171,9 @@ func grants(grants []model.Grant) (cost Cost) {
 func rateLimits(limits []*model.RateLimit) (cost Cost) {
 	for _, limit := range limits {
 		cost.add(rateLimitWeight, text(limit.Name, limit.Header))
+		if limit.Except != nil {
+			cost.add(listEntryWeight.Times(3 * len(limit.Except.Allow)))
+		}
 	}
 	return cost
 }
@@ -236,10 +245,11 @@ func AccessPolicy(policy *model.AccessPolicy, port PortTraits) (cost Cost) {
 	if policy == nil {
 		return cost
 	}
-	if policy.Addresses != nil {
-		cost.add(addressRules(policy.Addresses))
+	addresses := cmp.Or(policy.Addresses, policy.Unauthenticated)
+	if addresses != nil {
+		cost.add(addressRules(addresses))
 	}
-	if policy.Addresses != nil && port.trustsHops {
+	if addresses != nil && port.trustsHops {
 		cost.add(forwardedForWeight, addressWeight.Times(port.trustedRanges))
 	}
 	cost.add(lookalikes(policy.IdentityHeaders()))

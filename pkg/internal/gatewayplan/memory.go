@@ -1,6 +1,8 @@
 package gatewayplan
 
 import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
@@ -9,13 +11,28 @@ import (
 )
 
 // ProxyMemoryLimit returns the memory limit that the instance's spec gives its proxies, or 0 for none.
+// A Gateway and Ingresses that share the instance get half each, so that neither can displace the other's routes.
 // A nil instance is one that is still to be generated, with the default limit.
 func ProxyMemoryLimit(instance *v1alpha1.GatewayInstance) int64 {
 	if instance == nil {
 		instance = &v1alpha1.GatewayInstance{}
 	}
+	if instance.Spec.Ingress.ShareWithGateway {
+		return resources.MemoryLimit(instance) / 2
+	}
 	return resources.MemoryLimit(instance)
 }
 
 // ConsumerOf returns the Gateway's name in the pool of the operator's memory.
-func ConsumerOf(gateway *gatewayv1.Gateway) budget.Consumer { return budget.Consumer(nameOf(gateway)) }
+func ConsumerOf(gateway *gatewayv1.Gateway) budget.Consumer {
+	return budget.Consumer{Namespace: gateway.Namespace, Name: gateway.Name}
+}
+
+// MayHaveOldPods reports whether some proxies may still have the memory limit of an earlier spec.
+func MayHaveOldPods(instance *v1alpha1.GatewayInstance) bool {
+	status := instance.Status
+	available := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionAvailable)
+	rolledOut := available != nil && available.Status == metav1.ConditionTrue && available.ObservedGeneration == instance.Generation &&
+		status.UpdatedReplicas == status.Replicas
+	return status.Replicas > 0 && (!rolledOut || instance.Spec.Paused)
+}

@@ -153,6 +153,10 @@ func (s Selector) whyUnavailable(gateway *gatewayv1.Gateway, name types.Namespac
 		return fmt.Sprintf(taken, name, owner.Name)
 	}
 
+	if instance.Status.Ingress != nil && !instance.Spec.Ingress.ShareWithGateway && instance.Status.Gateway != gateway.Name {
+		return fmt.Sprintf("GatewayInstance %s serves Ingresses, and does not have spec.ingress.shareWithGateway", name)
+	}
+
 	winner := gateway
 	for _, other := range s.Listers.GatewaysForInstance(name) {
 		if namedInstance(other) != name.Name || !s.Serves(other) {

@@ -1,4 +1,4 @@
-package gateway
+package dependencies
 
 import (
 	"cmp"
@@ -15,19 +15,22 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// readTimeout limits the API requests that one sync makes before it translates, so that one Gateway cannot block a worker for long.
-const readTimeout = 10 * time.Second
+// ReadTimeout limits the API requests that one sync makes before it translates, so that one owner cannot block a worker for long.
+const ReadTimeout = 10 * time.Second
 
-// referencedData holds the Secrets and ConfigMaps that one Gateway refers to. The informers cache only their metadata.
-type referencedData map[translate.Ref]metav1.Object
+// Data holds the Secrets and ConfigMaps that one owner refers to. The informers cache only their metadata.
+type Data map[translate.Ref]metav1.Object
 
-// fetchData reads from the API server the objects whose metadata shows that the previous copy is out of date.
-// It returns everything that it could read, and the first error.
-func fetchData(ctx context.Context, client kubernetes.Interface, reader trackingReader, refs []translate.Ref, previous referencedData) (referencedData, error) {
-	data := make(referencedData, len(refs))
+// Fetch reads from the API server the objects whose metadata shows that the previous copy is out of date.
+// It returns everything that it could read, and the first error. The caller must have tracked the refs.
+func Fetch(ctx context.Context, client kubernetes.Interface, listers *informers.Routing, refs []translate.Ref, previous Data) (Data, error) {
+	data := make(Data, len(refs))
 	var firstErr error
 	for _, ref := range refs {
-		metadata := reader.metadata(ref)
+		metadata := listers.Secrets.Get(ref.NamespacedName)
+		if ref.Kind == translate.KindConfigMap {
+			metadata = listers.ConfigMaps.Get(ref.NamespacedName)
+		}
 		if metadata == nil {
 			continue
 		}
@@ -54,7 +57,8 @@ func getData(ctx context.Context, client kubernetes.Interface, ref translate.Ref
 	return client.CoreV1().ConfigMaps(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 }
 
-func (d referencedData) addTo(input *translate.Input) {
+// AddTo fills in the Secrets and ConfigMaps of an input.
+func (d Data) AddTo(input *translate.Input) {
 	for ref, object := range d {
 		switch object := object.(type) {
 		case *corev1.Secret:

@@ -1,0 +1,257 @@
+package ingress
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
+
+	"gatehouse.dev/gatehouse/pkg/internal/nginx"
+	"gatehouse.dev/gatehouse/pkg/model"
+)
+
+// A server has the paths of one host, from all Ingresses.
+type server struct {
+	name string
+	// members is sorted oldest first. The namespace of the first owns the host.
+	members   []*member
+	locations []*location
+
+	// These come from the first member that has them.
+	certificate *certificate
+	clients     *clientCheck
+	ciphers     []string
+	snippet     *nginx.Snippet
+	// snippetOwner is nil if snippet is.
+	snippetOwner *member
+	steps        []model.Step
+	aliases      []string
+	// redirectFrom is the name with or without "www." that redirects to this one. It may be empty.
+	redirectFrom string
+	// closed makes all paths fail with this status. It is 0 if they do not.
+	closed uint32
+	// closedNamespaces have an Ingress on this host that restricts access and has too many paths to be read.
+	closedNamespaces []string
+}
+
+// A location is one path of a server.
+type location struct {
+	owner *member
+	// id tells the rules of one Ingress apart.
+	id    string
+	path  string
+	exact bool
+	// backend is nil for a root that no Ingress has given one.
+	backend *networkingv1.IngressBackend
+	// canary may be nil.
+	canary *location
+}
+
+func (l *location) ruleName() string {
+	return string(KindIngress) + "/" + l.owner.Namespace + "/" + l.owner.Name + "/" + l.id
+}
+
+func (s *server) find(path string, exact bool) *location {
+	if i := slices.IndexFunc(s.locations, func(l *location) bool { return l.path == path && l.exact == exact }); i >= 0 {
+		return s.locations[i]
+	}
+	return nil
+}
+
+// ownedBy reports whether an Ingress may decide for the whole host.
+func (s *server) ownedBy(m *member) bool { return s.members[0].Namespace == m.Namespace }
+
+// collectServers gives each path to the oldest Ingress that has it.
+func (t *translator) collectServers() {
+	t.servers = map[string]*server{model.AnyHost: {name: model.AnyHost}}
+	var canaries []*member
+	for _, m := range t.members {
+		switch {
+		case !m.report.Served && !m.placeholder:
+		case m.Canary.Enabled:
+			canaries = append(canaries, m)
+		default:
+			t.addPaths(m)
+		}
+	}
+	for _, s := range t.servers {
+		t.addRoot(s)
+	}
+	for _, m := range t.members {
+		if countPaths(m.Ingress) > maxPaths && m.RestrictsAccess() {
+			t.closeNamespaceOnHosts(m)
+		}
+	}
+	for _, m := range canaries {
+		if m.report.Served {
+			t.addCanary(m)
+		}
+	}
+}
+
+// closeNamespaceOnHosts keeps the requests of an Ingress that is left out from reaching its backends through a wider path.
+func (t *translator) closeNamespaceOnHosts(m *member) {
+	m.note("spec.rules", nginx.Closed, "It restricts access, so the paths of its namespace on its hosts respond with 503")
+	for _, rule := range m.Spec.Rules {
+		if s := t.servers[cmp.Or(rule.Host, model.AnyHost)]; s != nil && !slices.Contains(s.closedNamespaces, m.Namespace) {
+			s.closedNamespaces = append(s.closedNamespaces, m.Namespace)
+		}
+	}
+}
+
+// eachLocation calls visit for each path of an Ingress, and with a nil location for each rule.
+func eachLocation(m *member, visit func(host string, l *location)) {
+	index := 0
+	for _, rule := range m.Spec.Rules {
+		host := cmp.Or(rule.Host, model.AnyHost)
+		visit(host, nil)
+		for _, path := range pathsOf(rule) {
+			exact := ptr.Deref(path.PathType, "") == networkingv1.PathTypeExact
+			visit(host, &location{owner: m, id: strconv.Itoa(index), path: cmp.Or(path.Path, "/"), exact: exact, backend: &path.Backend})
+			index++
+		}
+	}
+}
+
+func (t *translator) join(m *member, host string) *server {
+	s := t.servers[host]
+	if s == nil {
+		s = &server{name: host}
+		t.servers[host] = s
+	}
+	if len(s.members) == 0 || s.members[len(s.members)-1] != m {
+		s.members = append(s.members, m)
+	}
+	return s
+}
+
+func (t *translator) addPaths(m *member) {
+	if len(m.Spec.Rules) == 0 {
+		t.join(m, model.AnyHost)
+	}
+	eachLocation(m, func(host string, l *location) {
+		s := t.join(m, host)
+		if l == nil {
+			return
+		}
+		if older := s.find(l.path, l.exact); older != nil {
+			m.note("spec.rules", nginx.Ignored, "The path %.100s of %s belongs to the older Ingress %s", l.path, host, older.owner.key())
+			return
+		}
+		s.locations = append(s.locations, l)
+	})
+}
+
+// addRoot gives the requests that match no path to the oldest Ingress, so that they meet its checks and reach its default backend.
+func (t *translator) addRoot(s *server) {
+	var owner *member
+	for _, m := range s.members {
+		// Only an Ingress without rules takes the requests for unknown hosts.
+		decides := s.name != model.AnyHost || len(m.Spec.Rules) == 0
+		if decides && owner == nil {
+			owner = m
+		} else if decides && m.Spec.DefaultBackend != nil {
+			m.note("spec.defaultBackend", nginx.Ignored, "On %s, the older Ingress %s takes the requests that match no path", s.name, owner.key())
+		}
+	}
+	if owner != nil && s.find("/", false) == nil {
+		s.locations = append(s.locations, &location{owner: owner, id: "default", path: "/", backend: owner.Spec.DefaultBackend})
+	}
+}
+
+// applyHostAnnotations applies what holds for a whole host. Only the namespace that owns the host may decide that.
+func (t *translator) applyHostAnnotations(s *server) {
+	for _, m := range s.members {
+		if m.placeholder {
+			if s.ownedBy(m) && (m.ClosesHosts || m.Clients.Secret != "" || m.ServerSnippet != nil) {
+				s.closed = cmp.Or(s.closed, http.StatusServiceUnavailable)
+			}
+			continue
+		}
+		if s.certificate == nil && len(m.Spec.TLS) > 0 && s.name != model.AnyHost {
+			s.certificate = t.certificateFor(m, s.name)
+		}
+		if !s.ownedBy(m) {
+			t.refuseHostAnnotations(s, m)
+			continue
+		}
+		if m.ClosesHosts {
+			s.closed = cmp.Or(s.closed, http.StatusServiceUnavailable)
+		}
+		if s.ciphers == nil && !slices.Equal(m.Ciphers, t.settings.Defaults.Ciphers) {
+			s.ciphers = m.Ciphers
+		}
+		t.applyClientAuth(s, m)
+		t.applyServerSnippet(s, m)
+		t.addOtherNames(s, m)
+		if m.AppRoot != "" {
+			isRoot := model.Condition{Variable: "uri", Equals: model.Literal("/")}
+			s.steps = append(s.steps, nginx.ReturnStep(http.StatusFound, nginx.MustTemplate("$scheme://$http_host"+m.AppRoot), isRoot))
+		}
+	}
+}
+
+func (t *translator) refuseHostAnnotations(s *server, m *member) {
+	cause := fmt.Errorf("it would apply to all of %s, which belongs to namespace %s", s.name, s.members[0].Namespace)
+	if m.ServerSnippet != nil {
+		t.close(m, "server-snippet", cause)
+	}
+	if m.Clients.Secret != "" && (s.clients == nil || s.clients.secret.String() != m.Clients.Secret) {
+		t.close(m, "auth-tls-secret", cause)
+	}
+	for _, annotation := range []struct {
+		key string
+		set bool
+	}{{"app-root", m.AppRoot != ""}, {"server-alias", len(m.Aliases) > 0}, {"from-to-www-redirect", m.FromToWWW}, {"ssl-passthrough", m.Passthrough}} {
+		if annotation.set {
+			m.note(annotation.key, nginx.Unsupported, "It is ignored, because %v", cause)
+		}
+	}
+}
+
+func (t *translator) applyServerSnippet(s *server, m *member) {
+	switch {
+	case m.ServerSnippet == nil:
+	case s.snippet == nil:
+		s.snippet = m.ServerSnippet
+		s.snippetOwner = m
+		s.steps = slices.Concat(s.steps, s.snippet.Steps)
+	case !reflect.DeepEqual(s.snippet, m.ServerSnippet):
+		m.note("server-snippet", nginx.Ignored, "%s has the server-snippet of the older Ingress %s", s.name, s.snippetOwner.key())
+	}
+}
+
+// addOtherNames reserves aliases and the name that redirects. A name that has a rule of its own, or is already reserved, is left alone.
+func (t *translator) addOtherNames(s *server, m *member) {
+	if s.name == model.AnyHost {
+		return
+	}
+	reserve := func(key, name string) bool {
+		if other, taken := t.servers[name]; taken {
+			if other != s {
+				m.note(key, nginx.Ignored, "%s is already served", name)
+			}
+			return false
+		}
+		t.servers[name] = s
+		return true
+	}
+	for _, alias := range m.Aliases {
+		if reserve("server-alias", alias) {
+			s.aliases = append(s.aliases, alias)
+		}
+	}
+	other, hasWWW := strings.CutPrefix(s.name, "www.")
+	if !hasWWW {
+		other = "www." + s.name
+	}
+	if m.FromToWWW && !strings.Contains(s.name, "*") && reserve("from-to-www-redirect", other) {
+		s.redirectFrom = other
+	}
+}

@@ -1,0 +1,107 @@
+package nginx
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+
+	"gatehouse.dev/gatehouse/pkg/internal/re2"
+	"gatehouse.dev/gatehouse/pkg/internal/spelling"
+	"gatehouse.dev/gatehouse/pkg/model"
+)
+
+// checkExpression accepts an expression that can also be a part of another.
+func checkExpression(text string) error {
+	if err := cmp.Or(re2.Check(text), re2.Check("(?:"+text+")")); err != nil {
+		return fmt.Errorf("%.80q is not an RE2 expression that Envoy can use: %.200w", text, err)
+	}
+	return nil
+}
+
+// testedVariables are those, besides request headers, that Envoy can match an expression against.
+var testedVariables = []string{"uri", "request_uri", "args", "host", "request_method", "ssl_client_s_dn"}
+
+// NewPattern returns a pattern that searches a variable for an expression.
+func NewPattern(variable, expression string) (*model.Pattern, error) {
+	if !slices.Contains(testedVariables, variable) && !strings.HasPrefix(variable, "http_") {
+		return nil, fmt.Errorf("a regular expression cannot test $%.80s", variable)
+	}
+	if err := checkExpression(expression); err != nil {
+		return nil, err
+	}
+	compiled := regexp.MustCompile(expression)
+	return &model.Pattern{
+		Key:          fmt.Sprintf("%.8x", sha256.Sum256([]byte(variable+" "+expression))),
+		Variable:     variable,
+		Regex:        expression,
+		Captures:     min(compiled.NumSubexp(), 9),
+		MatchesEmpty: compiled.MatchString(""),
+	}, nil
+}
+
+// lookAhead matches an expression up to a negative look-ahead that follows a literal, and perhaps the start of a capture.
+var lookAhead = regexp.MustCompile(`^(\^?[-\w/]*)(\(?)\(\?!`)
+
+// WithoutLookAhead returns an expression without its negative look-ahead, and one for what that excludes. RE2 has no look-ahead.
+func WithoutLookAhead(expression string) (rest, excluded string) {
+	match := lookAhead.FindStringSubmatch(expression)
+	if match == nil {
+		return expression, ""
+	}
+	tail := expression[len(match[0]):]
+	for end := range min(len(tail), 1024) {
+		if tail[end] != ')' {
+			continue
+		}
+		// The first parenthesis that follows a whole expression ends the look-ahead.
+		if _, err := syntax.Parse(tail[:end], syntax.Perl); err == nil {
+			return match[1] + match[2] + tail[end+1:], match[1] + "(?:" + tail[:end] + ")"
+		}
+	}
+	return expression, ""
+}
+
+var endOfPath = regexp.MustCompile(`\$(\||\)|$)`)
+
+// RegexMatch returns the match of a location with a regular expression, which is searched for in the path.
+func RegexMatch(expression string, ignoresCase bool) (*model.Match, error) {
+	if literal, isAnchored := strings.CutPrefix(expression, "^"); isAnchored && literal == regexp.QuoteMeta(literal) && strings.HasPrefix(literal, "/") {
+		kind := map[bool]model.TextKind{false: model.StringPrefix, true: model.FoldedPrefix}[ignoresCase]
+		return &model.Match{Path: model.Text{Kind: kind, Value: EscapePath(literal)}}, nil
+	}
+	rest, excluded := WithoutLookAhead(expression)
+	if err := checkExpression(rest); err != nil {
+		return nil, err
+	}
+	parsed, _ := syntax.Parse(rest, syntax.Perl) // checkExpression has parsed it
+	if needsEscapes(parsed) {
+		return nil, fmt.Errorf("%.80q has a character that a URL escapes", expression)
+	}
+	flags := map[bool]string{true: "(?i)"}[ignoresCase]
+	start := ".*"
+	if strings.HasPrefix(rest, "^") && parsed.Op != syntax.OpAlternate {
+		start = ""
+	}
+	match := &model.Match{Path: model.Text{Kind: model.Regex, Value: flags + start + "(?:" + rest + ").*"}}
+	if excluded == "" {
+		return match, nil
+	}
+	if start != "" {
+		return nil, fmt.Errorf("%.80q has a look-ahead that is not at a fixed place", expression)
+	}
+	// The exception is matched against the path and the query.
+	match.Except = flags + endOfPath.ReplaceAllString(excluded, `(?:\?|$$)$1`) + ".*"
+	return match, checkExpression(match.Except)
+}
+
+// needsEscapes reports whether the expression has a literal that is written with an escape in the path that Envoy matches.
+func needsEscapes(re *syntax.Regexp) bool {
+	return re.Op == syntax.OpLiteral && EscapePath(string(re.Rune)) != string(re.Rune) || slices.ContainsFunc(re.Sub, needsEscapes)
+}
+
+// EscapePath returns a decoded path in the form in which proxies match it.
+func EscapePath(path string) string { return spelling.Canonical(strings.ReplaceAll(path, "%", "%25")) }
