@@ -31,7 +31,7 @@ type Answer struct {
 	NearMisses []NearMiss `json:"nearMisses,omitempty"`
 }
 
-// Policy is one section of a TrafficPolicy that applies to the request.
+// Policy is one section of a TrafficPolicy, or one access rule of an Ingress, that applies to the request.
 type Policy struct {
 	Name    string `json:"name"`
 	Section string `json:"section"`
@@ -111,7 +111,12 @@ func (e *explanation) explainConnection(instance model.Instance) {
 	case server == nil:
 		e.setOutcome(0, "The connection is closed: no listener on port %d matches the server name %q", e.port, e.serverName)
 	case len(server.Hosts) > 0:
-		e.explainRequest(port, server.HTTP, *mostSpecific(e.host, server.Hosts, func(h model.Host) []string { return h.Names }), instance.Message)
+		host := *mostSpecific(e.host, server.Hosts, func(h model.Host) []string { return h.Names })
+		if server.Nginx == nil || !e.explainNginxServer(port, *server, host) {
+			e.explainRequest(port, server.HTTP, host, instance.Message)
+		}
+	case e.listener == nil || len(e.listener.Routes) == 0 && len(server.Forward) > 0:
+		e.explainPassthrough(*server)
 	default:
 		e.explainStream(*server)
 	}
@@ -149,6 +154,15 @@ func (e *explanation) explainStream(server model.Server) {
 	}
 	e.Backends = backendsOf(server.Forward)
 	e.setOutcome(0, "%s to %s", forwarded, namesOf(e.Backends))
+}
+
+// explainPassthrough handles the server of an Ingress with ssl-passthrough.
+func (e *explanation) explainPassthrough(server model.Server) {
+	e.Backends = backendsOf(server.Forward)
+	e.setOutcome(0, "The connection is forwarded to %s, because of ssl-passthrough", namesOf(e.Backends))
+	if len(e.Backends) == 0 {
+		e.setOutcome(0, "The connection is closed: the Ingress with ssl-passthrough has no backend, or denies every client")
+	}
 }
 
 func (e *explanation) explainRequest(port model.Port, settings model.HTTPSettings, host model.Host, message *string) {

@@ -39,6 +39,9 @@ func (r *request) unmetOwnConditions(route model.Route) (unmet []string) {
 	if _, matches := r.matchedPath(route); !matches {
 		unmet = append(unmet, "a path "+describeText(match.Path))
 	}
+	if match.Except != "" && textMatches(model.Text{Kind: model.Regex, Value: match.Except}, withQuery(r.path, r.query)) {
+		unmet = append(unmet, "a path that does not match "+match.Except)
+	}
 	if route.Rule.GRPC && !r.isGRPC() {
 		unmet = append(unmet, "the content type application/grpc")
 	}
@@ -72,6 +75,10 @@ func textMatches(text model.Text, value string) bool {
 		return found != nil && found[1]-found[0] == len(string(characters))
 	case model.Prefix:
 		return strings.HasPrefix(value+"/", text.Value+"/")
+	case model.StringPrefix:
+		return strings.HasPrefix(value, text.Value)
+	case model.FoldedPrefix:
+		return strings.HasPrefix(strings.ToLower(value), strings.ToLower(text.Value))
 	}
 	return value == text.Value
 }
@@ -82,6 +89,10 @@ func describeText(text model.Text) string {
 		return "matching " + text.Value
 	case model.Prefix:
 		return "under " + cmp.Or(text.Value, "/")
+	case model.StringPrefix:
+		return "starting with " + text.Value
+	case model.FoldedPrefix:
+		return "starting, in any letter case, with " + text.Value
 	}
 	return "equal to " + text.Value
 }

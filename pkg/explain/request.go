@@ -22,8 +22,10 @@ type Request struct {
 // request is a Request as Envoy's router sees it.
 type request struct {
 	method, path, query string
-	tls, udp            bool
-	port                uint32
+	// sentPath is the path before any normalization.
+	sentPath string
+	tls, udp bool
+	port     uint32
 	// serverName is the TLS server name (SNI), and host is the Host header without its port. Both are in lower case.
 	serverName, host string
 	header           http.Header
@@ -53,6 +55,7 @@ func parse(given Request) (*request, error) {
 	r := &request{
 		method:       cmp.Or(given.Method, http.MethodGet),
 		path:         resolveDotSegments(path),
+		sentPath:     cmp.Or(u.RawPath, u.EscapedPath(), "/"),
 		query:        u.RawQuery,
 		tls:          u.Scheme == "https",
 		udp:          u.Scheme == "udp",

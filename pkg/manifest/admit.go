@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -27,7 +28,10 @@ import (
 const placeholderIP = "192.0.2.1"
 
 var (
-	coreKinds = []string{"Service", "Secret", "ConfigMap", "Namespace"}
+	// builtInKinds has the apiVersion of each of Kubernetes' own kinds that Gatehouse reads.
+	builtInKinds = map[string]string{
+		"Service": "v1", "Secret": "v1", "ConfigMap": "v1", "Namespace": "v1", "Ingress": "networking.k8s.io/v1", "IngressClass": "networking.k8s.io/v1",
+	}
 	// groupVersions maps each API group to the version that the operator reads. All versions of a kind have the same fields.
 	groupVersions = map[string]string{
 		corev1.GroupName:                  "v1",
@@ -38,7 +42,7 @@ var (
 )
 
 func init() {
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, gatewayv1.Install, v1alpha1.AddToScheme)
+	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, networkingv1.AddToScheme, gatewayv1.Install, v1alpha1.AddToScheme)
 	utilruntime.Must(builder.AddToScheme(scheme))
 }
 
@@ -47,7 +51,7 @@ func init() {
 func admit(ctx context.Context, u *unstructured.Unstructured, namespace string) (object metav1.Object, problems []string) {
 	kind := u.GroupVersionKind()
 	d := crdVersions()[metav1.TypeMeta{APIVersion: u.GetAPIVersion(), Kind: kind.Kind}]
-	namespaced := d != nil && d.Namespaced || d == nil && kind.Kind != "Namespace"
+	namespaced := d != nil && d.Namespaced || d == nil && kind.Kind != "Namespace" && kind.Kind != "IngressClass"
 	if !namespaced {
 		u.SetNamespace("")
 	} else if name, _, _ := unstructured.NestedFieldNoCopy(u.Object, "metadata", "namespace"); name == nil || name == "" {
@@ -56,7 +60,7 @@ func admit(ctx context.Context, u *unstructured.Unstructured, namespace string) 
 	if _, encrypted := u.Object["sops"]; encrypted && kind.Kind == "Secret" {
 		return nil, nil // A Secret that SOPS encrypted cannot be checked, so it counts as missing.
 	}
-	if d == nil && (u.GetAPIVersion() != "v1" || !slices.Contains(coreKinds, kind.Kind)) {
+	if d == nil && (kind.Version == "" || u.GetAPIVersion() != builtInKinds[kind.Kind]) {
 		return nil, checkUnknownKind(kind)
 	}
 	if u.GetName() == "" && u.GetGenerateName() != "" {
@@ -70,7 +74,7 @@ func admit(ctx context.Context, u *unstructured.Unstructured, namespace string) 
 		}
 	}
 
-	typed, err := scheme.New(schema.GroupVersionKind{Group: kind.Group, Version: groupVersions[kind.Group], Kind: kind.Kind})
+	typed, err := scheme.New(schema.GroupVersionKind{Group: kind.Group, Version: cmp.Or(groupVersions[kind.Group], kind.Version), Kind: kind.Kind})
 	if err != nil {
 		return nil, []string{"Gatehouse does not support this kind"}
 	}
@@ -88,6 +92,9 @@ func admit(ctx context.Context, u *unstructured.Unstructured, namespace string) 
 	}
 	for _, err := range validation.ValidateObjectMetaAccessor(object, namespaced, validation.NameIsDNSSubdomain, field.NewPath("metadata")) {
 		problems = append(problems, err.Error())
+	}
+	if ingress, ok := object.(*networkingv1.Ingress); ok {
+		problems = append(problems, validateIngress(ingress)...)
 	}
 	setDefaults(object)
 	return object, problems
@@ -111,6 +118,8 @@ func checkUnknownKind(kind schema.GroupVersionKind) []string {
 	switch {
 	case kind.Version == "":
 		return []string{"the object has no apiVersion"}
+	case strings.HasPrefix(kind.Kind, "Ingress") && builtInKinds[kind.Kind] != "" && slices.Contains([]string{"", "extensions", networkingv1.GroupName}, kind.Group):
+		return []string{fmt.Sprintf("apiVersion %q has no such kind: use %s", kind.GroupVersion(), builtInKinds[kind.Kind])}
 	case len(versions) > 0 && likelyTypo:
 		return []string{fmt.Sprintf("apiVersion %q has no such kind: use %s", kind.GroupVersion(), strings.Join(versions, " or "))}
 	case slices.Contains(groups, kind.Group):

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -8,24 +9,31 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"errors"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/nginx"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
+
+const placeholderHash = "{SHA}AAAAAAAAAAAAAAAAAAAAAAAAAAA="
 
 // StandIns provides valid placeholders for Secrets that are missing or cannot be read.
 type StandIns struct {
 	credentials map[types.NamespacedName]map[string][]byte
 	certificate map[string][]byte
+	// ofIngresses has the key pairs of the Secrets that Ingresses name for their hosts.
+	ofIngresses map[types.NamespacedName]map[string][]byte
 }
 
-// NewStandIns returns placeholders. A Secret that a TrafficPolicy among the objects uses for authentication gets credentials.
+// NewStandIns returns placeholders. A Secret that one of the objects uses for authentication gets credentials.
 // Any other Secret gets a certificate.
 func NewStandIns(objects []metav1.Object) (s StandIns, err error) {
 	s.credentials = map[types.NamespacedName]map[string][]byte{}
@@ -34,7 +42,7 @@ func NewStandIns(objects []metav1.Object) (s StandIns, err error) {
 			// These entries are valid as API keys, as an htpasswd file and as a client secret.
 			name := types.NamespacedName{Namespace: policy.Namespace, Name: string(ref.Name)}
 			s.credentials[name] = map[string][]byte{
-				"auth":                    []byte("assumed:{SHA}AAAAAAAAAAAAAAAAAAAAAAAAAAA="),
+				"auth":                    []byte("assumed:" + placeholderHash),
 				translate.ClientSecretKey: []byte("assumed"),
 			}
 		}
@@ -48,8 +56,40 @@ func NewStandIns(objects []metav1.Object) (s StandIns, err error) {
 			assume(policy.Spec.BasicAuth.SecretRef)
 		}
 	}
-	s.certificate, err = placeholderCertificate()
+	if err := s.addIngresses(translate.OfType[*networkingv1.Ingress](objects)); err != nil {
+		return s, err
+	}
+	s.certificate, err = placeholderCertificate(nil)
 	return s, err
+}
+
+func (s *StandIns) addIngresses(ingresses []*networkingv1.Ingress) (err error) {
+	hosts := map[types.NamespacedName][]string{}
+	for _, ingress := range ingresses {
+		if reference := ingress.Annotations[nginx.AnnotationPrefix+"auth-secret"]; reference != "" {
+			name := types.NamespacedName{Namespace: ingress.Namespace, Name: reference}
+			if namespace, bare, qualified := strings.Cut(reference, "/"); qualified {
+				name = types.NamespacedName{Namespace: namespace, Name: bare}
+			}
+			s.credentials[name] = map[string][]byte{"auth": []byte("assumed:" + placeholderHash)}
+			if ingress.Annotations[nginx.AnnotationPrefix+"auth-secret-type"] == "auth-map" {
+				s.credentials[name] = map[string][]byte{"assumed": []byte(placeholderHash)}
+			}
+		}
+		for _, tls := range ingress.Spec.TLS {
+			name := types.NamespacedName{Namespace: ingress.Namespace, Name: tls.SecretName}
+			for _, rule := range ingress.Spec.Rules {
+				hosts[name] = append(hosts[name], cmp.Or(rule.Host, "assumed"))
+			}
+		}
+	}
+	s.ofIngresses = map[types.NamespacedName]map[string][]byte{}
+	for name, names := range hosts {
+		if s.ofIngresses[name], err = placeholderCertificate(names); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // For returns the placeholder for the named Secret.
@@ -58,6 +98,9 @@ func (s StandIns) For(name types.NamespacedName) *corev1.Secret {
 	if secret.Data == nil {
 		secret.Type = corev1.SecretTypeTLS
 		secret.Data = s.certificate
+		if forHosts, found := s.ofIngresses[name]; found {
+			secret.Data = forHosts
+		}
 	}
 	return secret
 }
@@ -92,13 +135,14 @@ func (a placeholderInventory) Secret(name types.NamespacedName) *corev1.Secret {
 	return secret
 }
 
-func placeholderCertificate() (map[string][]byte, error) {
+func placeholderCertificate(hosts []string) (map[string][]byte, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err
 	}
 	template := &x509.Certificate{
 		Subject:               pkix.Name{CommonName: "assumed"},
+		DNSNames:              hosts,
 		NotBefore:             time.Now().Add(-time.Hour),
 		NotAfter:              time.Now().AddDate(1, 0, 0),
 		IsCA:                  true,

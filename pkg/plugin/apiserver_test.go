@@ -30,6 +30,7 @@ import (
 
 var servedKinds = map[schema.GroupVersion][]string{
 	{Version: "v1"}: {"Namespace", "Pod", "Service", "Secret", "ConfigMap"},
+	{Group: "networking.k8s.io", Version: "v1"}:   {"Ingress"},
 	{Group: "coordination.k8s.io", Version: "v1"}: {"Lease"},
 	{Group: "gatehouse.dev", Version: "v1alpha1"}: {"GatewayInstance", "TrafficPolicy"},
 	{Group: "gateway.networking.k8s.io", Version: "v1"}: {
@@ -56,7 +57,7 @@ func newAPIServer(t *testing.T, objects ...string) *apiServer {
 	listKinds := map[schema.GroupVersionResource]string{}
 	for version, kinds := range servedKinds {
 		for _, kind := range kinds {
-			s.resources[kind] = version.WithResource(strings.ToLower(strings.Replace(kind, "Policy", "Policie", 1)) + "s")
+			s.resources[kind] = version.WithResource(strings.ToLower(strings.NewReplacer("Policy", "Policie", "Ingress", "Ingresse").Replace(kind)) + "s")
 			listKinds[s.resources[kind]] = kind + "List"
 		}
 	}

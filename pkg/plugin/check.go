@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -126,10 +127,11 @@ func (c *checker) checkGateway(g gatewayplan.Plan) {
 
 func (c *checker) checkInstance(i plannedInstance) {
 	ref := translate.RefTo(i.GatewayInstance)
-	if i.generated {
+	if i.generated && len(i.OwnerReferences) > 0 {
 		ref.Kind = translate.KindGateway
 		ref.Name = i.OwnerReferences[0].Name
 	}
+	c.checkIngresses(i)
 	if err := children.CheckImage(i.GatewayInstance, c.flags.instance.AllowedRepositories); err != nil {
 		c.report(ref, "%s: %v", v1alpha1.ReasonImageNotAllowed, err)
 	}
@@ -175,6 +177,8 @@ func (c *checker) checkTargets(object metav1.Object) {
 		if !attached && len(c.findings) == before && len(c.Refusals) == 0 {
 			c.report(ref, "the policy has no effect, because none of its targets belongs to a Gateway that Gatehouse manages")
 		}
+	case *networkingv1.Ingress:
+		c.checkIngressClass(o)
 	case *gatewayv1.GatewayClass:
 		if o.Spec.ControllerName == c.flags.gateway.ControllerName && !c.flags.gateway.Accepts(o) {
 			c.report(ref, "%s: Gatehouse does not support parametersRef on a GatewayClass", gatewayv1.GatewayClassReasonInvalidParameters)

@@ -21,6 +21,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
 	client "gatehouse.dev/gatehouse/pkg/generated/clientset/versioned/typed/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/ingress"
 )
 
 // A clusterClient holds the clients for the Kubernetes cluster, user and namespace that kubectl's flags select.
@@ -64,7 +65,7 @@ func (p *plugin) withCluster(run func(context.Context, *clusterClient, []string)
 	}
 }
 
-// findInstance finds an instance by its own name, or else by the name of its Gateway. The name may have the form KIND/NAME.
+// findInstance finds an instance by its own name, or else by that of its Gateway or of one of its Ingresses. The name may have the form KIND/NAME.
 func (c *clusterClient) findInstance(ctx context.Context, name string) (*v1alpha1.GatewayInstance, error) {
 	kind, bare, found := strings.Cut(strings.ToLower(name), "/")
 	if !found {
@@ -94,7 +95,24 @@ func (c *clusterClient) findInstance(ctx context.Context, name string) (*v1alpha
 			return nil, fmt.Errorf("no instance serves Gateway %s. %s", bare, detail)
 		}
 	}
-	return nil, fmt.Errorf("namespace %s has no GatewayInstance or Gateway named %q", c.namespace, name)
+	if slices.Contains([]string{"", "ing", "ingress", "ingresses"}, kind) {
+		if found, err := c.kube.NetworkingV1().Ingresses(c.namespace).Get(ctx, bare, metav1.GetOptions{}); err == nil {
+			return c.instanceOfClass(ctx, ingress.ClassOf(found))
+		}
+	}
+	return nil, fmt.Errorf("namespace %s has no GatewayInstance or Gateway named %q, and no such Ingress", c.namespace, name)
+}
+
+// instanceOfClass takes the empty name for the default class.
+func (c *clusterClient) instanceOfClass(ctx context.Context, class string) (*v1alpha1.GatewayInstance, error) {
+	all, err := c.gatehouse.GatewayInstances(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("looking for the instance of the IngressClass %q: %w", class, err)
+	}
+	if i := slices.IndexFunc(all.Items, func(i v1alpha1.GatewayInstance) bool { return servesClass(i.Status.Ingress, class) }); i >= 0 {
+		return &all.Items[i], nil
+	}
+	return nil, fmt.Errorf("no instance serves the IngressClass %q", class)
 }
 
 // listPods returns the instance's pods. It omits terminated pods, which can remain long after an eviction.

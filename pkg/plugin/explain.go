@@ -16,6 +16,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/explain"
 	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
@@ -79,12 +80,23 @@ func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayI
 	}
 	config := model.Instance{Ports: []model.Port{model.PlainPort(80)}, Message: instance.Spec.Message}
 	var outline translate.Outline
+	var source *proxyconfig.GatewaySource
 	if l.gateway != nil {
 		result := l.translate(time.Now())
-		config.Ports = result.Ports
+		source = &proxyconfig.GatewaySource{Gateway: l.gateway.Name, Ports: result.Ports}
 		outline = result.Outline()
-	} else if len(l.readErrors) > 0 {
+	} else if instance.Status.Gateway != "" && len(l.readErrors) > 0 {
 		return e, fmt.Errorf("the instance serves a Gateway that cannot be read. %s", l.readErrors[0])
+	}
+	ingresses, err := l.translateIngresses()
+	if err == nil && ingresses != nil {
+		source, err = withIngresses(source, ingresses, instance, l.hostsOfGateway)
+	}
+	if err != nil {
+		return e, err
+	}
+	if source != nil {
+		config.Ports = source.Ports
 	}
 	e.Caveats = l.readErrors
 	if len(l.readErrors) > 0 {

@@ -1,12 +1,14 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/resource"
@@ -15,6 +17,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/gateway"
 	"gatehouse.dev/gatehouse/pkg/controller/instance"
+	"gatehouse.dev/gatehouse/pkg/ingress"
 	"gatehouse.dev/gatehouse/pkg/internal/children"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 	"gatehouse.dev/gatehouse/pkg/manifest"
@@ -32,17 +35,32 @@ type fileFlags struct {
 	maxReplicas   int32
 	gateway       gateway.Config
 	instance      instance.Config
+	ingress       ingress.Options
+}
+
+const (
+	operatorFlag       = "The value of the operator's flag of the same name"
+	assumeSecretsUsage = "Assume that referenced Secrets exist and are valid if they are not in the files"
+)
+
+func addFileFlags(flags *pflag.FlagSet, files *resource.FilenameOptions) {
+	flags.StringSliceVarP(&files.Filenames, "filename", "f", nil, "Files or directories to read, or - for standard input")
+	flags.StringVarP(&files.Kustomize, "kustomize", "k", "", "A kustomization directory to read")
+	flags.BoolVarP(&files.Recursive, "recursive", "R", false, "Read directories recursively")
+}
+
+// namespaceOfFiles ignores the kubeconfig's namespace, so that the result is the same for every user.
+func (p *plugin) namespaceOfFiles() string {
+	return cmp.Or(ptr.Deref(p.kube.Namespace, ""), metav1.NamespaceDefault)
 }
 
 // withManifests adds the manifest flags to a command, and makes it call run with the plan for those manifests.
 func (p *plugin) withManifests(command *cobra.Command, run func(*plan) error) *cobra.Command {
-	const operatorFlag = "The value of the operator's flag of the same name"
 	f := &fileFlags{}
 	flags := command.Flags()
-	flags.StringSliceVarP(&f.files.Filenames, "filename", "f", nil, "Files or directories to read, or - for standard input")
-	flags.StringVarP(&f.files.Kustomize, "kustomize", "k", "", "A kustomization directory to read")
-	flags.BoolVarP(&f.files.Recursive, "recursive", "R", false, "Read directories recursively")
-	flags.BoolVar(&f.assumeSecrets, "assume-secrets", false, "Assume that referenced Secrets exist and are valid if they are not in the files")
+	addFileFlags(flags, &f.files)
+	addIngressFlags(flags, &f.ingress)
+	flags.BoolVar(&f.assumeSecrets, "assume-secrets", false, assumeSecretsUsage)
 	flags.Int32Var(&f.maxReplicas, "max-replicas", defaultMaxReplicas,
 		"The replica limit of a namespace that is not in the files or has no limit annotation")
 	flags.StringVar(&f.gateway.Class, "gateway-class", gateway.DefaultClass, operatorFlag)
@@ -62,12 +80,7 @@ func (p *plugin) withManifests(command *cobra.Command, run func(*plan) error) *c
 		if f.files.RequireFilenameOrKustomize() != nil {
 			return errors.New("specify the files with -f or -k")
 		}
-		// Ignore the kubeconfig's namespace, so that the result is the same for every user.
-		namespace := ptr.Deref(p.kube.Namespace, "")
-		if namespace == "" {
-			namespace = metav1.NamespaceDefault
-		}
-		plan, err := f.plan(command.Context(), p.In, namespace)
+		plan, err := f.plan(command.Context(), p.In, p.namespaceOfFiles())
 		if err != nil {
 			return err
 		}
@@ -79,17 +92,21 @@ func (p *plugin) withManifests(command *cobra.Command, run func(*plan) error) *c
 // A plan is what the operator would do if the files were the only objects in the Kubernetes cluster.
 type plan struct {
 	*manifest.Set
-	flags     *fileFlags
-	gateways  []gatewayplan.Plan
-	instances []plannedInstance
+	flags      *fileFlags
+	gateways   []gatewayplan.Plan
+	instances  []plannedInstance
+	placements ingress.Placements
 }
 
 // A plannedInstance is an instance with the children and the configuration that it would get.
 type plannedInstance struct {
 	*v1alpha1.GatewayInstance
 	children.Initial
-	// generated is true if the operator would create the instance for a Gateway.
+	// generated is true if the operator would create the instance for a Gateway or an IngressClass.
 	generated bool
+	// ingresses is nil if the instance has none. ingressProblem says why it could not serve them.
+	ingresses      *ingress.Result
+	ingressProblem error
 }
 
 func (f *fileFlags) plan(ctx context.Context, stdin io.Reader, namespace string) (*plan, error) {
@@ -120,8 +137,13 @@ func (f *fileFlags) plan(ctx context.Context, stdin io.Reader, namespace string)
 			p.instances = append(p.instances, plannedInstance{GatewayInstance: gatewayPlan.Instance, generated: true})
 		}
 	}
+	objects, err := objectsInFiles(p.Set, f.assumeSecrets)
+	if err != nil {
+		return nil, err
+	}
+	p.placeIngresses()
 	for i, planned := range p.instances {
-		source := sources[planned.GatewayInstance]
+		source := p.addIngresses(&p.instances[i], objects, sources[planned.GatewayInstance])
 		initial, err := children.BuildInitial(planned.GatewayInstance, source, f.instance.Images, f.instance.MaxSavedBytes)
 		if err != nil {
 			return nil, err

@@ -7,19 +7,24 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/pkg/envoy"
+	"gatehouse.dev/gatehouse/pkg/ingress"
+	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 	"gatehouse.dev/gatehouse/pkg/manifest"
 	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
@@ -33,7 +38,9 @@ type liveObjects struct {
 	instance *v1alpha1.GatewayInstance
 	// gateway is nil if the instance serves no Gateway, or if the Gateway cannot be read.
 	gateway *gatewayv1.Gateway
-	fetched map[translate.Ref]metav1.Object
+	// ingresses has those of all classes.
+	ingresses []*networkingv1.Ingress
+	fetched   map[translate.Ref]metav1.Object
 	// readErrors describe what could not be read. An unreadable Secret counts as valid, and any other object as missing.
 	readErrors   []string
 	unreadable   map[translate.Ref]bool
@@ -44,8 +51,18 @@ type liveObjects struct {
 func (l *liveObjects) translate(now time.Time) *translate.Result {
 	input := translate.Load(l.gateway, l)
 	input.ExternalNames = input.ExternalNamesInStatus()
-	input.Limits.Proxy = resources.MemoryLimit(l.instance)
+	input.Limits.Proxy = gatewayplan.ProxyMemoryLimit(l.instance)
 	return translate.Translate(input, nil, now)
+}
+
+// translateIngresses returns nil for an instance that serves none. It uses the operator's flags as the instance's status records them.
+func (l *liveObjects) translateIngresses() (*ingress.Result, error) {
+	status := l.instance.Status.Ingress
+	if status == nil {
+		return nil, nil
+	}
+	served := slices.DeleteFunc(slices.Clone(l.ingresses), func(i *networkingv1.Ingress) bool { return !servesClass(status, ingress.ClassOf(i)) })
+	return translateIngresses(l.instance, served, ingress.OptionsIn(status), l)
 }
 
 type lister func(context.Context) ([]metav1.Object, error)
@@ -64,8 +81,8 @@ func listItems[L runtime.Object](list func(context.Context, metav1.ListOptions) 
 	}
 }
 
-func (c *clusterClient) readObjects(ctx context.Context, instance *v1alpha1.GatewayInstance) (l *liveObjects, err error) {
-	l = &liveObjects{
+func (c *clusterClient) newLiveObjects(ctx context.Context, instance *v1alpha1.GatewayInstance) *liveObjects {
+	return &liveObjects{
 		Inventory:     translate.NewInventory(nil),
 		clusterClient: c,
 		ctx:           ctx,
@@ -73,16 +90,31 @@ func (c *clusterClient) readObjects(ctx context.Context, instance *v1alpha1.Gate
 		fetched:       map[translate.Ref]metav1.Object{},
 		unreadable:    map[translate.Ref]bool{},
 	}
-	gatewayAPI := c.gatewayAPI.GatewayV1()
+}
+
+func (c *clusterClient) readObjects(ctx context.Context, instance *v1alpha1.GatewayInstance) (*liveObjects, error) {
+	l := c.newLiveObjects(ctx, instance)
 	if name := instance.Status.Gateway; name != "" {
 		key := types.NamespacedName{Namespace: instance.Namespace, Name: name}
-		l.gateway = fetch(l, translate.KindGateway, key, gatewayAPI.Gateways(instance.Namespace).Get)
+		l.gateway = fetch(l, translate.KindGateway, key, c.gatewayAPI.GatewayV1().Gateways(instance.Namespace).Get)
 	}
-	if l.gateway == nil {
-		return l, nil
+	listers := map[string]func(namespace string) lister{}
+	if l.gateway != nil {
+		listers = c.gatewayListers()
 	}
-	var all []metav1.Object
-	for resource, listIn := range map[string]func(namespace string) lister{
+	if instance.Status.Ingress != nil {
+		listers["ingresses"] = c.ingressLister
+	}
+	return l, l.list(listers)
+}
+
+func (c *clusterClient) ingressLister(namespace string) lister {
+	return listItems(c.kube.NetworkingV1().Ingresses(namespace).List)
+}
+
+func (c *clusterClient) gatewayListers() map[string]func(namespace string) lister {
+	gatewayAPI := c.gatewayAPI.GatewayV1()
+	return map[string]func(namespace string) lister{
 		"listenersets":       func(n string) lister { return listItems(gatewayAPI.ListenerSets(n).List) },
 		"httproutes":         func(n string) lister { return listItems(gatewayAPI.HTTPRoutes(n).List) },
 		"grpcroutes":         func(n string) lister { return listItems(gatewayAPI.GRPCRoutes(n).List) },
@@ -92,25 +124,32 @@ func (c *clusterClient) readObjects(ctx context.Context, instance *v1alpha1.Gate
 		"referencegrants":    func(n string) lister { return listItems(gatewayAPI.ReferenceGrants(n).List) },
 		"backendtlspolicies": func(n string) lister { return listItems(gatewayAPI.BackendTLSPolicies(n).List) },
 		"trafficpolicies":    func(n string) lister { return listItems(c.gatehouse.TrafficPolicies(n).List) },
-	} {
-		objects, err := listIn(metav1.NamespaceAll)(ctx)
+	}
+}
+
+// list reads the resources of all namespaces, or else of the one that the user has chosen.
+func (l *liveObjects) list(listers map[string]func(namespace string) lister) (err error) {
+	var all []metav1.Object
+	for resource, listIn := range listers {
+		objects, err := listIn(metav1.NamespaceAll)(l.ctx)
 		if apierrors.IsForbidden(err) {
 			readError := "You may not list " + resource
-			objects, err = listIn(instance.Namespace)(ctx)
+			objects, err = listIn(l.namespace)(l.ctx)
 			if err == nil {
-				readError += " outside namespace " + instance.Namespace
+				readError += " outside namespace " + l.namespace
 			}
 			l.readErrors = append(l.readErrors, readError)
 		}
 		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
-			return nil, fmt.Errorf("listing %s: %w", resource, err)
+			return fmt.Errorf("listing %s: %w", resource, err)
 		}
 		all = append(all, objects...)
 	}
 	slices.Sort(l.readErrors)
 	l.Inventory = translate.NewInventory(all)
+	l.ingresses = translate.OfType[*networkingv1.Ingress](all)
 	l.placeholders, err = manifest.NewStandIns(all)
-	return l, err
+	return err
 }
 
 // fetch gets an object at most once. It returns nil if the object is missing or unreadable.
@@ -171,7 +210,15 @@ func (l *liveObjects) NamespaceLabels(name string) labels.Set {
 }
 
 func (l *liveObjects) ServedKeyPair(secret types.NamespacedName) *model.KeyPair {
+	return envoy.KeyPairIn(l.savedResources(), secret.String())
+}
+
+func (l *liveObjects) hostsOfGateway() sets.Set[string] {
+	return proxyconfig.GatewayHostsIn(l.savedResources())
+}
+
+func (l *liveObjects) savedResources() envoy.Resources {
 	own := l.Secret(types.NamespacedName{Namespace: l.instance.Namespace, Name: resources.SecretName(l.instance.Name)})
 	saved, _ := xds.Load(resources.DataOf(own).Config)
-	return envoy.KeyPairIn(saved.Resources(), secret.String())
+	return saved.Resources()
 }

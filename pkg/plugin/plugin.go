@@ -22,7 +22,7 @@ func New(streams genericiooptions.IOStreams) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kubectl-gatehouse",
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl gatehouse"},
-		Short:         "Inspect Gatehouse's Gateways and GatewayInstances, and check their manifests",
+		Short:         "Inspect Gatehouse's Gateways, Ingresses and GatewayInstances, and check their manifests",
 		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -37,6 +37,6 @@ func New(streams genericiooptions.IOStreams) *cobra.Command {
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", formats))
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("namespace", p.completeNamespaces))
 	root.AddCommand(p.statusCommand(), p.explainCommand(), p.checkCommand(), p.renderCommand(), p.configCommand(),
-		p.pauseCommand(), p.resumeCommand(), p.releaseCommand())
+		p.pauseCommand(), p.resumeCommand(), p.releaseCommand(), p.migrateCommand())
 	return root
 }

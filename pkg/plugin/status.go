@@ -35,7 +35,7 @@ func (p *plugin) statusCommand() *cobra.Command {
 	var timeout time.Duration
 	command := &cobra.Command{
 		Use:               "status NAME",
-		Short:             "Show an instance with its Gateway, listeners, routes, policies, certificates and pods",
+		Short:             "Show an instance with its Gateway, listeners, routes, Ingresses, policies, certificates and pods",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeOneInstance,
 		RunE: p.withCluster(func(ctx context.Context, c *clusterClient, args []string) error {

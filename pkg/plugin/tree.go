@@ -57,6 +57,7 @@ func instanceNode(l *liveObjects, pods []corev1.Pod, now time.Time) *node {
 		builder := treeBuilder{liveObjects: l, now: now, result: result, outline: result.Outline(), attached: map[translate.Ref]bool{}}
 		n.add(builder.gatewayNode())
 	}
+	n.add(ingressNodes(l)...)
 	for _, condition := range status.Conditions {
 		if condition.Type == v1alpha1.ConditionRateLimitStoreAvailable || condition.Type == v1alpha1.ConditionRolloutNeeded {
 			n.add(nodeFromConditions(condition.ObservedGeneration, []metav1.Condition{condition}).describe("Condition", condition.Type))
