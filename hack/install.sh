@@ -84,6 +84,7 @@ for tool; do
     from_conda "$servers_dir" "valkey-server=$valkey_version" "oauth2-proxy=$oauth2_proxy_version"
     from_debian apache2-utils openssl
     go -C "$root/test/identity" build -o "$cache/bin/test-provider" ./provider
+    go -C "$root/test/identity" build -o "$cache/bin/pebble" github.com/letsencrypt/pebble/v2/cmd/pebble
     ;;
   browser)
     from_debian chromium-headless-shell

@@ -3,7 +3,7 @@
 #
 #   hack/test.sh [unit|envoy|image|e2e|conformance-core|conformance [GO TEST FLAG...]]
 #
-# A cluster that is already running stays up, but the e2e suite deletes its Gateways and instances.
+# A cluster that is already running stays up, but the e2e suite deletes its Ingresses, Gateways and instances.
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 cd "$root"

@@ -75,7 +75,7 @@ func (bench *routeBenchmark) addService(i int) error {
 	return errors.Join(serviceErr, sliceErr)
 }
 
-func (bench *routeBenchmark) addRoute(i int) error {
+func (bench *routeBenchmark) route(i int) *gatewayv1.HTTPRoute {
 	route := &gatewayv1.HTTPRoute{ObjectMeta: bench.meta(i)}
 	route.Spec.ParentRefs = []gatewayv1.ParentReference{{Name: "edge", Namespace: new(gatewayv1.Namespace(bench.ns.name))}}
 	route.Spec.Rules = []gatewayv1.HTTPRouteRule{{
@@ -84,6 +84,11 @@ func (bench *routeBenchmark) addRoute(i int) error {
 			BackendObjectReference: gatewayv1.BackendObjectReference{Name: gatewayv1.ObjectName(route.Name), Port: new(int32(8080))},
 		}}},
 	}}
+	return route
+}
+
+func (bench *routeBenchmark) addRoute(i int) error {
+	route := bench.route(i)
 	_, err := gatewayAPI.GatewayV1().HTTPRoutes(route.Namespace).Create(ctx, route, metav1.CreateOptions{})
 	return err
 }

@@ -84,9 +84,16 @@ func setUp() error {
 	return removeInstances("") // left by the demo or by a failed run
 }
 
-// removeInstances deletes Gateways and instances. It strips the DNS finalizer, because no operator may be running.
+// removeInstances deletes Ingresses, Gateways and instances. It strips the DNS finalizer, because no operator may be running.
 func removeInstances(namespace string) error {
-	// Gateways go first, or the operator would create their instances again.
+	// Ingresses and Gateways go first, or the operator would create their instances again.
+	ingresses, err := kube.NetworkingV1().Ingresses(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, object := range ingresses.Items {
+		_ = kube.NetworkingV1().Ingresses(object.Namespace).Delete(ctx, object.Name, metav1.DeleteOptions{})
+	}
 	gateways, err := gatewayAPI.GatewayV1().Gateways(namespace).List(ctx, metav1.ListOptions{})
 	if err == nil {
 		for _, object := range gateways.Items {

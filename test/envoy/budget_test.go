@@ -228,25 +228,35 @@ func measureMemory(t *testing.T, documents string, fixtures ...metav1.Object) me
 	for _, fixture := range fixtures {
 		cluster.Add(fixture)
 	}
+	var result *translate.Result
+	defer runtime.KeepAlive([]any{cluster, &result})
+	return r.measurePorts(func() ([]model.Port, translate.MemoryEstimate) {
+		input := cluster.Load()
+		input.Limits.Proxy = 512 << 20
+		result = translate.Translate(input, nil, time.Now())
+		requireAllAccepted(t, result)
+		return result.Ports, result.Memory
+	})
+}
+
+// measurePorts measures a translation, whose result the caller must keep alive.
+func (r *rig) measurePorts(translation func() ([]model.Port, translate.MemoryEstimate)) measuredMemory {
 	r.startOperator(r.messageSnapshot("idle"))
 	r.startProxy()
 	r.awaitAcknowledged()
 	idleProxy := processBytes(r.envoyPID, "RssAnon")
 	idleOperator := liveHeapBytes()
 
-	input := cluster.Load()
-	input.Limits.Proxy = 512 << 20
-	result := translate.Translate(input, nil, time.Now())
-	requireAllAccepted(t, result)
+	ports, estimate := translation()
 	var cache envoy.Cache
 	var snapshots []*xds.Snapshot
 	for i := range 3 {
 		// Each message replaces every route table.
-		instance := model.Instance{Families: model.Families{IPv4: true}, Ports: result.Ports, Message: new(fmt.Sprint(i))}
+		instance := model.Instance{Families: model.Families{IPv4: true}, Ports: ports, Message: new(fmt.Sprint(i))}
 		snapshots = append(snapshots, must(xds.NewSnapshot(must(cache.Build(instance)))))
 		r.publish(snapshots[i])
 	}
-	r.fillRegexCaches(result.Ports[0])
+	r.fillRegexCaches(ports[0])
 	r.publish(snapshots[0])
 	// Envoy logs a warning for each copy of each API key, and the rig keeps its log on the heap.
 	r.log.mu.Lock()
@@ -255,10 +265,10 @@ func measureMemory(t *testing.T, documents string, fixtures ...metav1.Object) me
 	m := measuredMemory{
 		proxy:    processBytes(r.envoyPID, "VmHWM") - processBytes(r.envoyPID, "RssFile") - idleProxy,
 		operator: 2 * (liveHeapBytes() - idleOperator),
-		estimate: result.Memory,
+		estimate: estimate,
 	}
-	runtime.KeepAlive([]any{cluster, result, &cache, snapshots})
-	t.Logf("proxy: %d KiB, estimated at %.2f times that; operator: %d KiB, estimated at %.2f times that",
+	runtime.KeepAlive([]any{&cache, snapshots})
+	r.t.Logf("proxy: %d KiB, estimated at %.2f times that; operator: %d KiB, estimated at %.2f times that",
 		m.proxy>>10, float64(m.estimate.Proxy)/float64(m.proxy), m.operator>>10, float64(m.estimate.Operator)/float64(m.operator))
 	return m
 }

@@ -1,4 +1,4 @@
-// Package servers starts the real servers that hack/install.sh provides: Valkey, an OpenID provider and oauth2-proxy.
+// Package servers starts the real servers that hack/install.sh provides: Valkey, an OpenID provider, oauth2-proxy and Pebble.
 package servers
 
 import (
