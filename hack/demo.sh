@@ -68,6 +68,14 @@ show delete gwi/brief --timeout 1m
 ! registered brief.default.gateways.test || die "brief.default.gateways.test is still in DNS"
 echo "brief.default.gateways.test is gone"
 
+step "An Ingress with an annotation of ingress-nginx, without Gateway API"
+cat manifests/examples/ingress.yaml
+show apply -f hack/local/shop.yaml -f manifests/examples/ingress.yaml
+show wait --for 'jsonpath={.status.loadBalancer.ingress[0].ip}' ingress/store --timeout 2m
+store=(--header Host:store.example.com http://gatehouse-ingress.gatehouse-system.svc/shop/basket)
+await 60 "the Ingress to answer" in_client curl -sf --max-time 2 "${store[@]}"
+show exec client -- curl -sS "${store[@]}"
+
 step "Installing Gateway API: the running operator picks it up"
 hack/gateway-api.sh standard
 show wait --for create gatewayclass/gatehouse --timeout 1m
@@ -78,7 +86,7 @@ openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 30 -s
   -keyout "$state/shop.key" -out "$state/shop.crt" 2>/dev/null
 kube create secret tls shop-cert --cert "$state/shop.crt" --key "$state/shop.key" --dry-run=client -o yaml | kube apply -f -
 cat manifests/examples/https.yaml
-show apply -f hack/local/shop.yaml -f manifests/examples/https.yaml
+show apply -f manifests/examples/https.yaml
 show wait --for condition=Programmed gateway/edge --timeout 2m
 await 60 "the shop to answer over HTTPS" verified -sf
 echo "\$ kubectl exec -i client -- curl --cacert /dev/stdin https://$host/basket <shop.crt"
@@ -86,7 +94,7 @@ verified -sS
 
 step "The cluster is still up"
 cat <<'TEXT'
-Use it:     hack/cluster.sh run kubectl get gwi,gateways,httproutes
+Use it:     hack/cluster.sh run kubectl get gwi,ingresses,gateways,httproutes
             hack/cluster.sh run kubectl exec client -- curl -s http://hello.default.svc
 Remove it:  hack/cluster.sh down
 TEXT
