@@ -180,15 +180,15 @@ func (t *translator) serviceBackend(
 ) (*model.Backend, error) {
 	service := t.Objects.Service(name)
 	if service == nil {
-		return nil, fmt.Errorf("Service %s does not exist", name)
+		return nil, fmt.Errorf("the Service %s does not exist", name)
 	}
 	external := translate.ExternalNameOf(service)
 	if service.Spec.Type == corev1.ServiceTypeExternalName && !t.input.Options.ExternalNames.Allows(external) {
-		return nil, fmt.Errorf("Service %s has the externalName %.253s, which %w", name, external, errNotListed)
+		return nil, fmt.Errorf("the Service %s has the externalName %.253s, which %w", name, external, errNotListed)
 	}
 	port, found := findPort(service, wanted)
 	if !found {
-		return nil, fmt.Errorf("Service %s has no TCP port %s", name, cmp.Or(wanted.Name, fmt.Sprint(wanted.Number)))
+		return nil, fmt.Errorf("the Service %s has no TCP port %s", name, cmp.Or(wanted.Name, fmt.Sprint(wanted.Number)))
 	}
 	backend := servicebackend.New(model.BackendName{ServicePort: model.ServicePort{Namespace: name.Namespace, Name: name.Name, Port: uint32(port.Port)}}, service, port)
 	settings.clusterIP = settings.clusterIP && backend.Address.IsValid()

@@ -71,11 +71,11 @@ func carryOver[K comparable, V any](current, previous map[K]V, key K, compute fu
 func (t *translator) secret(m *member, reference string) (*corev1.Secret, error) {
 	name, err := t.resolve(m.Namespace, reference)
 	if err != nil {
-		return nil, fmt.Errorf("Secret %w", err)
+		return nil, fmt.Errorf("the Secret %w", err)
 	}
 	secret := t.Objects.Secret(name)
 	if secret == nil {
-		return nil, fmt.Errorf("Secret %s does not exist", name)
+		return nil, fmt.Errorf("the Secret %s does not exist", name)
 	}
 	return secret, nil
 }
@@ -99,7 +99,7 @@ func (t *translator) keyPair(m *member, reference string) (keypairs.Parsed, erro
 		served := ptr.Deref(t.Objects.ServedKeyPair(name), model.KeyPair{})
 		return keypairs.Parse(name.String(), []byte(served.Chain), []byte(served.Key))
 	})
-	return last, fmt.Errorf("Secret %s: %w", name, parsed.Err)
+	return last, fmt.Errorf("the Secret %s: %w", name, parsed.Err)
 }
 
 func (t *translator) caBundle(m *member, reference string) (*corev1.Secret, string, error) {
@@ -124,7 +124,7 @@ func (t *translator) users(m *member) (model.Secret, error) {
 	key := usersKey{secret: secret, isMap: m.Basic.SecretIsMap}
 	parsed := carryOver(t.secrets.users, t.secrets.previous.users, key, func() parsedUsers { return parseUsers(key) })
 	if parsed.users == "" {
-		return "", fmt.Errorf("Secret %s has no user that can sign in: %w", m.Basic.Secret, cmp.Or(parsed.skipped, errors.New("its key auth is missing or empty")))
+		return "", fmt.Errorf("the Secret %s has no user that can sign in: %w", m.Basic.Secret, cmp.Or(parsed.skipped, errors.New("its key auth is missing or empty")))
 	}
 	if parsed.skipped != nil {
 		m.note("auth-secret", nginx.Unsupported, "Some users cannot sign in: %v", parsed.skipped)

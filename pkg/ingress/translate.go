@@ -83,8 +83,8 @@ type member struct {
 
 func (m *member) note(key string, verdict nginx.Verdict, format string, args ...any) {
 	finding := nginx.Finding{Key: key, Verdict: verdict, Message: fmt.Sprintf(format, args...)}
-	findings := slices.DeleteFunc(m.report.Findings, func(f nginx.Finding) bool { return f == finding || f.Key == key && !f.NeedsAttention() })
-	m.report.Findings = append(findings, finding)
+	m.report.Findings = slices.DeleteFunc(m.report.Findings, func(f nginx.Finding) bool { return f == finding || f.Key == key && !f.NeedsAttention() })
+	m.report.Findings = append(m.report.Findings, finding)
 }
 
 // A translator holds the state of one attempt to translate.

@@ -67,7 +67,7 @@ func TestWhatRestrictsAccessIsAppliedOrClosesThePaths(t *testing.T) {
 		{annotations: "auth-type: basic, auth-secret: none", want: "Closed auth-secret"},
 		{annotations: "auth-type: basic", want: "Closed auth-"},
 		{annotations: "auth-type: digest, auth-secret: users", want: "Closed auth-type"},
-		{annotations: "auth-type: basic, auth-secret: other/users", want: "Closed auth-secret: The affected paths respond with an error, because Secret other/users is in another namespace"},
+		{annotations: "auth-type: basic, auth-secret: other/users", want: "Closed auth-secret: The affected paths respond with an error, because the Secret other/users is in another namespace"},
 		{annotations: "auth-type: basic, auth-secret: ns/users"},
 		{annotations: "whitelist-source-range: 10.0.0.0/33", want: "Closed whitelist-source-range"},
 		{annotations: "enable-modsecurity: 'true'", want: "Closed enable-modsecurity"},

@@ -49,8 +49,9 @@ const (
 	Regex
 	// Prefix matches whole path segments. The value has no trailing slash, so the root is the empty string.
 	Prefix
-	// StringPrefix matches the paths that start with the value, and FoldedPrefix does so in any letter case.
+	// StringPrefix matches the paths that start with the value.
 	StringPrefix
+	// FoldedPrefix is like StringPrefix, in any letter case.
 	FoldedPrefix
 )
 

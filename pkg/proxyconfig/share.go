@@ -36,7 +36,7 @@ func Share(gateway *GatewaySource, ingress *IngressSource, earlier func() sets.S
 		case i < 0:
 			source.Ports = append(source.Ports, port)
 		case port.Protocol != ingress.Ports[i].Protocol:
-			return nil, fmt.Errorf("Gateway %s has a listener on port %d whose protocol cannot share that port with Ingresses", gateway.Gateway, port.Number)
+			return nil, fmt.Errorf("the Gateway %s has a listener on port %d whose protocol cannot share that port with Ingresses", gateway.Gateway, port.Number)
 		case !findsClientsAlike(port, ingress.Ports[i]):
 			return nil, fmt.Errorf("on port %d, the clientAddress policy of Gateway %s and the ConfigMap of the Ingresses must have "+
 				"the same PROXY protocol and trusted ranges, and no trustedHops", port.Number, gateway.Gateway)

@@ -56,7 +56,8 @@ func BenchmarkNewIngress(b *testing.B) {
 		isServed := func(i int) bool {
 			request := must(http.NewRequestWithContext(traced, http.MethodHead, "http://"+ip, nil))(b)
 			request.Host = hostOf(i)
-			response := must(client.Do(request))(b)
+			response, err := client.Do(request)
+			check(b, err)
 			defer response.Body.Close()
 			return response.StatusCode == http.StatusOK
 		}

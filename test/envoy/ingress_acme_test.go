@@ -106,7 +106,7 @@ func TestAnHTTP01ChallengeThroughASolverIngress(t *testing.T) {
 
 	dialer := &tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true, ServerName: "app.test"}}
 	connection := must(dialer.DialContext(t.Context(), "tcp", r.address(r.tlsPort))).(*tls.Conn)
-	defer connection.Close()
+	defer func() { _ = connection.Close() }()
 	if served := connection.ConnectionState().PeerCertificates[0]; !served.Equal(must(x509.ParseCertificate(issued))) {
 		t.Errorf("the host has a certificate of %s", served.Issuer)
 	}

@@ -119,7 +119,7 @@ func TestBackendsOfIngresses(t *testing.T) {
 
 	secure := credentials.NewTLS(&tls.Config{InsecureSkipVerify: true})
 	connection := must(grpc.NewClient(r.address(r.tlsPort), grpc.WithTransportCredentials(secure), grpc.WithAuthority("grpc.test")))
-	defer connection.Close()
+	defer func() { _ = connection.Close() }()
 	if response, err := healthv1.NewHealthClient(connection).Check(t.Context(), &healthv1.HealthCheckRequest{}); response.GetStatus() != healthv1.HealthCheckResponse_SERVING {
 		t.Errorf("the call gives %v and %v", response, err)
 	}

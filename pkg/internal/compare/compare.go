@@ -140,7 +140,7 @@ func (c *client) send(ctx context.Context, request Request) (answer, error) {
 		return nil, unreachable
 	}
 	if err != nil {
-		return answer{{"status", noAnswer}}, nil //nolint:nilerr // A closed connection or a timeout is an answer to compare.
+		return answer{{"status", noAnswer}}, nil // A closed connection or a timeout is an answer to compare.
 	}
 	defer func() { _ = response.Body.Close() }()
 	return answerOf(response, sent.Host), nil

@@ -105,11 +105,11 @@ func (l *lexer) word() (string, error) {
 			i++
 		case quoted && i > 0 && text[i] == quote:
 			l.rest = text[i+1:]
-			if l.rest != "" && !strings.Contains(whitespace+";{)", l.rest[:1]) {
+			if l.rest != "" && !strings.ContainsAny(l.rest[:1], whitespace+";{)") {
 				return "", errors.New("it has text right after a closing quote")
 			}
 			return unescaper.Replace(text[1:i]), nil
-		case !quoted && strings.Contains(whitespace+";{", text[i:i+1]):
+		case !quoted && strings.ContainsAny(text[i:i+1], whitespace+";{"):
 			l.rest = text[i:]
 			return unescaper.Replace(text[:i]), nil
 		}
