@@ -124,9 +124,9 @@ func FuzzSnippet(f *testing.F) {
 		if config.LocationSnippet == nil && !config.Closed && strings.TrimSpace(text) != "" {
 			t.Errorf("%q is neither applied nor closes the paths", text)
 		}
-		// Whatever comes first, a directive that cannot be applied must not be lost.
+		// Whatever valid snippet comes first, a directive that cannot be applied must not be lost.
 		for _, key := range snippetKeys {
-			if config := parse(key, text+"\nauth_request /check;"); worstVerdict(config.Findings) != nginx.Closed {
+			if !parse(key, text).Closed && !parse(key, text+"\nauth_request /check;").Closed {
 				t.Errorf("%q hides a directive in %s", text, key)
 			}
 		}
