@@ -92,7 +92,7 @@ func TestPolicies(t *testing.T) {
 			`oidc: {issuer: "http://a.test", clientID: a, secretRef: {name: a}}`:   "issuer must be https",
 			`externalAuth: {backendRef: {name: a, port: 1}, allowStatuses: [401]}`: "spec.externalAuth.allowStatuses[0]",
 			`basicAuth: {secretRef: {name: a}, realm: 'a"b'}`:                      "spec.basicAuth.realm",
-			`exemptPaths: [/a]`:                                                    "need targetRefs of kind Gateway",
+			`exemptPaths: [/a]`:                                                    "exemptPaths needs targetRefs of kind Gateway",
 			`compression: {encodings: [lzw]}`:                                      "spec.compression.encodings[0]",
 		} {
 			ns.expectRefusal(policyManifest("bad", "targetRefs: [{kind: HTTPRoute, name: a}], "+sections), applyStdin, field)
