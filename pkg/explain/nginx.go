@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatehouse.dev/gatehouse/pkg/internal/nginx"
 	"gatehouse.dev/gatehouse/pkg/internal/spelling"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
@@ -43,7 +44,7 @@ func normalizeAsNginx(path string) (normalized string, hadDots, ok bool) {
 // its routes decide.
 func (e *explanation) explainNginxServer(port model.Port, server model.Server, host model.Host) (answered bool) {
 	normalized, hadDots, ok := normalizeAsNginx(e.sentPath)
-	located := spelling.Canonical(strings.ReplaceAll(normalized, "%", "%25"))
+	located := nginx.EscapePath(normalized)
 	switch {
 	case !ok:
 		e.setOutcome(http.StatusBadRequest, "400: the path is not valid")

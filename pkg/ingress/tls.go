@@ -2,12 +2,8 @@ package ingress
 
 import (
 	"cmp"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"net/http"
@@ -29,10 +25,6 @@ var SelfSignedName = types.NamespacedName{Namespace: "ingress:", Name: "self-sig
 
 // NewSelfSigned returns a certificate that no client trusts. It lets every host answer on port 443.
 func NewSelfSigned(now time.Time) (*model.KeyPair, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
-	}
 	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: "Gatehouse default certificate"},
 		DNSNames:    []string{"ingress.local"},
@@ -41,13 +33,8 @@ func NewSelfSigned(now time.Time) (*model.KeyPair, error) {
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
-	signed, signErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	private, keyErr := x509.MarshalPKCS8PrivateKey(key)
-	return &model.KeyPair{
-		Name:  SelfSignedName.String(),
-		Chain: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})),
-		Key:   model.Secret(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})),
-	}, errors.Join(signErr, keyErr)
+	chain, key, err := keypairs.SelfSign(template)
+	return &model.KeyPair{Name: SelfSignedName.String(), Chain: string(chain), Key: model.Secret(key)}, err
 }
 
 // A certificate is that of a host whose Ingress has a tls section. If Pair is nil, the host gets the default one.

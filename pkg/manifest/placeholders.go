@@ -2,13 +2,8 @@ package manifest
 
 import (
 	"cmp"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"encoding/pem"
-	"errors"
 	"strings"
 	"time"
 
@@ -19,6 +14,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/keypairs"
 	"gatehouse.dev/gatehouse/pkg/internal/nginx"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
@@ -136,10 +132,6 @@ func (a placeholderInventory) Secret(name types.NamespacedName) *corev1.Secret {
 }
 
 func placeholderCertificate(hosts []string) (map[string][]byte, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
-	}
 	template := &x509.Certificate{
 		Subject:               pkix.Name{CommonName: "assumed"},
 		DNSNames:              hosts,
@@ -148,12 +140,6 @@ func placeholderCertificate(hosts []string) (map[string][]byte, error) {
 		IsCA:                  true,
 		BasicConstraintsValid: true,
 	}
-	certificate, certificateErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	private, keyErr := x509.MarshalPKCS8PrivateKey(key)
-	chain := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
-	return map[string][]byte{
-		corev1.TLSCertKey:       chain,
-		translate.CABundleKey:   chain,
-		corev1.TLSPrivateKeyKey: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}),
-	}, errors.Join(certificateErr, keyErr)
+	chain, key, err := keypairs.SelfSign(template)
+	return map[string][]byte{corev1.TLSCertKey: chain, translate.CABundleKey: chain, corev1.TLSPrivateKeyKey: key}, err
 }
