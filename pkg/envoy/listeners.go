@@ -1,6 +1,7 @@
 package envoy
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"time"
@@ -65,6 +66,12 @@ func (b *builder) listener(name string, port model.Port, families model.Families
 	}
 	for _, server := range port.Servers {
 		listener.FilterChains = append(listener.FilterChains, b.filterChains(name, port, server)...)
+	}
+	if sources := cidrRanges(port.Sources); len(sources) > 0 {
+		for _, chain := range listener.FilterChains {
+			chain.FilterChainMatch = cmp.Or(chain.FilterChainMatch, &listenerv3.FilterChainMatch{})
+			chain.FilterChainMatch.DirectSourcePrefixRanges = sources
+		}
 	}
 
 	bind(listener, port.Number, hostsOf(families)...)

@@ -21,6 +21,7 @@ type access struct {
 	subrequest *model.Subrequest
 	// subrequestToOwnHost is set if the subrequest's backend depends on the host of the request.
 	subrequestToOwnHost *nginx.URL
+	ownHostBackends     map[*server]outcome[*model.Backend]
 	limits              []*model.RateLimit
 	backendTLS          *model.Origination
 	customHeaders       []model.TemplateHeader
@@ -103,6 +104,24 @@ func (t *translator) resolveSubrequest(a *access, from *member, auth *nginx.Exte
 	return err
 }
 
+// editHeadersBeforeSubrequest applies more_set_input_headers and more_clear_input_headers in nginx's order: the authorization
+// service sees their result, and its own headers replace it. A snippet may be nil.
+func editHeadersBeforeSubrequest(rule *model.NginxRule, ofServer, ofLocation *nginx.Snippet) {
+	edits := slices.Concat(ptr.Deref(ofServer, nginx.Snippet{}).InputHeaders, ptr.Deref(ofLocation, nginx.Snippet{}).InputHeaders)
+	edits = slices.DeleteFunc(edits, func(edit model.TemplateHeader) bool { return edit.Name == "host" })
+	if rule.Subrequest == nil || len(edits) == 0 {
+		return
+	}
+	subrequest := *rule.Subrequest
+	subrequest.Headers = slices.Concat(edits, subrequest.Headers)
+	rule.Subrequest = &subrequest
+	for _, edit := range edits {
+		if i := slices.IndexFunc(rule.RequestHeaders, func(h model.TemplateHeader) bool { return h.Name == edit.Name }); i >= 0 && slices.Contains(subrequest.BackendHeaders, edit.Name) {
+			rule.RequestHeaders = slices.Delete(slices.Clone(rule.RequestHeaders), i, i+1)
+		}
+	}
+}
+
 // limitsOf returns limits that admit a burst at once and then the given rate, as nginx's limit_req does with nodelay.
 func limitsOf(m *member) (limits []*model.RateLimit) {
 	add := func(rate uint32, unit time.Duration) {
@@ -161,7 +180,7 @@ func (t *translator) applyAccess(rule *model.Rule, s *server, l *location, skips
 	if target := m.access.subrequestToOwnHost; target != nil && rule.Nginx.Subrequest != nil {
 		subrequest := *m.access.subrequest
 		var err error
-		subrequest.Backend, err = t.backendServing(m, s, *target)
+		subrequest.Backend, err = remember(&m.access.ownHostBackends, s, func() (*model.Backend, error) { return t.backendServing(m, s, *target) })
 		rule.Nginx.Subrequest = &subrequest
 		if err != nil {
 			m.note("auth-url", nginx.Closed, "The paths on %s respond with 503, because %v", s.name, err)
@@ -169,6 +188,8 @@ func (t *translator) applyAccess(rule *model.Rule, s *server, l *location, skips
 			return
 		}
 	}
+
+	editHeadersBeforeSubrequest(rule.Nginx, s.snippet, m.LocationSnippet)
 
 	addresses, deniesAll := addressRulesOf(s, m)
 	authenticates := guards.BasicAuth != nil || rule.Nginx.Subrequest != nil

@@ -45,7 +45,7 @@ type ownedServer struct {
 func (t *translator) newAssembly() *assembly {
 	s := t.settings
 	a := &assembly{
-		port: model.Port{ProxyProtocol: s.ProxyProtocol},
+		port: model.Port{ProxyProtocol: s.ProxyProtocol, Sources: s.ProxyProtocolSources()},
 		server: model.Server{
 			HTTP:      model.HTTPSettings{EscapedSlashes: model.KeepEscapedSlashes, KeepRepeatedSlashes: true, Underscores: model.DropUnderscores, Upgrades: upgrades},
 			AccessLog: model.AccessLog{Disabled: s.DisableLog},
@@ -133,6 +133,9 @@ func (t *translator) addTLS(a *assembly, s *server, name string) (hasCertificate
 	if chosen != nil && chosen.Pair != nil {
 		server.TLS.KeyPairs[0] = chosen.Pair
 		server.owner = chosen.owner
+		if chosen != s.certificate {
+			server.owner = s.members[0] // Any namespace can add hosts beneath another's wildcard, and pays for them itself.
+		}
 	}
 	if s.ciphers != nil {
 		server.TLS.Settings.Ciphers = s.ciphers

@@ -1,6 +1,8 @@
 package ingress
 
 import (
+	"cmp"
+
 	"gatehouse.dev/gatehouse/pkg/internal/budget"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/translate"
@@ -11,10 +13,33 @@ type refusal struct {
 	message string
 	// keepsPlaceholder is true if its paths still fail, so that their requests do not reach a wider, open path.
 	keepsPlaceholder bool
+	// unread is true if it was refused before its paths were looked at.
+	unread bool
 }
 
-// selectWithinBudget returns the Ingresses to leave out, and the estimate for the rest.
-func (t *translator) selectWithinBudget(a *assembly, costs *budget.NginxCosts) (refusals map[*parsedIngress]refusal, memory translate.MemoryEstimate) {
+// refuseOversizedNamespaces refuses the newest Ingresses of a namespace that has far more paths than could ever fit.
+// Building them only to measure them would slow every translation.
+func refuseOversizedNamespaces(parsed *Parsed, limits budget.Limits) map[*parsedIngress]refusal {
+	estimate := budget.NewEstimate(limits, len(parsed.ingresses))
+	items := make([]*budget.Item, len(parsed.ingresses))
+	for i, ingress := range parsed.ingresses {
+		items[i] = estimate.NewItem(ingress.Namespace, min(countPaths(ingress.Ingress), maxPaths))
+	}
+	estimate.Select()
+	refusals := map[*parsedIngress]refusal{}
+	for i, item := range items {
+		if item.Refusal != nil {
+			refusals[parsed.ingresses[i]] = refusal{message: item.Refusal.Message("Ingress"), unread: true}
+		}
+	}
+	return refusals
+}
+
+// selectWithinBudget adds the Ingresses that do not fit to the refusals, and returns the estimate for the rest.
+// If it is repeated, a refusal extends to the namespace's newer Ingresses on the same hosts, so that copies cannot cause a round each.
+func (t *translator) selectWithinBudget(
+	a *assembly, costs *budget.NginxCosts, refusals map[*parsedIngress]refusal, repeated bool,
+) (memory translate.MemoryEstimate, refusedMore bool) {
 	// With a Gateway, each port has its own copy of the hosts.
 	copies := 1
 	if t.input.Instance.Spec.Ingress.ShareWithGateway {
@@ -25,7 +50,10 @@ func (t *translator) selectWithinBudget(a *assembly, costs *budget.NginxCosts) (
 	estimate.Required().Add(budget.Port().Times(2).Plus(budget.NginxServer(nil, traits)).Plus(budget.NginxRoutes(t.nginx).Times(copies)))
 	items := map[*member]*budget.Item{nil: estimate.Required()}
 	for _, m := range t.members {
-		items[m] = estimate.NewItem(m.Namespace, 0)
+		items[m] = estimate.Required() // for the placeholder of an earlier refusal
+		if _, refused := refusals[m.parsedIngress]; !refused {
+			items[m] = estimate.NewItem(m.Namespace, 0)
+		}
 	}
 
 	for _, host := range a.hosts {
@@ -58,17 +86,33 @@ func (t *translator) selectWithinBudget(a *assembly, costs *budget.NginxCosts) (
 	}
 
 	memory.OperatorDemand = estimate.Select()
-	refusals = map[*parsedIngress]refusal{}
+	type hostOfNamespace struct{ namespace, host string }
+	overfull := map[hostOfNamespace]*budget.Refusal{}
 	for _, m := range t.members {
-		if item := items[m]; item.Refusal != nil {
-			refusals[m.parsedIngress] = refusal{
-				message:          item.Refusal.Message("Ingress"),
-				keepsPlaceholder: m.RestrictsAccess() && estimate.AdmitPlaceholder(item, func(p *budget.Item) { describePlaceholder(p, m, costs, copies) }),
+		item := items[m]
+		if item == estimate.Required() {
+			continue
+		}
+		cause := item.Refusal
+		for _, rule := range m.Spec.Rules {
+			cause = cmp.Or(cause, overfull[hostOfNamespace{m.Namespace, rule.Host}])
+		}
+		if cause == nil {
+			continue
+		}
+		for _, rule := range m.Spec.Rules {
+			if repeated {
+				overfull[hostOfNamespace{m.Namespace, rule.Host}] = cause
 			}
+		}
+		refusedMore = true
+		refusals[m.parsedIngress] = refusal{
+			message:          cause.Message("Ingress"),
+			keepsPlaceholder: m.RestrictsAccess() && estimate.AdmitPlaceholder(item, func(p *budget.Item) { describePlaceholder(p, m, costs, copies) }),
 		}
 	}
 	memory.Cost = estimate.Total()
-	return refusals, memory
+	return memory, refusedMore
 }
 
 func describePlaceholder(placeholder *budget.Item, m *member, costs *budget.NginxCosts, copies int) {

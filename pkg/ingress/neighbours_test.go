@@ -1,15 +1,20 @@
 package ingress_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"gatehouse.dev/gatehouse/pkg/ingress"
 	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/test/certs"
 	"gatehouse.dev/gatehouse/test/ingresses"
+	"gatehouse.dev/gatehouse/test/objects"
 )
 
 func TestAnotherNamespaceCannotBecomeTheAuthorizer(t *testing.T) {
@@ -63,5 +68,103 @@ func TestABackendThatOnlyGatehouseRefusesBreaks(t *testing.T) {
 	ingresses.Add(c, "app", "a.test", "", "/ missing")
 	if got := attention(ingresses.Translate(c, permissive)); !strings.HasPrefix(got, "Refused backend") {
 		t.Errorf("the findings are %q", got)
+	}
+}
+
+func TestANamespaceCannotTakeAnAuthorizerWithAPublicName(t *testing.T) {
+	for host, want := range map[string]string{"shop.dev": "ns", "shop.dev.svc": "dev", "shop.dev.svc.example.org": "closed", "cart.dev": "closed"} {
+		c := withFixtures("")
+		ingresses.Add(c, "login", "shop.dev", "", "/ login")
+		ingresses.Add(c, "app", "a.test", "auth-url: 'http://"+host+"/check'", "/ web")
+		ingresses.AddService(c, "dev", "shop")
+		ingresses.AddService(c, "dev", "cart")
+		got := "closed"
+		if rule := ruleNamed(ingresses.Translate(c, permissive), "Ingress/ns/app/0"); !rule.Closed {
+			got = rule.Nginx.Subrequest.Backend.Name.Namespace
+		}
+		if got != want {
+			t.Errorf("the authorizer %s is in %q, want %q", host, got, want)
+		}
+	}
+}
+
+func TestAPathUnderGlobalAuthThatCannotBeMatchedIsClosed(t *testing.T) {
+	c := ingresses.WithSettings("global-auth-url: 'http://login.ns.svc/check'")
+	ingresses.AddService(c, "", "login")
+	ingresses.Add(c, "open", "a.test", "enable-global-auth: 'false'", "/ web")
+	ingresses.Add(c, "admin", "a.test", "use-regex: 'true'", "/api/v[0-9]+/admin(?!/health) web")
+	if rule := ruleNamed(ingresses.Translate(c, permissive), "Ingress/ns/admin/0"); rule == nil || !rule.Closed {
+		t.Errorf("the rule is %+v", rule)
+	}
+}
+
+func translateWithin(c *objects.Cluster, limit int64) (result *ingress.Result, served []string) {
+	environment := ingresses.Environment(c)
+	environment.Limits.Proxy = limit
+	result = ingress.Translate(ingress.Parse(ingresses.Input(c, permissive), nil), environment, nil)
+	for _, report := range result.Reports {
+		if report.Served {
+			served = append(served, report.Ingress.Name)
+		}
+	}
+	return result, served
+}
+
+func numberedPaths(prefix string, count int, service string) (paths []string) {
+	for i := range count {
+		paths = append(paths, fmt.Sprintf("/%s%d %s", prefix, i, service))
+	}
+	return paths
+}
+
+func TestACopyOfARefusedIngressIsRefusedToo(t *testing.T) {
+	c := withFixtures("")
+	ingresses.Add(c, "other/modest", "b.test", "", "/ web")
+	for i := range 5 {
+		paths := numberedPaths("p", 500, "web")
+		ingresses.Add(c, fmt.Sprint("copy", i), "a.test", "upstream-vhost: "+strings.Repeat("a", 16000), paths...)
+	}
+	if _, served := translateWithin(c, 100<<20); !slices.Equal(served, []string{"modest"}) {
+		t.Errorf("%v are served", served)
+	}
+}
+
+func TestHostsBeneathAWildcardAreChargedToTheirOwnNamespace(t *testing.T) {
+	c := withFixtures("")
+	c.Add(certs.New("wildcard", certs.Options{}, "*.example.com").Secret("ns", "wildcard"))
+	ingresses.Add(c, "owner", "*.example.com", "", "/ web").Spec.TLS = []networkingv1.IngressTLS{{Hosts: []string{"*.example.com"}, SecretName: "wildcard"}}
+	guest := ingresses.Add(c, "other/guest", "h.example.com", "", "/ web")
+	for i := range 1900 {
+		guest.Spec.Rules = append(guest.Spec.Rules, networkingv1.IngressRule{Host: fmt.Sprintf("h%d.example.com", i)})
+	}
+	if _, served := translateWithin(c, 200<<20); !slices.Equal(served, []string{"owner"}) {
+		t.Errorf("%v are served", served)
+	}
+}
+
+func TestFarTooManyPathsAreRefusedUnread(t *testing.T) {
+	c := withFixtures("")
+	ingresses.Add(c, "open", "a.test", "", "/ web")
+	ingresses.Add(c, "other/modest", "a.test", "", "/modest web")
+	for i := range 30 {
+		ingresses.Add(c, fmt.Sprint("large", i), "a.test", "", numberedPaths(fmt.Sprint(i, "-"), 2000, "missing")...)
+	}
+	ingresses.Add(c, "protected", "a.test", ingresses.Password, numberedPaths("admin", 2000, "missing")...)
+	result, served := translateWithin(c, 100<<20)
+	if !slices.Contains(served, "modest") || slices.Contains(served, "large29") || ruleNamed(result, "Ingress/other/modest/0").Closed {
+		t.Errorf("%v are served", served)
+	}
+	if !ruleNamed(result, "Ingress/ns/open/0").Closed {
+		t.Error("the requests of the protected Ingress reach an open path")
+	}
+}
+
+func TestAHostWhoseClientCheckDoesNotFitIsClosed(t *testing.T) {
+	c := withFixtures("")
+	ingresses.Add(c, "open", "a.test", "", "/ web")
+	paths := numberedPaths("p", 500, "web")
+	ingresses.Add(c, "mutual", "a.test", "auth-tls-secret: ns/ca, upstream-vhost: "+strings.Repeat("a", 16000), paths...)
+	if result, served := translateWithin(c, 100<<20); slices.Contains(served, "mutual") || !ruleNamed(result, "Ingress/ns/open/0").Closed {
+		t.Errorf("%v are served, and the host is open", served)
 	}
 }

@@ -166,7 +166,7 @@ func parseUsers(key usersKey) (parsed parsedUsers) {
 	return parsed
 }
 
-// headers reads a ConfigMap of headers. It returns none for an empty reference.
+// headers reads a ConfigMap of headers. It returns none for an empty reference, and the valid ones beside an error.
 func (t *translator) headers(m *member, reference string) ([]model.TemplateHeader, error) {
 	if reference == "" {
 		return nil, nil
@@ -181,15 +181,17 @@ func (t *translator) headers(m *member, reference string) ([]model.TemplateHeade
 	}
 	headers, err := nginx.ParseHeaders(configMap.Data)
 	if err != nil {
-		return nil, fmt.Errorf("in ConfigMap %s, %w", name, err)
+		err = fmt.Errorf("in ConfigMap %s, %w", name, err)
 	}
-	return headers, nil
+	return headers, err
 }
 
-// optionalHeaders reports a problem, and goes on without the headers.
+// optionalHeaders reports a problem, and goes on with the valid headers.
 func (t *translator) optionalHeaders(m *member, key, reference string) []model.TemplateHeader {
 	headers, err := t.headers(m, reference)
-	if err != nil {
+	if err != nil && len(headers) > 0 {
+		m.note(key, nginx.Unsupported, "A header is left out, because %v", err)
+	} else if err != nil {
 		m.note(key, nginx.Unsupported, "It is ignored, because %v", err)
 	}
 	return headers

@@ -22,6 +22,7 @@ type server struct {
 	// members is sorted oldest first. The namespace of the first owns the host.
 	members   []*member
 	locations []*location
+	byPath    map[locationKey]*location
 
 	// These come from the first member that has them.
 	certificate *certificate
@@ -57,11 +58,21 @@ func (l *location) ruleName() string {
 	return string(KindIngress) + "/" + l.owner.Namespace + "/" + l.owner.Name + "/" + l.id
 }
 
+type locationKey struct {
+	path  string
+	exact bool
+}
+
 func (s *server) find(path string, exact bool) *location {
-	if i := slices.IndexFunc(s.locations, func(l *location) bool { return l.path == path && l.exact == exact }); i >= 0 {
-		return s.locations[i]
+	return s.byPath[locationKey{path: path, exact: exact}]
+}
+
+func (s *server) add(l *location) {
+	if s.byPath == nil {
+		s.byPath = map[locationKey]*location{}
 	}
-	return nil
+	s.byPath[locationKey{path: l.path, exact: l.exact}] = l
+	s.locations = append(s.locations, l)
 }
 
 // ownedBy reports whether an Ingress may decide for the whole host.
@@ -84,7 +95,7 @@ func (t *translator) collectServers() {
 		t.addRoot(s)
 	}
 	for _, m := range t.members {
-		if countPaths(m.Ingress) > maxPaths && m.RestrictsAccess() {
+		if m.unread && m.RestrictsAccess() {
 			t.closeNamespaceOnHosts(m)
 		}
 	}
@@ -144,7 +155,7 @@ func (t *translator) addPaths(m *member) {
 			m.note("spec.rules", nginx.Ignored, "The path %.100s of %s belongs to the older Ingress %s", l.path, host, older.owner.key())
 			return
 		}
-		s.locations = append(s.locations, l)
+		s.add(l)
 	})
 }
 
@@ -161,7 +172,7 @@ func (t *translator) addRoot(s *server) {
 		}
 	}
 	if owner != nil && s.find("/", false) == nil {
-		s.locations = append(s.locations, &location{owner: owner, id: "default", path: "/", backend: owner.Spec.DefaultBackend})
+		s.add(&location{owner: owner, id: "default", path: "/", backend: owner.Spec.DefaultBackend})
 	}
 }
 

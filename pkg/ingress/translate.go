@@ -78,13 +78,26 @@ type member struct {
 	closed bool
 	// placeholder is true if the budget has refused it, and it is only there to keep its requests from other Ingresses.
 	placeholder bool
-	access      *access
+	// unread is true if it has too many paths, or its namespace has, for them to be looked at.
+	unread bool
+	access *access
 }
+
+// maxFindingsPerKey keeps an Ingress with thousands of faulty paths from slowing every translation.
+const maxFindingsPerKey = 20
 
 func (m *member) note(key string, verdict nginx.Verdict, format string, args ...any) {
 	finding := nginx.Finding{Key: key, Verdict: verdict, Message: fmt.Sprintf(format, args...)}
 	m.report.Findings = slices.DeleteFunc(m.report.Findings, func(f nginx.Finding) bool { return f == finding || f.Key == key && !f.NeedsAttention() })
-	m.report.Findings = append(m.report.Findings, finding)
+	alike := 0
+	for _, other := range m.report.Findings {
+		if other.Key == key && other.Verdict == verdict {
+			alike++
+		}
+	}
+	if alike < maxFindingsPerKey {
+		m.report.Findings = append(m.report.Findings, finding)
+	}
 }
 
 // A translator holds the state of one attempt to translate.
@@ -115,16 +128,22 @@ func (t *translator) close(m *member, key string, cause error) (closed bool) {
 func Translate(parsed *Parsed, environment Environment, previous *Result) *Result {
 	previous = cmp.Or(previous, &Result{})
 	result := &Result{secrets: previous.secrets.next(), costs: previous.costs.Next()}
-	t := newTranslator(parsed, environment, result.secrets, nil)
+	refusals := refuseOversizedNamespaces(parsed, environment.Limits)
+	t := newTranslator(parsed, environment, result.secrets, refusals)
 	built := t.build()
-	refusals, memory := t.selectWithinBudget(built, result.costs)
-	if len(refusals) > 0 {
+	// Another Ingress can take over the paths and hosts of a refused one, and then costs more than it did.
+	for round := 0; ; round++ {
+		memory, refusedMore := t.selectWithinBudget(built, result.costs, refusals, round > 0)
+		result.Memory.Cost = memory.Cost
+		result.Memory.OperatorDemand = max(result.Memory.OperatorDemand, memory.OperatorDemand)
+		if !refusedMore {
+			break
+		}
 		t = newTranslator(parsed, environment, result.secrets, refusals)
 		built = t.build()
 	}
 
 	result.Ports = built.ports()
-	result.Memory = memory
 	result.ServesAnyHost = len(t.servers[model.AnyHost].members) > 0
 	result.Settings = t.instance.report.Findings
 	for _, m := range t.members {
@@ -150,11 +169,13 @@ func newTranslator(parsed *Parsed, environment Environment, secrets *secretCache
 		if refused, found := refusals[ingress]; found {
 			m.note("size", nginx.Refused, "%s", refused.message)
 			m.placeholder = refused.keepsPlaceholder
+			m.unread = refused.unread
 			m.closed = true
 			report.Served = false
 		}
 		if countPaths(ingress.Ingress) > maxPaths {
 			m.note("spec.rules", nginx.Refused, "It has more than %d paths and hosts. Split it", maxPaths)
+			m.unread = true
 			report.Served = false
 		}
 		t.members = append(t.members, m)

@@ -20,8 +20,9 @@ import (
 
 // This file resolves the URLs in annotations. A proxy can reach more than a tenant may, so it is never given an address as it is.
 
-// serviceHost matches the DNS names of a Service, from the shortest to the fully qualified one.
-var serviceHost = regexp.MustCompile(`^([a-z][-a-z0-9]*)(?:\.([-a-z0-9]+)(?:\.svc(?:\.[-.a-z0-9]+)?)?)?$`)
+// serviceHost matches the DNS names of a Service, from the shortest to the fully qualified one. The Kubernetes cluster's domain is not
+// known, so only those that cannot be public count.
+var serviceHost = regexp.MustCompile(`^([a-z][-a-z0-9]*)(?:\.([-a-z0-9]+)(\.svc(?:\.(?:[-a-z0-9]+\.)*(?:local|internal))?)?)?$`)
 
 // backendAt returns the backend for a Service, or for a host that the platform team has listed.
 func (t *translator) backendAt(from *member, target nginx.URL) (*model.Backend, error) {
@@ -47,11 +48,12 @@ func (t *translator) backendAt(from *member, target nginx.URL) (*model.Backend, 
 	}
 	if match := serviceHost.FindStringSubmatch(target.Host); match != nil {
 		name := types.NamespacedName{Namespace: cmp.Or(match[2], from.Namespace), Name: match[1]}
-		if strings.Contains(target.Host, ".svc") || t.Objects.Service(name) != nil {
+		// Without ".svc", a name such as shop.dev could be a public one, which the namespace dev must not be able to take.
+		if match[3] != "" || name.Namespace == from.Namespace && t.Objects.Service(name) != nil {
 			return t.serviceBackend(name, networkingv1.ServiceBackendPort{Number: int32(target.Port)}, settings, tls)
 		}
 	}
-	return nil, fmt.Errorf("%.253s is neither a Service nor in the operator's flag --ingress-allowed-hosts", target.Host)
+	return nil, fmt.Errorf("%.253s is neither a Service, written as NAME.NAMESPACE.svc, nor in the operator's flag --ingress-allowed-hosts", target.Host)
 }
 
 // backendServing returns the backend that a request for one of this instance's own hosts would reach. ingress-nginx would send

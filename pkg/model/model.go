@@ -40,6 +40,8 @@ type Port struct {
 	Protocol Protocol
 	Servers  []Server
 
+	// Sources are the only peers whose connections are accepted. None means all.
+	Sources []netip.Prefix
 	// ProxyProtocol and TrustedHops say how a load balancer passes on the client's address.
 	ProxyProtocol bool
 	TrustedHops   uint32

@@ -4,7 +4,9 @@ package envoy_test
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -164,5 +166,45 @@ func TestARollbackClosesTheIngressesWhoseAccessRulesHaveChanged(t *testing.T) {
 			}
 		}
 		r.check(`{send: GET /other, want: {status: 200, backend: a, path: /other}}`)
+	}
+}
+
+func TestAQueryDoesNotAvoidAPathWithALookAhead(t *testing.T) {
+	t.Parallel()
+	c := ingresses.WithSettings("")
+	ingresses.Add(c, "open", "app.test", "", "/ a")
+	ingresses.Add(c, "admin", "app.test", ingresses.Password+", use-regex: 'true'", `/admin/(?!.*\.css$).* a`)
+	r := newIngressRig(t)
+	r.serveIngresses(c)
+	r.check(`{send: "GET /admin/users?x=.css", want: {status: 401}}`)
+	r.check(`{send: "GET /admin/a.css?v=1", want: {status: 200, backend: a, path: "/admin/a.css?v=1"}}`)
+}
+
+func TestTheAuthorizerSeesTheHeadersThatASnippetSets(t *testing.T) {
+	t.Parallel()
+	r := newIngressRig(t)
+	c := ingresses.WithSettings("allow-snippet-annotations: 'true'")
+	ingresses.Add(c, "app", "app.test", "auth-url: 'http://"+r.authorizer()+`/', auth-response-headers: X-User,
+		configuration-snippet: 'more_set_input_headers "X-Role: admin"; more_clear_input_headers X-User;'`, "/ a")
+	r.serveIngresses(c)
+	r.check(`{send: GET /, headers: {X-Role: guest, X-User: forged, Auth-Headers: "X-User: ann"},
+		want: {status: 200, backend: a, path: /, auth: {x-role: admin, x-user: null}, saw: {x-role: admin, x-user: ann}}}`)
+}
+
+func TestOnlyTrustedPeersMayUseTheProxyProtocol(t *testing.T) {
+	t.Parallel()
+	c := ingresses.WithSettings("use-proxy-protocol: 'true', proxy-real-ip-cidr: 127.0.0.8/29")
+	ingresses.Add(c, "app", "app.test", "whitelist-source-range: 203.0.113.0/24", "/ a")
+	r := newIngressRig(t)
+	r.serveIngresses(c)
+	for peer, served := range map[string]bool{"127.0.0.9": true, "127.0.0.1": false} {
+		dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.ParseIP(peer)}}
+		connection := must(dialer.DialContext(t.Context(), "tcp", r.address(r.port)))
+		_, _ = io.WriteString(connection, "PROXY TCP4 203.0.113.5 127.0.0.1 1 80\r\nGET / HTTP/1.1\r\nHost: app.test\r\nConnection: close\r\n\r\n")
+		response, _ := io.ReadAll(connection)
+		connection.Close()
+		if strings.HasPrefix(string(response), "HTTP/1.1 200") != served {
+			t.Errorf("%s gets %.40q", peer, response)
+		}
 	}
 }

@@ -42,12 +42,12 @@ func TestSettingsOfIngressNginx(t *testing.T) {
 			`{send: GET /, headers: {Reply-Delay: 5}, want: {status: 504, backend: a, path: /}}`,
 		},
 		"add-headers: headers, proxy-set-headers: headers, hide-headers: X-Secret, enable-underscores-in-headers: 'true'": {
-			`{send: GET /, headers: {A_b: c, Reply-Headers: "X-Secret: a"}, want: {` + served + `, saw: {x-host: app.test, a_b: c}, headers: {x-host: app.test, x-secret: null}}}`,
+			`{send: GET /, headers: {A_b: c, X-User: me, Reply-Headers: "X-Secret: a"}, want: {` + served + `, saw: {x-host: app.test, a_b: c, x-user: null}, headers: {x-host: app.test, x-secret: null}}}`,
 		},
 	} {
 		t.Run(settings, func(t *testing.T) {
 			c := ingresses.WithSettings(settings)
-			c.Add(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "headers"}, Data: map[string]string{"X-Host": "$host"}})
+			c.Add(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "headers"}, Data: map[string]string{"X-Host": "$host", "X-User": "$no_such_variable"}})
 			ingresses.Add(c, "app", "app.test", "", "/ a")
 			r := newIngressRig(t)
 			r.serveIngresses(c)

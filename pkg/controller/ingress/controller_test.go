@@ -238,9 +238,9 @@ func TestAMistakeOfThePlatformTeamDropsNoHost(t *testing.T) {
 		f.report(proxyconfig.Applied)
 		fakeapi.Edit(f.api, generated.String(), func(instance *v1alpha1.GatewayInstance) { instance.Spec.Ingress.ConfigMap = "settings" })
 		wantProblem("system/settings")
-		f.api.Apply(`{kind: ConfigMap, metadata: {namespace: system, name: settings}, data: {worker-processes: "1"}}`)
+		f.api.Apply(`{kind: ConfigMap, metadata: {namespace: system, name: settings}, data: {ssl-reject-handshake: "true"}}`)
 		wantProblem("")
-		f.wantEvents("Warning Ignored worker-processes")
+		f.wantEvents("Warning Unsupported ssl-reject-handshake")
 
 		f.api.Delete("ingressclasses", "gatehouse")
 		wantProblem("IngressClass gatehouse still has Ingresses")

@@ -101,7 +101,8 @@ type Config struct {
 	// These are nil if there is no such snippet.
 	LocationSnippet, ServerSnippet *Snippet
 
-	permissions Permissions
+	hasGlobalAuthURL bool
+	permissions      Permissions
 }
 
 // A Redirect applies if it has a URL.
@@ -247,7 +248,8 @@ func ParseAnnotations(annotations map[string]string, settings *Settings, permiss
 
 // RestrictsAccess reports whether the Ingress is meant to refuse some clients.
 func (c *Config) RestrictsAccess() bool {
-	return c.Closed || c.Authenticates() || len(c.Allow)+len(c.Deny) > 0 || c.LocationSnippet.restricts() || c.ServerSnippet.restricts()
+	return c.Closed || c.Authenticates() || c.GlobalAuth && c.hasGlobalAuthURL ||
+		len(c.Allow)+len(c.Deny) > 0 || c.LocationSnippet.restricts() || c.ServerSnippet.restricts()
 }
 
 // Authenticates reports whether the Ingress asks for credentials.

@@ -79,7 +79,7 @@ func TestSettings(t *testing.T) {
 	}, nil)
 	inherited := nginx.ParseAnnotations(nil, settings, nginx.Permissions{})
 	got := fmt.Sprintf("%s %s %d %v %s", settings.StrictTransportSecurity(), settings.TLS.MinVersion, inherited.Proxy.MaxBodyBytes, settings.NoAuthPaths, worstVerdict(settings.Findings))
-	if want := "max-age=60; includeSubDomains; preload 1.2 2048 [/a /b] Ignored"; got != want || inherited.RestrictsAccess() {
+	if want := "max-age=60; includeSubDomains; preload 1.2 2048 [/a /b] Unneeded"; got != want || inherited.RestrictsAccess() {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	restricting := map[string]string{"http-snippet": "deny all;"}
@@ -139,4 +139,30 @@ func FuzzSnippet(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestASettingThatIsNotReadCountsAsUnsupported(t *testing.T) {
+	for setting, want := range map[[2]string]nginx.Verdict{
+		{"ssl-reject-handshake", "true"}:  nginx.Unsupported,
+		{"enable-opentelemetry", "true"}:  nginx.Unsupported,
+		{"enable-opentelemetry", "false"}: nginx.Unneeded,
+		{"map-hash-bucket-size", "128"}:   nginx.Unneeded,
+	} {
+		if got := nginx.ParseSettings(map[string]string{setting[0]: setting[1]}, nil).Findings[0].Verdict; got != want {
+			t.Errorf("%v is %s, want %s", setting, got, want)
+		}
+	}
+}
+
+func TestOnlyTheExactSpellingLoosensAccess(t *testing.T) {
+	parse := func(satisfy, verify string) *nginx.Config {
+		annotations := map[string]string{nginx.AnnotationPrefix + "satisfy": satisfy, nginx.AnnotationPrefix + "auth-tls-verify-client": verify}
+		return nginx.ParseAnnotations(annotations, nginx.ParseSettings(nil, nil), nginx.Permissions{})
+	}
+	if c := parse("Any", "Off"); c.SatisfyAny || c.Clients.Verify != "on" {
+		t.Errorf("satisfy any is %v, and the client check is %q", c.SatisfyAny, c.Clients.Verify)
+	}
+	if c := parse("any", "off"); !c.SatisfyAny || c.Clients.Verify != "off" {
+		t.Errorf("satisfy any is %v, and the client check is %q", c.SatisfyAny, c.Clients.Verify)
+	}
 }

@@ -68,7 +68,7 @@ func (c *Config) keys() []Key {
 
 func (c *Config) routingKeys() []Key {
 	return []Key{
-		served("use-regex", boolean(&c.UseRegex)).differs("Expressions are RE2, with one negative look-ahead after a literal start. " +
+		served("use-regex", boolean(&c.UseRegex)).differs("Expressions are RE2, with one negative look-ahead after a literal start that is not repeated or optional. " +
 			"A path that needs more of PCRE is reported"),
 		served("rewrite-target", c.parseRewriteTarget),
 		served("x-forwarded-prefix", template(&c.ForwardedPrefix)).orElse(Unsupported),
@@ -98,7 +98,7 @@ func (c *Config) accessKeys() []Key {
 		served("allowlist-source-range", ranges(&c.Allow)).orElse(Closed),
 		served("whitelist-source-range", ranges(&c.Allow)).orElse(Closed).withDefault(),
 		served("denylist-source-range", ranges(&c.Deny)).orElse(Closed).withDefault(),
-		served("satisfy", choice(&c.SatisfyAny, "any", "all")).differs("A listed address replaces authentication, " +
+		served("satisfy", lowerCaseOnly(choice(&c.SatisfyAny, "any", "all"))).differs("A listed address replaces authentication, " +
 			"but a password does not replace auth-url"),
 		served("auth-type", choice(&c.Basic.Enabled, "basic")).orElse(Closed),
 		served("auth-secret", reference(&c.Basic.Secret)).orElse(Closed),
@@ -106,7 +106,7 @@ func (c *Config) accessKeys() []Key {
 		served("auth-realm", matching(&c.Basic.Realm, `[ !#-\[\]-~]{1,256}`, "ASCII text without quotes")),
 		served("enable-global-auth", boolean(&c.GlobalAuth)),
 		served("auth-tls-secret", reference(&c.Clients.Secret)).orElse(Closed),
-		served("auth-tls-verify-client", oneOf(&c.Clients.Verify, "on", "off", "optional", "optional_no_ca")),
+		served("auth-tls-verify-client", lowerCaseOnly(oneOf(&c.Clients.Verify, "on", "off", "optional", "optional_no_ca"))),
 		served("auth-tls-verify-depth", number(&c.Clients.Depth, 1, 100)),
 		served("auth-tls-error-page", matching(&c.Clients.ErrorPage, redirectURL, "a URL without variables or a fragment")),
 		served("auth-tls-match-cn", c.parseSubjectPattern).orElse(Closed),

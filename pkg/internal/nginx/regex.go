@@ -8,6 +8,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"unicode"
 
 	"gatehouse.dev/gatehouse/pkg/internal/re2"
 	"gatehouse.dev/gatehouse/pkg/internal/spelling"
@@ -58,14 +59,54 @@ func WithoutLookAhead(expression string) (rest, excluded string) {
 			continue
 		}
 		// The first parenthesis that follows a whole expression ends the look-ahead.
-		if _, err := syntax.Parse(tail[:end], syntax.Perl); err == nil {
-			return match[1] + match[2] + tail[end+1:], match[1] + "(?:" + tail[:end] + ")"
+		if _, err := syntax.Parse(tail[:end], syntax.Perl); err != nil {
+			continue
 		}
+		marked, err := syntax.Parse(match[1]+match[2]+"(?P<"+lookAheadMarker+">)"+tail[end+1:], syntax.Perl)
+		if err != nil || !alwaysPassesMarkerOnce(marked) {
+			break
+		}
+		return match[1] + match[2] + tail[end+1:], match[1] + "(?:" + tail[:end] + ")"
 	}
 	return expression, ""
 }
 
-var endOfPath = regexp.MustCompile(`\$(\||\)|$)`)
+const lookAheadMarker = "gatehouse_look_ahead"
+
+// alwaysPassesMarkerOnce is false if the marker is repeated, optional or in one of several alternatives.
+func alwaysPassesMarkerOnce(re *syntax.Regexp) bool {
+	return re.Name == lookAheadMarker || (re.Op == syntax.OpConcat || re.Op == syntax.OpCapture) && slices.ContainsFunc(re.Sub, alwaysPassesMarkerOnce)
+}
+
+// confineToPath changes an expression so that it gives the same result whatever query follows the path.
+func confineToPath(re *syntax.Regexp) {
+	switch re.Op {
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		*re = syntax.Regexp{Op: syntax.OpCharClass, Rune: withoutQuestionMark([]rune{0, unicode.MaxRune})}
+	case syntax.OpCharClass:
+		re.Rune = withoutQuestionMark(re.Rune)
+	case syntax.OpEndText, syntax.OpEndLine:
+		end := &syntax.Regexp{Op: syntax.OpEndText}
+		*re = syntax.Regexp{Op: syntax.OpAlternate, Sub: []*syntax.Regexp{{Op: syntax.OpLiteral, Rune: []rune{'?'}}, end}}
+	default:
+		for _, sub := range re.Sub {
+			confineToPath(sub)
+		}
+	}
+}
+
+// withoutQuestionMark takes and returns the pairs of bounds of a character class.
+func withoutQuestionMark(bounds []rune) (kept []rune) {
+	for pair := range slices.Chunk(bounds, 2) {
+		if pair[0] < '?' {
+			kept = append(kept, pair[0], min(pair[1], '?'-1))
+		}
+		if pair[1] > '?' {
+			kept = append(kept, max(pair[0], '?'+1), pair[1])
+		}
+	}
+	return kept
+}
 
 // RegexMatch returns the match of a location with a regular expression, which is searched for in the path.
 func RegexMatch(expression string, ignoresCase bool) (*model.Match, error) {
@@ -93,8 +134,13 @@ func RegexMatch(expression string, ignoresCase bool) (*model.Match, error) {
 	if start != "" {
 		return nil, fmt.Errorf("%.80q has a look-ahead that is not at a fixed place", expression)
 	}
-	// The exception is matched against the path and the query.
-	match.Except = flags + endOfPath.ReplaceAllString(excluded, `(?:\?|$$)$1`) + ".*"
+	exception, err := syntax.Parse(excluded, syntax.Perl)
+	if err != nil || needsEscapes(exception) {
+		return nil, fmt.Errorf("%.80q has a look-ahead with a character that a URL escapes", expression)
+	}
+	// Envoy matches the exception against the path and the query.
+	confineToPath(exception)
+	match.Except = flags + "(?:" + exception.String() + ").*"
 	return match, checkExpression(match.Except)
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"net/http"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -58,19 +59,43 @@ func ParseSettings(data map[string]string, waived []string) *Settings {
 	for _, name := range slices.Sorted(maps.Keys(data)) {
 		key := find(table, name)
 		if key.Verdict == Ignored {
-			key.Note = "Gatehouse does not read this setting"
+			key = unknownSetting(name, data[name])
 		}
 		if key.ifInvalid == Refused {
 			key.ifInvalid = Ignored
 		}
 		s.Defaults.apply(key, strings.TrimSpace(data[name]))
 	}
+	s.Defaults.hasGlobalAuthURL = s.GlobalAuth.URL != ""
 	s.Findings = s.Defaults.Findings
 	s.Defaults.Findings = slices.Clip(slices.DeleteFunc(slices.Clone(s.Findings), func(f Finding) bool { return f.Verdict != Closed }))
 	for i, finding := range s.Defaults.Findings {
 		s.Defaults.Findings[i].Key = "ConfigMap " + finding.Key
 	}
 	return s
+}
+
+// tunesNginx matches the settings of nginx's own processes, tables and buffers.
+var tunesNginx = regexp.MustCompile(`^(?:worker-.*|max-worker-.*|.*-hash-(?:max|bucket)-size|.*-buffers?(?:-size)?|lua-shared-dicts|reuse-port|` +
+	`enable-multi-accept|enable-serial-reloads|ssl-session-cache.*|error-log-(?:level|path)|annotations-risk-level|strict-validate-path-type)$`)
+
+// unknownSetting takes a setting for one that has an effect in ingress-nginx, because it has too many to list.
+func unknownSetting(name, value string) Key {
+	switch {
+	case tunesNginx.MatchString(name):
+		return unneeded(name, "It tunes only nginx or its controller")
+	case strings.HasPrefix(name, "enable-") && strings.TrimSpace(value) == "false":
+		return unneeded(name, "It turns off what Gatehouse does not have")
+	}
+	return unsupported(name, "Gatehouse does not read this setting. Remove it if you can do without it")
+}
+
+// ProxyProtocolSources returns the only peers that may name a client with the PROXY protocol, or nil if all may.
+func (s *Settings) ProxyProtocolSources() []netip.Prefix {
+	if !s.ProxyProtocol || slices.ContainsFunc(s.TrustedRanges, func(prefix netip.Prefix) bool { return prefix.Bits() == 0 }) {
+		return nil
+	}
+	return s.TrustedRanges
 }
 
 // keys returns every setting, with parsers that write to the receiver.
@@ -88,7 +113,8 @@ func (s *Settings) keys() []Key {
 		served("compute-full-forwarded-for", boolean(&s.FullForwardedFor)),
 		served("proxy-real-ip-cidr", ranges(&s.TrustedRanges)).orElse(Closed),
 		served("forwarded-for-header", oneOf(new(string), "X-Forwarded-For")).orElse(Closed),
-		served("use-proxy-protocol", boolean(&s.ProxyProtocol)),
+		served("use-proxy-protocol", boolean(&s.ProxyProtocol)).differs("A connection from outside proxy-real-ip-cidr is closed, " +
+			"where ingress-nginx would ignore the address that it names"),
 		served("block-cidrs", ranges(&s.BlockedRanges)).orElse(Closed),
 		served("hsts", boolean(&s.HSTS)),
 		served("hsts-include-subdomains", boolean(&s.HSTSSubdomains)),

@@ -85,6 +85,16 @@ func oneOf(target *string, choices ...string) parser {
 	})
 }
 
+// lowerCaseOnly is for the values that loosen access, which ingress-nginx takes in no other spelling.
+func lowerCaseOnly(parse parser) parser {
+	return func(value string) error {
+		if value != strings.ToLower(value) {
+			return notA(value, "in lower case")
+		}
+		return parse(value)
+	}
+}
+
 func parseNumber(value string, low, high uint32) (uint32, error) {
 	parsed, err := strconv.ParseUint(value, 10, 32)
 	if err != nil || uint32(parsed) < low || uint32(parsed) > high {
@@ -220,7 +230,8 @@ func isFraming(header string) bool {
 	return slices.Contains([]string{"connection", "content-length", "keep-alive", "te", "transfer-encoding", "upgrade"}, strings.ToLower(header))
 }
 
-// ParseHeaders reads a ConfigMap whose keys are the names of headers.
+// ParseHeaders reads a ConfigMap whose keys are the names of headers. Beside an error, it returns the headers that are valid.
+// One whose value cannot be computed has none, and so is removed, because a backend might trust the client's own.
 func ParseHeaders(data map[string]string) (headers []model.TemplateHeader, err error) {
 	if len(data) > maxDirectives {
 		return nil, fmt.Errorf("it has more than %d headers", maxDirectives)
@@ -231,10 +242,14 @@ func ParseHeaders(data map[string]string) (headers []model.TemplateHeader, err e
 		}
 		name, nameErr := parseHeaderName(key)
 		value, valueErr := parseHeaderTemplate(strings.TrimSpace(data[key]))
-		if err := cmp.Or(nameErr, valueErr); err != nil {
-			return nil, err
+		if valueErr != nil {
+			value = nil
+			valueErr = fmt.Errorf("the header %.80s: %w", key, valueErr)
 		}
-		headers = append(headers, model.TemplateHeader{Name: name, Value: value})
+		err = cmp.Or(err, nameErr, valueErr)
+		if nameErr == nil {
+			headers = append(headers, model.TemplateHeader{Name: name, Value: value})
+		}
 	}
-	return headers, nil
+	return headers, err
 }

@@ -1,0 +1,34 @@
+package nginx_test
+
+import (
+	"regexp"
+	"testing"
+
+	"gatehouse.dev/gatehouse/pkg/internal/nginx"
+)
+
+func TestALookAheadSeesOnlyThePath(t *testing.T) {
+	for expression, targets := range map[string]map[string]bool{
+		`^/admin/(?!.*\.css$).*`: {"/admin/a.css": true, "/admin/A.CSS?x": true, "/admin/users?x=.css": false, "/admin/a.css/x": false},
+		`^/(?![^/]+/public)(.*)`: {"/a/public": true, "/a?/public": false},
+		`^/(?!\S{3}$|open)`:      {"/abc?d": true, "/a?b": false, "/open/x": true},
+	} {
+		match, err := nginx.RegexMatch(expression, true)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for target, excepted := range targets {
+			if regexp.MustCompile("^(?:"+match.Except+")$").MatchString(target) != excepted {
+				t.Errorf("%s, as %s: %s should be excepted: %v", expression, match.Except, target, excepted)
+			}
+		}
+	}
+}
+
+func TestALookAheadThatDoesNotApplyExactlyOnceIsRefused(t *testing.T) {
+	for _, expression := range []string{`^/((?!admin).)*$`, `^/((?!admin)a|b)`, `^/(?!admin)?x`, `^/((?!admin).*)?`, `^/(?!café)`} {
+		if match, err := nginx.RegexMatch(expression, true); err == nil {
+			t.Errorf("%s became %+v", expression, match)
+		}
+	}
+}
