@@ -32,7 +32,7 @@ fleet() {
 
 cluster() {
   hack/cluster.sh down
-  hack/install.sh envoy wrk servers
+  hack/install.sh envoy wrk valgrind servers
   go test -tags grpcnotrace,envoy -run '^$' -bench "${BENCH:-.}" -benchtime 1x ./test/envoy
   hack/cluster.sh up
   hack/images.sh operator envoy client dns backend

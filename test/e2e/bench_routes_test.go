@@ -102,8 +102,13 @@ func (bench *routeBenchmark) awaitAttached(n int) {
 
 // awaitIdle waits until the last change is saved, and every status written.
 func (bench *routeBenchmark) awaitIdle(leader corev1.Pod) {
-	bench.await("Programmed", "True", "")
 	bench.instance.await("Saved", "True", "")
+	bench.awaitStatuses(leader)
+}
+
+// awaitStatuses does not wait for the last change to be saved, which takes 5 s.
+func (bench *routeBenchmark) awaitStatuses(leader corev1.Pod) {
+	bench.await("Programmed", "True", "")
 	wait.Within(bench.b, 5*time.Minute, func() error {
 		waiting := metric(leader, `workqueue_depth{name="gateway-status"}`)
 		return wait.That(waiting == 0, "%v statuses wait", waiting)
@@ -126,7 +131,7 @@ func BenchmarkNewRoute(b *testing.B) {
 			acknowledging := metric(leader, acknowledgements)
 			var served []time.Duration
 			for i := existing; i < existing+samples; i++ {
-				bench.awaitIdle(leader)
+				bench.awaitStatuses(leader)
 				version := bench.instance.get().Status.ConfigVersion
 				check(b, bench.addRoute(i))
 				start := time.Now()

@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -73,8 +74,10 @@ type rig struct {
 	resolver                xds.Resolver
 	endpoints               *xds.Endpoints
 	log                     *logBuffer
-	envoyPID                int
-	stopAgent               func()
+	// launcher is a command line that runs Envoy, such as a profiler's.
+	launcher  []string
+	envoyPID  int
+	stopAgent func()
 }
 
 func (r *rig) Changed()                   {}
@@ -165,9 +168,15 @@ func (r *rig) startProxy() *logBuffer {
 	r.startAgent(log)
 	podIP := map[string]string{"127.0.0.1": "127.0.0.2", "::1": "::1"}[r.host]
 	// The node name "n" checks quoting, because YAML reads a bare n as false.
-	command := exec.CommandContext(r.t.Context(), "envoy", must(envoy.Args(envoy.Process{
+	r.startEnvoy(log, must(envoy.Args(envoy.Process{
 		Name: "n", IP: podIP, ProbePort: r.probePort, SocketDir: r.socketDir, MemoryBytes: "536870912", Workers: 2,
-	}))...)
+	})))
+	return log
+}
+
+func (r *rig) startEnvoy(log *logBuffer, args []string) {
+	line := slices.Concat(r.launcher, []string{"envoy"}, args)
+	command := exec.CommandContext(r.t.Context(), line[0], line[1:]...)
 	command.Stdout = log
 	command.Stderr = log
 	r.log = log
@@ -181,7 +190,6 @@ func (r *rig) startProxy() *logBuffer {
 			r.t.Log(regexp.MustCompile(`(?m)^\{.*\n`).ReplaceAllString(log.String(), "")) // This omits the access log.
 		}
 	})
-	return log
 }
 
 type logBuffer struct {
