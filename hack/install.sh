@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Installs pinned tools into the cache directory. It skips a tool that is already installed.
+# Installs pinned tools into the cache directory. It skips a tool that is already installed. The list is at the end.
 #
-#   hack/install.sh linters|controller-gen|apidiff|kubernetes|node|kind|helm|envoy|test-programs|servers|browser|prometheus|buildah|wrk ...
+#   hack/install.sh TOOL...
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -71,10 +71,13 @@ for tool; do
   linters) from_conda "$linters_dir" "golangci-lint=$golangci_lint_version" "shellcheck=$shellcheck_version" ;;
   controller-gen) from_go hack/tools sigs.k8s.io/controller-tools/cmd/controller-gen controller-gen ;;
   apidiff) from_go hack/tools golang.org/x/exp/cmd/apidiff apidiff ;;
-  kubernetes)
-    from_conda "$kubernetes_dir" kubernetes-{server,node,client}="$kubernetes_version" "coredns=$coredns_version"
-    # The packaged etcd 3.4 sends no watch progress, which client-go's streaming lists need.
-    from_go hack/tools/etcd go.etcd.io/etcd/server/v3 etcd
+  kubernetes) from_conda "$kubernetes_dir" kubernetes-{server,node,client}="$kubernetes_version" "coredns=$coredns_version" ;;
+  # The packaged etcd 3.4 sends no watch progress, which client-go's streaming lists need.
+  etcd) from_go hack/tools/etcd go.etcd.io/etcd/server/v3 etcd ;;
+  kine) CGO_ENABLED=1 from_go hack/tools/kine github.com/k3s-io/kine kine ;;
+  balancer)
+    from_debian haproxy
+    go -C "$root" build -o "$cache/bin/test-balancer" ./test/balancer
     ;;
   node) from_debian containerd runc containernetworking-plugins iptables conntrack iproute2 openssl busybox-static ;;
   helm) from_conda "$helm_dir" "kubernetes-helm=$helm_version" ;;
@@ -91,7 +94,7 @@ for tool; do
     go -C "$root/test/identity" build -o "$cache/bin/test-browser" ./browser
     ;;
   prometheus) (prometheus) ;;
-  wrk) from_debian wrk ;;
+  wrk | valgrind) from_debian "$tool" ;;
   buildah) from_debian buildah runc ;;
   kind) [ -x "$cache/bin/kind" ] || GOBIN=$cache/bin go install "sigs.k8s.io/kind@v$kind_version" ;;
   *) die "unknown tool $tool" ;;

@@ -11,7 +11,7 @@ export GATEHOUSE_CACHE=$cache
 # grpcnotrace removes gRPC's tracing page. Its html/template would keep the linker from dropping 30 MB of unused methods.
 export CGO_ENABLED=0 GOFLAGS="-trimpath -buildvcs=false -gcflags=all=-dwarf=false -tags=grpcnotrace"
 
-kubernetes_version=1.34.3
+kubernetes_version=${GATEHOUSE_KUBERNETES:-1.34.3}
 coredns_version=1.8.4
 golangci_lint_version=2.12.2
 shellcheck_version=0.11.0
@@ -30,8 +30,10 @@ servers_dir=$cache/servers-$valkey_version-$oauth2_proxy_version
 envoy_dir=$cache/envoy-$envoy_version
 export PATH=$cache/bin:$kubernetes_dir/bin:$linters_dir/bin:$helm_dir/bin:$prometheus_dir/usr/bin:$envoy_dir:$PATH:/usr/sbin:$servers_dir/bin
 
-# The local cluster keeps its kubeconfig and logs here.
-state=$cache/cluster
+# state_of_cluster NUMBER prints the directory in which a local cluster keeps its kubeconfig and logs.
+state_of_cluster() { echo "$cache/cluster${1#0}"; }
+cluster_number=${GATEHOUSE_CLUSTER_NUMBER:-0}
+state=$(state_of_cluster "$cluster_number")
 
 # linker_flags prints the linker flags for the programs that a release ships.
 linker_flags() { echo "-s -w -X gatehouse.dev/gatehouse/pkg/version.stamp=$("$root/hack/version.sh")"; }
@@ -83,4 +85,13 @@ await() {
     ((SECONDS < deadline)) || die "gave up waiting for $what"
     sleep .2
   done
+}
+
+# gateway_api_crds CHANNEL [VERSION] prints the files of Gateway API's CRDs, separated by commas.
+# It omits the admission policy that forbids changing channels, and the kinds outside the main API group.
+gateway_api_crds() {
+  local module
+  module=sigs.k8s.io/gateway-api@${2:-$(go -C "$root" list -m -f '{{.Version}}' sigs.k8s.io/gateway-api)}
+  [ -d "$(go env GOMODCACHE)/$module" ] || go -C / mod download "$module"
+  find "$(go env GOMODCACHE)/$module/config/crd/$1" -name 'gateway.networking.k8s.io_*' ! -name '*_vap_*' | paste -sd, -
 }

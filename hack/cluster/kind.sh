@@ -19,4 +19,4 @@ start() {
 
 stop() { [ ! -f "$state/driver" ] || ! command -v kind >/dev/null || kind delete cluster --name gatehouse; }
 
-load() { kind load image-archive --name gatehouse "$2"; }
+load() { kind load image-archive --name gatehouse "$1"; }

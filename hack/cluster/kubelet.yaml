@@ -9,7 +9,6 @@ oomScoreAdj: 0
 # Imported images cannot be pulled again.
 imageGCHighThresholdPercent: 100
 evictionHard: {memory.available: 100Mi}
-clusterDNS: [10.200.0.1]
 clusterDomain: cluster.local
 resolvConf: ""
 volumePluginDir: /var/lib/kubelet/volume-plugins
