@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -43,6 +44,7 @@ type operatorDialer struct {
 	host       string
 	addresses  []string
 	resolvedAt time.Time
+	lastGood   string
 }
 
 func (o *operatorDialer) read(name string) ([]byte, error) {
@@ -71,8 +73,35 @@ func (o *operatorDialer) dial(ctx context.Context) (net.Conn, error) {
 	if err := o.resolve(ctx, host); err != nil {
 		return nil, err
 	}
+	return o.dialAddresses(ctx, port, config)
+}
+
+// dialAddresses tries the address that worked last, and then the others in the resolver's order. A pod may lack a route for one
+// family, or its packets may be dropped, so each address gets a share of the time.
+func (o *operatorDialer) dialAddresses(ctx context.Context, port string, config *tls.Config) (net.Conn, error) {
+	addresses := slices.Clone(o.addresses)
+	if i := slices.Index(addresses, o.lastGood); i > 0 {
+		addresses[0], addresses[i] = addresses[i], addresses[0]
+	}
+	var errs []error
+	for i, address := range addresses {
+		deadline, _ := ctx.Deadline()
+		share, cancel := context.WithTimeout(ctx, time.Until(deadline)/time.Duration(len(addresses)-i))
+		conn, err := dialLeader(share, net.JoinHostPort(address, port), config)
+		cancel()
+		if err == nil {
+			o.lastGood = address
+			return conn, nil
+		}
+		errs = append(errs, err)
+	}
+	return nil, errors.Join(errs...)
+}
+
+// dialLeader dials again after a refusal, which comes from a standby.
+func dialLeader(ctx context.Context, address string, config *tls.Config) (net.Conn, error) {
 	for attempt := 1; ; attempt++ {
-		conn, err := handshake(ctx, net.JoinHostPort(o.addresses[attempt%len(o.addresses)], port), config)
+		conn, err := handshake(ctx, address, config)
 		if !errors.Is(err, syscall.ECONNREFUSED) || attempt == dialsPerRound {
 			return conn, err
 		}

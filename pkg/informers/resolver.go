@@ -53,12 +53,26 @@ func addressesOf(service *corev1.Service, wanted model.ServicePort, endpointSlic
 		return nil
 	}
 	// Only one family is used, so that a dual-stack pod does not count twice.
-	family := discoveryv1.AddressTypeIPv4
-	if len(service.Spec.IPFamilies) > 0 {
-		family = discoveryv1.AddressType(service.Spec.IPFamilies[0])
+	families := []discoveryv1.AddressType{discoveryv1.AddressTypeIPv4, discoveryv1.AddressTypeIPv6}
+	if len(service.Spec.IPFamilies) > 0 && service.Spec.IPFamilies[0] == corev1.IPv6Protocol {
+		slices.Reverse(families)
 	}
+	ready, terminating := endpointsOfFamily(families[0], servicePort, endpointSlices)
+	if len(ready) == 0 {
+		otherReady, otherTerminating := endpointsOfFamily(families[1], servicePort, endpointSlices)
+		ready = otherReady
+		if len(terminating) == 0 {
+			terminating = otherTerminating
+		}
+	}
+	if len(ready) == 0 {
+		ready = terminating
+	}
+	slices.SortFunc(ready, netip.AddrPort.Compare)
+	return slices.Compact(ready)
+}
 
-	var ready, terminating []netip.AddrPort
+func endpointsOfFamily(family discoveryv1.AddressType, servicePort corev1.ServicePort, endpointSlices []*discoveryv1.EndpointSlice) (ready, terminating []netip.AddrPort) {
 	for _, slice := range endpointSlices {
 		port, found := targetPort(slice, servicePort.Name)
 		if !found || slice.AddressType != family {
@@ -79,11 +93,7 @@ func addressesOf(service *corev1.Service, wanted model.ServicePort, endpointSlic
 			}
 		}
 	}
-	if len(ready) == 0 {
-		ready = terminating
-	}
-	slices.SortFunc(ready, netip.AddrPort.Compare)
-	return slices.Compact(ready)
+	return ready, terminating
 }
 
 func targetPort(slice *discoveryv1.EndpointSlice, name string) (uint16, bool) {

@@ -29,3 +29,23 @@ func TestWhichEndpointsTakeTraffic(t *testing.T) {
 		}
 	}
 }
+
+func TestTheOtherFamilyIsUsedOnlyIfTheFirstHasNoReadyEndpoint(t *testing.T) {
+	service := &corev1.Service{Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}, IPFamilies: []corev1.IPFamily{"IPv6", "IPv4"}}}
+	slice := func(family, endpoints string) (parsed *discoveryv1.EndpointSlice) {
+		if err := yaml.Unmarshal([]byte(`{addressType: `+family+`, ports: [{port: 80}], endpoints: [`+endpoints+`]}`), &parsed); err != nil {
+			t.Fatal(err)
+		}
+		return parsed
+	}
+	for endpoints, want := range map[string]string{
+		`{addresses: ["fd00::1"]}`: "[[fd00::1]:80]",
+		``:                         "[10.0.0.1:80]",
+		`{addresses: ["fd00::1"], conditions: {ready: false, terminating: true}}`: "[10.0.0.1:80]",
+	} {
+		both := []*discoveryv1.EndpointSlice{slice("IPv4", "{addresses: [10.0.0.1]}"), slice("IPv6", endpoints)}
+		if got := fmt.Sprint(addressesOf(service, model.ServicePort{Port: 80}, both)); got != want {
+			t.Errorf("%s gives %s, want %s", endpoints, got, want)
+		}
+	}
+}
