@@ -26,6 +26,7 @@ go run "$scratch"/main/*.go >"$scratch/schema.json"
 
 rm -rf pkg/generated
 kube::codegen::gen_client --boilerplate /dev/null --output-dir pkg/generated --output-pkg "$module/pkg/generated" \
+  --plural-exceptions GatewayClassParameters:GatewayClassParameters \
   --with-watch --with-applyconfig --applyconfig-openapi-schema "$scratch/schema.json" pkg/apis
 
 controller-gen crd paths=./pkg/apis/... output:crd:dir="$scratch/crds"

@@ -2,6 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
+  - crds/gatehouse.dev_gatewayclassparameters.yaml
   - crds/gatehouse.dev_gatewayinstances.yaml
   - crds/gatehouse.dev_trafficpolicies.yaml
   - cluster

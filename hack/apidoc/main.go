@@ -50,6 +50,9 @@ type schema struct {
 // kubernetesFields have Kubernetes' own types. They are listed, but the fields inside them are not.
 var kubernetesFields = []string{"affinity", "conditions", "imagePullSecrets", "tolerations", "topologySpreadConstraints"}
 
+// repeatedFields have the same fields inside as another kind, so those are not listed again.
+var repeatedFields = []string{"instance.pod", "instance.service", "policy"}
+
 func main() {
 	fmt.Print(header)
 	for _, path := range os.Args[1:] {
@@ -79,6 +82,9 @@ func render(crdYAML []byte) (string, error) {
 		root := version.Schema.OpenAPIV3Schema
 		fmt.Fprintf(&out, "\n## %s\n\n`%s/%s`. %s\n", c.Spec.Names.Kind, c.Spec.Group, version.Name, root.Description)
 		for _, part := range []string{"spec", "status"} {
+			if _, found := root.Properties[part]; !found {
+				continue
+			}
 			fmt.Fprintf(&out, "\n### %s %s\n\n| Field | Type | Description |\n|---|---|---|\n", c.Spec.Names.Kind, part)
 			writeFields(&out, "", root.Properties[part])
 		}
@@ -92,7 +98,7 @@ func writeFields(out *strings.Builder, prefix string, parent schema) {
 		field := parent.Properties[name]
 		path := prefix + name
 		fmt.Fprintf(out, "| `%s` | %s | %s |\n", path, typeOf(field), describe(field, slices.Contains(parent.Required, name)))
-		if slices.Contains(kubernetesFields, name) {
+		if slices.Contains(kubernetesFields, name) || slices.Contains(repeatedFields, path) {
 			continue
 		}
 		for field.Items != nil {

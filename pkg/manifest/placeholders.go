@@ -110,7 +110,7 @@ func (s *Set) AssumeSecrets() error {
 	inventory := placeholderInventory{Inventory: translate.NewInventory(s.Objects), placeholders: placeholders, set: s}
 	for _, gateway := range translate.OfType[*gatewayv1.Gateway](s.Objects) {
 		// Load asks the inventory for every Secret that the Gateway needs.
-		translate.Load(gateway, inventory)
+		translate.Load(gateway, nil, inventory)
 	}
 	return nil
 }

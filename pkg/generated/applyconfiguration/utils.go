@@ -50,6 +50,10 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.ErrorPageApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ExternalAuth"):
 		return &gatehousev1alpha1.ExternalAuthApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("GatewayClassParameters"):
+		return &gatehousev1alpha1.GatewayClassParametersApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("GatewayClassParametersSpec"):
+		return &gatehousev1alpha1.GatewayClassParametersSpecApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("GatewayInstance"):
 		return &gatehousev1alpha1.GatewayInstanceApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("GatewayInstanceSpec"):
@@ -72,6 +76,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.IngressSpecApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("IngressStatus"):
 		return &gatehousev1alpha1.IngressStatusApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("InstanceDefaults"):
+		return &gatehousev1alpha1.InstanceDefaultsApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("JWKS"):
 		return &gatehousev1alpha1.JWKSApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("JWT"):
@@ -84,6 +90,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.LoadBalancerApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Metadata"):
 		return &gatehousev1alpha1.MetadataApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("NodePort"):
+		return &gatehousev1alpha1.NodePortApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("OIDC"):
 		return &gatehousev1alpha1.OIDCApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("OutlierDetection"):

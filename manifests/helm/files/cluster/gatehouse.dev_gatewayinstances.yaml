@@ -1186,6 +1186,14 @@ spec:
                               rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]{1,13}([.][0-9]{1,3})?([kMGT]|[KMGT]i)?$'')'
                         type: object
                     type: object
+                  shutdownDelaySeconds:
+                    description: |-
+                      ShutdownDelaySeconds is how long a stopping pod stays ready and serves before it drains, so that a load balancer can stop
+                      sending to it. It defaults to 120 if the Service has the type LoadBalancer when the pods are rolled out, and otherwise to 0.
+                    format: int32
+                    maximum: 3600
+                    minimum: 0
+                    type: integer
                   tolerations:
                     description: Tolerations let the pods run on tainted nodes.
                     items:
@@ -1538,6 +1546,44 @@ spec:
                     maxItems: 128
                     type: array
                     x-kubernetes-list-type: atomic
+                  nodePorts:
+                    description: |-
+                      NodePorts choose the node ports of some of the Service's ports. Kubernetes allocates the others.
+                      An entry for a port that the Service does not have waits for its listener.
+                    items:
+                      description: NodePort is the node port of one port of the Service.
+                      properties:
+                        nodePort:
+                          description: NodePort is the port on every node. It must
+                            be free, and within the Kubernetes cluster's range.
+                          format: int32
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        port:
+                          description: Port is the port of the Service, which is also
+                            that of the listener.
+                          format: int32
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        protocol:
+                          default: TCP
+                          description: Protocol is the protocol of that port.
+                          enum:
+                          - TCP
+                          - UDP
+                          type: string
+                      required:
+                      - nodePort
+                      - port
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - port
+                    - protocol
+                    x-kubernetes-list-type: map
                   type:
                     description: Type is the type of the Service. It defaults to ClusterIP.
                     enum:
@@ -1554,12 +1600,19 @@ spec:
                 - message: externalTrafficPolicy needs type NodePort or LoadBalancer
                   rule: '!has(self.externalTrafficPolicy) || (has(self.type) && self.type
                     != ''ClusterIP'')'
+                - message: nodePorts needs type NodePort or LoadBalancer
+                  rule: '!has(self.nodePorts) || (has(self.type) && self.type != ''ClusterIP'')'
             type: object
           status:
             default:
               observedGeneration: 0
             description: Status is the state that the operator last observed.
             properties:
+              adoptedUID:
+                description: |-
+                  AdoptedUID is the UID of the earlier instance whose Deployment this one has adopted. The selector keeps that UID,
+                  because the selector of a Deployment cannot change.
+                type: string
               availableReplicas:
                 description: AvailableReplicas is the number of proxies that the Deployment
                   reports as available.
@@ -1682,6 +1735,10 @@ spec:
                 description: GatewayClass is the gatewayClassName that the Gateway
                   had when it was last applied.
                 type: string
+              gatewayClassParameters:
+                description: GatewayClassParameters is the name of the parameters
+                  that this class had, if any.
+                type: string
               gatewayNamespaces:
                 description: |-
                   GatewayNamespaces are the other namespaces whose objects the Gateway used when it was last applied.
@@ -1690,6 +1747,17 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              generated:
+                description: Generated is true if the Gateway has owned the instance.
+                  If that link is cut, the instance keeps its last configuration.
+                type: boolean
+              healthCheckNodePort:
+                description: HealthCheckNodePort is the Service's field of that name,
+                  and is restored like NodePorts.
+                format: int32
+                maximum: 2147483647
+                minimum: -2147483648
+                type: integer
               ingress:
                 description: Ingress is set while the instance serves Ingresses.
                 properties:
@@ -1732,6 +1800,40 @@ spec:
                 required:
                 - classes
                 type: object
+              nodePorts:
+                description: NodePorts are the node ports that the Service last had.
+                  A Service that the operator restores gets them again, if they are
+                  free.
+                items:
+                  description: NodePort is the node port of one port of the Service.
+                  properties:
+                    nodePort:
+                      description: NodePort is the port on every node. It must be
+                        free, and within the Kubernetes cluster's range.
+                      format: int32
+                      maximum: 65535
+                      minimum: 1
+                      type: integer
+                    port:
+                      description: Port is the port of the Service, which is also
+                        that of the listener.
+                      format: int32
+                      maximum: 65535
+                      minimum: 1
+                      type: integer
+                    protocol:
+                      default: TCP
+                      description: Protocol is the protocol of that port.
+                      enum:
+                      - TCP
+                      - UDP
+                      type: string
+                  required:
+                  - nodePort
+                  - port
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               observedGeneration:
                 default: 0
                 description: ObservedGeneration is the last generation that the operator

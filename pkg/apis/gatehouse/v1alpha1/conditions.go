@@ -71,6 +71,9 @@ const (
 // ConditionCertificateExpiring is set on a Gateway or a listener while one of its certificates needs to be renewed.
 const ConditionCertificateExpiring = "gatehouse.dev/CertificateExpiring"
 
+// ConditionClassPolicyInvalid is set on a Gateway while the policy in its class's parameters has a problem.
+const ConditionClassPolicyInvalid = "gatehouse.dev/ClassPolicyInvalid"
+
 // Reasons of ConditionCertificateExpiring.
 const (
 	ReasonCertificateExpiresSoon = "ExpiresSoon"

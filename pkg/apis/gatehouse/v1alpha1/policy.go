@@ -20,6 +20,22 @@ type TrafficPolicy struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// Spec lists the targets and the sections that apply to them.
+	// +kubebuilder:validation:XValidation:rule="!(has(self.clientAddress) || has(self.tracing)) || self.targetRefs.all(t, t.kind == 'Gateway')",message="clientAddress and tracing need targetRefs of kind Gateway"
+	// +kubebuilder:validation:XValidation:rule="!has(self.exclusiveHostnames) || self.targetRefs.all(t, t.kind == 'Gateway')",message="exclusiveHostnames needs targetRefs of kind Gateway"
+	// +kubebuilder:validation:XValidation:rule="self.targetRefs.all(t, !(t.kind in ['TLSRoute', 'TCPRoute'])) || !(has(self.jwt) || has(self.apiKey) || has(self.basicAuth) || has(self.externalAuth) || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes) || has(self.compression))",message="targetRefs of kind TLSRoute or TCPRoute take only addressRules, loadBalancer, circuitBreaker, outlierDetection and healthCheck"
+	// +kubebuilder:validation:XValidation:rule="!has(self.http) || self.targetRefs.all(t, t.kind == 'Gateway')",message="http needs targetRefs of kind Gateway"
+	// +kubebuilder:validation:XValidation:rule="!has(self.tls) || self.targetRefs.all(t, t.kind == 'Gateway')",message="tls needs targetRefs of kind Gateway"
+	// +kubebuilder:validation:XValidation:rule="!has(self.headers) || self.targetRefs.all(t, t.kind == 'Gateway')",message="headers needs targetRefs of kind Gateway"
+	// +kubebuilder:validation:XValidation:rule="!has(self.accessLog) || self.targetRefs.all(t, t.kind == 'Gateway')",message="accessLog needs targetRefs of kind Gateway"
+	// +kubebuilder:validation:XValidation:rule="!has(self.rewrite) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="rewrite needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
+	// +kubebuilder:validation:XValidation:rule="!has(self.directResponse) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="directResponse needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
+	// +kubebuilder:validation:XValidation:rule="!has(self.errorPages) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="errorPages needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
+	// +kubebuilder:validation:XValidation:rule="!has(self.oidc) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="oidc needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
+	// +kubebuilder:validation:XValidation:rule="!has(self.exemptPaths) || self.targetRefs.all(t, t.kind == 'Gateway')",message="exemptPaths needs targetRefs of kind Gateway"
+	// +kubebuilder:validation:XValidation:rule="!has(self.httpsRedirect) || self.targetRefs.all(t, t.kind == 'Gateway')",message="httpsRedirect needs targetRefs of kind Gateway"
+	// +kubebuilder:validation:XValidation:rule="size(self.targetRefs) > 0 || has(self.targetSelectors)",message="give targetRefs, targetSelectors or both"
+	// +kubebuilder:validation:XValidation:rule="!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind == 'Gateway') || !(has(self.clientAddress) || has(self.tracing) || has(self.exclusiveHostnames) || has(self.http) || has(self.tls) || has(self.headers) || has(self.accessLog) || has(self.exemptPaths) || has(self.httpsRedirect))",message="clientAddress, tracing, exclusiveHostnames, exemptPaths, httpsRedirect, http, tls, headers and accessLog need targetSelectors of kind Gateway"
+	// +kubebuilder:validation:XValidation:rule="!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute']) || !(has(self.jwt) || has(self.apiKey) || has(self.basicAuth) || has(self.externalAuth) || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes) || has(self.compression) || has(self.rewrite) || has(self.directResponse) || has(self.errorPages) || has(self.oidc))",message="jwt, oidc, apiKey, basicAuth, externalAuth, rateLimits, retry, maxRequestBytes, compression, rewrite, directResponse and errorPages need targetSelectors of kind Gateway, HTTPRoute or GRPCRoute"
 	Spec TrafficPolicySpec `json:"spec"`
 
 	// Status reports whether the policy is in effect.
@@ -30,23 +46,6 @@ type TrafficPolicy struct {
 // TrafficPolicySpec lists targets and sections.
 // For each section, the policy with the most specific target wins, and the oldest wins a tie.
 // The authentication and address rules of a route apply in addition to the Gateway's, and never replace them.
-//
-// +kubebuilder:validation:XValidation:rule="!(has(self.clientAddress) || has(self.tracing)) || self.targetRefs.all(t, t.kind == 'Gateway')",message="clientAddress and tracing need targetRefs of kind Gateway"
-// +kubebuilder:validation:XValidation:rule="!has(self.exclusiveHostnames) || self.targetRefs.all(t, t.kind == 'Gateway')",message="exclusiveHostnames needs targetRefs of kind Gateway"
-// +kubebuilder:validation:XValidation:rule="self.targetRefs.all(t, !(t.kind in ['TLSRoute', 'TCPRoute'])) || !(has(self.jwt) || has(self.apiKey) || has(self.basicAuth) || has(self.externalAuth) || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes) || has(self.compression))",message="targetRefs of kind TLSRoute or TCPRoute take only addressRules, loadBalancer, circuitBreaker, outlierDetection and healthCheck"
-// +kubebuilder:validation:XValidation:rule="!has(self.http) || self.targetRefs.all(t, t.kind == 'Gateway')",message="http needs targetRefs of kind Gateway"
-// +kubebuilder:validation:XValidation:rule="!has(self.tls) || self.targetRefs.all(t, t.kind == 'Gateway')",message="tls needs targetRefs of kind Gateway"
-// +kubebuilder:validation:XValidation:rule="!has(self.headers) || self.targetRefs.all(t, t.kind == 'Gateway')",message="headers needs targetRefs of kind Gateway"
-// +kubebuilder:validation:XValidation:rule="!has(self.accessLog) || self.targetRefs.all(t, t.kind == 'Gateway')",message="accessLog needs targetRefs of kind Gateway"
-// +kubebuilder:validation:XValidation:rule="!has(self.rewrite) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="rewrite needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
-// +kubebuilder:validation:XValidation:rule="!has(self.directResponse) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="directResponse needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
-// +kubebuilder:validation:XValidation:rule="!has(self.errorPages) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="errorPages needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
-// +kubebuilder:validation:XValidation:rule="!has(self.oidc) || self.targetRefs.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute'])",message="oidc needs targetRefs of kind Gateway, HTTPRoute or GRPCRoute"
-// +kubebuilder:validation:XValidation:rule="!has(self.exemptPaths) || self.targetRefs.all(t, t.kind == 'Gateway')",message="exemptPaths needs targetRefs of kind Gateway"
-// +kubebuilder:validation:XValidation:rule="!has(self.httpsRedirect) || self.targetRefs.all(t, t.kind == 'Gateway')",message="httpsRedirect needs targetRefs of kind Gateway"
-// +kubebuilder:validation:XValidation:rule="size(self.targetRefs) > 0 || has(self.targetSelectors)",message="give targetRefs, targetSelectors or both"
-// +kubebuilder:validation:XValidation:rule="!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind == 'Gateway') || !(has(self.clientAddress) || has(self.tracing) || has(self.exclusiveHostnames) || has(self.http) || has(self.tls) || has(self.headers) || has(self.accessLog) || has(self.exemptPaths) || has(self.httpsRedirect))",message="clientAddress, tracing, exclusiveHostnames, exemptPaths, httpsRedirect, http, tls, headers and accessLog need targetSelectors of kind Gateway"
-// +kubebuilder:validation:XValidation:rule="!has(self.targetSelectors) || self.targetSelectors.all(t, t.kind in ['Gateway', 'HTTPRoute', 'GRPCRoute']) || !(has(self.jwt) || has(self.apiKey) || has(self.basicAuth) || has(self.externalAuth) || has(self.rateLimits) || has(self.retry) || has(self.maxRequestBytes) || has(self.compression) || has(self.rewrite) || has(self.directResponse) || has(self.errorPages) || has(self.oidc))",message="jwt, oidc, apiKey, basicAuth, externalAuth, rateLimits, retry, maxRequestBytes, compression, rewrite, directResponse and errorPages need targetSelectors of kind Gateway, HTTPRoute or GRPCRoute"
 type TrafficPolicySpec struct {
 	// TargetRefs are the objects that the policy applies to. They must be in the policy's namespace.
 	// +kubebuilder:validation:MaxItems=16

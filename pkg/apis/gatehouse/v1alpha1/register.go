@@ -16,7 +16,8 @@ func Resource(resource string) schema.GroupResource {
 
 // AddToScheme registers these types with a scheme.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(SchemeGroupVersion, &GatewayInstance{}, &GatewayInstanceList{}, &TrafficPolicy{}, &TrafficPolicyList{})
+	scheme.AddKnownTypes(SchemeGroupVersion, &GatewayInstance{}, &GatewayInstanceList{}, &TrafficPolicy{}, &TrafficPolicyList{},
+		&GatewayClassParameters{}, &GatewayClassParametersList{})
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil
 }

@@ -33,6 +33,7 @@ type LabelValue string
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.loadBalancerClass) || has(self.loadBalancerSourceRanges)) || (has(self.type) && self.type == 'LoadBalancer')",message="loadBalancerClass and loadBalancerSourceRanges need type LoadBalancer"
 // +kubebuilder:validation:XValidation:rule="!has(self.externalTrafficPolicy) || (has(self.type) && self.type != 'ClusterIP')",message="externalTrafficPolicy needs type NodePort or LoadBalancer"
+// +kubebuilder:validation:XValidation:rule="!has(self.nodePorts) || (has(self.type) && self.type != 'ClusterIP')",message="nodePorts needs type NodePort or LoadBalancer"
 type ServiceSpec struct {
 	Metadata `json:",inline"`
 
@@ -71,6 +72,34 @@ type ServiceSpec struct {
 	// +listType=atomic
 	// +optional
 	IPFamilies []corev1.IPFamily `json:"ipFamilies,omitempty"`
+
+	// NodePorts choose the node ports of some of the Service's ports. Kubernetes allocates the others.
+	// An entry for a port that the Service does not have waits for its listener.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=map
+	// +listMapKey=port
+	// +listMapKey=protocol
+	// +optional
+	NodePorts []NodePort `json:"nodePorts,omitempty"`
+}
+
+// NodePort is the node port of one port of the Service.
+type NodePort struct {
+	// Port is the port of the Service, which is also that of the listener.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	Port int32 `json:"port"`
+
+	// Protocol is the protocol of that port.
+	// +kubebuilder:validation:Enum=TCP;UDP
+	// +kubebuilder:default=TCP
+	// +optional
+	Protocol corev1.Protocol `json:"protocol,omitempty"`
+
+	// NodePort is the port on every node. It must be free, and within the Kubernetes cluster's range.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	NodePort int32 `json:"nodePort"`
 }
 
 // PodSpec configures the proxy pods.
@@ -92,6 +121,13 @@ type PodSpec struct {
 	// +kubebuilder:validation:Maximum=3600
 	// +optional
 	DrainSeconds int32 `json:"drainSeconds,omitempty"`
+
+	// ShutdownDelaySeconds is how long a stopping pod stays ready and serves before it drains, so that a load balancer can stop
+	// sending to it. It defaults to 120 if the Service has the type LoadBalancer when the pods are rolled out, and otherwise to 0.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=3600
+	// +optional
+	ShutdownDelaySeconds *int32 `json:"shutdownDelaySeconds,omitempty"`
 
 	// NodeSelector limits the pods to nodes with these labels.
 	// +kubebuilder:validation:MaxProperties=64

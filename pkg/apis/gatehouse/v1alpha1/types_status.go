@@ -32,6 +32,11 @@ type GatewayInstanceStatus struct {
 	// +optional
 	Selector string `json:"selector,omitempty"`
 
+	// AdoptedUID is the UID of the earlier instance whose Deployment this one has adopted. The selector keeps that UID,
+	// because the selector of a Deployment cannot change.
+	// +optional
+	AdoptedUID types.UID `json:"adoptedUID,omitempty"`
+
 	// URL is the address of the proxies. It uses the registered DNS name if there is one, and otherwise the Service's name.
 	// +optional
 	URL string `json:"url,omitempty"`
@@ -47,6 +52,14 @@ type GatewayInstanceStatus struct {
 	// GatewayClass is the gatewayClassName that the Gateway had when it was last applied.
 	// +optional
 	GatewayClass string `json:"gatewayClass,omitempty"`
+
+	// GatewayClassParameters is the name of the parameters that this class had, if any.
+	// +optional
+	GatewayClassParameters string `json:"gatewayClassParameters,omitempty"`
+
+	// Generated is true if the Gateway has owned the instance. If that link is cut, the instance keeps its last configuration.
+	// +optional
+	Generated bool `json:"generated,omitempty"`
 
 	// GatewayNamespaces are the other namespaces whose objects the Gateway used when it was last applied.
 	// The operator holds the Gateway if it no longer watches one of them.
@@ -67,6 +80,15 @@ type GatewayInstanceStatus struct {
 	// +listType=atomic
 	// +optional
 	UDPPorts []int32 `json:"udpPorts,omitempty"`
+
+	// NodePorts are the node ports that the Service last had. A Service that the operator restores gets them again, if they are free.
+	// +listType=atomic
+	// +optional
+	NodePorts []NodePort `json:"nodePorts,omitempty"`
+
+	// HealthCheckNodePort is the Service's field of that name, and is restored like NodePorts.
+	// +optional
+	HealthCheckNodePort int32 `json:"healthCheckNodePort,omitempty"`
 
 	// ConfigVersion is a hash of the Envoy configuration that the conditions describe.
 	// +optional

@@ -317,6 +317,36 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: timeout
       type:
         scalar: string
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.GatewayClassParameters
+  map:
+    fields:
+    - name: apiVersion
+      type:
+        scalar: string
+    - name: kind
+      type:
+        scalar: string
+    - name: metadata
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
+      default: {}
+    - name: spec
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.GatewayClassParametersSpec
+      default: {}
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.GatewayClassParametersSpec
+  map:
+    fields:
+    - name: instance
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.InstanceDefaults
+      default: {}
+    - name: policy
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.TrafficPolicySpec
+    - name: policyNamespace
+      type:
+        scalar: string
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.GatewayInstance
   map:
     fields:
@@ -368,6 +398,9 @@ var schemaYAML = typed.YAMLObject(`types:
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.GatewayInstanceStatus
   map:
     fields:
+    - name: adoptedUID
+      type:
+        scalar: string
     - name: availableReplicas
       type:
         scalar: numeric
@@ -395,15 +428,30 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: gatewayClass
       type:
         scalar: string
+    - name: gatewayClassParameters
+      type:
+        scalar: string
     - name: gatewayNamespaces
       type:
         list:
           elementType:
             scalar: string
           elementRelationship: atomic
+    - name: generated
+      type:
+        scalar: boolean
+    - name: healthCheckNodePort
+      type:
+        scalar: numeric
     - name: ingress
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.IngressStatus
+    - name: nodePorts
+      type:
+        list:
+          elementType:
+            namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.NodePort
+          elementRelationship: atomic
     - name: observedGeneration
       type:
         scalar: numeric
@@ -591,6 +639,20 @@ var schemaYAML = typed.YAMLObject(`types:
           elementType:
             scalar: string
           elementRelationship: atomic
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.InstanceDefaults
+  map:
+    fields:
+    - name: pod
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.PodSpec
+      default: {}
+    - name: replicas
+      type:
+        scalar: numeric
+    - name: service
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.ServiceSpec
+      default: {}
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.JWKS
   map:
     fields:
@@ -694,6 +756,20 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.StickyCookie
     - name: type
+      type:
+        scalar: string
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.NodePort
+  map:
+    fields:
+    - name: nodePort
+      type:
+        scalar: numeric
+      default: 0
+    - name: port
+      type:
+        scalar: numeric
+      default: 0
+    - name: protocol
       type:
         scalar: string
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.OIDC
@@ -804,6 +880,9 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.Resources
       default: {}
+    - name: shutdownDelaySeconds
+      type:
+        scalar: numeric
     - name: tolerations
       type:
         list:
@@ -1023,6 +1102,15 @@ var schemaYAML = typed.YAMLObject(`types:
           elementType:
             scalar: string
           elementRelationship: atomic
+    - name: nodePorts
+      type:
+        list:
+          elementType:
+            namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.NodePort
+          elementRelationship: associative
+          keys:
+          - port
+          - protocol
     - name: type
       type:
         scalar: string

@@ -3,6 +3,7 @@
 package v1alpha1
 
 import (
+	types "k8s.io/apimachinery/pkg/types"
 	v1 "k8s.io/client-go/applyconfigurations/meta/v1"
 )
 
@@ -23,6 +24,9 @@ type GatewayInstanceStatusApplyConfiguration struct {
 	AvailableReplicas *int32 `json:"availableReplicas,omitempty"`
 	// Selector is the label selector of the proxy pods.
 	Selector *string `json:"selector,omitempty"`
+	// AdoptedUID is the UID of the earlier instance whose Deployment this one has adopted. The selector keeps that UID,
+	// because the selector of a Deployment cannot change.
+	AdoptedUID *types.UID `json:"adoptedUID,omitempty"`
 	// URL is the address of the proxies. It uses the registered DNS name if there is one, and otherwise the Service's name.
 	URL *string `json:"url,omitempty"`
 	// DNSName is the name that the operator has registered for this instance.
@@ -31,6 +35,10 @@ type GatewayInstanceStatusApplyConfiguration struct {
 	Gateway *string `json:"gateway,omitempty"`
 	// GatewayClass is the gatewayClassName that the Gateway had when it was last applied.
 	GatewayClass *string `json:"gatewayClass,omitempty"`
+	// GatewayClassParameters is the name of the parameters that this class had, if any.
+	GatewayClassParameters *string `json:"gatewayClassParameters,omitempty"`
+	// Generated is true if the Gateway has owned the instance. If that link is cut, the instance keeps its last configuration.
+	Generated *bool `json:"generated,omitempty"`
 	// GatewayNamespaces are the other namespaces whose objects the Gateway used when it was last applied.
 	// The operator holds the Gateway if it no longer watches one of them.
 	GatewayNamespaces []string `json:"gatewayNamespaces,omitempty"`
@@ -40,6 +48,10 @@ type GatewayInstanceStatusApplyConfiguration struct {
 	Ports []int32 `json:"ports,omitempty"`
 	// UDPPorts are the UDP ports that the operator last set on the Service.
 	UDPPorts []int32 `json:"udpPorts,omitempty"`
+	// NodePorts are the node ports that the Service last had. A Service that the operator restores gets them again, if they are free.
+	NodePorts []NodePortApplyConfiguration `json:"nodePorts,omitempty"`
+	// HealthCheckNodePort is the Service's field of that name, and is restored like NodePorts.
+	HealthCheckNodePort *int32 `json:"healthCheckNodePort,omitempty"`
 	// ConfigVersion is a hash of the Envoy configuration that the conditions describe.
 	ConfigVersion *string `json:"configVersion,omitempty"`
 	// Rejection is set while Envoy rejects the configuration that configVersion identifies.
@@ -113,6 +125,14 @@ func (b *GatewayInstanceStatusApplyConfiguration) WithSelector(value string) *Ga
 	return b
 }
 
+// WithAdoptedUID sets the AdoptedUID field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the AdoptedUID field is set to the value of the last call.
+func (b *GatewayInstanceStatusApplyConfiguration) WithAdoptedUID(value types.UID) *GatewayInstanceStatusApplyConfiguration {
+	b.AdoptedUID = &value
+	return b
+}
+
 // WithURL sets the URL field in the declarative configuration to the given value
 // and returns the receiver, so that objects can be built by chaining "With" function invocations.
 // If called multiple times, the URL field is set to the value of the last call.
@@ -142,6 +162,22 @@ func (b *GatewayInstanceStatusApplyConfiguration) WithGateway(value string) *Gat
 // If called multiple times, the GatewayClass field is set to the value of the last call.
 func (b *GatewayInstanceStatusApplyConfiguration) WithGatewayClass(value string) *GatewayInstanceStatusApplyConfiguration {
 	b.GatewayClass = &value
+	return b
+}
+
+// WithGatewayClassParameters sets the GatewayClassParameters field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the GatewayClassParameters field is set to the value of the last call.
+func (b *GatewayInstanceStatusApplyConfiguration) WithGatewayClassParameters(value string) *GatewayInstanceStatusApplyConfiguration {
+	b.GatewayClassParameters = &value
+	return b
+}
+
+// WithGenerated sets the Generated field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the Generated field is set to the value of the last call.
+func (b *GatewayInstanceStatusApplyConfiguration) WithGenerated(value bool) *GatewayInstanceStatusApplyConfiguration {
+	b.Generated = &value
 	return b
 }
 
@@ -180,6 +216,27 @@ func (b *GatewayInstanceStatusApplyConfiguration) WithUDPPorts(values ...int32) 
 	for i := range values {
 		b.UDPPorts = append(b.UDPPorts, values[i])
 	}
+	return b
+}
+
+// WithNodePorts adds the given value to the NodePorts field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the NodePorts field.
+func (b *GatewayInstanceStatusApplyConfiguration) WithNodePorts(values ...*NodePortApplyConfiguration) *GatewayInstanceStatusApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithNodePorts")
+		}
+		b.NodePorts = append(b.NodePorts, *values[i])
+	}
+	return b
+}
+
+// WithHealthCheckNodePort sets the HealthCheckNodePort field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the HealthCheckNodePort field is set to the value of the last call.
+func (b *GatewayInstanceStatusApplyConfiguration) WithHealthCheckNodePort(value int32) *GatewayInstanceStatusApplyConfiguration {
+	b.HealthCheckNodePort = &value
 	return b
 }
 

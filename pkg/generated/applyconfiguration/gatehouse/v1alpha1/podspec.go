@@ -20,6 +20,9 @@ type PodSpecApplyConfiguration struct {
 	Resources *ResourcesApplyConfiguration `json:"resources,omitempty"`
 	// DrainSeconds is how long a stopping pod waits for requests in flight. It defaults to 30.
 	DrainSeconds *int32 `json:"drainSeconds,omitempty"`
+	// ShutdownDelaySeconds is how long a stopping pod stays ready and serves before it drains, so that a load balancer can stop
+	// sending to it. It defaults to 120 if the Service has the type LoadBalancer when the pods are rolled out, and otherwise to 0.
+	ShutdownDelaySeconds *int32 `json:"shutdownDelaySeconds,omitempty"`
 	// NodeSelector limits the pods to nodes with these labels.
 	NodeSelector map[string]gatehousev1alpha1.LabelValue `json:"nodeSelector,omitempty"`
 	// Tolerations let the pods run on tainted nodes.
@@ -90,6 +93,14 @@ func (b *PodSpecApplyConfiguration) WithResources(value *ResourcesApplyConfigura
 // If called multiple times, the DrainSeconds field is set to the value of the last call.
 func (b *PodSpecApplyConfiguration) WithDrainSeconds(value int32) *PodSpecApplyConfiguration {
 	b.DrainSeconds = &value
+	return b
+}
+
+// WithShutdownDelaySeconds sets the ShutdownDelaySeconds field in the declarative configuration to the given value
+// and returns the receiver, so that objects can be built by chaining "With" function invocations.
+// If called multiple times, the ShutdownDelaySeconds field is set to the value of the last call.
+func (b *PodSpecApplyConfiguration) WithShutdownDelaySeconds(value int32) *PodSpecApplyConfiguration {
+	b.ShutdownDelaySeconds = &value
 	return b
 }
 

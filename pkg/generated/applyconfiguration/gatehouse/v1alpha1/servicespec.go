@@ -26,6 +26,9 @@ type ServiceSpecApplyConfiguration struct {
 	// IPFamilies lists the IP families of the Service, with the primary family first.
 	// Kubernetes does not allow changing the primary family. The proxies listen on the Service's families.
 	IPFamilies []v1.IPFamily `json:"ipFamilies,omitempty"`
+	// NodePorts choose the node ports of some of the Service's ports. Kubernetes allocates the others.
+	// An entry for a port that the Service does not have waits for its listener.
+	NodePorts []NodePortApplyConfiguration `json:"nodePorts,omitempty"`
 }
 
 // ServiceSpecApplyConfiguration constructs a declarative configuration of the ServiceSpec type for use with
@@ -110,6 +113,19 @@ func (b *ServiceSpecApplyConfiguration) WithIPFamilyPolicy(value v1.IPFamilyPoli
 func (b *ServiceSpecApplyConfiguration) WithIPFamilies(values ...v1.IPFamily) *ServiceSpecApplyConfiguration {
 	for i := range values {
 		b.IPFamilies = append(b.IPFamilies, values[i])
+	}
+	return b
+}
+
+// WithNodePorts adds the given value to the NodePorts field in the declarative configuration
+// and returns the receiver, so that objects can be build by chaining "With" function invocations.
+// If called multiple times, values provided by each call will be appended to the NodePorts field.
+func (b *ServiceSpecApplyConfiguration) WithNodePorts(values ...*NodePortApplyConfiguration) *ServiceSpecApplyConfiguration {
+	for i := range values {
+		if values[i] == nil {
+			panic("nil value passed to WithNodePorts")
+		}
+		b.NodePorts = append(b.NodePorts, *values[i])
 	}
 	return b
 }

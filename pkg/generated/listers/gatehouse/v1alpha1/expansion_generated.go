@@ -2,6 +2,10 @@
 
 package v1alpha1
 
+// GatewayClassParametersListerExpansion allows custom methods to be added to
+// GatewayClassParametersLister.
+type GatewayClassParametersListerExpansion interface{}
+
 // GatewayInstanceListerExpansion allows custom methods to be added to
 // GatewayInstanceLister.
 type GatewayInstanceListerExpansion interface{}

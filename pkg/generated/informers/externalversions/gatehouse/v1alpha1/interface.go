@@ -8,6 +8,8 @@ import (
 
 // Interface provides access to all the informers in this group version.
 type Interface interface {
+	// GatewayClassParameters returns a GatewayClassParametersInformer.
+	GatewayClassParameters() TypedGatewayClassParametersInformer
 	// GatewayInstances returns a GatewayInstanceInformer.
 	GatewayInstances() TypedGatewayInstanceInformer
 	// TrafficPolicies returns a TrafficPolicyInformer.
@@ -23,6 +25,11 @@ type version struct {
 // New returns a new Interface.
 func New(f internalinterfaces.SharedInformerFactory, namespace string, tweakListOptions internalinterfaces.TweakListOptionsFunc) Interface {
 	return &version{factory: f, namespace: namespace, tweakListOptions: tweakListOptions}
+}
+
+// GatewayClassParameters returns a TypedGatewayClassParametersInformer.
+func (v *version) GatewayClassParameters() TypedGatewayClassParametersInformer {
+	return &gatewayClassParametersInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
 }
 
 // GatewayInstances returns a TypedGatewayInstanceInformer.

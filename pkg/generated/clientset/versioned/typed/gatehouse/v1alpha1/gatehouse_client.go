@@ -12,6 +12,7 @@ import (
 
 type GatehouseV1alpha1Interface interface {
 	RESTClient() rest.Interface
+	GatewayClassParametersGetter
 	GatewayInstancesGetter
 	TrafficPoliciesGetter
 }
@@ -19,6 +20,10 @@ type GatehouseV1alpha1Interface interface {
 // GatehouseV1alpha1Client is used to interact with features provided by the gatehouse.dev group.
 type GatehouseV1alpha1Client struct {
 	restClient rest.Interface
+}
+
+func (c *GatehouseV1alpha1Client) GatewayClassParameters() GatewayClassParametersInterface {
+	return newGatewayClassParameters(c)
 }
 
 func (c *GatehouseV1alpha1Client) GatewayInstances(namespace string) GatewayInstanceInterface {

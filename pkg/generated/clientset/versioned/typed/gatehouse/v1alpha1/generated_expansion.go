@@ -2,6 +2,8 @@
 
 package v1alpha1
 
+type GatewayClassParametersExpansion interface{}
+
 type GatewayInstanceExpansion interface{}
 
 type TrafficPolicyExpansion interface{}
