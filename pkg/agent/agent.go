@@ -34,6 +34,8 @@ type Config struct {
 	SecretDir string
 	// Listen is the address on which the agent serves Envoy's preStop hook.
 	Listen string
+	// ShutdownDelay is how long Envoy stays ready and serves at shutdown, before it is drained.
+	ShutdownDelay time.Duration
 	// DrainTimeout limits how long the agent waits for requests in flight at shutdown.
 	DrainTimeout time.Duration
 	// OutageDelay is how long the operator must be unreachable before a running Envoy is sent the addresses of Services in place
@@ -50,13 +52,15 @@ type Config struct {
 
 // DefaultConfig returns the settings of an agent in a proxy pod, without a logger.
 func DefaultConfig() Config {
-	pod, _ := os.Hostname() // without a name, status only says that the pod has not reported
+	pod, _ := os.Hostname()                                                   // without a name, status only says that the pod has not reported
+	delay, _ := time.ParseDuration(os.Getenv(proxypod.ShutdownDelayVariable)) // the operator sets a valid one or none
 	return Config{
-		Pod:          pod,
-		SocketDir:    proxypod.SocketDir,
-		SecretDir:    proxypod.SecretDir,
-		Listen:       fmt.Sprintf(":%d", proxypod.AgentPort),
-		DrainTimeout: proxypod.DefaultDrainSeconds * time.Second,
+		ShutdownDelay: delay,
+		Pod:           pod,
+		SocketDir:     proxypod.SocketDir,
+		SecretDir:     proxypod.SecretDir,
+		Listen:        fmt.Sprintf(":%d", proxypod.AgentPort),
+		DrainTimeout:  proxypod.DefaultDrainSeconds * time.Second,
 	}
 }
 
@@ -103,6 +107,7 @@ func Run(ctx context.Context, config Config) error {
 	case err = <-failed:
 		err = fmt.Errorf("serving: %w", err)
 	case <-ctx.Done():
+		delayShutdown(background, envoy, config.ShutdownDelay, config.Logger)
 		drain(background, envoy, config.DrainTimeout, config.Logger)
 	}
 	close(drained)

@@ -20,6 +20,25 @@ const (
 	signalDelay = 3 * time.Second
 )
 
+// delayShutdown leaves Envoy alone while a load balancer may still send to the pod. It returns early if Envoy is not running.
+func delayShutdown(ctx context.Context, envoy adminClient, delay time.Duration, logger *slog.Logger) {
+	if delay <= 0 {
+		return
+	}
+	logger.Info("Serving until load balancers have removed the pod", "delay", delay)
+	ctx, cancel := context.WithTimeout(ctx, delay)
+	defer cancel()
+	for {
+		if _, err := envoy.trafficStats(ctx); isNotRunning(err) || !sleep(ctx, time.Second) {
+			return
+		}
+	}
+}
+
+func isNotRunning(err error) bool {
+	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENOENT)
+}
+
 // drain returns once Envoy can exit without losing a request, or after the timeout.
 func drain(ctx context.Context, envoy adminClient, timeout time.Duration, logger *slog.Logger) {
 	ctx, cancel := context.WithTimeout(ctx, propagationDelay+timeout)
@@ -35,7 +54,7 @@ func drain(ctx context.Context, envoy adminClient, timeout time.Duration, logger
 			healthCheckFailed = envoy.failHealthCheck(ctx) == nil
 		}
 		current, err := envoy.trafficStats(ctx)
-		if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENOENT) {
+		if isNotRunning(err) {
 			logger.Info("Envoy is not running")
 			return
 		}

@@ -129,3 +129,21 @@ func TestPreStopHook(t *testing.T) {
 		})
 	}
 }
+
+func TestTheShutdownDelayEndsEarlyOnlyIfEnvoyIsNotRunning(t *testing.T) {
+	for err, want := range map[error]time.Duration{os.ErrDeadlineExceeded: time.Minute, syscall.ECONNREFUSED: 0} {
+		synctest.Test(t, func(t *testing.T) {
+			envoy := adminClient{client: &http.Client{Transport: transportFunc(func(request *http.Request) (*http.Response, error) {
+				if request.Method != http.MethodGet {
+					t.Errorf("the agent sends %s %s during the delay", request.Method, request.URL)
+				}
+				return nil, err
+			})}}
+			began := time.Now()
+			delayShutdown(t.Context(), envoy, time.Minute, (&logBuffer{}).logger())
+			if took := time.Since(began); took != want {
+				t.Errorf("after %v it took %s, want %s", err, took, want)
+			}
+		})
+	}
+}

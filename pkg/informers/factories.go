@@ -94,7 +94,11 @@ func trim(object any) (any, error) {
 		o.Annotations = nil
 	case *appsv1.Deployment:
 		// The pod template would be a third of an instance's memory. The instance controller reads it from the API server when needed.
-		o.Spec = appsv1.DeploymentSpec{Replicas: o.Spec.Replicas}
+		kept := appsv1.DeploymentSpec{Replicas: o.Spec.Replicas}
+		if owner := metav1.GetControllerOfNoCopy(o); owner != nil && resources.UIDInSelector(o) != owner.UID {
+			kept.Selector = o.Spec.Selector // the Deployment has been adopted
+		}
+		o.Spec = kept
 	case *v1alpha1.GatewayInstance:
 		for i := range o.Status.Conditions {
 			condition := &o.Status.Conditions[i]

@@ -14,6 +14,7 @@ import (
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller"
+	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 )
 
 type childClient[T controller.Object] interface {
@@ -105,6 +106,10 @@ func (w childWriter[T]) getLive(ctx context.Context) (none T, _ error) {
 	child, err := w.client.Get(ctx, w.name, metav1.GetOptions{})
 	if err != nil {
 		return none, fmt.Errorf("reading %s: %w", w, err)
+	}
+	if !metav1.IsControlledBy(child, w.owner) && resources.WasMadeFor(child, w.owner.Name) {
+		return none, permanentErrorf(v1alpha1.ReasonNameConflict,
+			"%s exists and does not belong to this instance, but to an earlier one; delete it, or run: kubectl gatehouse adopt %s", w, w.owner.Name)
 	}
 	if !metav1.IsControlledBy(child, w.owner) {
 		return none, permanentErrorf(v1alpha1.ReasonNameConflict, "%s exists and does not belong to this instance; delete it, or use another name", w)

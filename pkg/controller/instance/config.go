@@ -38,6 +38,10 @@ type Config struct {
 	Images resources.Images
 	// AllowedRepositories are those from which an instance may choose its own Envoy image.
 	AllowedRepositories []string
+	// OmitUserID leaves the user and group of new pod templates to admission.
+	OmitUserID bool
+	// PullSecretFile has registry credentials of which each instance gets a copy. It may be empty.
+	PullSecretFile string
 	// UpdateInterval is the minimum time between two instances' moves to new default images. 0 leaves the move to their owners.
 	UpdateInterval time.Duration
 

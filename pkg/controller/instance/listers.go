@@ -75,6 +75,7 @@ type syncContext struct {
 	// A child is nil unless it exists and the instance is its controller.
 	service    *corev1.Service
 	secret     *corev1.Secret
+	pullSecret *corev1.Secret
 	deployment *appsv1.Deployment
 	budget     *policyv1.PodDisruptionBudget
 	// pods are sorted by name.
@@ -82,14 +83,21 @@ type syncContext struct {
 }
 
 func (l *listers) read(instance *v1alpha1.GatewayInstance, source proxyconfig.Source) (syncContext, error) {
-	pods, err := l.pods.GetTypedIndexer().ByTypedIndex(byInstanceIndex, instance.Namespace+"/"+string(instance.UID))
+	deployment := getChild(l.deployments, instance, instance.Name)
+	if uid := resources.UIDInSelector(deployment); uid != "" && uid != instance.UID {
+		adopter := *instance
+		adopter.Status.AdoptedUID = uid
+		instance = &adopter
+	}
+	pods, err := l.pods.GetTypedIndexer().ByTypedIndex(byInstanceIndex, instance.Namespace+"/"+resources.Selector(instance)[resources.LabelUID])
 	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	return syncContext{
 		instance:   instance,
 		source:     source,
 		service:    getChild(l.services, instance, instance.Name),
 		secret:     getChild(l.secrets, instance, resources.SecretName(instance.Name)),
-		deployment: getChild(l.deployments, instance, instance.Name),
+		pullSecret: getChild(l.secrets, instance, resources.PullSecretName(instance.Name)),
+		deployment: deployment,
 		budget:     getChild(l.budgets, instance, instance.Name),
 		pods:       pods,
 	}, err

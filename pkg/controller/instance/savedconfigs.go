@@ -43,7 +43,7 @@ func (c *Controller) rememberOldSecret(l *listers, secret *corev1.Secret) {
 	if secret == nil {
 		return
 	}
-	if instance, found := l.instances.Get(cache.NewObjectName(secret.Namespace, resources.InstanceOfSecret(secret.Name))); found {
+	if instance, found := l.instances.Get(cache.NewObjectName(secret.Namespace, resources.InstanceOfSecret(secret.Name))); found && secret.Name == resources.SecretName(instance.Name) {
 		c.rememberSavedConfig(l, instance, secret)
 	}
 }

@@ -2,10 +2,13 @@ package instance
 
 import (
 	"context"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/pkg/internal/children"
 )
 
@@ -18,8 +21,26 @@ func (c *Controller) syncService(ctx context.Context, instance *v1alpha1.Gateway
 		client: c.config.Kube.CoreV1().Services(instance.Namespace),
 		view:   c.listersOf(instance.Namespace).services,
 	}
+	restoredNodePorts := false
 	service, _, err := writer.ensure(ctx, cached, func(current *corev1.Service) (*corev1.Service, error) {
-		return builder.Service(current), nil
+		service := builder.Service(current)
+		restoredNodePorts = current == nil && resources.RestoreNodePorts(service, &instance.Status)
+		return service, nil
 	})
+	if err == nil || !restoredNodePorts || !isRefusal(err) {
+		return service, err
+	}
+
+	// Another Service may have taken one of the ports, and new ports are better than no Service.
+	service, _, err = writer.ensure(ctx, nil, func(current *corev1.Service) (*corev1.Service, error) { return builder.Service(current), nil })
+	if err == nil {
+		c.config.Recorder.Eventf(instance, corev1.EventTypeWarning, "NodePortsChanged", "%s has new node ports, because its earlier ones were not all free", writer)
+	}
 	return service, err
+}
+
+// isRefusal includes internal errors, because the API server reports a taken healthCheckNodePort as one.
+func isRefusal(err error) bool {
+	permanent, ok := errors.AsType[*permanentError](err)
+	return ok && permanent.reason == v1alpha1.ReasonInvalid || apierrors.IsInternalError(err)
 }

@@ -22,6 +22,10 @@ func computeStatus(in syncContext, result syncResult, reconnecting bool) *v1alph
 	}
 	status.Ports = result.ports
 	status.UDPPorts = result.udpPorts
+	if result.service != nil {
+		status.NodePorts = resources.NodePortsOf(result.service)
+		status.HealthCheckNodePort = result.service.Spec.HealthCheckNodePort
+	}
 	status.Proxy = result.proxy
 	status.Selector = labels.FormatLabels(resources.Selector(instance))
 

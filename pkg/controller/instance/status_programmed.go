@@ -25,6 +25,8 @@ func setConfigStatus(status *v1alpha1.GatewayInstanceStatus, in syncContext, res
 		generation = in.instance.Generation
 	}
 	setGatewayStatus(status, in.source, config.Published)
+	owner := metav1.GetControllerOfNoCopy(in.instance)
+	status.Generated = owner != nil && owner.Kind == "Gateway" || status.Generated && status.Gateway == in.instance.Status.Gateway
 	status.ConfigVersion = config.Delivery.Version
 	status.Rejection = config.Delivery.Rejection
 	status.Crash = config.Delivery.Crash
@@ -52,6 +54,7 @@ func setGatewayStatus(status *v1alpha1.GatewayInstanceStatus, source proxyconfig
 	// The class is no part of the configuration, so a pause does not hold it back.
 	if source.Kind != proxyconfig.SourceUnknown && status.Gateway == gateway.Gateway {
 		status.GatewayClass = gateway.Class
+		status.GatewayClassParameters = gateway.Parameters
 	}
 }
 

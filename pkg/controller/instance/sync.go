@@ -88,7 +88,9 @@ func (c *Controller) syncHandler(ctx context.Context, key cache.ObjectName) erro
 
 // syncActive applies the instance's current generation.
 func (c *Controller) syncActive(ctx context.Context, in syncContext) syncResult {
-	result := c.syncChildren(ctx, in, children.NewBuilder(in.instance, infrastructureOf(in)))
+	builder := children.NewBuilder(in.instance, infrastructureOf(in))
+	builder.Platform = children.Platform{OmitUserID: c.config.OmitUserID, HasPullSecret: c.config.PullSecretFile != ""}
+	result := c.syncChildren(ctx, in, builder)
 	result.dns = c.syncDNS(ctx, in.instance, result.service)
 	return result
 }
@@ -112,9 +114,10 @@ func (c *Controller) syncChildren(ctx context.Context, in syncContext, builder c
 		return result
 	}
 
+	pullSecretErr := c.syncPullSecret(ctx, in, builder)
 	var deploymentErr error
 	result.deployment, result.proxy, deploymentErr = c.syncDeployment(ctx, in.instance, in.deployment, builder)
-	result.childrenErr = errors.Join(result.childrenErr, deploymentErr, c.syncBudget(ctx, in.instance, in.budget, builder))
+	result.childrenErr = errors.Join(result.childrenErr, pullSecretErr, deploymentErr, c.syncBudget(ctx, in.instance, in.budget, builder))
 	return result
 }
 

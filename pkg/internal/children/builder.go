@@ -4,6 +4,7 @@ package children
 
 import (
 	"maps"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +19,13 @@ type Builder struct {
 	// Instance has the Gateway's labels and annotations merged into its spec. Its own take precedence.
 	Instance       *v1alpha1.GatewayInstance
 	Infrastructure Infrastructure
+	Platform       Platform
+}
+
+// Platform is what the operator's flags add to a pod template. It is no part of the spec, so a change causes no rollout.
+type Platform struct {
+	OmitUserID    bool
+	HasPullSecret bool
 }
 
 // NewBuilder does not change the instance.
@@ -53,11 +61,26 @@ func (b Builder) Secret(current *corev1.Secret, data resources.SecretData) *core
 	return secret
 }
 
+// PullSecret returns the Secret with the registry credentials.
+func (b Builder) PullSecret(current *corev1.Secret, dockerConfig []byte) *corev1.Secret {
+	secret := resources.PullSecret(b.Instance, current, dockerConfig)
+	resources.Inherit(&secret.ObjectMeta, b.Infrastructure.Metadata)
+	return secret
+}
+
 // Deployment returns the Deployment with its pod template.
 func (b Builder) Deployment(current *appsv1.Deployment, images resources.Images) (*appsv1.Deployment, error) {
-	deployment, err := resources.Deployment(b.Instance, current, images)
+	instance := *b.Instance
+	if b.Platform.HasPullSecret {
+		secrets := &instance.Spec.Pod.ImagePullSecrets
+		*secrets = append(slices.Clip(*secrets), corev1.LocalObjectReference{Name: resources.PullSecretName(instance.Name)})
+	}
+	deployment, err := resources.Deployment(&instance, current, images)
 	if err != nil {
 		return nil, err
+	}
+	if b.Platform.OmitUserID {
+		resources.OmitUserID(&deployment.Spec.Template.Spec)
 	}
 	resources.Inherit(&deployment.ObjectMeta, b.Infrastructure.Metadata)
 	return deployment, nil

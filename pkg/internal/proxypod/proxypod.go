@@ -58,3 +58,6 @@ const (
 	// TrafficStatPrefix starts the statistics of users' traffic. The agent uses it to ignore probes while it drains Envoy.
 	TrafficStatPrefix = "traffic_"
 )
+
+// ShutdownDelayVariable is the environment variable that tells the agent how long a stopping pod goes on serving.
+const ShutdownDelayVariable = "GATEHOUSE_SHUTDOWN_DELAY"

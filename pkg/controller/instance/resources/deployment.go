@@ -48,17 +48,28 @@ func Deployment(instance *v1alpha1.GatewayInstance, current *appsv1.Deployment, 
 		return nil, err
 	}
 	pod := &template.Spec
-	pod.Containers = upsert(pod.Containers, func(c corev1.Container) string { return c.Name }, envoy, agentContainer(images.Agent, wanted))
+	pod.Containers = upsert(pod.Containers, func(c corev1.Container) string { return c.Name }, envoy, agentContainer(images.Agent, &instance.Spec))
 	pod.Volumes = upsert(pod.Volumes, func(v corev1.Volume) string { return v.Name }, volumes(instance)...)
-	pod.TerminationGracePeriodSeconds = new(int64(drainSeconds(wanted)) + extraGraceSeconds)
+	pod.TerminationGracePeriodSeconds = new(int64(shutdownDelaySeconds(&instance.Spec)+drainSeconds(wanted)) + extraGraceSeconds)
 	setPodSecurity(pod)
 
 	keys := applyMetadata(&template.ObjectMeta, wanted.Metadata)
 	setScheduling(keys, pod, wanted, instance)
 	manageField(keys, "imagePullSecrets", &pod.ImagePullSecrets, wanted.ImagePullSecrets, len(wanted.ImagePullSecrets) > 0)
+	minReady := minReadySeconds(&instance.Spec)
+	manageField(keys, "minReadySeconds", &deployment.Spec.MinReadySeconds, minReady, minReady > 0)
 	keys.record()
 	setLabels(&template.ObjectMeta, instance)
 	return deployment, nil
+}
+
+// minReadySeconds gives a load balancer time to find a new pod's node, before the rollout stops the pod on another node.
+func minReadySeconds(spec *v1alpha1.GatewayInstanceSpec) int32 {
+	const longest = 30
+	if spec.Service.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal {
+		return 0
+	}
+	return min(shutdownDelaySeconds(spec), longest)
 }
 
 // setPodSecurity makes the pod meet the restricted Pod Security Standard, and leaves out the service account token.

@@ -41,7 +41,11 @@ func buildDeployment(t *testing.T, spec string, current *appsv1.Deployment) *app
 // The hashes are those of the templates that v0.1.0 builds. A different template restarts proxies that need no restart.
 func TestPodTemplateMatchesRelease(t *testing.T) {
 	for spec, want := range map[string]string{"{}": "c0a0166c10c3a1db", fullPodSpec: "a20986a557a02356"} {
-		text, err := json.Marshal(buildDeployment(t, spec, nil).Spec.Template)
+		template := buildDeployment(t, spec, nil).Spec.Template
+		// This is the one intended difference. An existing Deployment takes it at its next rollout.
+		wantEqual(t, "the medium of the sockets", template.Spec.Volumes[0].EmptyDir.Medium, corev1.StorageMediumMemory)
+		template.Spec.Volumes[0].EmptyDir.Medium = corev1.StorageMediumDefault
+		text, err := json.Marshal(template)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -83,6 +83,11 @@ func manageField[T any](keys managedKeys, name string, field *T, wanted T, inSpe
 	}
 }
 
+// wasRemoved reports whether manageField has just cleared the field.
+func (keys managedKeys) wasRemoved(name string) bool {
+	return keys.previous.Has("field:"+name) && !keys.current.Has("field:"+name)
+}
+
 // record stores the managed keys in the child's annotation.
 func (keys managedKeys) record() {
 	delete(keys.meta.Annotations, annotationManagedKeys)

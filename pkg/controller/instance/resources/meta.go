@@ -5,9 +5,12 @@
 package resources
 
 import (
+	"cmp"
 	"maps"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
@@ -25,7 +28,20 @@ const (
 
 // Selector returns the labels that select the instance's pods. It excludes users' labels, which can change at any time.
 func Selector(instance *v1alpha1.GatewayInstance) map[string]string {
-	return map[string]string{v1alpha1.LabelInstance: instance.Name, LabelUID: string(instance.UID)}
+	return map[string]string{v1alpha1.LabelInstance: instance.Name, LabelUID: string(cmp.Or(instance.Status.AdoptedUID, instance.UID))}
+}
+
+// UIDInSelector returns the UID of the instance that created the Deployment, or nothing if the selector is not known.
+func UIDInSelector(deployment *appsv1.Deployment) types.UID {
+	if deployment == nil || deployment.Spec.Selector == nil {
+		return ""
+	}
+	return types.UID(deployment.Spec.Selector.MatchLabels[LabelUID])
+}
+
+// WasMadeFor reports whether the object has the labels of a child of some instance with the name.
+func WasMadeFor(object metav1.Object, instance string) bool {
+	return object.GetLabels()[labelManagedBy] == managedBy && object.GetLabels()[v1alpha1.LabelInstance] == instance
 }
 
 // Replicas returns the number of proxies that the instance asks for.

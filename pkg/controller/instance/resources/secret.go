@@ -9,7 +9,10 @@ import (
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
-const secretSuffix = "-proxy"
+const (
+	secretSuffix     = "-proxy"
+	pullSecretSuffix = "-pull"
+)
 
 // SecretData is the content of the proxy Secret.
 type SecretData struct {
@@ -25,8 +28,27 @@ type SecretData struct {
 // SecretName returns the name of an instance's Secret.
 func SecretName(instance string) string { return instance + secretSuffix }
 
-// InstanceOfSecret is the reverse of SecretName.
-func InstanceOfSecret(secret string) string { return strings.TrimSuffix(secret, secretSuffix) }
+// PullSecretName returns the name of the Secret with an instance's copy of the operator's registry credentials.
+func PullSecretName(instance string) string { return instance + pullSecretSuffix }
+
+// InstanceOfSecret is the reverse of SecretName and PullSecretName.
+func InstanceOfSecret(secret string) string {
+	if instance, found := strings.CutSuffix(secret, pullSecretSuffix); found {
+		return instance
+	}
+	return strings.TrimSuffix(secret, secretSuffix)
+}
+
+// PullSecret returns the Secret with registry credentials.
+func PullSecret(instance *v1alpha1.GatewayInstance, current *corev1.Secret, dockerConfig []byte) *corev1.Secret {
+	secret := current.DeepCopy()
+	if secret == nil {
+		secret = &corev1.Secret{ObjectMeta: newMeta(instance, PullSecretName(instance.Name)), Type: corev1.SecretTypeDockerConfigJson}
+	}
+	setLabels(&secret.ObjectMeta, instance)
+	secret.Data = map[string][]byte{corev1.DockerConfigJsonKey: dockerConfig}
+	return secret
+}
 
 // DataOf returns the content of the Secret, which may be nil.
 func DataOf(secret *corev1.Secret) SecretData {

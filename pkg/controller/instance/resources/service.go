@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
@@ -45,6 +46,7 @@ func Service(instance *v1alpha1.GatewayInstance, settings ServiceSettings, curre
 	spec.Type = cmp.Or(wanted.Type, corev1.ServiceTypeClusterIP)
 	spec.Selector = Selector(instance)
 	spec.Ports = servicePorts(spec, settings.Ports)
+	setNodePorts(spec.Ports, wanted.NodePorts)
 	// When the type changes, the API server clears most fields that no longer apply, but not these.
 	spec.ExternalName = ""
 	if spec.Type != corev1.ServiceTypeLoadBalancer {
@@ -57,6 +59,14 @@ func Service(instance *v1alpha1.GatewayInstance, settings ServiceSettings, curre
 		len(wanted.LoadBalancerSourceRanges) > 0)
 	manageField(keys, "externalTrafficPolicy", &spec.ExternalTrafficPolicy, wanted.ExternalTrafficPolicy, wanted.ExternalTrafficPolicy != "")
 	manageField(keys, "ipFamilyPolicy", &spec.IPFamilyPolicy, &wanted.IPFamilyPolicy, wanted.IPFamilyPolicy != "")
+	if keys.wasRemoved("ipFamilyPolicy") {
+		// The API server takes an update without a policy to mean the stored one.
+		spec.IPFamilyPolicy = new(corev1.IPFamilyPolicySingleStack)
+	}
+	if ptr.Deref(spec.IPFamilyPolicy, "") == corev1.IPFamilyPolicySingleStack && len(spec.IPFamilies) == 2 {
+		spec.IPFamilies = spec.IPFamilies[:1]
+		spec.ClusterIPs = spec.ClusterIPs[:min(1, len(spec.ClusterIPs))]
+	}
 	manageField(keys, "ipFamilies", &spec.IPFamilies, ipFamilies(spec.IPFamilies, wanted.IPFamilies), len(wanted.IPFamilies) > 0)
 	manageField(keys, "externalIPs", &spec.ExternalIPs, settings.ExternalIPs, len(settings.ExternalIPs) > 0)
 	manageField(keys, "loadBalancerIP", &spec.LoadBalancerIP, settings.LoadBalancerIP,

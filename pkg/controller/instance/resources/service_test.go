@@ -38,7 +38,7 @@ func TestService(t *testing.T) {
 		},
 		"settings removed from the spec are cleared": {
 			spec: "type: LoadBalancer", current: options, currentKeys: optionKeys,
-			want: "type: LoadBalancer, " + http,
+			want: "ipFamilyPolicy: SingleStack, type: LoadBalancer, " + http,
 		},
 		"settings of other writers are kept": {
 			spec: "type: LoadBalancer", current: options + ", clusterIP: 192.0.2.9",
