@@ -66,6 +66,10 @@ func newFlagSet(o *options) *flag.FlagSet {
 		"Agent image for new pod templates. Default: the operator's image, or "+instance.DefaultAgentImage+" outside the Kubernetes cluster.")
 	f.Func("allowed-envoy-repositories",
 		"Comma-separated `repositories` that spec.pod.envoyImage may use. Default: none.", appendList(&i.AllowedRepositories))
+	f.BoolVar(&i.OmitUserID, "omit-proxy-user-id", false,
+		"Leave the user and group ID out of new pod templates, for platforms that assign them, such as OpenShift.")
+	f.StringVar(&i.PullSecretFile, "proxy-pull-secret-file", "",
+		"File with registry credentials in the format of .dockerconfigjson. Each instance's namespace gets a copy, for its pods. Default: none.")
 	f.DurationVar(&i.UpdateInterval, "proxy-update-interval", 0,
 		"Roll out new default images to one instance per interval. Default: each instance takes them at its next rollout.")
 	f.DurationVar(&o.certificateLifetime, "certificate-lifetime", 90*24*time.Hour,
@@ -80,6 +84,8 @@ func newFlagSet(o *options) *flag.FlagSet {
 		"GatewayClass to create once Gateway API is installed. An empty value creates none.")
 	f.StringVar((*string)(&g.ServiceType), "gateway-service-type", string(corev1.ServiceTypeLoadBalancer),
 		"Service type of the instance that is generated for a Gateway or an IngressClass: ClusterIP, NodePort or LoadBalancer.")
+	f.DurationVar(&g.ClassRolloutInterval, "class-rollout-interval", 30*time.Second,
+		"Roll out a change of GatewayClassParameters that restarts pods to one instance per interval.")
 	f.Func("gateway-address-ranges",
 		"Comma-separated CIDR `ranges` in which a Gateway's spec.addresses may become external IPs of its Service. Default: none.",
 		g.AddAddressRanges)
@@ -159,6 +165,11 @@ func (o *options) validate() error {
 	require(queue.RetryQPS > 0 && queue.RetryBurst > 0, "--retry-qps and --retry-burst must be above 0")
 	require(i.Images.Envoy != "", "--envoy-image must not be empty")
 	require(i.UpdateInterval >= 0, "--proxy-update-interval must not be negative")
+	require(o.gateway.ClassRolloutInterval >= time.Second, "--class-rollout-interval must be at least 1s")
+	if i.PullSecretFile != "" {
+		_, err := i.ReadPullSecret()
+		errs = append(errs, err)
+	}
 	require(o.certificateLifetime >= 6*time.Second && o.certificateLifetime <= 10*365*24*time.Hour,
 		"--certificate-lifetime must be between 6s and 10 years")
 	require(i.MaxSavedBytes >= 0 && i.MaxSavedBytes <= instance.MaxSavedBytes,

@@ -19,12 +19,18 @@ var optionalPermissions = []permission{
 	{group: "networking.k8s.io", resources: "ingresses/status", verbs: "update"},
 }
 
+var optionalClusterPermissions = []permission{
+	{group: "networking.k8s.io", resources: "ingressclasses", verbs: "list watch"},
+	{group: "gatehouse.dev", resources: "gatewayclassparameters", verbs: "list watch"},
+	{group: "apiextensions.k8s.io", resources: "customresourcedefinitions", verbs: "list watch"},
+}
+
 // The end-to-end tests show that these permissions are enough. This test shows that the manifests grant no others.
 func TestTheInstallGrantsExactlyWhatIsChecked(t *testing.T) {
 	for file, permissions := range map[string][]permission{
 		"rbac/role.yaml":        slices.Concat(servedNamespacePermissions, optionalPermissions),
 		"operator/account.yaml": operatorNamespacePermissions,
-		"classes/role.yaml":     slices.Concat(clusterPermissions, ownClassPermissions, []permission{{group: "networking.k8s.io", resources: "ingressclasses", verbs: "list watch"}}),
+		"classes/role.yaml":     slices.Concat(clusterPermissions, ownClassPermissions, optionalClusterPermissions),
 	} {
 		text, err := os.ReadFile("../../manifests/" + file)
 		if err != nil {

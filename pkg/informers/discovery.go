@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
+
+	"gatehouse.dev/gatehouse/pkg/internal/gatewayapi"
 )
 
 // discoveryInterval is how often the API server is asked whether Gateway API's CRDs have been added or removed.
@@ -50,13 +52,11 @@ func (r *Routing) Run(ctx context.Context, synced func()) error {
 
 // discover records which resources are installed. One that nothing needs does not count as installed.
 func (r *Routing) discover(ctx context.Context) error {
-	list, err := r.clients.Kube.Discovery().ServerResourcesForGroupVersion(gatewayAPI.String())
-	if apierrors.IsNotFound(err) {
-		list = &metav1.APIResourceList{}
-	} else if err != nil {
+	served, err := gatewayapi.Discover(r.clients.Kube.Discovery())
+	if err != nil {
 		return err
 	}
-	hasGateways, err := r.isInstalled(ctx, r.resources[len(r.resources)-1].info(), list.APIResources)
+	hasGateways, err := r.isInstalled(ctx, r.resources[len(r.resources)-1].info(), served)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (r *Routing) discover(ctx context.Context) error {
 	for _, resource := range r.resources {
 		installed := needed[resource.info().neededBy]
 		if installed {
-			installed, err = r.isInstalled(ctx, resource.info(), list.APIResources)
+			installed, err = r.isInstalled(ctx, resource.info(), served)
 		}
 		if err != nil {
 			return err
@@ -76,27 +76,39 @@ func (r *Routing) discover(ctx context.Context) error {
 
 // isInstalled confirms an absence with a list request. Discovery can be incomplete while an API server starts,
 // and a kind that is wrongly taken to be absent would have all its routes dropped.
-func (r *Routing) isInstalled(ctx context.Context, resource *resourceInfo, discovered []metav1.APIResource) (bool, error) {
-	if permitted, err := r.isPermitted(ctx, resource); !permitted {
-		return false, err
+func (r *Routing) isInstalled(ctx context.Context, resource *resourceInfo, served gatewayapi.Served) (bool, error) {
+	if permitted, err := r.isPermitted(ctx, resource); !permitted || resource.name.Group != gatewayAPI.Group {
+		return permitted, err
 	}
-	isDiscovered := slices.ContainsFunc(discovered, func(d metav1.APIResource) bool { return d.Name == resource.name.Resource })
-	if isDiscovered || resource.name.Group != gatewayAPI.Group {
-		resource.confirmedAbsent = false
+	if version := served[resource.name.Resource]; version != "" {
+		r.use(resource, version)
 		return true, nil
 	}
 	if resource.confirmedAbsent {
 		return false, nil
 	}
-	_, err := r.clients.Metadata.Resource(resource.name).Namespace(resource.namespaces[0]).List(ctx, metav1.ListOptions{Limit: 1})
-	if apierrors.IsNotFound(err) {
-		resource.confirmedAbsent = true
-		return false, nil
+	for _, version := range gatewayapi.VersionsOf(resource.name.Resource) {
+		name := resource.name.GroupResource().WithVersion(version)
+		_, err := r.clients.Metadata.Resource(name).Namespace(resource.namespaces[0]).List(ctx, metav1.ListOptions{Limit: 1})
+		if err == nil {
+			r.use(resource, version)
+			return true, nil
+		}
+		if !apierrors.IsNotFound(err) {
+			return false, fmt.Errorf("listing %s: %w", resource.name.Resource, err)
+		}
 	}
-	if err != nil {
-		return false, fmt.Errorf("listing %s: %w", resource.name.Resource, err)
+	resource.confirmedAbsent = true
+	return false, nil
+}
+
+// use records the version at which a resource is served. A running informer changes to it when it next opens a watch.
+func (r *Routing) use(resource *resourceInfo, version string) {
+	resource.confirmedAbsent = false
+	resource.version.Store(&version)
+	if client, ok := r.clients.GatewayAPI.(*gatewayapi.Client); ok {
+		client.Use(resource.name.Resource, version)
 	}
-	return true, nil
 }
 
 // startAndStop runs the informers of the installed resources, and reports whether all of them have synced.

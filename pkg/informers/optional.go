@@ -30,16 +30,15 @@ func (r *Routing) isPermitted(ctx context.Context, resource *resourceInfo) (bool
 	}
 	for _, namespace := range resource.namespaces {
 		_, err := r.clients.Metadata.Resource(resource.name).Namespace(namespace).List(ctx, metav1.ListOptions{Limit: 1})
-		if apierrors.IsForbidden(err) {
+		if apierrors.IsNotFound(err) && resource.name.Group == gatewayAPI.Group {
+			break // discovery follows these CRDs
+		}
+		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 			if permission.refusedAt.IsZero() {
-				klog.FromContext(ctx).Error(err, "Ignoring a kind until the operator's role allows it", "resource", resource.name.Resource)
+				klog.FromContext(ctx).Error(err, "Ignoring a kind until it is installed and the operator's role allows it", "resource", resource.name.Resource)
 			}
 			permission.refusedAt = time.Now()
 			return false, nil
-		}
-		if apierrors.IsNotFound(err) {
-			klog.FromContext(ctx).Info("Ignoring a kind until its CRD is installed with this version", "resource", resource.name.String())
-			break
 		}
 		if err != nil {
 			return false, fmt.Errorf("listing %s: %w", resource.name.Resource, err)

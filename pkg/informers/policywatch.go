@@ -59,7 +59,7 @@ func (r *Routing) checkPolicyWatch(ctx context.Context, w *policyWatch) error {
 	if !w.resource.installed.Load() {
 		return nil
 	}
-	name := w.resource.name
+	name := w.resource.served()
 	opened := w.opened.Load()
 	if !w.hasSynced() || int(opened-w.closed.Load()) < len(w.resource.namespaces) {
 		return fmt.Errorf("the watch of %s is down, so %w", name.Resource, ErrCacheBehind)

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
 
 	"gatehouse.dev/gatehouse/pkg/controller"
 )
@@ -28,6 +29,8 @@ type resource[T controller.Object] struct {
 type resourceInfo struct {
 	name       schema.GroupVersionResource
 	namespaces []string
+	// version is set for a resource of Gateway API once it has been found, and replaces the version in name.
+	version atomic.Pointer[string]
 	// installed says whether the API server serves the resource.
 	installed atomic.Bool
 	// confirmedAbsent is true once a list request has shown that it does not.
@@ -35,6 +38,11 @@ type resourceInfo struct {
 	neededBy        consumers
 	// optional is nil if the operator does not start without the permission for the resource.
 	optional *optionalPermission
+}
+
+// served returns the resource at the version that the API server was last seen to serve.
+func (r *resourceInfo) served() schema.GroupVersionResource {
+	return r.name.GroupResource().WithVersion(ptr.Deref(r.version.Load(), r.name.Version))
 }
 
 // consumers says when a resource is watched.

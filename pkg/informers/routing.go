@@ -41,7 +41,11 @@ type Clients struct {
 
 // Routing holds the caches of Gateway API's objects, of Ingresses, and of everything that they refer to. The comments say what ByReference finds an object by.
 type Routing struct {
-	GatewayClasses *Cache[*gatewayv1.GatewayClass]
+	// GatewayClasses refer to their parameters.
+	GatewayClasses  *Cache[*gatewayv1.GatewayClass]
+	ClassParameters *Cache[*v1alpha1.GatewayClassParameters]
+	// CRDs has only the name of each CRD, and the annotation with its release of Gateway API.
+	CRDs *Cache[*metav1.PartialObjectMetadata]
 	// Gateways refer to the instances that they can run on.
 	Gateways *Cache[*gatewayv1.Gateway]
 	// ListenerSets and routes refer to their parents.
@@ -125,19 +129,18 @@ func (r *Routing) addCoreResources() {
 	endpointSlices.trim = trimEndpointSlice
 	r.EndpointSlices = endpointSlices.cache
 
-	r.Secrets = r.addMetadata("secrets").cache
-	r.ConfigMaps = r.addMetadata("configmaps").cache
+	r.Secrets = r.addMetadata(corev1.SchemeGroupVersion.WithResource("secrets")).cache
+	r.ConfigMaps = r.addMetadata(corev1.SchemeGroupVersion.WithResource("configmaps")).cache
 	for _, added := range r.resources {
 		added.info().neededBy = gatewaysAndIngresses
 	}
-	namespaces := r.addMetadata("namespaces")
+	namespaces := r.addMetadata(corev1.SchemeGroupVersion.WithResource("namespaces"))
 	namespaces.namespaces = orAllNamespaces(nil)
 	namespaces.trim = trimMetadata // listeners select namespaces by label
 	r.Namespaces = namespaces.cache
 }
 
-func (r *Routing) addMetadata(plural string) *resource[*metav1.PartialObjectMetadata] {
-	name := corev1.SchemeGroupVersion.WithResource(plural)
+func (r *Routing) addMetadata(name schema.GroupVersionResource) *resource[*metav1.PartialObjectMetadata] {
 	newInformer := func(client metadata.Interface, namespace string, resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer {
 		return metadatainformer.NewFilteredMetadataInformer(client, name, namespace, resync, indexers, nil).Informer()
 	}
@@ -177,13 +180,7 @@ func (r *Routing) addGatewayAPI() {
 	listenerSets.trim = trimListenerSet
 	r.ListenerSets = listenerSets.cache
 
-	newClassInformer := func(client gatewayclient.Interface, _ string, resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer {
-		return gatewayinformers.NewGatewayClassInformer(client, resync, indexers)
-	}
-	classes := add(r, named("gatewayclasses"), api, newClassInformer, noReferences[*gatewayv1.GatewayClass])
-	classes.namespaces = orAllNamespaces(nil)
-	r.GatewayClasses = classes.cache
-
+	r.addClasses()
 	r.Gateways = add(r, named("gateways"), api, gatewayinformers.NewGatewayInformer, candidatesOfGateway).cache
 }
 

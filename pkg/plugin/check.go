@@ -106,6 +106,9 @@ func (c *checker) reportConditions(ref translate.Ref, prefix string, conditions 
 func (c *checker) checkGateway(g gatewayplan.Plan) {
 	programmed := metav1.Condition{Type: string(gatewayv1.GatewayConditionProgrammed), Status: metav1.ConditionTrue}
 	ref := translate.RefTo(g.Gateway)
+	if g.Problem != nil {
+		c.report(ref, "InvalidParameters: %v", g.Problem)
+	}
 	status := g.Translation.GatewayStatus(programmed)
 	c.reportConditions(ref, "", status.Conditions)
 	for _, listener := range status.Listeners {

@@ -14,14 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	gatewayclient "sigs.k8s.io/gateway-api/pkg/client/clientset/versioned"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
-	"gatehouse.dev/gatehouse/pkg/controller/gateway"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
 	client "gatehouse.dev/gatehouse/pkg/generated/clientset/versioned/typed/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/ingress"
+	"gatehouse.dev/gatehouse/pkg/internal/gatewayapi"
 )
 
 // A clusterClient holds the clients for the Kubernetes cluster, user and namespace that kubectl's flags select.
@@ -30,7 +29,7 @@ type clusterClient struct {
 	namespace  string
 	kube       kubernetes.Interface
 	gatehouse  client.GatehouseV1alpha1Interface
-	gatewayAPI gatewayclient.Interface
+	gatewayAPI *gatewayapi.Client
 }
 
 func (p *plugin) connect() (*clusterClient, error) {
@@ -44,7 +43,7 @@ func (p *plugin) connect() (*clusterClient, error) {
 	var errs [4]error
 	c.namespace, _, errs[0] = p.kube.ToRawKubeConfigLoader().Namespace()
 	c.kube, errs[1] = kubernetes.NewForConfig(config)
-	c.gatewayAPI, errs[2] = gateway.NewClient(config)
+	c.gatewayAPI, errs[2] = gatewayapi.NewClient(config)
 	var set *versioned.Clientset
 	set, errs[3] = versioned.NewForConfig(config)
 	if err := errors.Join(errs[:]...); err != nil {

@@ -49,10 +49,19 @@ type liveObjects struct {
 
 // translate translates the Gateway within the memory limit of its proxies. The operator's own limit is not known here.
 func (l *liveObjects) translate(now time.Time) *translate.Result {
-	input := translate.Load(l.gateway, l)
+	input := translate.Load(l.gateway, l.classParameters(), l)
 	input.ExternalNames = input.ExternalNamesInStatus()
 	input.Limits.Proxy = gatewayplan.ProxyMemoryLimit(l.instance)
 	return translate.Translate(input, nil, now)
+}
+
+// classParameters returns nil if the Gateway's class has none, or if they cannot be read.
+func (l *liveObjects) classParameters() *v1alpha1.GatewayClassParameters {
+	name := types.NamespacedName{Name: l.instance.Status.GatewayClassParameters}
+	if name.Name == "" {
+		return nil
+	}
+	return fetch(l, translate.KindGatewayClassParameters, name, l.gatehouse.GatewayClassParameters().Get)
 }
 
 // translateIngresses returns nil for an instance that serves none. It uses the operator's flags as the instance's status records them.
@@ -100,6 +109,9 @@ func (c *clusterClient) readObjects(ctx context.Context, instance *v1alpha1.Gate
 	}
 	listers := map[string]func(namespace string) lister{}
 	if l.gateway != nil {
+		if err := c.gatewayAPI.UseServedVersions(c.kube.Discovery()); err != nil {
+			return nil, fmt.Errorf("finding the versions of Gateway API: %w", err)
+		}
 		listers = c.gatewayListers()
 	}
 	if instance.Status.Ingress != nil {

@@ -63,12 +63,12 @@ func (p *trafficPolicy) agentUse() (use AgentUse) {
 	return use
 }
 
-func agentNeeds(input *Input, policies *policyResolver, statuses map[Ref]ObjectStatus) (needs model.AgentNeeds) {
+func agentNeeds(input *Input, policies *policyResolver) (needs model.AgentNeeds) {
 	probed := map[string]bool{}
 	byNamespace := map[string]int{}
 	for _, object := range slices.SortedFunc(maps.Keys(policies.compiled), OldestFirst) {
 		policy := policies.compiled[object]
-		use := statuses[policy.ref].Agents
+		use := policy.agentUse()
 		needs.Authenticates = needs.Authenticates || use.Authenticates
 		needs.SharesLimits = needs.SharesLimits || use.SharesLimits
 		if use.ProviderID == "" || probed[use.ProviderID] || len(probed) >= maxProbedProviders || byNamespace[object.Namespace] >= maxProbedPerNamespace {

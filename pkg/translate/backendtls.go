@@ -72,6 +72,9 @@ func (r *tlsPolicyResolver) resolve(object *gatewayv1.BackendTLSPolicy) *tlsPoli
 	policy.unresolved = bundle.unresolved
 	wellKnown := ptr.Deref(object.Spec.Validation.WellKnownCACertificates, "")
 	switch {
+	case object.Spec.Validation.Hostname == "":
+		policy.invalid = problemf(gatewayv1.PolicyReasonInvalid,
+			"The policy has no validation.hostname, as in version v1alpha2, so requests to the backend fail. Install Gateway API 1.2 or later")
 	case wellKnown != "" && wellKnown != gatewayv1.WellKnownCACertificatesSystem:
 		policy.invalid = problemf(gatewayv1.PolicyReasonInvalid, "wellKnownCACertificates %s is not supported: use System", wellKnown)
 	case wellKnown == "" && bundle.pem == "":

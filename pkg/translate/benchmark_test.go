@@ -67,11 +67,11 @@ func BenchmarkNewRoute(b *testing.B) {
 			b.Run(fmt.Sprintf("routes=%d/%s", count, name), func(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
-					translate.Translate(translate.Read(gateway, after), previous, now)
+					translate.Translate(translate.Read(gateway, nil, after), previous, now)
 				}
 			})
 		}
-		run("incremental", translate.Translate(translate.Read(gateway, before), nil, now))
+		run("incremental", translate.Translate(translate.Read(gateway, nil, before), nil, now))
 		run("full", nil)
 	}
 }

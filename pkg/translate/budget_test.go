@@ -151,7 +151,7 @@ func TestRefusedRouteIsServedUnderAHigherLimit(t *testing.T) {
 
 func TestFiveThousandRoutesFitTheDefaultLimits(t *testing.T) {
 	gateway, all, routes := manyRoutes(5000)
-	input := translate.Read(gateway, indexedRoutes{Inventory: translate.NewInventory(all), routes: routes})
+	input := translate.Read(gateway, nil, indexedRoutes{Inventory: translate.NewInventory(all), routes: routes})
 	input.Limits = defaultLimits
 	if refused := refusedRoutes(translate.Translate(input, nil, time.Now())); len(refused) > 0 {
 		t.Errorf("%d routes are refused", len(refused))

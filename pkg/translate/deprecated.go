@@ -30,7 +30,7 @@ type Translator struct {
 //
 // Deprecated: Use Load and Translate.
 func (tr *Translator) Gateway(gateway *gatewayv1.Gateway, objects Objects, now time.Time) *Result {
-	tr.previous = Translate(Load(gateway, objects), tr.previous, now)
+	tr.previous = Translate(Load(gateway, nil, objects), tr.previous, now)
 	return tr.previous
 }
 

@@ -60,6 +60,8 @@ type Input struct {
 	gateway *gatewayv1.Gateway
 	// instance is nil unless it has a rate limit store.
 	instance *v1alpha1.GatewayInstance
+	// classPolicy is nil unless the Gateway's class has a policy.
+	classPolicy *v1alpha1.TrafficPolicy
 	// Every list of objects in an Input is sorted oldest first.
 	gatewayPolicies []*v1alpha1.TrafficPolicy
 	listenerSets    []*gatewayv1.ListenerSet

@@ -64,6 +64,13 @@ func OfType[T metav1.Object](objects []metav1.Object) (found []T) {
 // Get returns the object, or nil if the inventory does not have it.
 func (in *Inventory) Get(ref Ref) metav1.Object { return in.byRef[ref] }
 
+// GatewayClassParameters returns the parameters with the name, or nil.
+func (in *Inventory) GatewayClassParameters(name string) *v1alpha1.GatewayClassParameters {
+	ref := Ref{Kind: KindGatewayClassParameters, NamespacedName: types.NamespacedName{Name: name}}
+	parameters, _ := in.byRef[ref].(*v1alpha1.GatewayClassParameters)
+	return parameters
+}
+
 // ListenerSets implements Objects.
 func (in *Inventory) ListenerSets(gateway Ref) []*gatewayv1.ListenerSet {
 	return OfType[*gatewayv1.ListenerSet](in.byTarget[gateway])

@@ -15,6 +15,10 @@ import (
 // reservedPorts are taken in every proxy pod, by Envoy's readiness and metrics listener and by the agent.
 var reservedPorts = []int32{proxypod.ProbePort, proxypod.AgentPort}
 
+// OptionUnreadField is added to the TLS options of a listener that has a field which restricts access, and which the Go types lack.
+// Its value is the field's name.
+const OptionUnreadField = "gatehouse.dev/unread-field"
+
 // parent is the Gateway or one of its ListenerSets: an object that has listeners, and that a route can name in a parentRef.
 type parent struct {
 	ref        Ref
@@ -151,6 +155,10 @@ func newListener(p *parent, spec gatewayv1.Listener) *listener {
 	if slices.Contains(reservedPorts, spec.Port) || spec.Port < 1 || spec.Port > 65535 {
 		l.rejected = problemf(gatewayv1.ListenerReasonPortUnavailable,
 			"Port %d is not available: the proxies reserve ports %s", spec.Port, joinWords(reservedPorts, "and"))
+	}
+	if field := ptr.Deref(spec.TLS, gatewayv1.ListenerTLSConfig{}).Options[OptionUnreadField]; field != "" {
+		l.unusable = problemf(gatewayv1.ListenerReasonUnsupportedValue,
+			"%s of Gateway API 1.3 and earlier is not supported, so the listener accepts no client. Use the Gateway's tls.frontend", field)
 	}
 	if spec.AllowedRoutes != nil && len(spec.AllowedRoutes.Kinds) > 0 {
 		l.kinds, l.unresolved = allowedKinds(spec, l.kinds)

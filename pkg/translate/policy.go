@@ -59,7 +59,7 @@ func newPolicyAttachment(policy *trafficPolicy, section *sectionOfPolicy, target
 	attachment := &policyAttachment{sectionOfPolicy: section, policy: policy, target: target}
 	for _, limit := range section.compiled.rateLimits {
 		limit.Name = rateLimitName(target, &limit)
-		limit.Namespace = policy.ref.Namespace
+		limit.Namespace = policy.object.Namespace
 		attachment.rateLimits = append(attachment.rateLimits, &limit)
 	}
 	return attachment
@@ -265,6 +265,9 @@ func (t *targetPolicies) sectionNamesOf(p *trafficPolicy) []string {
 // addStatuses adds the status of every TrafficPolicy that targets the Gateway or one of its routes.
 func (r *policyResolver) addStatuses(statuses map[Ref]ObjectStatus, gateway Ref) {
 	for object, policy := range r.compiled {
+		if policy.ref.Kind != KindTrafficPolicy {
+			continue
+		}
 		status := policyStatus(object, gateway, policy.conditions())
 		status.Agents = policy.agentUse()
 		statuses[policy.ref] = status

@@ -36,7 +36,7 @@ type listenerSettings struct {
 
 // applyListenerPolicies sets the policies of each listener, and returns those of the whole Gateway.
 // A policy can target a listener of the Gateway by name, but not one of a ListenerSet.
-func applyListenerPolicies(listeners []*listener, gateway targetPolicies) hostPolicies {
+func applyListenerPolicies(listeners []*listener, class classPolicy, gateway targetPolicies) hostPolicies {
 	// Hosts with the same settings must have the same pointers. pkg/envoy then configures them once for all hosts.
 	type rulesKey struct {
 		rules  effectivePolicies
@@ -52,6 +52,12 @@ func applyListenerPolicies(listeners []*listener, gateway targetPolicies) hostPo
 			}
 		}
 		resolved.accessRules, resolved.closed = policies.accessRules()
+		if resolved.closed == nil {
+			resolved.closed = class.enforce(&policies, resolved.accessRules)
+		}
+		if resolved.closed != nil {
+			resolved.accessRules = nil
+		}
 		if resolved.accessRules != nil {
 			resolved.accessRules.Exempt = resolved.exempt
 			key := rulesKey{rules: policies.onlyAccessRules(), exempt: resolved.exempt}
@@ -67,18 +73,19 @@ func applyListenerPolicies(listeners []*listener, gateway targetPolicies) hostPo
 		return resolved
 	}
 
+	whole := class.under(gateway.whole)
 	var names []string
 	for _, l := range listeners {
-		policies := gateway.whole
+		policies := whole
 		if l.parent.ref == gateway.target {
-			policies = gateway.forSectionName(string(l.Name))
+			policies = class.under(gateway.forSectionName(string(l.Name)))
 			names = append(names, string(l.Name))
 		}
 		var needsHTTP *problem
 		if l.protocol == model.UDP {
-			needsHTTP = dropNonUDPSections(&policies, &gateway.whole, "listener "+string(l.Name))
+			needsHTTP = dropNonUDPSections(&policies, &whole, "listener "+string(l.Name))
 		} else if !l.isHTTP() {
-			needsHTTP = dropHTTPSections(&policies, &gateway.whole, l.Name)
+			needsHTTP = dropHTTPSections(&policies, &whole, l.Name)
 		}
 		l.hostPolicies = resolve(policies)
 		l.closed = cmp.Or(needsHTTP, l.closed)
@@ -87,7 +94,7 @@ func applyListenerPolicies(listeners []*listener, gateway targetPolicies) hostPo
 		}
 	}
 	gateway.checkSectionNames(names)
-	return resolve(gateway.whole)
+	return resolve(whole)
 }
 
 // dropHTTPSections removes the sections that a TLS or TCP listener cannot apply. That is no error for a policy on the whole
@@ -133,6 +140,9 @@ func (e *effectivePolicies) accessRules() (*model.AccessPolicy, *problem) {
 }
 
 func (a *policyAttachment) cannotBeApplied() *problem {
+	if a.policy.ref.Kind == KindGatewayClassParameters {
+		return problemf(v1alpha1.ReasonPolicyInvalid, "%s cannot be applied, so traffic is rejected. See the Gateway's status for the cause", a.policy.ref)
+	}
 	return problemf(v1alpha1.ReasonPolicyInvalid,
 		"%s cannot be applied, so traffic is rejected. See the policy's status for the cause", a.policy.ref)
 }

@@ -17,6 +17,8 @@ type policySection struct {
 	// accessRule marks a section that decides who may send requests. A route's access rules add to its listener's
 	// instead of replacing them, and traffic fails if one cannot be compiled.
 	accessRule bool
+	// loosensAccessRules marks a section with which a Gateway's owner could get around the access rules of the class.
+	loosensAccessRules bool
 	// needsHTTP marks a section that cannot apply to a TLS or TCP listener.
 	needsHTTP bool
 	// supportsUDP marks a section that can apply to a UDP listener or a UDPRoute.
@@ -121,6 +123,8 @@ var policySections = [...]policySection{
 		isSet:     func(s *policySpec) bool { return len(s.ExemptPaths) > 0 },
 		needsHTTP: true,
 		compile:   compileExemptPaths,
+
+		loosensAccessRules: true,
 	},
 	{
 		name:      "httpsRedirect",
@@ -198,6 +202,8 @@ var policySections = [...]policySection{
 		supportsUDP: true,
 		portWide:    true,
 		compile:     compileClientAddress,
+
+		loosensAccessRules: true,
 	},
 	{
 		name:       "tracing",

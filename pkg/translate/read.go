@@ -14,7 +14,8 @@ import (
 
 // Read copies into an Input everything that the Gateway refers to. It makes each call to the listers at most once.
 // The caller then fills in the Secrets and ConfigMaps that Input.DataRefs names.
-func Read(gateway *gatewayv1.Gateway, listers Listers) *Input {
+// The parameters are those of the Gateway's class, or nil.
+func Read(gateway *gatewayv1.Gateway, parameters *v1alpha1.GatewayClassParameters, listers Listers) *Input {
 	r := reader{
 		listers:         listers,
 		trafficPolicies: map[Ref]*v1alpha1.TrafficPolicy{},
@@ -42,6 +43,9 @@ func Read(gateway *gatewayv1.Gateway, listers Listers) *Input {
 	slices.SortFunc(input.routes, compareRoutes)
 	input.routes = slices.CompactFunc(input.routes, func(a, b *routeInput) bool { return a.ref == b.ref })
 	input.services = make(map[types.NamespacedName]serviceInput, len(input.routes))
+	if input.classPolicy = policyOfClass(parameters); input.classPolicy != nil {
+		r.readReferencesOf(input.classPolicy)
+	}
 	input.gatewayPolicies = r.readTrafficPolicies(ref, gateway.Labels)
 	for _, route := range input.routes {
 		route.policies = r.readTrafficPolicies(route.ref, route.object.GetLabels())
@@ -54,8 +58,8 @@ func Read(gateway *gatewayv1.Gateway, listers Listers) *Input {
 }
 
 // Load calls Read and then fills in the Secrets and ConfigMaps. It is for callers that have every object at hand.
-func Load(gateway *gatewayv1.Gateway, objects Objects) *Input {
-	input := Read(gateway, objects)
+func Load(gateway *gatewayv1.Gateway, parameters *v1alpha1.GatewayClassParameters, objects Objects) *Input {
+	input := Read(gateway, parameters, objects)
 	input.ServedKeyPair = objects.ServedKeyPair
 	for _, ref := range input.DataRefs {
 		if ref.Kind == KindSecret {
@@ -180,20 +184,24 @@ func (r *reader) readTrafficPolicies(target Ref, labels map[string]string) []*v1
 	}
 	policies := withSelecting(list(target), candidates, target, labels)
 	for _, policy := range policies {
-		refs := referencesOf(&policy.Spec)
-		for _, name := range refs.secrets {
-			r.input.DataRefs = append(r.input.DataRefs, localRef(KindSecret, policy.Namespace, name))
-		}
-		for _, name := range refs.configMaps {
-			r.input.DataRefs = append(r.input.DataRefs, localRef(KindConfigMap, policy.Namespace, name))
-		}
-		for _, service := range refs.services {
-			if target := serviceTarget(policy.Namespace, service); r.permitted(NewRef(KindTrafficPolicy, policy), target) {
-				r.readPolicyService(target, service.Port)
-			}
-		}
+		r.readReferencesOf(policy)
 	}
 	return policies
+}
+
+func (r *reader) readReferencesOf(policy *v1alpha1.TrafficPolicy) {
+	refs := referencesOf(&policy.Spec)
+	for _, name := range refs.secrets {
+		r.input.DataRefs = append(r.input.DataRefs, localRef(KindSecret, policy.Namespace, name))
+	}
+	for _, name := range refs.configMaps {
+		r.input.DataRefs = append(r.input.DataRefs, localRef(KindConfigMap, policy.Namespace, name))
+	}
+	for _, service := range refs.services {
+		if target := serviceTarget(policy.Namespace, service); r.permitted(NewRef(KindTrafficPolicy, policy), target) {
+			r.readPolicyService(target, service.Port)
+		}
+	}
 }
 
 func (r *reader) readPolicyService(ref Ref, port int32) {

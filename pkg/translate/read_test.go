@@ -84,7 +84,7 @@ func TestEachObjectIsReadOnce(t *testing.T) {
 	methods := map[string]bool{}
 	forEachGoldenInput(t, func(t *testing.T, _ string, cluster *objects.Cluster) {
 		counter := countingObjects{Inventory: translate.NewInventory(cluster.Objects), calls: map[string]int{}}
-		translate.Translate(translate.Load(cluster.Gateway(), counter), nil, time.Now())
+		translate.Translate(translate.Load(cluster.Gateway(), nil, counter), nil, time.Now())
 		for call, count := range counter.calls {
 			methods[strings.Fields(call)[0]] = true
 			if count > 1 {
@@ -118,7 +118,7 @@ func TestServiceDeletedDuringSync(t *testing.T) {
 metadata: {name: tls}
 spec: {targetRefs: [{kind: Service, name: a, sectionName: secure}], validation: {hostname: a.test, wellKnownCACertificates: System}}`)
 	listers := vanishingServices{Inventory: translate.NewInventory(cluster.Objects), deleted: map[types.NamespacedName]bool{}}
-	got := describe(translate.Translate(translate.Load(cluster.Gateway(), listers), nil, time.Now()))
+	got := describe(translate.Translate(translate.Load(cluster.Gateway(), nil, listers), nil, time.Now()))
 	if !strings.Contains(got, "-> ns/a:443 TLS to a.test") || strings.Contains(got, "!") {
 		t.Errorf("the result does not match the Service as it was first read:\n%s", got)
 	}
@@ -174,7 +174,7 @@ func (noEndpoints) HasEndpoints(types.NamespacedName, int32) bool { return false
 func TestPolicyServiceWithoutEndpoints(t *testing.T) {
 	cluster := newCluster(httpGateway, gatewayPolicy("auth", "externalAuth: {backendRef: {name: b, port: 80}}"))
 	now := time.Now()
-	result := translate.Translate(translate.Load(cluster.Gateway(), noEndpoints{translate.NewInventory(cluster.Objects)}), nil, now)
+	result := translate.Translate(translate.Load(cluster.Gateway(), nil, noEndpoints{translate.NewInventory(cluster.Objects)}), nil, now)
 	if got := describe(result); !strings.Contains(got, "TrafficPolicy ns/auth ResolvedRefs=False NoReadyEndpoint") {
 		t.Errorf("the policy does not report the Service:\n%s", got)
 	}

@@ -34,6 +34,8 @@ const (
 	KindGatewayInstance  Kind = "GatewayInstance"
 	KindEndpointSlice    Kind = "EndpointSlice"
 	KindReferenceGrant   Kind = "ReferenceGrant"
+
+	KindGatewayClassParameters Kind = "GatewayClassParameters"
 )
 
 // Ref identifies an object by its kind, namespace and name.

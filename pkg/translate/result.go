@@ -33,6 +33,7 @@ type Result struct {
 	listenerSets      []*parent
 	routes            []*route
 	clientCertificate certificate
+	classProblem      *problem
 
 	// The next translation starts from these.
 	routeCache   routeCache

@@ -135,8 +135,8 @@ func TestTranslateDoesNotChangeItsInput(t *testing.T) {
 		for _, object := range cluster.Objects {
 			copied.Objects = append(copied.Objects, object.(k8sruntime.Object).DeepCopyObject().(metav1.Object))
 		}
-		input := translate.Load(cluster.Gateway(), translate.NewInventory(cluster.Objects))
-		want := translate.Load(copied.Gateway(), translate.NewInventory(copied.Objects))
+		input := translate.Load(cluster.Gateway(), nil, translate.NewInventory(cluster.Objects))
+		want := translate.Load(copied.Gateway(), nil, translate.NewInventory(copied.Objects))
 		// DeepEqual cannot compare functions.
 		input.ServedKeyPair = nil
 		want.ServedKeyPair = nil

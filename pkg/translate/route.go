@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/internal/budget"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
@@ -127,12 +128,17 @@ func translateRoute(in *routeInput, resolver *backendResolver, policies targetPo
 		r.stream = &streamRule{
 			originate:   resolveStreamBackends(r.ref, refs, originateTLS, resolver),
 			passthrough: resolveStreamBackends(r.ref, refs, passthroughTLS, resolver),
-			// The CRDs allow only one rule.
-			policies: policies.forSectionName(cmp.Or(ruleNames...)),
+			policies:    policies.forSectionName(cmp.Or(ruleNames...)),
+		}
+		// Only older CRDs allow several rules. Nothing tells their traffic apart, so the policies of one would not hold for it.
+		for _, name := range ruleNames {
+			if len(ruleNames) > 1 && name != "" && policies.oldestWins(name) != (effectivePolicies{}) {
+				r.stream.closed = problemf(v1alpha1.ReasonPolicyInvalid, "A policy targets rule %s, but all rules of the route share their traffic", name)
+			}
 		}
 		if r.ref.Kind == KindUDPRoute {
 			r.stream.udpRoute = r.ref.NamespacedName.String()
-			r.stream.closed = dropNonUDPSections(&r.stream.policies, &effectivePolicies{}, r.ref.String())
+			r.stream.closed = cmp.Or(dropNonUDPSections(&r.stream.policies, &effectivePolicies{}, r.ref.String()), r.stream.closed)
 		}
 		// These problems do not depend on the listener, so they are reported even if the route attaches to none.
 		r.unresolved = r.stream.passthrough.unresolved

@@ -52,6 +52,7 @@ func (r *Result) GatewayStatus(proxies metav1.Condition) gatewayv1.GatewayStatus
 		[]metav1.Condition{accepted, programmed, newCondition(gatewayv1.GatewayConditionResolvedRefs, r.unresolvedRef(), messageResolvedRefs)},
 		warningCondition(gatewayv1.GatewayConditionInsecureFrontendValidationMode, r.insecureValidation()),
 		warningCondition(v1alpha1.ConditionCertificateExpiring, r.clientCertificate.expiring),
+		warningCondition(v1alpha1.ConditionClassPolicyInvalid, r.classProblem),
 	)
 	return gatewayv1.GatewayStatus{
 		Conditions:           withObservedGeneration(r.gateway.generation, conditions),

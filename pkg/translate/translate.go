@@ -39,7 +39,8 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 		certificates: certificates,
 		backends:     backends,
 	})
-	gatewayPolicies := applyListenerPolicies(listeners, policies.forTarget(gateway.ref, input.gateway.Labels, input.gatewayPolicies))
+	class := policies.forClass(input.classPolicy)
+	gatewayPolicies := applyListenerPolicies(listeners, class, policies.forTarget(gateway.ref, input.gateway.Labels, input.gatewayPolicies))
 
 	// Who gets each host name and port.
 	owners := resolveHostClaims(input, parents, previous.hostOwners)
@@ -65,7 +66,8 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 		Verdicts:          statuses,
 		RecheckAt:         certificates.clock.recheckAt,
 		Memory:            memory,
-		Agents:            agentNeeds(input, policies, statuses),
+		Agents:            agentNeeds(input, policies),
+		classProblem:      class.problem(),
 		gateway:           gateway,
 		listenerSets:      parents[1:],
 		routes:            routes,

@@ -5,13 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	kubescheme "k8s.io/client-go/kubernetes/scheme"
@@ -78,7 +81,10 @@ func (s *Server) react(action clienttesting.Action, metadataOnly bool) (runtime.
 	case clienttesting.CreateActionImpl:
 		return s.create(a, a.Object.(Object))
 	case clienttesting.PatchActionImpl:
-		// The only patch is the apply that creates a GatewayClass.
+		if a.PatchType == types.MergePatchType {
+			return s.mergePatch(a)
+		}
+		// The only other patch is the apply that creates a GatewayClass.
 		class := &gatewayv1.GatewayClass{}
 		utilruntime.Must(json.Unmarshal(a.Patch, class))
 		return s.create(a, class)
@@ -154,6 +160,24 @@ func (s *Server) create(action clienttesting.Action, object Object) (Object, err
 		return nil, apierrors.NewAlreadyExists(action.GetResource().GroupResource(), k.name)
 	}
 	return s.store(clone(object)), nil
+}
+
+func (s *Server) mergePatch(action clienttesting.PatchActionImpl) (Object, error) {
+	stored, err := s.find(action, action.Name)
+	if err != nil || len(action.PatchOptions.DryRun) > 0 {
+		return stored, err
+	}
+	s.writes = append(s.writes, "patch "+keyOf(stored).String())
+	before, err := json.Marshal(stored)
+	utilruntime.Must(err)
+	after, err := jsonpatch.MergePatch(before, action.Patch)
+	utilruntime.Must(err)
+	patched := reflect.New(reflect.TypeOf(stored).Elem()).Interface().(Object)
+	utilruntime.Must(json.Unmarshal(after, patched))
+	if patched.GetResourceVersion() != stored.GetResourceVersion() {
+		return nil, apierrors.NewConflict(action.Resource.GroupResource(), action.Name, errModified)
+	}
+	return s.store(patched), nil
 }
 
 func (s *Server) updateStatus(action clienttesting.UpdateActionImpl) (Object, error) {

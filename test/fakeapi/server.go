@@ -228,5 +228,5 @@ func parseKey(resource, name string) key {
 
 func resourceOf(object Object) string {
 	kind := strings.ToLower(reflect.TypeOf(object).Elem().Name())
-	return strings.NewReplacer("policys", "policies", "sss", "sses").Replace(kind + "s")
+	return strings.NewReplacer("policys", "policies", "sss", "sses", "parameterss", "parameters").Replace(kind + "s")
 }

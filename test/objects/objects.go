@@ -76,7 +76,7 @@ func newObject(kind string) metav1.Object {
 // Add adds an object as the newest one. A namespaced object without a namespace is put in "ns".
 func (c *Cluster) Add(object metav1.Object) {
 	switch object.(type) {
-	case *corev1.Namespace, *networkingv1.IngressClass:
+	case *corev1.Namespace, *networkingv1.IngressClass, *v1alpha1.GatewayClassParameters:
 	default:
 		object.SetNamespace(cmp.Or(object.GetNamespace(), "ns"))
 	}
@@ -89,9 +89,13 @@ func (c *Cluster) Gateway() *gatewayv1.Gateway {
 	return translate.OfType[*gatewayv1.Gateway](c.Objects)[0]
 }
 
-// Load returns the input for translating the first Gateway.
+// Load returns the input for translating the first Gateway, with the first GatewayClassParameters if there are any.
 func (c *Cluster) Load() *translate.Input {
-	input := translate.Load(c.Gateway(), translate.NewInventory(c.Objects))
+	var parameters *v1alpha1.GatewayClassParameters
+	if all := translate.OfType[*v1alpha1.GatewayClassParameters](c.Objects); len(all) > 0 {
+		parameters = all[0]
+	}
+	input := translate.Load(c.Gateway(), parameters, translate.NewInventory(c.Objects))
 	input.ServedKeyPair = func(secret types.NamespacedName) *model.KeyPair { return c.Served[secret.String()] }
 	input.ExternalNames = c.ExternalNames
 	return input

@@ -1,9 +1,11 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +13,12 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	applyv1 "sigs.k8s.io/gateway-api/applyconfiguration/apis/v1"
 	"sigs.k8s.io/gateway-api/pkg/features"
+
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/informers"
+	"gatehouse.dev/gatehouse/pkg/internal/gatewayapi"
+	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
+	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
 // supportedFeatures decides which tests the conformance suite runs.
@@ -82,30 +90,101 @@ func (c *Controller) syncClass(ctx context.Context, name string) error {
 	}
 
 	changed := *class
-	changed.Status = classStatus(class)
-	if equality.Semantic.DeepEqual(changed.Status, class.Status) {
+	changed.Status = classStatus(class, c.acceptedCondition(class), c.supportedVersionCondition())
+	sameConditions := equality.Semantic.DeepEqual(changed.Status.Conditions, class.Status.Conditions)
+	if sameConditions && (slices.Equal(changed.Status.SupportedFeatures, class.Status.SupportedFeatures) || c.classWrites.isLast(class)) {
 		return nil
 	}
-	_, err := client.UpdateStatus(ctx, &changed, updateOptions)
+	written, err := client.UpdateStatus(ctx, &changed, updateOptions)
+	if err == nil {
+		c.classWrites.record(written)
+	}
 	return err
 }
 
-func classStatus(class *gatewayv1.GatewayClass) gatewayv1.GatewayClassStatus {
-	accepted := metav1.Condition{
-		Type:               string(gatewayv1.GatewayClassConditionStatusAccepted),
-		Status:             metav1.ConditionTrue,
-		ObservedGeneration: class.Generation,
-		Reason:             string(gatewayv1.GatewayClassReasonAccepted),
-		Message:            "Gatehouse serves this class",
+// classWrites has the result of the last write of each class. Older CRDs drop supportedFeatures, which would otherwise always differ.
+type classWrites struct {
+	mu               sync.Mutex
+	resourceVersions map[string]string
+}
+
+func (w *classWrites) record(class *gatewayv1.GatewayClass) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.resourceVersions == nil {
+		w.resourceVersions = map[string]string{}
 	}
-	if class.Spec.ParametersRef != nil {
+	w.resourceVersions[class.Name] = class.ResourceVersion
+}
+
+func (w *classWrites) isLast(class *gatewayv1.GatewayClass) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	last, found := w.resourceVersions[class.Name]
+	return found && last == class.ResourceVersion
+}
+
+func (c *Controller) acceptedCondition(class *gatewayv1.GatewayClass) metav1.Condition {
+	accepted := metav1.Condition{
+		Type:    string(gatewayv1.GatewayClassConditionStatusAccepted),
+		Status:  metav1.ConditionTrue,
+		Reason:  string(gatewayv1.GatewayClassReasonAccepted),
+		Message: "Gatehouse serves this class",
+	}
+	if _, err := gatewayplan.ParametersOf(class, c.untrackedReader().GatewayClassParameters); err != nil {
 		accepted.Status = metav1.ConditionFalse
 		accepted.Reason = string(gatewayv1.GatewayClassReasonInvalidParameters)
-		accepted.Message = "parametersRef is not supported, so new Gateways of this class are not served. Put the settings in each Gateway's GatewayInstance"
+		accepted.Message = fmt.Sprintf("New Gateways of this class are not served: %v", err)
 	}
-	status := gatewayv1.GatewayClassStatus{Conditions: mergeConditions(class.Status.Conditions, []metav1.Condition{accepted})}
+	return accepted
+}
+
+func (c *Controller) supportedVersionCondition() metav1.Condition {
+	condition := metav1.Condition{
+		Type:    string(gatewayv1.GatewayClassConditionStatusSupportedVersion),
+		Status:  metav1.ConditionUnknown,
+		Reason:  string(gatewayv1.GatewayClassReasonPending),
+		Message: "The operator may not list CustomResourceDefinitions, so it does not know the release of Gateway API",
+	}
+	crds := slices.DeleteFunc(c.listers.CRDs.List(), func(crd *metav1.PartialObjectMetadata) bool { return !informers.IsGatewayAPI(crd) })
+	if len(crds) == 0 {
+		return condition
+	}
+	var supported bool
+	supported, condition.Message = gatewayapi.CheckReleases(crds)
+	condition.Status = metav1.ConditionFalse
+	condition.Reason = string(gatewayv1.GatewayClassReasonUnsupportedVersion)
+	if supported {
+		condition.Status = metav1.ConditionTrue
+		condition.Reason = string(gatewayv1.GatewayClassReasonSupportedVersion)
+	}
+	return condition
+}
+
+func classStatus(class *gatewayv1.GatewayClass, conditions ...metav1.Condition) gatewayv1.GatewayClassStatus {
+	for i := range conditions {
+		conditions[i].ObservedGeneration = class.Generation
+	}
+	status := gatewayv1.GatewayClassStatus{Conditions: mergeConditions(class.Status.Conditions, conditions)}
 	for _, feature := range slices.Sorted(slices.Values(supportedFeatures)) {
 		status.SupportedFeatures = append(status.SupportedFeatures, gatewayv1.SupportedFeature{Name: gatewayv1.FeatureName(feature)})
 	}
 	return status
+}
+
+func (c *Controller) handleClassParameters(old, parameters *v1alpha1.GatewayClassParameters) {
+	ref := translate.NewRef(translate.KindGatewayClassParameters, cmp.Or(parameters, old))
+	c.enqueueDependents(ref)
+	for _, class := range c.listers.GatewayClasses.ByReference(ref) {
+		c.statusQueue.Add(translate.NewRef(translate.KindGatewayClass, class))
+	}
+}
+
+func (c *Controller) handleCRD(old, crd *metav1.PartialObjectMetadata) {
+	if !informers.IsGatewayAPI(cmp.Or(crd, old)) {
+		return
+	}
+	for _, class := range c.listers.GatewayClasses.List() {
+		c.statusQueue.Add(translate.NewRef(translate.KindGatewayClass, class))
+	}
 }

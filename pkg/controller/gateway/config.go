@@ -52,6 +52,8 @@ type Config struct {
 	ExternalNames translate.ExternalNames
 	// MemoryLimit is the operator's own, in bytes. Zero means none.
 	MemoryLimit int64
+	// ClassRolloutInterval is the minimum time between two instances' rollouts for a change of their class's parameters.
+	ClassRolloutInterval time.Duration
 
 	// Deprecated: Only New uses Metadata.
 	Metadata metadata.Interface

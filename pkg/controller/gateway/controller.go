@@ -1,7 +1,8 @@
 // Package gateway serves Gateway API.
 //
-// It has three work queues. The first translates a Gateway and its routes into a model. The second makes that
+// It has four work queues. The first translates a Gateway and its routes into a model. The second makes that
 // model the source of the Gateway's instance. The third writes the status of Gateways, routes and policies.
+// The fourth writes the defaults of a class into instances.
 package gateway
 
 import (
@@ -13,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -48,6 +50,10 @@ type Controller struct {
 	sourceQueue *controller.Loop[types.NamespacedName]
 	// statusQueue holds objects of any kind, for syncStatus. It is separate so that no route waits for the status of a thousand others.
 	statusQueue *controller.Loop[translate.Ref]
+	// defaultsQueue holds instances, for syncDefaults. classRollouts spaces out the changes that restart pods.
+	defaultsQueue *controller.Loop[types.NamespacedName]
+	classRollouts *rate.Limiter
+	classWrites   classWrites
 
 	dependencies dependencies.Tracker
 	results      *resultStore
@@ -64,6 +70,8 @@ func NewController(config Config, listers *informers.Routing, store *proxyconfig
 	c.gatewayQueue = controller.NewLoop("gateway", config.Queue, c.syncHandler)
 	c.sourceQueue = controller.NewLoop("gateway-source", config.Queue, c.syncSource)
 	c.statusQueue = controller.NewLoop("gateway-status", config.Queue, c.syncStatus)
+	c.defaultsQueue = controller.NewLoop("gateway-defaults", config.Queue, c.syncDefaults)
+	c.classRollouts = rate.NewLimiter(rate.Every(config.ClassRolloutInterval), 1)
 	store.OnState(c.handleState)
 	return c
 }
@@ -79,6 +87,7 @@ func (c *Controller) Run(ctx context.Context, started func()) error {
 	workers.Go(func() { c.gatewayQueue.Run(ctx) })
 	workers.Go(func() { c.sourceQueue.Run(ctx) })
 	workers.Go(func() { c.statusQueue.Run(ctx) })
+	workers.Go(func() { c.defaultsQueue.Run(ctx) })
 
 	gateways := c.listers.Gateways.List()
 	allSynced := func(context.Context) (bool, error) {
@@ -110,6 +119,8 @@ func (c *Controller) addEventHandlers() {
 	addMetadataHandler(c, translate.KindNamespace, l.Namespaces)
 	addMetadataHandler(c, translate.KindSecret, l.Secrets)
 	addMetadataHandler(c, translate.KindConfigMap, l.ConfigMaps)
+	l.ClassParameters.AddEventHandler(c.handleClassParameters)
+	l.CRDs.AddEventHandler(c.handleCRD)
 	l.ReferenceGrants.AddEventHandler(c.handleReferenceGrant)
 	l.Services.AddEventHandler(c.handleService)
 	l.EndpointSlices.AddEventHandler(c.handleEndpointSlice)
@@ -198,6 +209,9 @@ func (c *Controller) endpointsChanged(service types.NamespacedName) {
 }
 
 func (c *Controller) handleInstance(old, instance *v1alpha1.GatewayInstance) {
+	if !sameSpec(old, instance) {
+		c.enqueueDefaults(instance, nil) // a user may have removed a value, which then takes its default again
+	}
 	if old != nil && instance != nil && selectionFieldsOf(old) == selectionFieldsOf(instance) {
 		return
 	}

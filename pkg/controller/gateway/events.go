@@ -36,5 +36,5 @@ func (c *Controller) recordListenerWarnings(ref translate.Ref, object metav1.Obj
 func needsAttention(condition metav1.Condition) bool {
 	failed := condition.Status == metav1.ConditionFalse && condition.Type != string(gatewayv1.GatewayConditionProgrammed)
 	repeatsListener := condition.Reason == string(gatewayv1.GatewayReasonListenersNotResolved)
-	return failed && !repeatsListener || condition.Type == v1alpha1.ConditionCertificateExpiring
+	return failed && !repeatsListener || condition.Type == v1alpha1.ConditionCertificateExpiring || condition.Type == v1alpha1.ConditionClassPolicyInvalid
 }

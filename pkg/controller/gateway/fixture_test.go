@@ -361,9 +361,12 @@ func (f *fixture) writeInstanceStatus(instance *v1alpha1.GatewayInstance, source
 		status.Gateway = source.Gateway.Gateway
 		status.GatewayClass = source.Gateway.Class
 		status.GatewayNamespaces = source.Gateway.Namespaces
+		status.GatewayClassParameters = source.Gateway.Parameters
 	}
 	old := instance.Status
-	if old.Gateway == status.Gateway && old.GatewayClass == status.GatewayClass &&
+	status.Replicas = old.Replicas
+	status.Generated = old.Generated
+	if old.GatewayClassParameters == status.GatewayClassParameters && old.Gateway == status.Gateway && old.GatewayClass == status.GatewayClass &&
 		slices.Equal(old.GatewayNamespaces, status.GatewayNamespaces) && (old.Rejection == nil) == (rejection == nil) {
 		return
 	}

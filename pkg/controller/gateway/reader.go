@@ -41,6 +41,10 @@ func (r trackingReader) GatewayClass(name string) *gatewayv1.GatewayClass {
 	return r.listers.GatewayClasses.Get(r.track(clusterRef(translate.KindGatewayClass, name)).NamespacedName)
 }
 
+func (r trackingReader) GatewayClassParameters(name string) *v1alpha1.GatewayClassParameters {
+	return r.listers.ClassParameters.Get(r.track(clusterRef(translate.KindGatewayClassParameters, name)).NamespacedName)
+}
+
 func (r trackingReader) Instance(name types.NamespacedName) *v1alpha1.GatewayInstance {
 	r.track(refOf(translate.KindGatewayInstance, name))
 	return r.listers.Instances.Get(name)

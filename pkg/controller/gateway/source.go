@@ -82,6 +82,10 @@ func (c *Controller) confirmNoGateway(ctx context.Context, instance *v1alpha1.Ga
 	}
 	live, err := c.getLiveGateway(ctx, name)
 	owner := gatewayplan.OwningGateway(instance)
+	if err == nil && live == nil && owner == nil && instance.Status.Generated {
+		return fmt.Sprintf("Gateway %s was deleted without its instance, as by --cascade=orphan. "+
+			"Delete the instance, or create the Gateway again and run: kubectl gatehouse adopt %s", name.Name, instance.Name), nil
+	}
 	if err != nil || live == nil || owner != nil && owner.UID != live.UID {
 		return "", err
 	}

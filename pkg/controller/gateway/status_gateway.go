@@ -38,6 +38,10 @@ func (c *Controller) syncGatewayStatus(ctx context.Context, ref translate.Ref) e
 	c.enqueueListenerSets(ref)
 
 	status := gatewayStatus(gateway, entry.result, programmed, addresses)
+	if !c.listers.ListenerSets.HasSynced() {
+		// A Gateway CRD that is older than ListenerSet drops the field, so the status would always differ.
+		status.AttachedListenerSets = nil
+	}
 	if equality.Semantic.DeepEqual(status, gateway.Status) {
 		return nil
 	}

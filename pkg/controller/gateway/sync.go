@@ -62,7 +62,12 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	if err := c.listers.CheckPolicyWatches(readCtx); err != nil {
 		return c.waitForPolicyWatches(gateway, selection, previous, err)
 	}
-	input := translate.Read(gateway, reader)
+	parameters, err := selector.ParametersFor(gateway, selection.Instance)
+	if err != nil {
+		c.hold(gateway, selection, err)
+		return nil // an event of the class or its parameters queues the Gateway again
+	}
+	input := translate.Read(gateway, parameters, reader)
 	input.UseRateLimitStoreOf(selection.Instance)
 	for _, ref := range input.DataRefs {
 		reader.track(ref)
@@ -75,7 +80,7 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 
 	// Compute.
 	translation := translate.Translate(input, previous.translation, time.Now())
-	plan := gatewayplan.New(gateway, selection, translation, c.config.planOptions())
+	plan := gatewayplan.New(gateway, parameters, selection, translation, c.config.planOptions())
 	if plan.Source != nil {
 		plan.Source.Namespaces = c.namespacesInUse(key)
 	}
@@ -89,6 +94,7 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 
 	// Write.
 	c.storeResult(key, gateway, result)
+	c.enqueueDefaults(selection.Instance, parameters)
 	c.gatewayQueue.AddAfter(key, c.config.Resync)
 	if !translation.RecheckAt.IsZero() {
 		c.gatewayQueue.AddAfter(key, time.Until(translation.RecheckAt))
@@ -141,12 +147,7 @@ func (c *Controller) waitForPolicyWatches(gateway *gatewayv1.Gateway, selection 
 	}
 	held := time.Now().After(deadline)
 	if held {
-		result := &syncResult{uid: gateway.UID, generation: gateway.Generation, source: proxyconfig.Source{Problem: cause.Error()}}
-		if selection.Instance != nil {
-			result.instance = selection.Instance.Name
-			result.instanceUID = selection.Instance.UID
-		}
-		c.storeResult(key, gateway, result)
+		c.hold(gateway, selection, cause)
 	}
 	if held || !errors.Is(cause, informers.ErrCacheBehind) {
 		c.gatewayQueue.AddAfter(key, newLeaderWatchGrace) // the backoff alone grows to half a minute
@@ -154,6 +155,16 @@ func (c *Controller) waitForPolicyWatches(gateway *gatewayv1.Gateway, selection 
 	}
 	c.gatewayQueue.AddAfter(key, policyWatchRetry)
 	return nil
+}
+
+// hold stores a result without a translation, so that the proxies keep what they have.
+func (c *Controller) hold(gateway *gatewayv1.Gateway, selection gatewayplan.Selection, cause error) {
+	result := &syncResult{uid: gateway.UID, generation: gateway.Generation, source: proxyconfig.Source{Problem: cause.Error()}}
+	if selection.Instance != nil {
+		result.instance = selection.Instance.Name
+		result.instanceUID = selection.Instance.UID
+	}
+	c.storeResult(nameOf(gateway), gateway, result)
 }
 
 // storeResult stores the result, and queues the instances and statuses that it affects.

@@ -1,6 +1,7 @@
 package gatewayplan
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -28,9 +29,11 @@ func ForObjects(objects []metav1.Object, controllerName gatewayv1.GatewayControl
 	gateways := slices.DeleteFunc(slices.Clone(listers.gateways), func(gateway *gatewayv1.Gateway) bool { return !selector.Serves(gateway) })
 	pool := budget.NewPool(options.MemoryLimit)
 	translateWithShare := func(gateway *gatewayv1.Gateway) *translate.Result {
-		input := translate.Load(gateway, listers.inventory)
+		parameters, _ := selector.ParametersFor(gateway, nil) // the plan reports the error
+		instance := WithDefaults(cmp.Or(selector.Select(gateway).Instance, &v1alpha1.GatewayInstance{}), parameters, options.ServiceType)
+		input := translate.Load(gateway, parameters, listers.inventory)
 		input.ExternalNames = options.ExternalNames
-		input.Limits = budget.Limits{Proxy: ProxyMemoryLimit(selector.Select(gateway).Instance), OperatorShare: pool.Share(ConsumerOf(gateway))}
+		input.Limits = budget.Limits{Proxy: ProxyMemoryLimit(instance), OperatorShare: pool.Share(ConsumerOf(gateway))}
 		translation := translate.Translate(input, nil, now)
 		pool.Record(ConsumerOf(gateway), translation.Memory.OperatorDemand, input.Limits.OperatorShare)
 		return translation
@@ -41,7 +44,12 @@ func ForObjects(objects []metav1.Object, controllerName gatewayv1.GatewayControl
 	}
 	var plans []Plan
 	for _, gateway := range gateways {
-		plan := New(gateway, selector.Select(gateway), translateWithShare(gateway), options)
+		parameters, err := selector.ParametersFor(gateway, nil)
+		plan := New(gateway, parameters, selector.Select(gateway), translateWithShare(gateway), options)
+		plan.Problem = err
+		if plan.Instance != nil && !plan.Create {
+			plan.Instance.Spec = WithDefaults(plan.Instance, parameters, options.ServiceType).Spec
+		}
 		if plan.Create {
 			// The API server would assign a UID, and the children's selectors need one.
 			plan.Instance.UID = gateway.UID
@@ -65,6 +73,10 @@ func (l objectListers) GatewayClass(name string) *gatewayv1.GatewayClass {
 		return l.defaultClass
 	}
 	return class
+}
+
+func (l objectListers) GatewayClassParameters(name string) *v1alpha1.GatewayClassParameters {
+	return l.inventory.GatewayClassParameters(name)
 }
 
 func (l objectListers) Instance(name types.NamespacedName) *v1alpha1.GatewayInstance {

@@ -37,23 +37,29 @@ type Plan struct {
 	Source   *proxyconfig.GatewaySource
 	// Create is true if Instance does not exist yet.
 	Create bool
+	// Problem is set by ForObjects if the Gateway would be held, because its class's parameters cannot be used.
+	Problem error
 	// Delete is the generated instance of a Gateway that now runs on another one. It may be nil.
 	Delete *v1alpha1.GatewayInstance
 }
 
 // New returns the plan for a translated Gateway. It adds any problem with the selection to the translation.
-func New(gateway *gatewayv1.Gateway, selection Selection, translation *translate.Result, options Options) Plan {
+// The parameters are those of the Gateway's class, or nil.
+func New(gateway *gatewayv1.Gateway, parameters *v1alpha1.GatewayClassParameters, selection Selection, translation *translate.Result, options Options) Plan {
 	if selection.Problem != "" {
 		translation.RefuseParameters(selection.Problem)
 	}
 	// An existing instance goes on serving what is valid, so a mistake in the Gateway does not take all its traffic down.
 	plan := Plan{Gateway: gateway, Translation: translation, Instance: selection.Instance}
 	if selection.Name != "" && selection.Instance == nil && translation.Accepted() && gateway.DeletionTimestamp == nil {
-		plan.Instance = generatedInstance(gateway, selection.Name, options.ServiceType)
+		plan.Instance = WithDefaults(generatedInstance(gateway, selection.Name, options.ServiceType), parameters, options.ServiceType)
 		plan.Create = true
 	}
 	if plan.Instance != nil {
 		plan.Source = sourceOf(gateway, translation, selection.usesGenerated(), options.AddressRanges)
+		if parameters != nil {
+			plan.Source.Parameters = parameters.Name
+		}
 	}
 	if selection.Problem == "" && !selection.usesGenerated() {
 		plan.Delete = selection.Generated
@@ -61,7 +67,7 @@ func New(gateway *gatewayv1.Gateway, selection Selection, translation *translate
 	return plan
 }
 
-// generatedInstance sets only the Service's type. Once the instance exists, its spec belongs to its users.
+// generatedInstance sets only the Service's type. Apart from the defaults of the class, its spec belongs to its users.
 func generatedInstance(gateway *gatewayv1.Gateway, name string, serviceType corev1.ServiceType) *v1alpha1.GatewayInstance {
 	kind := schema.GroupVersion(gatewayv1.GroupVersion).WithKind(string(translate.KindGateway))
 	return &v1alpha1.GatewayInstance{

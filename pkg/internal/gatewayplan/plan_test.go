@@ -71,8 +71,8 @@ func planEdge(documents ...string) (Plan, string) {
 	gateways := translate.OfType[*gatewayv1.Gateway](all)
 	edge := gateways[slices.IndexFunc(gateways, func(g *gatewayv1.Gateway) bool { return g.Name == "edge" })]
 	selection := selectorFor(all).Select(edge)
-	translation := translate.Translate(translate.Load(edge, translate.NewInventory(all)), nil, time.Now())
-	return New(edge, selection, translation, Options{}), selection.Problem
+	translation := translate.Translate(translate.Load(edge, nil, translate.NewInventory(all)), nil, time.Now())
+	return New(edge, nil, selection, translation, Options{}), selection.Problem
 }
 
 func TestPlan(t *testing.T) {

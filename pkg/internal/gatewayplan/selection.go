@@ -17,6 +17,7 @@ import (
 // Listers give access to the objects that decide which instance a Gateway runs on. A missing object is nil.
 type Listers interface {
 	GatewayClass(name string) *gatewayv1.GatewayClass
+	GatewayClassParameters(name string) *v1alpha1.GatewayClassParameters
 	Instance(name types.NamespacedName) *v1alpha1.GatewayInstance
 	// InstancesServing returns the instances whose status names the Gateway.
 	InstancesServing(gateway types.NamespacedName) []*v1alpha1.GatewayInstance
@@ -47,9 +48,10 @@ type Selector struct {
 	Listers        Listers
 }
 
-// AcceptsClass reports whether the class belongs to the controller and is valid.
+// AcceptsClass reports whether the class belongs to the controller, and names no parameters of another API group.
 func AcceptsClass(class *gatewayv1.GatewayClass, controllerName gatewayv1.GatewayController) bool {
-	return class.Spec.ControllerName == controllerName && class.Spec.ParametersRef == nil
+	ref := class.Spec.ParametersRef
+	return class.Spec.ControllerName == controllerName && (ref == nil || string(ref.Group) == v1alpha1.SchemeGroupVersion.Group)
 }
 
 // Serves reports whether the Gateway is this controller's. If its class is missing or invalid, a Gateway that has proxies keeps them.
@@ -105,7 +107,8 @@ func (s Selector) Select(gateway *gatewayv1.Gateway) Selection {
 		selection.Problem = "infrastructure.parametersRef must name a GatewayInstance of group " + v1alpha1.SchemeGroupVersion.Group
 	case withGeneratedName != nil && selection.Generated == nil:
 		selection.Problem = fmt.Sprintf(
-			"GatewayInstance %s exists and was not made for this Gateway: name it in infrastructure.parametersRef, or delete it", candidates[0])
+			"GatewayInstance %s exists and was not made for this Gateway: name it in infrastructure.parametersRef, or delete it. "+
+				"After a restore, run: kubectl gatehouse adopt %s", candidates[0], candidates[0].Name)
 	}
 	if selection.Problem == "" || selection.Generated != nil {
 		selection.Name = candidates[0].Name
