@@ -31,6 +31,8 @@ import (
 var servedKinds = map[schema.GroupVersion][]string{
 	{Version: "v1"}: {"Namespace", "Pod", "Service", "Secret", "ConfigMap"},
 	{Group: "networking.k8s.io", Version: "v1"}:   {"Ingress"},
+	{Group: "apps", Version: "v1"}:                {"Deployment"},
+	{Group: "policy", Version: "v1"}:              {"PodDisruptionBudget"},
 	{Group: "coordination.k8s.io", Version: "v1"}: {"Lease"},
 	{Group: "gatehouse.dev", Version: "v1alpha1"}: {"GatewayInstance", "TrafficPolicy"},
 	{Group: "gateway.networking.k8s.io", Version: "v1"}: {
