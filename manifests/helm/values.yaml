@@ -3,16 +3,38 @@ image:
   repository: localhost/gatehouse
   # An empty tag means the chart's appVersion.
   tag: ""
+  # An empty policy keeps Kubernetes' default.
+  pullPolicy: ""
 imagePullSecrets: []
+# A Secret of type kubernetes.io/dockerconfigjson in the release's namespace, with which the proxy pods pull their images.
+# It is copied into the namespace of every instance, where tenants can read it.
+proxyPullSecret: ""
+# Whether to leave the user ID of the proxy pods to the platform, as OpenShift requires.
+omitProxyUserID: false
+
+# Labels for every object except the cluster resources.
+commonLabels: {}
 
 # The number of operator replicas. One is the leader, and the others are standbys.
 replicas: 2
 resources:
   requests: {cpu: 50m, memory: 64Mi}
   limits: {memory: 1Gi}
+podAnnotations: {}
+podLabels: {}
+podSecurityContext: {}
 nodeSelector: {}
 tolerations: []
+affinity: {}
+# An empty list keeps the default, which prefers to spread the replicas over nodes.
+topologySpreadConstraints: []
 priorityClassName: ""
+
+# A ServiceMonitor for the operator's metrics. It needs the CRDs of the Prometheus operator.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
 
 # The namespaces to serve. An empty list means all namespaces. Otherwise the operator gets Roles only in those listed.
 namespaces: []
@@ -25,6 +47,7 @@ envoyImage: ""
 controllerName: ""
 gatewayServiceType: ""
 proxyUpdateInterval: ""
+classRolloutInterval: ""
 # Names and wildcards that ExternalName Services may have as backends, such as [api.example.com, "*.example.net"].
 allowedExternalNames: []
 logFormat: text

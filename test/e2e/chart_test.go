@@ -16,7 +16,9 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// objectsIn parses YAML documents. It omits Namespaces, which Helm creates through a flag.
+var helmLabels = []string{"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "app.kubernetes.io/version", "helm.sh/chart"}
+
+// objectsIn parses YAML documents. It omits Helm's labels, and Namespaces, which Helm creates through a flag.
 func objectsIn(t *testing.T, documents string) map[string]*unstructured.Unstructured {
 	objects := map[string]*unstructured.Unstructured{}
 	for document := range strings.SplitSeq(documents, "\n---\n") {
@@ -26,6 +28,14 @@ func objectsIn(t *testing.T, documents string) map[string]*unstructured.Unstruct
 			// The chart and the kustomization order the parts of this name differently.
 			name := strings.NewReplacer("gatehouse-teams-classes", "gatehouse-classes-teams").Replace
 			check(t, yaml.Unmarshal([]byte(name(document)), &object.Object))
+			for _, labels := range [][]string{{"metadata", "labels"}, {"spec", "template", "metadata", "labels"}} {
+				for _, key := range helmLabels {
+					unstructured.RemoveNestedField(object.Object, append(labels, key)...)
+				}
+			}
+			if len(object.GetLabels()) == 0 {
+				object.SetLabels(nil)
+			}
 			objects[kind+" "+object.GetNamespace()+"/"+object.GetName()] = object
 		}
 	}
@@ -65,5 +75,31 @@ func TestTheChartEqualsTheKustomization(t *testing.T) {
 		if out, err := exec.CommandContext(ctx, "helm", "template", root+"/manifests/helm", "--set", value).CombinedOutput(); err == nil || !strings.Contains(string(out), want) {
 			t.Errorf("%s gives (%v) %.200s", value, err, out)
 		}
+	}
+}
+
+func TestTheChartAsADependency(t *testing.T) {
+	parent := t.TempDir()
+	check(t, os.CopyFS(parent+"/charts/gatehouse", os.DirFS(root+"/manifests/helm")))
+	check(t, os.WriteFile(parent+"/Chart.yaml", []byte(`{apiVersion: v2, name: platform, version: 1.0.0,
+		dependencies: [{name: gatehouse, version: 0.0.0, condition: gatehouse.enabled}]}`), 0o600))
+	check(t, os.WriteFile(parent+"/values.yaml", []byte(`{global: {team: a}, gatehouse: {enabled: true,
+		podAnnotations: {example.com/note: "yes"}, podLabels: {tier: edge, app.kubernetes.io/name: other}, commonLabels: {team: a},
+		affinity: {nodeAffinity: {}}, topologySpreadConstraints: [{topologyKey: zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule}],
+		serviceMonitor: {enabled: true, labels: {release: prometheus}}, omitProxyUserID: true, proxyPullSecret: registry}}`), 0o600))
+
+	rendered := run(t, "helm", "template", "platform", parent, "-n", "system")
+	objects := objectsIn(t, rendered)
+	contains(t, rendered, "helm.sh/chart: gatehouse-0.0.0", "app.kubernetes.io/instance: platform")
+	contains(t, asJSON(t, objects["Deployment system/gatehouse"]), `"annotations":{"example.com/note":"yes"}`,
+		`"labels":{"app.kubernetes.io/name":"gatehouse","team":"a","tier":"edge"}`, `"affinity":{"nodeAffinity":{}}`, `"topologyKey":"zone"`,
+		`"--omit-proxy-user-id=true"`, `"--proxy-pull-secret-file=/etc/gatehouse-pull-secret/.dockerconfigjson"`, `"secretName":"registry"`)
+	contains(t, asJSON(t, objects["ServiceMonitor system/gatehouse"]), `"release":"prometheus"`, `"port":"metrics"`)
+
+	if off := run(t, "helm", "template", parent, "--set", "gatehouse.enabled=false"); strings.TrimSpace(off) != "" {
+		t.Errorf("the disabled chart renders %.200s", off)
+	}
+	if out, err := exec.CommandContext(ctx, "helm", "template", root+"/manifests/helm", "--kube-version", "1.31.0").CombinedOutput(); err == nil {
+		t.Errorf("the chart accepts Kubernetes 1.31: %.200s", out)
 	}
 }

@@ -2,24 +2,25 @@
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ .kind }}
-metadata: {{ toJson .metadata }}
+metadata: {{ set .metadata "labels" .labels | toJson }}
 rules: {{ toJson .rules }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ .kind }}Binding
-metadata: {{ toJson .metadata }}
+metadata: {{ set .metadata "labels" .labels | toJson }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ .kind }}, name: {{ quote .metadata.name }}}
 subjects:
   - {kind: ServiceAccount, name: gatehouse, namespace: {{ quote .to }}}
 {{- end }}
 
 {{- $to := .Release.Namespace }}
+{{- $labels := include "gatehouse.labels" . | fromJson }}
 {{- $name := hasPrefix "gatehouse" .Release.Name | ternary .Release.Name (print "gatehouse-" .Release.Name) }}
 {{- $rules := (.Files.Get "files/role.yaml" | fromYaml).rules }}
 {{- range .Values.namespaces }}
-{{- template "gatehouse.grant" dict "kind" "Role" "metadata" (dict "name" "gatehouse" "namespace" .) "rules" $rules "to" $to }}
+{{- template "gatehouse.grant" dict "kind" "Role" "metadata" (dict "name" "gatehouse" "namespace" .) "rules" $rules "to" $to "labels" $labels }}
 {{- else }}
-{{- template "gatehouse.grant" dict "kind" "ClusterRole" "metadata" (dict "name" $name) "rules" $rules "to" $to }}
+{{- template "gatehouse.grant" dict "kind" "ClusterRole" "metadata" (dict "name" $name) "rules" $rules "to" $to "labels" $labels }}
 {{- end }}
 
 {{- $rules = (.Files.Get "files/classes.yaml" | splitList "\n---\n" | first | fromYaml).rules }}
@@ -28,4 +29,4 @@ subjects:
 {{- else }}
 {{- $rules = rest $rules }}
 {{- end }}
-{{- template "gatehouse.grant" dict "kind" "ClusterRole" "metadata" (dict "name" (print $name "-classes")) "rules" $rules "to" $to }}
+{{- template "gatehouse.grant" dict "kind" "ClusterRole" "metadata" (dict "name" (print $name "-classes")) "rules" $rules "to" $to "labels" $labels }}
