@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"gatehouse.dev/gatehouse/test/wait"
@@ -100,4 +101,39 @@ func TestInstallUpgradeAndUninstall(t *testing.T) {
 			t.Errorf("%s says %q", program, output)
 		}
 	}
+}
+
+// TestTheDemoRunsWithoutRoot gives the demo only a copy of the scripts and manifests, kubectl and a kubeconfig.
+func TestTheDemoRunsWithoutRoot(t *testing.T) {
+	const nobody = 65534
+	withGatewayAPI(t, defaultOperator)
+	home := must(os.MkdirTemp("", "demo"))(t)
+	t.Cleanup(func() { _ = os.RemoveAll(home) })
+	run(t, "cp", "-RL", root+"/hack", root+"/manifests", must(exec.LookPath("kubectl"))(t), os.Getenv("KUBECONFIG"), home)
+	run(t, "chown", "-R", fmt.Sprint(nobody), home)
+	demo := func() (string, error) {
+		command := exec.CommandContext(ctx, home+"/hack/demo.sh", plainImage)
+		command.Dir = home
+		command.Env = []string{"HOME=" + home, "PATH=" + home + ":/usr/bin:/bin", "KUBECONFIG=" + home + "/kubeconfig", "ENVOY_IMG=" + envoyImage}
+		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+		out, err := command.CombinedOutput()
+		return string(out), err
+	}
+	if out, err := demo(); err == nil || !strings.Contains(out, "already has Gatehouse") {
+		t.Fatalf("the demo does not refuse to replace an operator: %s", out)
+	}
+
+	stopOperator(t)
+	kubectl(t, "delete", "-n", operatorNamespace, "deployment/gatehouse")
+	deployedOperator = ""
+	t.Cleanup(func() {
+		check(t, removeInstances(""))
+		kubectl(t, "delete", "namespace", "gatehouse-demo")
+		check(t, removeInstances(""))
+	})
+	out, err := demo()
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	contains(t, out, "http://hello.gatehouse-demo.svc\nhello again\n", "http://store.example.com/shop/basket\nshop\n", ".svc/basket\nshop\n")
 }
