@@ -2,14 +2,16 @@ IMG ?= localhost/gatehouse:dev
 CONTAINER_TOOL ?= docker
 KUBECTL ?= kubectl
 MANIFESTS ?= manifests
+NODES ?= 1
+OLDEST_KUBERNETES = 1.32.2
 
 .PHONY: help
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 .PHONY: demo
-demo: ## Start a local cluster, deploy the operator and run a demo
-	@hack/demo.sh
+demo: ## Run a demo on a new local cluster, or with IMG=... on the current one and without root
+	@hack/demo.sh $(if $(filter file,$(origin IMG)),,$(IMG))
 
 .PHONY: cluster
 cluster: ## Start a local cluster with the images loaded and nothing installed
@@ -60,13 +62,25 @@ test: ## Run every test: unit, with real Envoy, of the image, and on the local c
 test-unit: ## Run the unit tests and check their coverage; needs only Go
 	@hack/test-unit.sh
 
+.PHONY: test-nodes
+test-nodes: ## Test rollouts, drains, a failed node and IPv6 on three nodes behind a load balancer
+	@hack/test.sh nodes
+
+.PHONY: test-oldest
+test-oldest: ## Run the contract tests on the oldest supported version of Kubernetes
+	@GATEHOUSE_KUBERNETES=$(OLDEST_KUBERNETES) hack/test.sh contract
+
+.PHONY: test-kine
+test-kine: ## Run the contract tests on an API server that is backed by kine, as K3s is
+	@GATEHOUSE_DATASTORE=kine hack/test.sh contract
+
 .PHONY: conformance
 conformance: ## Run Gateway API's whole conformance suite on the local cluster, and write its report
 	@hack/test.sh conformance -report-output docs/conformance-report.yaml
 
 .PHONY: chaos
-chaos: ## Run 1,000 random disruptions under traffic on the local cluster; SEED=n replays a run
-	@hack/test.sh e2e -run '^TestChaos$$' -timeout 2h -steps 1000 -seed $(or $(SEED),0)
+chaos: ## Run 1,000 random disruptions under traffic on the local cluster; SEED=n replays a run, NODES=3 adds nodes and a load balancer
+	@GATEHOUSE_NODES=$(NODES) hack/test.sh e2e -run '^TestChaos$$' -timeout 2h -steps 1000 -seed $(or $(SEED),0)
 
 .PHONY: fuzz
 fuzz: ## Run each fuzz target for a minute

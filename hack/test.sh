@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs one test suite, or with no argument all the suites of `make test`. A suite that cannot run fails, and is never skipped.
 #
-#   hack/test.sh [unit|envoy|image|e2e|conformance-core|conformance [GO TEST FLAG...]]
+#   hack/test.sh [unit|envoy|image|e2e|nodes|contract|conformance-core|conformance [GO TEST FLAG...]]
 #
 # A cluster that is already running stays up, but the e2e suite deletes its Ingresses, Gateways and instances.
 # shellcheck source=hack/lib.sh
@@ -32,8 +32,8 @@ unit() {
 cluster_with() {
   if ! hack/cluster.sh run true 2>/dev/null; then
     trap '[ $? = 0 ] && hack/cluster.sh down || echo "The cluster stays up for debugging: hack/cluster.sh down removes it." >&2' EXIT
-    hack/cluster.sh up
   fi
+  hack/cluster.sh up
   step "Building and loading the images"
   hack/images.sh "$@"
   local image
@@ -48,8 +48,9 @@ e2e() {
   go -C test/health build -o "$cache/bin"
   # Download now, because the cluster's network cannot reach a module proxy.
   go mod download
+  for version in v1.2.1 v1.4.1; do gateway_api_crds standard $version >/dev/null; done
   # The operator has the race detector. The tests run without it, to leave CPU for the cluster.
-  hack/cluster.sh run go test -vet off -tags grpcnotrace,e2e -count 1 -timeout 35m -parallel 5 -v ./test/e2e "$@"
+  hack/cluster.sh run go test -vet off -tags "grpcnotrace,${e2e_tags:-e2e}" -count 1 -timeout 35m -parallel 5 -v ./test/e2e "$@"
 }
 
 conformance() {
@@ -74,6 +75,9 @@ suite() {
   envoy) hack/install.sh envoy servers browser && race_test -tags grpcnotrace,envoy -parallel 5 ./test/envoy "${@:2}" ;;
   image) hack/test-image.sh ;;
   e2e) e2e "${@:2}" ;;
+  nodes) GATEHOUSE_NODES=3 e2e_tags=e2e,nodes e2e -run '^TestNodes' "${@:2}" ;;
+  # These tests hold the operator to docs/contract.md, and are the ones to run on another kind of API server.
+  contract) e2e -run '^Test(API|Children|Spec|Pause|LiveUpdates|NoWritesWhenNothingChanges|Routing|Policies|Platform)$' "${@:2}" ;;
   # The suite expects a TLS mode to be refused unless it is listed as supported.
   conformance-core) conformance -supported-features Gateway,ReferenceGrant,HTTPRoute,GRPCRoute,TLSRoute,TCPRoute,UDPRoute,TLSRouteModeTerminate,TLSRouteModeMixed "${@:2}" ;;
   conformance) conformance "${@:2}" ;;

@@ -11,7 +11,7 @@ step "shellcheck"
 shellcheck --external-sources .ci/run hack/*.sh hack/cluster/*.sh
 
 step "go vet"
-go vet -tags grpcnotrace,envoy,e2e ./...
+go vet -tags grpcnotrace,envoy,e2e,nodes ./...
 for module in "${modules[@]}"; do go -C "$module" vet ./...; done
 
 step "golangci-lint"

@@ -43,6 +43,8 @@ type chaos struct {
 	greedy  *namespace
 	gateway *testGateway
 	plain   *testInstance
+	// behindBalancer is true on the cluster with three nodes, where the Gateway's traffic comes through the load balancer.
+	behindBalancer bool
 	// step numbers the messages, so that a message shows how recent it is.
 	step int
 	// activeFaults tracks the injected faults that have not ended yet.
@@ -133,15 +135,42 @@ func (c *chaos) leader() (pod corev1.Pod, pid int, err error) {
 
 // deletePod deletes a ready pod, unless that would leave fewer than the given number.
 func (c *chaos) deletePod(gwi *testInstance, leave int) error {
-	pods, err := kube.CoreV1().Pods(c.ns.name).List(ctx, metav1.ListOptions{LabelSelector: v1alpha1.LabelInstance + "=" + gwi.name})
+	pod, err := c.sparePod(gwi, leave)
 	if err != nil {
 		return err
 	}
-	ready := slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !isReady(pod) })
-	if len(ready) <= leave {
-		return fmt.Errorf("only %d pods are ready", len(ready))
+	return kube.CoreV1().Pods(c.ns.name).Delete(ctx, pod.Name, metav1.DeleteOptions{})
+}
+
+// sparePod returns a pod without which the given number still get traffic. The load balancer takes its time to find a new pod.
+func (c *chaos) sparePod(gwi *testInstance, leave int) (corev1.Pod, error) {
+	pods, err := kube.CoreV1().Pods(c.ns.name).List(ctx, metav1.ListOptions{LabelSelector: v1alpha1.LabelInstance + "=" + gwi.name})
+	if err != nil {
+		return corev1.Pod{}, err
 	}
-	return kube.CoreV1().Pods(c.ns.name).Delete(ctx, ready[0].Name, metav1.DeleteOptions{})
+	isNew := func(condition corev1.PodCondition) bool {
+		return time.Since(condition.LastTransitionTime.Time) < balancerLag
+	}
+	ready := slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+		return !isReady(pod) || c.behindBalancer && leave > 0 && slices.ContainsFunc(pod.Status.Conditions, isNew)
+	})
+	if len(ready) <= leave {
+		return corev1.Pod{}, fmt.Errorf("only %d pods are ready", len(ready))
+	}
+	return ready[0], nil
+}
+
+// drainNode evicts the Gateway's proxies from a node, which stays cordoned for a while.
+func (c *chaos) drainNode() error {
+	return c.during(10*time.Second, func() (func(), error) {
+		pod, err := c.sparePod(c.gateway.instance, 1)
+		if err != nil {
+			return nil, err
+		}
+		// The command only starts the eviction. It times out while the pod waits for the load balancer.
+		_ = c.kubectl("drain", pod.Spec.NodeName, "--delete-emptydir-data", "--timeout=1s", "--pod-selector", v1alpha1.LabelInstance+"="+c.gateway.instance.name)
+		return func() { wait.For(c.t, func() error { return c.kubectl("uncordon", pod.Spec.NodeName) }) }, nil
+	})
 }
 
 type chaosStep struct {
@@ -233,6 +262,9 @@ func (c *chaos) steps() []chaosStep {
 
 func (c *chaos) run(n int) {
 	steps := append(c.steps(), c.tenantSteps()...)
+	if c.behindBalancer {
+		steps = append(steps, chaosStep{"drain a node", 20, c.drainNode})
+	}
 	total := 0
 	taken := map[string]int{}
 	for _, step := range steps {
@@ -271,7 +303,7 @@ func TestChaos(t *testing.T) {
 	t.Logf("replay with: make chaos SEED=%d", seed)
 	withGatewayAPI(t, operator{dns: true, args: []string{"--resync-period=10s"}})
 	ns := newNamespace(t)
-	c := &chaos{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, ns: ns, greedy: newNamespace(t)}
+	c := &chaos{Rand: rand.New(rand.NewPCG(seed, 0)), t: t, ns: ns, greedy: newNamespace(t), behindBalancer: hasBalancer(t)}
 	ns.applyTLSSecret("cert", certs.New("first", certs.Options{}))
 	c.gateway = ns.applyEdgeGateway(`{name: http, port: 80, protocol: HTTP, `+fromAllNamespaces+`}`, httpsListener)
 	ns.applyRoute("moving", `{matches: [{path: {value: /routed}}], backendRefs: [{name: b0, port: 80}]}`)
@@ -283,13 +315,20 @@ func TestChaos(t *testing.T) {
 	c.startTenants()
 	ip := c.gateway.address()
 	c.gateway.instance.patch(`{"spec":{"replicas":2,"message":"step 0"}}`)
+	address := c.gateway.instance.address()
+	if c.behindBalancer {
+		c.gateway.instance.patch(`{"spec":{"service":{"type":"LoadBalancer","externalTrafficPolicy":"Local"},"pod":{"shutdownDelaySeconds":%d}}}`, balancerDelay)
+		c.gateway.instance.awaitReady()
+		address = c.gateway.instance.awaitBalancer()
+		ip = strings.TrimSuffix(address, ":80")
+	}
 	c.gateway.instance.awaitReady()
 	c.gateway.instance.await("Saved", "True", "")
 	awaitGet(t, ip, "https://a.test/routed", "200 b0")
 	awaitPost(t, "200 b1", ip, "/guarded", chaosKey)
 
 	checker := newInvariantChecker(t, ns, c.greedy)
-	stop := c.gateway.instance.startTraffic(append(quickSenders()[:2],
+	stop := c.gateway.instance.startTrafficTo(address, append(quickSenders()[:2],
 		inTurn(postSender(ip, "/guarded", "401"), postSender(ip, "/guarded;x", "400")),
 		sender{name: "routed HTTPS", send: func(string) error { return checkGet(ip, "https://a.test/routed", "200 b") }})...)
 	stopPlain := c.plain.startTraffic(quickSenders()[2:]...)

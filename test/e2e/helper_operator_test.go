@@ -39,6 +39,9 @@ type operator struct {
 	image string
 	args  []string
 	dns   bool
+	// secret is mounted at /key. user is 0 for the image's own.
+	secret string
+	user   int
 }
 
 var deployedOperator string
@@ -58,17 +61,26 @@ func (o operator) configure(t testing.TB) {
 	args := append([]string{"-v=3", "--gateway-service-type=ClusterIP", "--envoy-image=" + envoyImage}, o.args...)
 	mounts := "[]"
 	volumes := "[]"
+	secret := o.secret
 	if o.dns {
+		secret = "gatehouse-dns-key"
 		args = append(args, "--dns-server=knot.gatehouse-dns.svc", "--dns-zone="+zone, "--dns-key-file=/key/key")
+	}
+	security := "{}"
+	if o.user != 0 {
+		security = fmt.Sprintf(`{"runAsUser":%d}`, o.user)
+	}
+	if secret != "" {
 		mounts = `[{"name":"key","mountPath":"/key"}]`
-		volumes = `[{"name":"key","secret":{"secretName":"gatehouse-dns-key"}}]`
+		volumes = `[{"name":"key","secret":{"secretName":"` + secret + `"}}]`
 	}
 	kubectl(t, "patch", "-n", operatorNamespace, "deployment/gatehouse", "--type=json", "-p", fmt.Sprintf(`[
 		{"op":"add","path":"/spec/template/spec/containers/0/image","value":%q},
 		{"op":"add","path":"/spec/template/spec/containers/0/args","value":%s},
 		{"op":"add","path":"/spec/template/spec/containers/0/volumeMounts","value":%s},
+		{"op":"add","path":"/spec/template/spec/securityContext","value":%s},
 		{"op":"add","path":"/spec/template/spec/volumes","value":%s}]`,
-		cmp.Or(o.image, raceImage), asJSON(t, args), mounts, volumes))
+		cmp.Or(o.image, raceImage), asJSON(t, args), mounts, security, volumes))
 	deployedOperator = fmt.Sprint(o)
 }
 

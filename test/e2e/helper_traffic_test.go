@@ -145,7 +145,11 @@ func slowSenders() (senders []sender) {
 // The returned function stops them, and fails the test if any request was lost.
 func (gwi *testInstance) startTraffic(senders ...sender) (stop func()) {
 	gwi.t.Helper()
-	address := gwi.address()
+	return gwi.startTrafficTo(gwi.address(), senders...)
+}
+
+func (gwi *testInstance) startTrafficTo(address string, senders ...sender) (stop func()) {
+	gwi.t.Helper()
 	running, cancel := context.WithTimeout(ctx, 2*time.Hour)
 	var all sync.WaitGroup
 	var sent, lost atomic.Int64
