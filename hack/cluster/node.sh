@@ -52,6 +52,11 @@ make_network() {
   fi
   [ "$node_count" != 1 ] || return 0
 
+  # Only the pods' bridge may apply kube-proxy's rules. On node0, a packet for another node's pod would be dropped as a hairpin.
+  # Each network namespace has its own copy of these settings.
+  echo 0 | tee /proc/sys/net/bridge/bridge-nf-call-ip{,6}tables >/dev/null
+  ip link add cni0 address "02:00:00:00:01:0$node" type bridge nf_call_iptables 1 nf_call_ip6tables 1
+
   echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad
   echo 1 >/proc/sys/net/ipv6/conf/all/forwarding
   ip address add "$(node_ip6 "$node")/64" dev node0 nodad

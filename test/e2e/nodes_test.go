@@ -236,3 +236,28 @@ func TestNodesReachTheOperatorByEitherFamily(t *testing.T) {
 		})
 	}
 }
+
+func TestNodesReachAnotherCluster(t *testing.T) {
+	operator{image: plainImage}.deploy(t)
+	gwi := newNamespace(t).startBehindBalancer("gw", corev1.ServiceExternalTrafficPolicyCluster, 1, 0)
+	gwi.awaitReady()
+
+	inPeer := func(args ...string) string {
+		return run(t, "env", slices.Concat([]string{"GATEHOUSE_CLUSTER_NUMBER=1", "GATEHOUSE_NODES=1", root + "/hack/cluster.sh"}, args)...)
+	}
+	t.Cleanup(func() { inPeer("down") })
+	inPeer("up")
+
+	pod := net.JoinHostPort(gwi.readyPods()[0].Status.PodIP, "80")
+	for _, address := range []string{gwi.awaitBalancer(), gwi.address(), pod} {
+		contains(t, inPeer("run", "curl", "--silent", "--max-time", "5", "http://"+address), "ok")
+	}
+	const peersAPIService = "10.97.0.1:443"
+	wait.For(t, func() error {
+		connection, err := net.DialTimeout("tcp", peersAPIService, time.Second)
+		if err != nil {
+			return err
+		}
+		return connection.Close()
+	})
+}
