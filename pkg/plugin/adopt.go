@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -67,7 +68,7 @@ func (p *plugin) adopt(ctx context.Context, c *clusterClient, name string, confi
 		return err
 	}
 	if slices.ContainsFunc(adoptions, func(a adoption) bool { return a.Problem != "" }) {
-		err = errors.New("nothing was adopted, because an object belongs to something else: delete that object, or use another name")
+		err = errors.New("nothing was adopted, because not every object can be")
 	} else if confirmed {
 		err = applyAdoptions(ctx, adoptions)
 	}
@@ -135,7 +136,10 @@ func (c *clusterClient) planAdoptions(ctx context.Context, instance *v1alpha1.Ga
 			return err == nil && current.Status.AdoptedUID != instance.Status.AdoptedUID, nil
 		}
 	}
-	planChild(ctx, planner, "Service", name, c.kube.CoreV1().Services(namespace))
+	if planChild(ctx, planner, "Service", name, c.kube.CoreV1().Services(namespace)) {
+		step := &planner.adoptions[len(planner.adoptions)-1]
+		step.Problem = cmp.Or(step.Problem, c.whyGatewayIsMissing(ctx, instance))
+	}
 	planChild(ctx, planner, "PodDisruptionBudget", name, c.kube.PolicyV1().PodDisruptionBudgets(namespace))
 	planChild(ctx, planner, "Secret", resources.SecretName(name), c.kube.CoreV1().Secrets(namespace))
 	// Only some operators make this one, so a stranger's Secret of that name need not be in the way.
@@ -172,6 +176,30 @@ func (c *clusterClient) planGatewayAdoption(ctx context.Context, instance *v1alp
 		return []adoption{step}, nil
 	}
 	return nil, nil
+}
+
+// whyGatewayIsMissing keeps the proxies of a Gateway from being adopted before it is restored, which would remove their routes.
+func (c *clusterClient) whyGatewayIsMissing(ctx context.Context, instance *v1alpha1.GatewayInstance) string {
+	service, err := c.kube.CoreV1().Services(instance.Namespace).Get(ctx, instance.Name, metav1.GetOptions{})
+	if err != nil || service.Labels[gatewayv1.GatewayNameLabelKey] == "" {
+		return ""
+	}
+	list, err := c.gatewayAPI.GatewayV1().Gateways(instance.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return fmt.Sprint("it served a Gateway, and Gateways cannot be listed: ", err)
+	}
+	for _, gateway := range list.Items {
+		if !slices.Contains(gatewayplan.Candidates(&gateway), translate.RefTo(instance).NamespacedName) {
+			continue
+		}
+		class := string(gateway.Spec.GatewayClassName)
+		if _, err := c.gatewayAPI.GatewayV1().GatewayClasses().Get(ctx, class, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+			return fmt.Sprintf("it served Gateway %s, whose GatewayClass %s does not exist. Restore that first", gateway.Name, class)
+		}
+		return ""
+	}
+	return fmt.Sprintf("it served Gateway %s, which does not exist. Restore that first, or remove the Service's label %s",
+		service.Labels[gatewayv1.GatewayNameLabelKey], gatewayv1.GatewayNameLabelKey)
 }
 
 type objectClient[T metav1.Object] interface {

@@ -56,3 +56,16 @@ func TestAdoptTakesNothingIfOneObjectIsAStrangers(t *testing.T) {
 		}
 	}
 }
+
+func TestAdoptWaitsForTheGatewayAndItsClass(t *testing.T) {
+	objects := restoredObjects("labels: {app.kubernetes.io/managed-by: gatehouse, gatehouse.dev/instance: edge-gatehouse, gateway.networking.k8s.io/gateway-name: edge}")
+	objects[0] = `{kind: Gateway, metadata: {name: edge}, spec: {gatewayClassName: internal}}`
+	for want, objects := range map[string][]string{"whose GatewayClass internal does not exist": objects, "Gateway edge, which does not exist": objects[1:]} {
+		s := newAPIServer(t, objects...)
+		result := s.run("adopt", "edge", "--yes")
+		result.wantError("nothing was adopted")
+		if !strings.Contains(result.stdout, want) || s.ownersOf("Service", "edge-gatehouse") != "" {
+			t.Errorf("the output lacks %q, or the Service was adopted:\n%s", want, result.stdout)
+		}
+	}
+}

@@ -184,7 +184,7 @@ func (c *checker) checkTargets(object metav1.Object) {
 		c.checkIngressClass(o)
 	case *gatewayv1.GatewayClass:
 		if o.Spec.ControllerName == c.flags.gateway.ControllerName && !c.flags.gateway.Accepts(o) {
-			c.report(ref, "%s: Gatehouse does not support parametersRef on a GatewayClass", gatewayv1.GatewayClassReasonInvalidParameters)
+			c.report(ref, "%s: %v", gatewayv1.GatewayClassReasonInvalidParameters, gatewayplan.ErrForeignParameters)
 		}
 	case *gatewayv1.Gateway:
 		class := translate.Ref{Kind: translate.KindGatewayClass}

@@ -42,6 +42,8 @@ type GatewaySource struct {
 	// Gateway is the Gateway's name, and Class is the name of its GatewayClass. Both are empty if there are only Ingresses.
 	Gateway string
 	Class   string
+	// Named is true if the Gateway names an instance that it does not own.
+	Named bool
 	// Parameters is the name of the class's GatewayClassParameters, if it has any.
 	Parameters string
 	// Namespaces are the other namespaces whose objects the Gateway uses, in order.

@@ -94,7 +94,26 @@ func (c classPolicy) enforce(policies *effectivePolicies, rules *model.AccessPol
 		}
 		rules.Addresses = intersect(rules.Addresses, required.Addresses)
 	}
+	c.withholdAPIKey(policies, rules)
 	return nil
+}
+
+// withholdAPIKey keeps the class's API key from a tenant's authorization service, since it is valid on other Gateways too.
+func (c classPolicy) withholdAPIKey(policies *effectivePolicies, rules *model.AccessPolicy) {
+	var ofClass, ofTenant model.AccessPolicy
+	for i, attachment := range policies.onlyAccessRules() {
+		if attachment == nil {
+			continue
+		}
+		if attachment == c.sections[i] {
+			attachment.compiled.applyToAccessRules(&ofClass)
+		} else {
+			attachment.compiled.applyToAccessRules(&ofTenant)
+		}
+	}
+	if ofTenant.External != nil {
+		rules.External = withholdAPIKey(&ofTenant, &ofClass).External
+	}
 }
 
 // intersect returns rules that allow the addresses that both allow.

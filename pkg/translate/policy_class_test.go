@@ -76,3 +76,18 @@ func TestATenantCannotLoosenThePolicyOfItsClass(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAPIKeyOfAClassIsWithheldFromATenantsAuthorizationService(t *testing.T) {
+	result := objects.Parse(`{kind: GatewayClassParameters, metadata: {name: class}, spec: {policyNamespace: ns, policy: {apiKey: {header: x-key, secretRef: {name: keys}}}}}
+---
+{kind: Secret, metadata: {name: keys}, data: {ann: c2VjcmV0}}
+---
+{kind: Service, metadata: {name: auth}, spec: {clusterIP: 10.96.0.1, ports: [{port: 80}]}}
+---
+{kind: Gateway, metadata: {name: gw}, spec: {listeners: [{name: http, port: 80, protocol: HTTP}]}}
+---
+{kind: TrafficPolicy, metadata: {name: own}, spec: {targetRefs: [{kind: Gateway, name: gw}], externalAuth: {protocol: GRPC, backendRef: {name: auth, port: 80}}}}`).Translate(time.Now())
+	if external := result.Ports[0].Servers[0].Hosts[0].Guards.External; external.Withheld != "x-key" {
+		t.Errorf("the authorization service is %+v", external)
+	}
+}

@@ -200,6 +200,8 @@ func testOrphan(t *testing.T, ns *namespace) {
 	ns.kubectl("delete", "gateway/edge", "--cascade=orphan")
 	contains(t, gateway.instance.await("Programmed", "False", "GatewayUnknown").Message, "--cascade=orphan")
 	ns.applyEdgeGateway(httpListener)
+	gateway.await("Accepted", "False", "InvalidParameters")
+	gateway.instance.awaitReady()
 	ns.runPlugin("adopt", "edge", "--yes")
 	gateway.await("Programmed", "True", "")
 

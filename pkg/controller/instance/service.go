@@ -3,6 +3,7 @@ package instance
 import (
 	"context"
 	"errors"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -39,8 +40,8 @@ func (c *Controller) syncService(ctx context.Context, instance *v1alpha1.Gateway
 	return service, err
 }
 
-// isRefusal includes internal errors, because the API server reports a taken healthCheckNodePort as one.
+// isRefusal also recognises a taken healthCheckNodePort, which the API server reports as an internal error.
 func isRefusal(err error) bool {
 	permanent, ok := errors.AsType[*permanentError](err)
-	return ok && permanent.reason == v1alpha1.ReasonInvalid || apierrors.IsInternalError(err)
+	return ok && permanent.reason == v1alpha1.ReasonInvalid || apierrors.IsInternalError(err) && strings.Contains(err.Error(), "HealthCheck NodePort")
 }

@@ -26,7 +26,8 @@ func setConfigStatus(status *v1alpha1.GatewayInstanceStatus, in syncContext, res
 	}
 	setGatewayStatus(status, in.source, config.Published)
 	owner := metav1.GetControllerOfNoCopy(in.instance)
-	status.Generated = owner != nil && owner.Kind == "Gateway" || status.Generated && status.Gateway == in.instance.Status.Gateway
+	named := in.source.Gateway != nil && in.source.Gateway.Named
+	status.Generated = owner != nil && owner.Kind == "Gateway" || status.Generated && !named && status.Gateway == in.instance.Status.Gateway
 	status.ConfigVersion = config.Delivery.Version
 	status.Rejection = config.Delivery.Rejection
 	status.Crash = config.Delivery.Crash

@@ -243,3 +243,11 @@ func TestBuildInitial(t *testing.T) {
 		t.Error("an invalid port was accepted")
 	}
 }
+
+func TestLastAppliedKeepsThePortsOfARestoredService(t *testing.T) {
+	builder := NewBuilder(newInstance(), InfrastructureOf(newGateway()))
+	service := builder.Service(nil)
+	if got := LastApplied(newInstance(), service, nil).Service.Ports; portNames(got) != portNames(service.Spec.Ports) {
+		t.Errorf("without a status, the ports %v became %v", service.Spec.Ports, got)
+	}
+}

@@ -57,7 +57,12 @@ func LastApplied(instance *v1alpha1.GatewayInstance, service *corev1.Service, ch
 	if childMeta != nil {
 		infrastructure.Metadata = resources.InheritedMetadata(childMeta)
 	}
-	if ports := append(lastPorts(instance.Status.Ports, model.TCP, service), lastPorts(instance.Status.UDPPorts, model.UDP, service)...); len(ports) > 0 {
+	tcp, udp := instance.Status.Ports, instance.Status.UDPPorts
+	if len(tcp)+len(udp) == 0 && service != nil {
+		// A restored instance has no status.
+		tcp, udp = portNumbers(service, corev1.ProtocolTCP), portNumbers(service, corev1.ProtocolUDP)
+	}
+	if ports := append(lastPorts(tcp, model.TCP, service), lastPorts(udp, model.UDP, service)...); len(ports) > 0 {
 		infrastructure.Service.Ports = ports
 	}
 	if service == nil {
@@ -80,6 +85,15 @@ func LastApplied(instance *v1alpha1.GatewayInstance, service *corev1.Service, ch
 		infrastructure.Service.LoadBalancerIP = service.Spec.LoadBalancerIP
 	}
 	return infrastructure
+}
+
+func portNumbers(service *corev1.Service, protocol corev1.Protocol) (numbers []int32) {
+	for _, port := range service.Spec.Ports {
+		if port.Protocol == protocol {
+			numbers = append(numbers, port.Port)
+		}
+	}
+	return numbers
 }
 
 // lastPorts keeps the names that the Service has. Status records only the transport, so a missing port is named for that.

@@ -3,6 +3,7 @@ package gatewayplan
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -38,7 +39,8 @@ func (s Selector) ParametersFor(gateway *gatewayv1.Gateway, instance *v1alpha1.G
 	class := s.Listers.GatewayClass(name)
 	parameters, err := ParametersOf(class, s.Listers.GatewayClassParameters)
 	// A Gateway outlives a missing or foreign class, but must not get rid of the parameters that way.
-	hadParameters := instance != nil && instance.Status.GatewayClassParameters != ""
+	hasParameters := func(i *v1alpha1.GatewayInstance) bool { return i != nil && i.Status.GatewayClassParameters != "" }
+	hadParameters := hasParameters(instance) || slices.ContainsFunc(s.Listers.InstancesServing(nameOf(gateway)), hasParameters)
 	switch {
 	case class == nil && hadParameters:
 		return nil, fmt.Errorf("GatewayClass %s does not exist, and the Gateway's last class had parameters", name)

@@ -56,7 +56,10 @@ func New(gateway *gatewayv1.Gateway, parameters *v1alpha1.GatewayClassParameters
 		plan.Create = true
 	}
 	if plan.Instance != nil {
-		plan.Source = sourceOf(gateway, translation, selection.usesGenerated(), options.AddressRanges)
+		named := !selection.usesGenerated() && namedInstance(gateway) == plan.Instance.Name
+		orphaned := !named && plan.Instance.Status.Generated
+		plan.Source = sourceOf(gateway, translation, selection.usesGenerated() || orphaned, options.AddressRanges)
+		plan.Source.Named = named
 		if parameters != nil {
 			plan.Source.Parameters = parameters.Name
 		}

@@ -174,3 +174,20 @@ func TestMistypedReferenceKeepsTheGatewayOnItsActiveInstance(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOrphanKeepsTheLabelsOfItsPodsUnlessItIsNamed(t *testing.T) {
+	const orphan = `{kind: GatewayInstance, metadata: {name: edge-gatehouse}, status: {gateway: edge, generated: true}}`
+	if plan, _ := planEdge(gateway("edge", ""), orphan); len(plan.Source.Metadata.Labels) != 2 || plan.Source.Named {
+		t.Errorf("an orphan has the source %+v", plan.Source)
+	}
+	if plan, _ := planEdge(naming("edge", "edge-gatehouse"), orphan); len(plan.Source.Metadata.Labels) != 0 || !plan.Source.Named {
+		t.Errorf("a named instance has the source %+v", plan.Source)
+	}
+}
+
+func TestLeavingAnInstanceDoesNotShedTheParametersOfTheClass(t *testing.T) {
+	all := parse(strings.Replace(gateway("edge", ""), "ours", "missing", 1), strings.Replace(sharedForEdge, "gateway: edge", "gateway: edge, gatewayClassParameters: internal", 1))
+	if _, err := selectorFor(all).ParametersFor(translate.OfType[*gatewayv1.Gateway](all)[0], nil); err == nil {
+		t.Error("the Gateway is served without the parameters")
+	}
+}
