@@ -159,7 +159,14 @@ func TestNodesAreAllUsedAndOneMayFail(t *testing.T) {
 		}
 	}
 	for _, gwi := range instances {
-		counter, stop := countLosses(t, gwi.awaitBalancer())
+		address := gwi.awaitBalancer()
+		counter, stop := countLosses(t, address)
+		// The balancer takes a while to use every node.
+		for _, pod := range gwi.readyPods() {
+			wait.For(t, func() error {
+				return wait.That(strings.Contains(ns.kubectl("logs", pod.Name, "-c", "envoy"), address), "%s has had no request", pod.Name)
+			})
+		}
 		counters = append(counters, counter)
 		stops = append(stops, stop)
 	}
