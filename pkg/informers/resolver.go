@@ -2,14 +2,13 @@ package informers
 
 import (
 	"net/netip"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
+	"gatehouse.dev/gatehouse/pkg/internal/endpoints"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
@@ -36,7 +35,7 @@ func (r *Routing) Addresses(port model.ServicePort) (addresses []netip.AddrPort,
 		return r.externalAddresses(service, port)
 	}
 	endpointSlices := r.EndpointSlices.ByReference(translate.Ref{Kind: translate.KindService, NamespacedName: name})
-	return addressesOf(service, port, endpointSlices), true
+	return endpoints.Addresses(service, port, endpointSlices), true
 }
 
 // HasEndpoints reports whether a TCP port of a Service has an endpoint.
@@ -46,63 +45,13 @@ func (r *Routing) HasEndpoints(service types.NamespacedName, port int32) bool {
 	return len(addresses) > 0 || !known && translate.ExternalNameOf(r.Services.Get(service)) != ""
 }
 
-// addressesOf returns the ready endpoints of a port. If there are none it returns those that serve while they terminate, as kube-proxy does.
-func addressesOf(service *corev1.Service, wanted model.ServicePort, endpointSlices []*discoveryv1.EndpointSlice) []netip.AddrPort {
-	servicePort, found := translate.FindPort(service, wanted)
-	if !found {
+// EndpointProblem says why a port of a Service has no endpoint. It returns nil if it has one, or if that is not known.
+func (r *Routing) EndpointProblem(port model.ServicePort) *endpoints.Problem {
+	if !r.EndpointSlices.HasSynced() {
 		return nil
 	}
-	// Only one family is used, so that a dual-stack pod does not count twice.
-	families := []discoveryv1.AddressType{discoveryv1.AddressTypeIPv4, discoveryv1.AddressTypeIPv6}
-	if len(service.Spec.IPFamilies) > 0 && service.Spec.IPFamilies[0] == corev1.IPv6Protocol {
-		slices.Reverse(families)
-	}
-	ready, terminating := endpointsOfFamily(families[0], servicePort, endpointSlices)
-	if len(ready) == 0 {
-		otherReady, otherTerminating := endpointsOfFamily(families[1], servicePort, endpointSlices)
-		ready = otherReady
-		if len(terminating) == 0 {
-			terminating = otherTerminating
-		}
-	}
-	if len(ready) == 0 {
-		ready = terminating
-	}
-	slices.SortFunc(ready, netip.AddrPort.Compare)
-	return slices.Compact(ready)
-}
-
-func endpointsOfFamily(family discoveryv1.AddressType, servicePort corev1.ServicePort, endpointSlices []*discoveryv1.EndpointSlice) (ready, terminating []netip.AddrPort) {
-	for _, slice := range endpointSlices {
-		port, found := targetPort(slice, servicePort.Name)
-		if !found || slice.AddressType != family {
-			continue
-		}
-		for _, endpoint := range slice.Endpoints {
-			ip, err := netip.ParseAddr(endpoint.Addresses[0])
-			// A loopback address would be the proxy itself.
-			if err != nil || !ip.Unmap().IsGlobalUnicast() {
-				continue
-			}
-			address := netip.AddrPortFrom(ip.Unmap(), port)
-			switch conditions := endpoint.Conditions; {
-			case ptr.Deref(conditions.Ready, true):
-				ready = append(ready, address)
-			case ptr.Deref(conditions.Serving, true) && ptr.Deref(conditions.Terminating, false):
-				terminating = append(terminating, address)
-			}
-		}
-	}
-	return ready, terminating
-}
-
-func targetPort(slice *discoveryv1.EndpointSlice, name string) (uint16, bool) {
-	for _, port := range slice.Ports {
-		if ptr.Deref(port.Name, "") == name && port.Port != nil {
-			return uint16(*port.Port), *port.Port >= 1 && *port.Port <= 65535
-		}
-	}
-	return 0, false
+	service := translate.Ref{Kind: translate.KindService, NamespacedName: types.NamespacedName{Namespace: port.Namespace, Name: port.Name}}
+	return endpoints.Diagnose(r.Services.Get(service.NamespacedName), port, r.EndpointSlices.ByReference(service))
 }
 
 func serviceOfSlice(slice *discoveryv1.EndpointSlice) []translate.Ref {

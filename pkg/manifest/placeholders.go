@@ -91,6 +91,7 @@ func (s *StandIns) addIngresses(ingresses []*networkingv1.Ingress) (err error) {
 // For returns the placeholder for the named Secret.
 func (s StandIns) For(name types.NamespacedName) *corev1.Secret {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}, Data: s.credentials[name]}
+	secret.Annotations = map[string]string{translate.AnnotationPlaceholder: "true"}
 	if secret.Data == nil {
 		secret.Type = corev1.SecretTypeTLS
 		secret.Data = s.certificate

@@ -40,7 +40,7 @@ func attachRoutes(routes []*route, parents []*parent, namespaces namespaceLabels
 	parentsByRef := indexParents(parents)
 	statuses := make(map[Ref]ObjectStatus, len(routes))
 	for _, r := range routes {
-		status := ObjectStatus{UID: r.object.GetUID(), Generation: r.object.GetGeneration()}
+		status := ObjectStatus{UID: r.object.GetUID(), Generation: r.object.GetGeneration(), Backends: r.servicePorts}
 		for _, ref := range r.parentRefs {
 			p := parentsByRef[Parent(r.ref.Namespace, ref)]
 			if p == nil {
@@ -177,11 +177,13 @@ func (a *attachedRoute) unresolved() *problem {
 // routeConditions returns the conditions for one parentRef. It must be called before the next route is attached.
 func routeConditions(r *route, p *parent, rejected, refusedHost *problem) []metav1.Condition {
 	unresolved := r.unresolved
-	var closed *problem
+	var closed, cleartext, mismatch *problem
 	for _, l := range p.listeners {
 		if attached := l.lastAttached(r); attached != nil {
 			unresolved = cmp.Or(unresolved, attached.unresolved())
 			closed = cmp.Or(closed, attached.closed)
+			cleartext = cmp.Or(cleartext, attached.cleartext(l))
+			mismatch = cmp.Or(mismatch, attached.certificateMismatch(l))
 		}
 	}
 	conditions := []metav1.Condition{
@@ -196,5 +198,8 @@ func routeConditions(r *route, p *parent, rejected, refusedHost *problem) []meta
 		conditions = append(conditions, warningCondition(v1alpha1.ConditionHostnameRefused, refused)...)
 	}
 	conditions = append(conditions, warningCondition(v1alpha1.ConditionClosed, closed)...)
+	conditions = append(conditions, warningCondition(v1alpha1.ConditionBackendExpectsTLS, cleartext)...)
+	conditions = append(conditions, warningCondition(v1alpha1.ConditionCertificateMismatch, mismatch)...)
+	conditions = append(conditions, warningCondition(v1alpha1.ConditionFieldIgnored, r.ignored)...)
 	return withObservedGeneration(r.object.GetGeneration(), conditions)
 }

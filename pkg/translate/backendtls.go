@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -105,9 +106,9 @@ func newOrigination(spec *gatewayv1.BackendTLSPolicyValidation, caPEM string, cl
 // addStatuses adds the status of every BackendTLSPolicy that targets a Service in use.
 func (r *tlsPolicyResolver) addStatuses(statuses map[Ref]ObjectStatus, gateway Ref) {
 	for object, policy := range r.seen {
-		statuses[policy.ref] = policyStatus(object, gateway, []metav1.Condition{
+		statuses[policy.ref] = policyStatus(object, gateway, append([]metav1.Condition{
 			newCondition(gatewayv1.PolicyConditionAccepted, cmp.Or(policy.rejected, policy.invalid), messagePolicyApplies),
 			newCondition(gatewayv1.BackendTLSPolicyConditionResolvedRefs, policy.unresolved, messageResolvedRefs),
-		})
+		}, warningCondition(v1alpha1.ConditionFieldIgnored, ignoredInTLSPolicy(object))...))
 	}
 }

@@ -71,6 +71,8 @@ func cached[K comparable, V any](current, previous map[K]V, key K, compute func(
 // certificate is a resolved reference to a TLS Secret. If the last good key pair is in use, both pair and unresolved are set.
 type certificate struct {
 	pair                 *model.KeyPair
+	names                []string
+	placeholder          bool
 	grants               []model.Grant
 	unresolved, expiring *problem
 }
@@ -107,7 +109,14 @@ func (r *certificateResolver) certificate(from Ref, ref gatewayv1.SecretObjectRe
 		return certificate{unresolved: unresolved}
 	}
 	r.current.lastGood[target.NamespacedName] = chosen
-	return certificate{pair: chosen.Pair, grants: grants, unresolved: unresolved, expiring: r.expiryWarning(target, chosen.Leaf)}
+	return certificate{
+		pair:        chosen.Pair,
+		names:       chosen.Leaf.DNSNames,
+		placeholder: secret.Annotations[AnnotationPlaceholder] != "",
+		grants:      grants,
+		unresolved:  unresolved,
+		expiring:    r.expiryWarning(target, chosen.Leaf),
+	}
 }
 
 // chooseKeyPair returns the Secret's key pair, or the last good one if that is better.

@@ -37,6 +37,15 @@ func messageOf(problems ...*problem) string {
 	return ""
 }
 
+func messagesOf(problems ...*problem) (messages []string) {
+	for _, p := range problems {
+		if p != nil {
+			messages = append(messages, p.message)
+		}
+	}
+	return messages
+}
+
 // newCondition returns a False condition for a problem. Without one it returns a True condition whose reason is its type.
 func newCondition[T ~string](conditionType T, p *problem, trueMessage string) metav1.Condition {
 	if p != nil {
@@ -55,6 +64,14 @@ func warningCondition[T ~string](conditionType T, p *problem) []metav1.Condition
 		return nil
 	}
 	return []metav1.Condition{{Type: string(conditionType), Status: metav1.ConditionTrue, Reason: p.reason, Message: p.message}}
+}
+
+// addWarning adds a condition for each parent of a route. The problem may be nil.
+func addWarning(status ObjectStatus, conditionType string, p *problem) {
+	condition := withObservedGeneration(status.Generation, warningCondition(conditionType, p))
+	for i := range status.Parents {
+		status.Parents[i].Conditions = append(status.Parents[i].Conditions, condition...)
+	}
 }
 
 func withObservedGeneration(generation int64, conditions []metav1.Condition) []metav1.Condition {

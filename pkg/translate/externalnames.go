@@ -80,7 +80,7 @@ func (in *Input) ExternalNamesInStatus() ExternalNames {
 	addPolicies(in.gatewayPolicies)
 	for _, route := range in.routes {
 		addPolicies(route.policies)
-		if slices.ContainsFunc(routeStatus(route.object).Parents, func(p gatewayv1.RouteParentStatus) bool { return reportsRefusal(p.Conditions) }) {
+		if slices.ContainsFunc(RouteStatusOf(route.object).Parents, func(p gatewayv1.RouteParentStatus) bool { return reportsRefusal(p.Conditions) }) {
 			continue
 		}
 		for _, backend := range route.backends {

@@ -43,7 +43,7 @@ var programmed = metav1.Condition{Type: "Programmed", Status: metav1.ConditionTr
 func newCluster(documents ...string) *objects.Cluster {
 	cluster := objects.Parse(strings.Join(documents, "\n---\n") + backends)
 	for _, namespace := range []string{"ns", "other"} {
-		cluster.Add(certs.New("any", certs.Options{}).Secret(namespace, "cert"))
+		cluster.Add(certs.New("any", certs.Options{}, "*.test", "*.raw.test").Secret(namespace, "cert"))
 	}
 	return cluster
 }

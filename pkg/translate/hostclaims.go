@@ -166,7 +166,7 @@ func collectHostClaims(input *Input, parents []*parent) []hostClaim {
 	// Only the oldest of equal claims matters. Keeping the others would take memory for each route on each listener.
 	seen := map[hostClaim]bool{}
 	for _, route := range input.routes {
-		parentRefs, hostnames := parentRefsAndHostnames(route.object)
+		parentRefs, hostnames := ParentRefsAndHostnames(route.object)
 		hosts := hostsOf(hostnames)
 		for _, ref := range parentRefs {
 			p := parentsByRef[Parent(route.ref.Namespace, ref)]
@@ -198,7 +198,7 @@ func collectHostClaims(input *Input, parents []*parent) []hostClaim {
 // Only the entry for this parentRef counts, because another may be for a listener on which the route has other host names.
 func evidenceOfRoute(route *routeInput, ref gatewayv1.ParentReference) claimEvidence {
 	evidence := noEvidence
-	for _, entry := range routeStatus(route.object).Parents {
+	for _, entry := range RouteStatusOf(route.object).Parents {
 		if reflect.DeepEqual(entry.ParentRef, ref) {
 			evidence = min(evidence, evidenceOf(entry.Conditions, route.object.GetGeneration()))
 		}

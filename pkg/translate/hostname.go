@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/model"
@@ -16,6 +17,12 @@ func hostsOf(hostnames []gatewayv1.Hostname) []string {
 		return []string{model.AnyHost}
 	}
 	return asStrings(hostnames)
+}
+
+// ListsHost reports whether one of a route's own host names matches the host.
+func ListsHost(route metav1.Object, host string) bool {
+	_, hostnames := ParentRefsAndHostnames(route)
+	return slices.ContainsFunc(hostnames, func(name gatewayv1.Hostname) bool { return hostMatches(string(name), host) })
 }
 
 // hostMatches reports whether the pattern matches every host that the name does. Either may be a wildcard.

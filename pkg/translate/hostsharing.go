@@ -75,11 +75,7 @@ func warnOfSharedHosts(statuses map[Ref]ObjectStatus, listeners []*listener, own
 		warnings.addForListenerSets(l, ports[l.Port])
 	}
 	for ref, warning := range warnings {
-		status := statuses[ref]
-		condition := withObservedGeneration(status.Generation, warningCondition(v1alpha1.ConditionHostnameShared, warning))
-		for i := range status.Parents {
-			status.Parents[i].Conditions = append(status.Parents[i].Conditions, condition...)
-		}
+		addWarning(statuses[ref], v1alpha1.ConditionHostnameShared, warning)
 	}
 }
 

@@ -27,6 +27,7 @@ func resolveListenerTLS(listeners []*listener, gateway *gatewayv1.Gateway, certi
 func (l *listener) resolveKeyPairs(certificates *certificateResolver) {
 	l.tls = &model.Termination{}
 	var unresolved *problem
+	var served []certificate
 	for _, ref := range ptr.Deref(l.TLS, gatewayv1.ListenerTLSConfig{}).CertificateRefs {
 		c := certificates.certificate(l.parent.ref, ref, string(gatewayv1.ListenerReasonInvalidCertificateRef))
 		unresolved = cmp.Or(unresolved, c.unresolved)
@@ -34,8 +35,10 @@ func (l *listener) resolveKeyPairs(certificates *certificateResolver) {
 		if c.pair != nil && !slices.ContainsFunc(l.tls.KeyPairs, func(other *model.KeyPair) bool { return other.Name == c.pair.Name }) {
 			l.tls.KeyPairs = append(l.tls.KeyPairs, c.pair)
 			l.grants = append(l.grants, c.grants...)
+			served = append(served, c)
 		}
 	}
+	l.certificateNames = namesOfCertificates(served)
 	if len(l.tls.KeyPairs) == 0 {
 		unresolved = cmp.Or(unresolved, problemf(gatewayv1.ListenerReasonInvalidCertificateRef, "The listener needs tls.certificateRefs"))
 		l.unusable = unresolved

@@ -56,6 +56,7 @@ type listener struct {
 
 	// Set by resolveListenerTLS. unusable is why an accepted listener cannot be served.
 	tls                *model.Termination
+	certificateNames   CertificateNames
 	grants             []model.Grant
 	unusable, expiring *problem
 

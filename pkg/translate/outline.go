@@ -15,6 +15,8 @@ type Outline struct {
 	Listeners []OutlinedListener
 	// Unattached are the HTTPRoutes and GRPCRoutes that name the Gateway or a ListenerSet, but are on none of Listeners.
 	Unattached []OutlinedRoute
+	// Unreachable says why a rule gets no request at all, by the rule's name.
+	Unreachable map[string]string
 }
 
 // OutlinedListener is a listener of a Gateway or of a ListenerSet.
@@ -24,7 +26,11 @@ type OutlinedListener struct {
 	Port       uint32
 	UDP        bool
 	// Problem is why the listener serves no traffic, or empty.
-	Problem  string
+	Problem string
+	// Certificate is nil unless the listener terminates TLS.
+	Certificate CertificateNames
+	// Warnings are the messages about fields that have no effect.
+	Warnings []string
 	Policies []AppliedSection
 	// Routes is sorted oldest first.
 	Routes []OutlinedRoute
@@ -36,7 +42,9 @@ type OutlinedRoute struct {
 	Hosts []string
 	// Problem is why some or all of the route's traffic fails, or empty.
 	Problem string
-	Matches []OutlinedMatch
+	// Warnings are the messages about backends that expect TLS, and about fields that have no effect.
+	Warnings []string
+	Matches  []OutlinedMatch
 	// Policies is set only for a TLSRoute, a TCPRoute or a UDPRoute, which has no matches.
 	Policies []AppliedSection
 }
@@ -73,7 +81,10 @@ func (m OutlinedMatch) Advantage(other OutlinedMatch) string {
 
 // Outline describes the result in terms of listeners, routes and policies.
 func (r *Result) Outline() Outline {
-	var outline Outline
+	outline := Outline{Unreachable: map[string]string{}}
+	for rule, cause := range r.unreachable {
+		outline.Unreachable[rule] = cause.message
+	}
 	attached := map[*route]bool{}
 	for _, l := range listenersOf(r.parents()) {
 		if !l.ownsHost {
@@ -112,6 +123,9 @@ func outlineListener(l *listener) OutlinedListener {
 		UDP:      l.protocol == model.UDP,
 		Problem:  messageOf(l.unusable, l.closed),
 		Policies: appliedSections(l.policies, effectivePolicies{}),
+
+		Certificate: l.certificateNames,
+		Warnings:    messagesOf(ignoredInListener(&l.Listener)),
 	}
 	for i := range l.routes {
 		outlined.Routes = append(outlined.Routes, outlineRoute(&l.routes[i], l))
@@ -122,9 +136,10 @@ func outlineListener(l *listener) OutlinedListener {
 func outlineRoute(attached *attachedRoute, l *listener) OutlinedRoute {
 	r := attached.route
 	outlined := OutlinedRoute{
-		Ref:     r.ref,
-		Hosts:   attached.hosts,
-		Problem: messageOf(attached.closed, r.partiallyInvalid(), attached.unresolved()),
+		Ref:      r.ref,
+		Hosts:    attached.hosts,
+		Problem:  messageOf(attached.closed, r.partiallyInvalid(), attached.unresolved()),
+		Warnings: messagesOf(attached.cleartext(l), r.ignored),
 	}
 	if r.stream != nil {
 		outlined.Policies = appliedSections(l.policies, r.stream.policies)

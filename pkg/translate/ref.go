@@ -79,7 +79,7 @@ func ParentOfSet(set *gatewayv1.ListenerSet) Ref {
 
 // ParentsOfRoute returns the parents of a route of any kind, or nil for an object that is not a route.
 func ParentsOfRoute(object metav1.Object) (parents []Ref) {
-	refs, _ := parentRefsAndHostnames(object)
+	refs, _ := ParentRefsAndHostnames(object)
 	for _, ref := range refs {
 		parents = append(parents, Parent(object.GetNamespace(), ref))
 	}

@@ -34,6 +34,8 @@ type Result struct {
 	routes            []*route
 	clientCertificate certificate
 	classProblem      *problem
+	ignored           *problem
+	unreachable       unreachableRules
 
 	// The next translation starts from these.
 	routeCache   routeCache
@@ -47,13 +49,15 @@ type ObjectStatus struct {
 	UID        types.UID
 	Generation int64
 	Parents    []ParentStatus
+	// Backends are the ports that a route forwards to.
+	Backends []model.ServicePort
 	// Agents is set only for a TrafficPolicy.
 	Agents AgentUse
 }
 
 // Equal reports whether both describe the same version of an object and have the same parents and conditions.
 func (s ObjectStatus) Equal(other ObjectStatus) bool {
-	return s.UID == other.UID && s.Generation == other.Generation && s.Agents == other.Agents &&
+	return s.UID == other.UID && s.Generation == other.Generation && s.Agents == other.Agents && slices.Equal(s.Backends, other.Backends) &&
 		slices.EqualFunc(s.Parents, other.Parents, equalParentStatus)
 }
 

@@ -3,10 +3,12 @@ package translate
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -28,6 +30,10 @@ type route struct {
 	// hasPolicies reports whether a TrafficPolicy targets the route or one of its rules.
 	hasPolicies bool
 	unresolved  *problem
+	ignored     *problem
+	// servicePorts are those that the route forwards to. tlsMarks has what marks some of them as using TLS.
+	servicePorts []model.ServicePort
+	tlsMarks     map[model.ServicePort]string
 
 	// These are for an HTTPRoute or a GRPCRoute. invalidRules describes each rule that is not valid.
 	matches      []routeMatch
@@ -48,6 +54,8 @@ type routeMatch struct {
 	// policies are those that target the rule or its route.
 	policies *effectivePolicies
 	rank     matchRank
+	// impossible is set if no request can meet the match.
+	impossible *problem
 	// namespace is that of the route.
 	namespace string
 	// matchCost and ruleCost are those of one copy, before policies are applied.
@@ -92,7 +100,7 @@ func translateRoutes(inputs []*routeInput, previous routeCache, backends *backen
 }
 
 func translateRoute(in *routeInput, resolver *backendResolver, policies targetPolicies) *route {
-	parentRefs, hostnames := parentRefsAndHostnames(in.object)
+	parentRefs, hostnames := ParentRefsAndHostnames(in.object)
 	r := &route{
 		object:        in.object,
 		ref:           in.ref,
@@ -100,6 +108,7 @@ func translateRoute(in *routeInput, resolver *backendResolver, policies targetPo
 		hosts:         hostsOf(hostnames),
 		backendInputs: in.backends,
 		hasPolicies:   len(in.policies) > 0,
+		ignored:       ignoredInRoute(in.object),
 	}
 
 	backends := &routeBackends{resolver: resolver, route: r.ref, mode: originateTLS}
@@ -147,7 +156,35 @@ func translateRoute(in *routeInput, resolver *backendResolver, policies targetPo
 		r.addSignInMatches()
 	}
 	policies.checkSectionNames(ruleNames)
+	for _, match := range r.matches {
+		r.addServicePorts(match.Rule.Destinations, resolver)
+	}
+	if r.stream != nil {
+		r.addServicePorts(r.stream.passthrough.destinations, resolver)
+	}
 	return r
+}
+
+func (r *route) addServicePorts(destinations []model.Destination, resolver *backendResolver) {
+	for _, d := range destinations {
+		if d.Backend == nil || slices.Contains(r.servicePorts, d.Backend.Name.ServicePort) {
+			continue
+		}
+		name := d.Backend.Name.ServicePort
+		r.servicePorts = append(r.servicePorts, name)
+		port, _ := FindPort(resolver.services[types.NamespacedName{Namespace: name.Namespace, Name: name.Name}].service, name)
+		if mark := tlsMarkOf(port); mark != "" {
+			if r.tlsMarks == nil {
+				r.tlsMarks = map[model.ServicePort]string{}
+			}
+			r.tlsMarks[name] = mark
+		}
+	}
+}
+
+// rulePrefix starts the name of each rule of the route.
+func rulePrefix(route Ref) string {
+	return string(route.Kind) + "/" + route.Namespace + "/" + route.Name + "/"
 }
 
 // addRule keeps the valid matches of an invalid rule and makes them fail. Their requests must not fall through to another rule.
@@ -163,7 +200,7 @@ func (r *route) addRule(
 		r.invalidRules = append(r.invalidRules, fmt.Sprintf("%s: %v", label, err))
 		rule = &model.Rule{}
 	}
-	rule.Name = string(r.ref.Kind) + "/" + r.ref.Namespace + "/" + r.ref.Name + "/" + label
+	rule.Name = rulePrefix(r.ref) + label
 	rule.GRPC = r.ref.Kind == KindGRPCRoute
 	for _, match := range matches {
 		match.Rule = rule
@@ -174,6 +211,7 @@ func (r *route) addRule(
 func (r *route) addMatch(match routeMatch, policies *effectivePolicies) {
 	match.policies = policies
 	match.namespace = r.ref.Namespace
+	match.impossible = whyImpossible(match.Match)
 	match.matchCost = budget.Match(match.Match)
 	match.ruleCost = budget.Rule(match.Route, budget.PortTraits{})
 	r.matches = append(r.matches, match)

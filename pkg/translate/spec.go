@@ -90,25 +90,38 @@ func routeKind(object metav1.Object) Kind {
 	return ""
 }
 
-// parentRefsAndHostnames returns nothing for an object that is not a route.
-func parentRefsAndHostnames(object metav1.Object) ([]gatewayv1.ParentReference, []gatewayv1.Hostname) {
+// commonSpecOf returns the zero value for an object that is not a route.
+func commonSpecOf(object metav1.Object) gatewayv1.CommonRouteSpec {
 	switch route := object.(type) {
 	case *gatewayv1.HTTPRoute:
-		return route.Spec.ParentRefs, route.Spec.Hostnames
+		return route.Spec.CommonRouteSpec
 	case *gatewayv1.GRPCRoute:
-		return route.Spec.ParentRefs, route.Spec.Hostnames
+		return route.Spec.CommonRouteSpec
 	case *gatewayv1.TLSRoute:
-		return route.Spec.ParentRefs, route.Spec.Hostnames
+		return route.Spec.CommonRouteSpec
 	case *gatewayv1.TCPRoute:
-		return route.Spec.ParentRefs, nil
+		return route.Spec.CommonRouteSpec
 	case *gatewayv1.UDPRoute:
-		return route.Spec.ParentRefs, nil
+		return route.Spec.CommonRouteSpec
 	}
-	return nil, nil
+	return gatewayv1.CommonRouteSpec{}
 }
 
-// routeStatus returns the empty status for an object that is not a route.
-func routeStatus(object metav1.Object) gatewayv1.RouteStatus {
+// ParentRefsAndHostnames returns those fields of a route of any kind, and nothing for another object.
+func ParentRefsAndHostnames(object metav1.Object) (refs []gatewayv1.ParentReference, hostnames []gatewayv1.Hostname) {
+	switch route := object.(type) {
+	case *gatewayv1.HTTPRoute:
+		hostnames = route.Spec.Hostnames
+	case *gatewayv1.GRPCRoute:
+		hostnames = route.Spec.Hostnames
+	case *gatewayv1.TLSRoute:
+		hostnames = route.Spec.Hostnames
+	}
+	return commonSpecOf(object).ParentRefs, hostnames
+}
+
+// RouteStatusOf returns the empty status for an object that is not a route.
+func RouteStatusOf(object metav1.Object) gatewayv1.RouteStatus {
 	switch route := object.(type) {
 	case *gatewayv1.HTTPRoute:
 		return route.Status.RouteStatus

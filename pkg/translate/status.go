@@ -53,6 +53,7 @@ func (r *Result) GatewayStatus(proxies metav1.Condition) gatewayv1.GatewayStatus
 		warningCondition(gatewayv1.GatewayConditionInsecureFrontendValidationMode, r.insecureValidation()),
 		warningCondition(v1alpha1.ConditionCertificateExpiring, r.clientCertificate.expiring),
 		warningCondition(v1alpha1.ConditionClassPolicyInvalid, r.classProblem),
+		warningCondition(v1alpha1.ConditionFieldIgnored, r.ignored),
 	)
 	return gatewayv1.GatewayStatus{
 		Conditions:           withObservedGeneration(r.gateway.generation, conditions),
@@ -161,6 +162,8 @@ func (l *listener) status(proxies metav1.Condition) gatewayv1.ListenerStatus {
 		warningCondition(gatewayv1.ListenerConditionConflicted, l.conflict),
 		warningCondition(gatewayv1.ListenerConditionOverlappingTLSConfig, l.overlap),
 		warningCondition(v1alpha1.ConditionCertificateExpiring, l.expiring),
+		warningCondition(v1alpha1.ConditionCertificateMismatch, l.certificateMismatch()),
+		warningCondition(v1alpha1.ConditionFieldIgnored, ignoredInListener(&l.Listener)),
 	)
 	return gatewayv1.ListenerStatus{
 		Name:           l.Name,

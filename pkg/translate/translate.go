@@ -53,6 +53,7 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 	statuses := attachRoutes(routes, parents, input.namespaces, backends.built)
 	warnOfSharedHosts(statuses, listeners, owners)
 	ports := buildPorts(listeners, gatewayPolicies)
+	unreachable := warnOfUnreachableRules(statuses, listeners, ports)
 
 	// The status of a policy is known only after everything that it could apply to.
 	tlsPolicies.addStatuses(statuses, gateway.ref)
@@ -68,6 +69,8 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 		Memory:            memory,
 		Agents:            agentNeeds(input, policies),
 		classProblem:      class.problem(),
+		ignored:           ignoredInGateway(input.gateway, listeners),
+		unreachable:       unreachable,
 		gateway:           gateway,
 		listenerSets:      parents[1:],
 		routes:            routes,

@@ -14,10 +14,20 @@ import (
 // maxConditions is the limit of Gateway API's schemas.
 const maxConditions = 8
 
+// leastImportant lists the conditions that are left out, in this order, if there are too many.
+var leastImportant = []string{
+	v1alpha1.ConditionFieldIgnored, v1alpha1.ConditionRuleUnreachable, v1alpha1.ConditionCertificateMismatch, v1alpha1.ConditionBackendExpectsTLS,
+}
+
 // mergeConditions gives each new condition the time at which its status last changed.
 // It keeps the stored conditions of other controllers, whose types start with another domain.
 func mergeConditions(stored, ours []metav1.Condition) []metav1.Condition {
 	conditions := slices.Clone(ours)
+	for _, conditionType := range leastImportant {
+		if len(conditions) > maxConditions {
+			meta.RemoveStatusCondition(&conditions, conditionType)
+		}
+	}
 	for i, condition := range conditions {
 		conditions[i].LastTransitionTime = metav1.Now()
 		if old := meta.FindStatusCondition(stored, condition.Type); old != nil && old.Status == condition.Status {

@@ -29,6 +29,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/informers"
 	"gatehouse.dev/gatehouse/pkg/internal/budget"
 	"gatehouse.dev/gatehouse/pkg/internal/dependencies"
+	"gatehouse.dev/gatehouse/pkg/internal/endpoints"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/pki"
@@ -192,6 +193,7 @@ func (c *Controller) handleService(old, service *corev1.Service) {
 		name := nameOf(cmp.Or(service, old))
 		c.enqueueDependents(refOf(translate.KindService, name))
 		c.endpointsChanged(name)
+		c.enqueueRoutesTo(name)
 	}
 }
 
@@ -199,6 +201,9 @@ func (c *Controller) handleEndpointSlice(old, slice *discoveryv1.EndpointSlice) 
 	cache := c.listers.EndpointSlices
 	for _, service := range slices.Compact(slices.Concat(cache.ReferencesOf(old), cache.ReferencesOf(slice))) {
 		c.endpointsChanged(service.NamespacedName)
+		if !endpoints.SameProblems(old, slice) {
+			c.enqueueRoutesTo(service.NamespacedName)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/internal/budget"
@@ -79,6 +80,8 @@ type resultStore struct {
 	indexed map[types.NamespacedName]indexedResult
 	// statuses are sorted by Gateway. A slice is replaced and never changed.
 	statuses map[translate.Ref][]attachedStatus
+	// routesByService has the routes in statuses that forward to each Service.
+	routesByService map[types.NamespacedName]sets.Set[translate.Ref]
 }
 
 func newResultStore() *resultStore {
@@ -86,6 +89,8 @@ func newResultStore() *resultStore {
 		entries:  map[types.NamespacedName]*gatewayEntry{},
 		indexed:  map[types.NamespacedName]indexedResult{},
 		statuses: map[translate.Ref][]attachedStatus{},
+
+		routesByService: map[types.NamespacedName]sets.Set[translate.Ref]{},
 	}
 }
 

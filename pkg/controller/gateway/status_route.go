@@ -73,6 +73,7 @@ func (c *Controller) entriesFor(ref translate.Ref, object metav1.Object, stored 
 			storedConditions := storedConditionsOf(stored, entry)
 			conditions := slices.Concat(parent.Conditions, agentConditions(status.ObjectStatus, gateway, storedConditions))
 			conditions = withDisplacement(conditions, ref, gateway, status.Generation)
+			conditions = c.withBackendProblem(conditions, status.ObjectStatus)
 			entry.Conditions = mergeConditions(storedConditions, hold.apply(conditions, storedConditions))
 			entries = append(entries, entry)
 		}

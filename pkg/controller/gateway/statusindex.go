@@ -90,6 +90,7 @@ func (s *resultStore) indexStatus(gateway types.NamespacedName, ref translate.Re
 		all = append(all, entry)
 	}
 	slices.SortFunc(all, func(a, b attachedStatus) int { return strings.Compare(a.gateway.String(), b.gateway.String()) })
+	s.indexBackends(ref, s.statuses[ref], all)
 	s.statuses[ref] = all
 	if len(all) == 0 {
 		delete(s.statuses, ref)

@@ -409,17 +409,51 @@ func TestEndpointsOfAuthorizationServiceSyncTheGateway(t *testing.T) {
 		f.start()
 		f.api.Put(endpointsOf("web", "10.0.0.1"))
 		f.change()
-		f.wantWrites("status trafficpolicies ns/login")
+		f.wantWrites("status httproutes ns/web", "status trafficpolicies ns/login")
 	})
 }
 
-func endpointsOf(service, ip string) *discoveryv1.EndpointSlice {
-	return &discoveryv1.EndpointSlice{
+func TestARouteSaysWhenItsBackendHasNoEndpoint(t *testing.T) {
+	const unavailable = "HTTPRoute/web gatehouse.dev/BackendUnavailable "
+	run(t, func(f *fixture) {
+		f.apply(edgeGateway, routeTo("edge", "web"))
+		f.start()
+		f.want(unavailable+"True NoReadyEndpoint: Service ns/web has no endpoints", "HTTPRoute/web ResolvedRefs True")
+		result := f.controller.results.get(edgeKey).result
+
+		f.api.Put(endpointsOf("web", "10.0.0.1"))
+		f.change()
+		f.want(unavailable + "absent")
+		f.api.TakeWrites()
+
+		// Neither churn nor a short gap is written.
+		for _, addresses := range [][]string{{"10.0.0.2"}, nil, {"10.0.0.3"}, nil, {"10.0.0.1"}} {
+			f.api.Put(endpointsOf("web", addresses...))
+			advance(backendStatusDelay / 10)
+		}
+		f.settle()
+		f.wantWrites()
+
+		f.api.Put(endpointsOf("web"))
+		f.change()
+		f.want(unavailable + "True NoReadyEndpoint")
+		if f.controller.results.get(edgeKey).result != result {
+			t.Error("a change of endpoints synced the Gateway")
+		}
+		f.wantStable()
+	})
+}
+
+func endpointsOf(service string, ips ...string) *discoveryv1.EndpointSlice {
+	slice := &discoveryv1.EndpointSlice{
 		ObjectMeta:  metav1.ObjectMeta{Namespace: "ns", Name: service, Labels: map[string]string{discoveryv1.LabelServiceName: service}},
 		AddressType: discoveryv1.AddressTypeIPv4,
 		Ports:       []discoveryv1.EndpointPort{{Port: new(int32(8080))}},
-		Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{ip}}},
 	}
+	for _, ip := range ips {
+		slice.Endpoints = append(slice.Endpoints, discoveryv1.Endpoint{Addresses: []string{ip}})
+	}
+	return slice
 }
 
 func TestTrackerForgetsServiceDeletedBeforeItsRoute(t *testing.T) {

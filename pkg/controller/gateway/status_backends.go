@@ -1,0 +1,72 @@
+package gateway
+
+import (
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/translate"
+)
+
+// backendStatusDelay bounds how often a flapping backend rewrites the status of its routes.
+const backendStatusDelay = 2 * time.Second
+
+// withBackendProblem adds a condition to an accepted route with a backend that has no endpoint. Endpoints are no part of a translation.
+func (c *Controller) withBackendProblem(conditions []metav1.Condition, status translate.ObjectStatus) []metav1.Condition {
+	if !meta.IsStatusConditionTrue(conditions, conditionAccepted) {
+		return conditions
+	}
+	for _, port := range status.Backends {
+		if problem := c.listers.EndpointProblem(port); problem != nil {
+			return append(conditions, metav1.Condition{
+				Type:               v1alpha1.ConditionBackendUnavailable,
+				Status:             metav1.ConditionTrue,
+				ObservedGeneration: status.Generation,
+				Reason:             problem.Reason,
+				Message:            problem.Message,
+			})
+		}
+	}
+	return conditions
+}
+
+func (c *Controller) enqueueRoutesTo(service types.NamespacedName) {
+	for _, route := range c.results.routesTo(service) {
+		c.statusQueue.AddAfter(route, backendStatusDelay)
+	}
+}
+
+func (s *resultStore) routesTo(service types.NamespacedName) []translate.Ref {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.routesByService[service].UnsortedList()
+}
+
+// indexBackends moves a route from the Services of its earlier statuses to those of its current ones.
+func (s *resultStore) indexBackends(route translate.Ref, before, after []attachedStatus) {
+	for _, service := range servicesOf(before) {
+		if s.routesByService[service].Delete(route).Len() == 0 {
+			delete(s.routesByService, service)
+		}
+	}
+	for _, service := range servicesOf(after) {
+		if s.routesByService[service] == nil {
+			s.routesByService[service] = sets.New[translate.Ref]()
+		}
+		s.routesByService[service].Insert(route)
+	}
+}
+
+func servicesOf(statuses []attachedStatus) (services []types.NamespacedName) {
+	for _, status := range statuses {
+		for _, port := range status.Backends {
+			services = append(services, types.NamespacedName{Namespace: port.Namespace, Name: port.Name})
+		}
+	}
+	return slices.Compact(services)
+}
