@@ -29,6 +29,8 @@ type Answer struct {
 	Policies   []Policy   `json:"policies,omitempty"`
 	Backends   []Backend  `json:"backends,omitempty"`
 	NearMisses []NearMiss `json:"nearMisses,omitempty"`
+	// Warnings are mistakes that may make the request fail, or that have no effect on it although they were meant to.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Policy is one section of a TrafficPolicy, or one access rule of an Ingress, that applies to the request.
@@ -45,6 +47,8 @@ type Backend struct {
 	TLS string `json:"tls,omitempty"`
 	// ExternalName is the DNS name of an ExternalName Service.
 	ExternalName string `json:"externalName,omitempty"`
+	// Problem says why the backend has no endpoint. Only CheckBackends sets it.
+	Problem string `json:"problem,omitempty"`
 }
 
 func (b Backend) label() string {
@@ -100,6 +104,10 @@ func (e *explanation) explainConnection(instance model.Instance) {
 	if l := e.listener; l != nil {
 		e.Listener = fmt.Sprintf("%s of %s", l.Name, l.Parent)
 		e.Policies = policiesOf(l.Policies)
+		e.Warnings = slices.Clone(l.Warnings)
+		if e.tls && e.serverName != "" && !l.Certificate.Covers(e.serverName) {
+			e.Warnings = append(e.Warnings, fmt.Sprintf("The certificate does not cover %s, so clients refuse it. It has %s", e.serverName, l.Certificate))
+		}
 	}
 
 	server := mostSpecific(e.serverName, port.Servers, func(s model.Server) []string { return []string{cmp.Or(s.Name, model.AnyHost)} })
@@ -148,6 +156,7 @@ func (e *explanation) explainStream(server model.Server) {
 	}
 	e.Rule = fmt.Sprintf("%s/%s", route.Ref.Kind, route.Ref.NamespacedName)
 	e.Policies = policiesOf(route.Policies)
+	e.Warnings = append(e.Warnings, route.Warnings...)
 	if len(server.Forward) == 0 {
 		e.setOutcome(0, "%s. %s", refused, cmp.Or(route.Problem, "The route has no backend"))
 		return
@@ -211,6 +220,7 @@ func (e *explanation) explainRule(route model.Route, from *candidate) {
 	rule := route.Rule
 	e.Rule = rule.Name
 	e.Match = describeMatch(route.Match)
+	e.Warnings = append(e.Warnings, from.route.Warnings...)
 	e.Policies = slices.DeleteFunc(policiesOf(from.Policies), func(p Policy) bool { return slices.Contains(e.skipped, p) })
 	why := cmp.Or(from.route.Problem, "The rule has no backend")
 	switch {

@@ -65,7 +65,7 @@ func TestReasons(t *testing.T) {
 		"http://a.test/x/../api/v1": `Forwarded to ns/s:1 (75%), ns/s:2 (25%)
 http of Gateway ns/gw, HTTPRoute/ns/shop/api, [{ns/wide addressRules} {ns/narrow addressRules} {ns/narrow maxRequestBytes}]
 HTTPRoute/ns/shop/rest: The rule also matches, but the selected rule has a longer path
-HTTPRoute/ns/younger/0: The rule also matches, but the selected rule has an older route, or a route of the same age that sorts first by name
+HTTPRoute/ns/younger/0: The rule also matches, but the selected rule has an older route, or a route of the same age that sorts first by name. It gets no request at all
 HTTPRoute/ns/elsewhere/0: The rule is on listener other, for host * on port 81
 HTTPRoute/team/foreign/0: The rule's route is not attached. No listener of Gateway ns/gw allows HTTPRoutes from namespace team
 HTTPRoute/ns/shop/canary: The rule requires the header x-canary equal to yes

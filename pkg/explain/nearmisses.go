@@ -62,9 +62,16 @@ func (e *explanation) find(route model.Route) *candidate {
 	return nil
 }
 
-// findNearMisses lists each rule once, starting with those whose conditions the request meets. winner may be nil.
+// LeadWith puts near misses in front of the others.
+func (a *Answer) LeadWith(misses []NearMiss) {
+	a.NearMisses = slices.Concat(misses, a.NearMisses)
+	a.NearMisses = a.NearMisses[:min(len(a.NearMisses), maxNearMisses)]
+}
+
+// findNearMisses lists each rule once. Those for the request's host come first, starting with those whose conditions it meets.
+// winner may be nil.
 func (e *explanation) findNearMisses(winner *candidate) {
-	var full, partial []NearMiss
+	var full, partial, otherPaths, otherHosts []NearMiss
 	onOwnListener := map[translate.Ref]bool{}
 	for c := range e.candidates() {
 		own := c.listener != nil && c.listener == e.listener
@@ -75,13 +82,19 @@ func (e *explanation) findNearMisses(winner *candidate) {
 		}
 		unmet := e.unmetConditions(c.Route)
 		hasHost := specificity(e.host, c.route.Hosts...) > 0
+		namesHost := hasHost && !slices.Contains(c.route.Hosts, model.AnyHost)
+		unreachable := e.outline.Unreachable[c.Rule.Name]
 		switch {
+		case unreachable != "" && own && hasHost && len(unmet) > 0 && (winner == nil || namesHost || isSimilarPath(c.Match.Path, e.path)):
+			full = append(full, NearMiss{Rule: c.Rule.Name, Why: "The rule gets no request at all, because " + unreachable})
 		case len(unmet) == 1 && own && hasHost && isSimilarPath(c.Match.Path, e.path):
 			partial = append(partial, NearMiss{Rule: c.Rule.Name, Why: "The rule requires " + unmet[0]})
+		case len(unmet) > 0 && own && namesHost && winner == nil:
+			otherPaths = append(otherPaths, NearMiss{Rule: c.Rule.Name, Why: "The rule requires " + strings.Join(unmet, " and ")})
 		case len(unmet) > 0:
 			// The rule is not close enough.
 		case !hasHost && own:
-			partial = append(partial, NearMiss{Rule: c.Rule.Name, Why: "The rule requires the host " + strings.Join(c.route.Hosts, " or ")})
+			otherHosts = append(otherHosts, NearMiss{Rule: c.Rule.Name, Why: "The rule requires the host " + strings.Join(c.route.Hosts, " or ")})
 		case !hasHost:
 			// The rule differs in both its listener and its host.
 		case c.listener == nil:
@@ -91,11 +104,14 @@ func (e *explanation) findNearMisses(winner *candidate) {
 			full = append(full, NearMiss{Rule: c.Rule.Name, Why: why})
 		case winner != nil:
 			why := "The rule also matches, but the selected rule has " + e.advantage(*winner, c)
+			if unreachable != "" {
+				why += ". It gets no request at all"
+			}
 			full = append(full, NearMiss{Rule: c.Rule.Name, Why: why})
 		}
 	}
 	named := map[string]bool{e.Rule: true}
-	for _, miss := range slices.Concat(full, partial) {
+	for _, miss := range slices.Concat(full, partial, otherPaths, otherHosts) {
 		if !named[miss.Rule] && len(e.NearMisses) < maxNearMisses {
 			named[miss.Rule] = true
 			e.NearMisses = append(e.NearMisses, miss)

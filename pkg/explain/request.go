@@ -41,6 +41,15 @@ var (
 	grpcType       = regexp.MustCompile(`^application/grpc($|\+)`)
 )
 
+// HostOf returns the host name that routes are matched against, or the empty string for a request that is not valid.
+func HostOf(given Request) string {
+	r, err := parse(given)
+	if err != nil {
+		return ""
+	}
+	return r.host
+}
+
 func parse(given Request) (*request, error) {
 	u := given.URL
 	defaultPort := map[string]string{"http": "80", "https": "443"}[u.Scheme]

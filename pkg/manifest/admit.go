@@ -114,7 +114,7 @@ func checkUnknownKind(kind schema.GroupVersionKind) []string {
 	slices.Sort(versions)
 	groups := slices.DeleteFunc(slices.Sorted(maps.Keys(groupVersions)), func(group string) bool { return group == "" })
 	likelyTypo := slices.Contains([]string{"", "networking.k8s.io"}, kind.Group) || strings.HasPrefix(kind.Group, "gatehouse") ||
-		didYouMean(kind.Group, groups) != ""
+		didYouMean(kind.Group, groups) != "" || slices.ContainsFunc(groups, func(group string) bool { return resemblesGroup(kind.Group, group) })
 	switch {
 	case kind.Version == "":
 		return []string{"the object has no apiVersion"}

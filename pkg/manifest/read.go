@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -35,6 +36,9 @@ type Set struct {
 	Files map[translate.Ref]string
 	// Refusals explain why files or objects were left out of Objects.
 	Refusals []Finding
+	// Workloads and EndpointSlices are not validated, and are not in Files.
+	Workloads      []Workload
+	EndpointSlices []*discoveryv1.EndpointSlice
 }
 
 // newObjectTimestamp is the creation time of objects that have none. It is later than that of any object exported from a
@@ -67,6 +71,7 @@ func (s *Set) add(ctx context.Context, file string, u *unstructured.Unstructured
 		s.Refusals = append(s.Refusals, Finding{File: file, Object: ref.String(), Message: message})
 	}
 	if object == nil && len(problems) == 0 {
+		s.addBackendObject(u)
 		return
 	}
 	if earlier, found := s.Files[ref]; found {

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -19,6 +20,15 @@ func didYouMean(typed string, names []string) string {
 		return ""
 	}
 	return fmt.Sprintf(": did you mean %q?", best)
+}
+
+// resemblesGroup reports whether each label of a typed API group is close to one of a known group, as when labels are left out.
+// Another project's group, such as networking.istio.io, has a label of its own.
+func resemblesGroup(typed, known string) bool {
+	knownLabels := append(strings.Split(known, "."), "x-k8s", "kubernetes", "sigs", "api", "com", "org")
+	return !slices.ContainsFunc(strings.Split(typed, "."), func(label string) bool {
+		return !slices.ContainsFunc(knownLabels, func(known string) bool { return editDistance(strings.ToLower(label), known) <= len(known)/4 })
+	})
 }
 
 // editDistance returns the Levenshtein distance between two strings.

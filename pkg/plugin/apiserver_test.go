@@ -31,6 +31,7 @@ import (
 var servedKinds = map[schema.GroupVersion][]string{
 	{Version: "v1"}: {"Namespace", "Pod", "Service", "Secret", "ConfigMap"},
 	{Group: "networking.k8s.io", Version: "v1"}:   {"Ingress"},
+	{Group: "discovery.k8s.io", Version: "v1"}:    {"EndpointSlice"},
 	{Group: "apps", Version: "v1"}:                {"Deployment"},
 	{Group: "policy", Version: "v1"}:              {"PodDisruptionBudget"},
 	{Group: "coordination.k8s.io", Version: "v1"}: {"Lease"},

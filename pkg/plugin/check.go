@@ -16,6 +16,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/pkg/internal/children"
+	"gatehouse.dev/gatehouse/pkg/internal/conditions"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 	"gatehouse.dev/gatehouse/pkg/manifest"
 	"gatehouse.dev/gatehouse/pkg/translate"
@@ -28,7 +29,8 @@ const (
 )
 
 func (p *plugin) checkCommand() *cobra.Command {
-	return p.withManifests(&cobra.Command{
+	var strict bool
+	command := p.withManifests(&cobra.Command{
 		Use:     "check -f FILES",
 		Short:   "Report what the API server or the operator would reject or warn about, without a Kubernetes cluster",
 		Example: "  kubectl gatehouse check -R -f deploy/ --assume-secrets",
@@ -41,12 +43,14 @@ func (p *plugin) checkCommand() *cobra.Command {
 		if len(findings) == 0 {
 			text = fmt.Sprintf("No problems found in %s that Gatehouse reads\n", countOf(len(plan.Files), "object"))
 		}
-		problems := slices.DeleteFunc(slices.Clone(findings), func(f manifest.Finding) bool { return f.Warning })
+		problems := slices.DeleteFunc(slices.Clone(findings), func(f manifest.Finding) bool { return f.Warning && !strict })
 		if err := show(p, findings, text); err != nil || len(problems) == 0 {
 			return err
 		}
 		return fmt.Errorf("problems found: %d", len(problems))
 	})
+	command.Flags().BoolVar(&strict, "strict", false, "Fail for warnings too")
+	return command
 }
 
 func describeFinding(f manifest.Finding) string {
@@ -89,16 +93,13 @@ func (c *checker) warn(ref translate.Ref, message string) {
 	c.findings = append(c.findings, manifest.Finding{File: c.Files[ref], Object: ref.String(), Message: message, Warning: true})
 }
 
-// reportConditions reports the conditions that indicate a problem, except those that only repeat another finding.
-func (c *checker) reportConditions(ref translate.Ref, prefix string, conditions []metav1.Condition) {
-	redundant := []string{string(gatewayv1.GatewayReasonListenersNotValid), string(gatewayv1.GatewayReasonListenersNotResolved)}
-	for _, condition := range conditions {
-		if isProblem(condition) && condition.Type != string(gatewayv1.GatewayConditionProgrammed) &&
-			!slices.Contains(redundant, condition.Reason) {
-			c.report(ref, "%s%s: %s", prefix, condition.Reason, condition.Message)
-		}
-		if condition.Type == v1alpha1.ConditionHostnameShared || condition.Type == v1alpha1.ConditionInsecureBackendTLS {
-			c.warn(ref, condition.Reason+": "+condition.Message)
+func (c *checker) reportConditions(ref translate.Ref, prefix string, all []metav1.Condition) {
+	for _, condition := range all {
+		message := prefix + condition.Reason + ": " + condition.Message
+		if conditions.IsError(condition) {
+			c.report(ref, "%s", message)
+		} else if conditions.IsWarning(condition) {
+			c.warn(ref, message)
 		}
 	}
 }
@@ -124,6 +125,9 @@ func (c *checker) checkGateway(g gatewayplan.Plan) {
 	for attached, status := range g.Translation.Verdicts {
 		for _, parent := range status.Parents {
 			c.reportConditions(attached, "", parent.Conditions)
+		}
+		for _, port := range status.Backends {
+			c.checkBackend(attached, port)
 		}
 	}
 }
@@ -168,6 +172,9 @@ func (c *checker) checkTargets(object metav1.Object) {
 		if c.Files[target] == "" && !strings.Contains(string(target.Kind), ".") {
 			c.report(ref, "%s is not in the files", target)
 		}
+	}
+	if slices.Contains(routeKinds, ref.Kind) && len(translate.TargetsOf(object)) == 0 {
+		c.warn(ref, noParents)
 	}
 	switch o := object.(type) {
 	case *v1alpha1.TrafficPolicy:

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -24,15 +26,53 @@ type explanation struct {
 	explain.Answer
 	// Caveats list the reasons why the proxies might behave differently.
 	Caveats []string `json:"caveats,omitempty"`
+	// Uncertain is true if the user may not read enough for an answer.
+	Uncertain bool `json:"uncertain,omitempty"`
+}
+
+func (e *explanation) warn(message string) {
+	if !slices.Contains(e.Warnings, message) && !strings.Contains(e.Outcome, message) {
+		e.Warnings = append(e.Warnings, message)
+	}
+}
+
+func (e *explanation) setUncertain(cause, known string) {
+	e.Uncertain = true
+	e.Status = 0
+	e.Outcome = fmt.Sprintf("Cannot tell what answers the request, because %s. %s", cause, known)
+}
+
+// limitToWhatIsKnown replaces the outcome with a statement that holds whatever the unreadable objects are.
+func (e *explanation) limitToWhatIsKnown(cause string) {
+	known := "No rule that you can read takes it"
+	if e.Rule != "" {
+		known = "Of the rules that you can read, " + e.Rule + " takes it"
+	}
+	var backends []string
+	for _, backend := range e.Backends {
+		if backend.Name != "" {
+			backends = append(backends, backend.Name)
+		}
+	}
+	if len(backends) > 0 {
+		known += ", for " + strings.Join(backends, " and ")
+	}
+	e.setUncertain(cause, known)
+	for _, backend := range e.Backends {
+		if backend.Problem != "" {
+			e.warn(backend.Problem)
+		}
+	}
 }
 
 func (p *plugin) explainCommand() *cobra.Command {
 	var method string
 	var headers []string
 	command := &cobra.Command{
-		Use:               "explain NAME URL",
-		Short:             "Show which listener, rule, policies and backend would handle a request, and why other rules would not",
-		Example:           "  kubectl gatehouse explain edge https://shop.example.com/basket -X POST -H 'X-Canary: yes'\n  kubectl gatehouse explain edge udp://edge:53",
+		Use:   "explain NAME URL",
+		Short: "Show which listener, rule, policies and backend would handle a request, and why other rules would not",
+		Example: "  kubectl gatehouse explain edge https://shop.example.com/basket -X POST -H 'X-Canary: yes'\n  kubectl gatehouse explain edge udp://edge:53\n" +
+			"  kubectl gatehouse explain httproute/shop https://shop.example.com/basket",
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: p.completeOneInstance,
 		RunE: p.withCluster(func(ctx context.Context, c *clusterClient, args []string) error {
@@ -40,11 +80,7 @@ func (p *plugin) explainCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			instance, err := c.findInstance(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			e, err := c.explain(ctx, instance, request)
+			e, err := c.explainNamed(ctx, args[0], request)
 			if err != nil {
 				return err
 			}
@@ -73,6 +109,20 @@ func parseRequest(method, address string, headers []string) (request explain.Req
 	return request, err
 }
 
+func (c *clusterClient) explainNamed(ctx context.Context, name string, request explain.Request) (explanation, error) {
+	if route, isRoute := c.routeNamed(name); isRoute {
+		return c.explainFromRoute(ctx, route, request)
+	}
+	instance, err := c.findInstance(ctx, name)
+	if apierrors.IsForbidden(err) {
+		return explanation{}, fmt.Errorf("%w. To start from a route of your own, name it as httproute/NAME", err)
+	}
+	if err != nil {
+		return explanation{}, err
+	}
+	return c.explain(ctx, instance, request)
+}
+
 func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayInstance, request explain.Request) (e explanation, err error) {
 	l, err := c.readObjects(ctx, instance)
 	if err != nil {
@@ -98,7 +148,17 @@ func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayI
 	if source != nil {
 		config.Ports = source.Ports
 	}
-	e.Caveats = l.readErrors
+	if e.Answer, err = explain.Explain(config, outline, request); err != nil {
+		return e, err
+	}
+	e.CheckBackends(l.endpointProblem)
+	if l.gateway != nil {
+		e.LeadWith(l.routesWithOtherParents(explain.HostOf(request), outline, e.Rule != ""))
+	}
+	if l.isIncomplete() {
+		e.limitToWhatIsKnown("you may not read all the objects that decide it")
+	}
+	e.Caveats = slices.Compact(l.readErrors)
 	if len(l.readErrors) > 0 {
 		e.Caveats = append(e.Caveats, "Unreadable Secrets are assumed to be valid, and other unreadable objects are assumed to be missing")
 	}
@@ -109,8 +169,7 @@ func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayI
 	case programmed == nil || programmed.Status != metav1.ConditionTrue || programmed.ObservedGeneration != instance.Generation:
 		e.Caveats = append(e.Caveats, "The instance is not Programmed, so its proxies may have a different configuration from this")
 	}
-	e.Answer, err = explain.Explain(config, outline, request)
-	return e, err
+	return e, nil
 }
 
 func (e explanation) String() string {
@@ -139,6 +198,7 @@ func (e explanation) String() string {
 		}
 	}
 	row("Policies", policies...)
+	row("Warnings", e.Warnings...)
 	row("Near misses", misses...)
 	row("Caveats", e.Caveats...)
 	return text

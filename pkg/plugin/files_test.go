@@ -124,7 +124,8 @@ func TestCheckNamesFileObjectAndCause(t *testing.T) {
 			"BackendTLSPolicy default/p: Service default/s is not in the files",
 		},
 		{
-			apiObject("HTTPRoute", "r", "{}") + apiObject("TrafficPolicy", "p", "{targetRefs: [{kind: HTTPRoute, name: r}], retry: {}}"),
+			apiObject("HTTPRoute", "r", "{parentRefs: [{group: example.com, kind: Mesh, name: m}]}") +
+				apiObject("TrafficPolicy", "p", "{targetRefs: [{kind: HTTPRoute, name: r}], retry: {}}"),
 			"TrafficPolicy default/p: the policy has no effect",
 		},
 		{httpsEdge, "Gateway default/edge: listener https: InvalidCertificateRef: Secret default/cert does not exist"},

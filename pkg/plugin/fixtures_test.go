@@ -10,6 +10,9 @@ import (
 const (
 	accepted = "conditions: [{type: Accepted, status: 'True'}]"
 	ready    = "conditions: [{type: Ready, status: 'True'}, {type: Programmed, status: 'True'}, {type: Saved, status: 'True'}]"
+	// shopEndpoints are those of the Service "shop".
+	shopEndpoints = `{kind: EndpointSlice, metadata: {name: shop, labels: {kubernetes.io/service-name: shop}},
+		addressType: IPv4, ports: [{port: 8080}], endpoints: [{addresses: [10.0.0.1]}]}`
 	// readyPod is the status of a pod.
 	readyPod = "phase: Running, conditions: [{type: Ready, status: 'True'}]"
 )
@@ -40,6 +43,7 @@ func gatewayObjects() []string {
 		podObject("gw-a", readyPod),
 		"{kind: Namespace, metadata: {name: team, labels: {routes: allowed}}}",
 		"{kind: Service, metadata: {name: shop}, spec: {clusterIP: 192.0.2.9, ports: [{port: 80, protocol: TCP}]}}",
+		shopEndpoints,
 		fmt.Sprintf("{kind: Secret, metadata: {name: cert}, type: kubernetes.io/tls, data: {tls.crt: %s, tls.key: %s}}",
 			encode(pair.Certificate), encode(pair.Key)),
 		`{kind: Gateway, metadata: {name: edge}, spec: {allowedListeners: {namespaces: {from: Same}}, listeners: [

@@ -58,7 +58,7 @@ func TestCheckAndRenderUnderstandIngresses(t *testing.T) {
 }
 
 func TestStatusAndExplainUnderstandIngresses(t *testing.T) {
-	server := newAPIServer(t, instanceObject("", servesIngress), shopService,
+	server := newAPIServer(t, instanceObject("", servesIngress), shopService, shopEndpoints,
 		ingressObject("shop", "nginx", `~configuration-snippet: "rewrite ^/a /b break;"`, ""),
 		ingressObject("firewall", "gatehouse", "~enable-modsecurity: 'true'", ""), ingressObject("foreign", "other", "", ""))
 	status := server.run("status", "ingress/shop")

@@ -3,7 +3,9 @@ package plugin
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -40,7 +42,11 @@ type liveObjects struct {
 	gateway *gatewayv1.Gateway
 	// ingresses has those of all classes.
 	ingresses []*networkingv1.Ingress
-	fetched   map[translate.Ref]metav1.Object
+	// routes has those of all parents.
+	routes  []metav1.Object
+	fetched map[translate.Ref]metav1.Object
+	// incomplete is true if a namespace that the instance uses could not be listed.
+	incomplete bool
 	// readErrors describe what could not be read. An unreadable Secret counts as valid, and any other object as missing.
 	readErrors   []string
 	unreadable   map[translate.Ref]bool
@@ -139,29 +145,63 @@ func (c *clusterClient) gatewayListers() map[string]func(namespace string) liste
 	}
 }
 
-// list reads the resources of all namespaces, or else of the one that the user has chosen.
-func (l *liveObjects) list(listers map[string]func(namespace string) lister) (err error) {
+// list reads the resources of all namespaces, or else of the one that the user has chosen and of the instance's.
+func (l *liveObjects) list(listers map[string]func(namespace string) lister) error {
+	namespaces := sets.New(l.namespace)
+	if l.instance != nil {
+		namespaces.Insert(l.instance.Namespace)
+	}
 	var all []metav1.Object
 	for resource, listIn := range listers {
 		objects, err := listIn(metav1.NamespaceAll)(l.ctx)
 		if apierrors.IsForbidden(err) {
-			readError := "You may not list " + resource
-			objects, err = listIn(l.namespace)(l.ctx)
-			if err == nil {
-				readError += " outside namespace " + l.namespace
-			}
-			l.readErrors = append(l.readErrors, readError)
+			objects, err = l.listSome(resource, listIn, sets.List(namespaces))
 		}
-		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("listing %s: %w", resource, err)
 		}
 		all = append(all, objects...)
 	}
 	slices.Sort(l.readErrors)
+	return l.use(all)
+}
+
+func (l *liveObjects) listSome(resource string, listIn func(namespace string) lister, namespaces []string) (all []metav1.Object, err error) {
+	var listed []string
+	for _, namespace := range namespaces {
+		objects, err := listIn(namespace)(l.ctx)
+		if apierrors.IsForbidden(err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, objects...)
+		listed = append(listed, namespace)
+	}
+	readError := "You may not list " + resource
+	if len(listed) > 0 {
+		readError += " outside namespace " + strings.Join(listed, " and ")
+	}
+	l.readErrors = append(l.readErrors, readError)
+	if l.instance != nil {
+		inUse := sets.New(l.instance.Status.GatewayNamespaces...).Insert(l.instance.Namespace)
+		l.incomplete = l.incomplete || resource == "ingresses" || !sets.New(listed...).IsSuperset(inUse)
+	}
+	return all, nil
+}
+
+func (l *liveObjects) use(all []metav1.Object) (err error) {
 	l.Inventory = translate.NewInventory(all)
 	l.ingresses = translate.OfType[*networkingv1.Ingress](all)
+	l.routes = slices.DeleteFunc(slices.Clone(all), func(o metav1.Object) bool { return !slices.Contains(routeKinds, translate.RefTo(o).Kind) })
 	l.placeholders, err = manifest.NewStandIns(all)
 	return err
+}
+
+// isIncomplete reports whether an object that decides where requests go could not be read. The content of a Secret does not.
+func (l *liveObjects) isIncomplete() bool {
+	return l.incomplete || slices.ContainsFunc(slices.Collect(maps.Keys(l.unreadable)), func(ref translate.Ref) bool { return ref.Kind != translate.KindSecret })
 }
 
 // fetch gets an object at most once. It returns nil if the object is missing or unreadable.

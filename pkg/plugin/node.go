@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/conditions"
 )
 
 // maxChildrenShown limits the children of a node in text output, so that the tree fits on a screen.
@@ -38,40 +38,37 @@ type node struct {
 
 	// stale is true if the object's status does not describe its current generation.
 	stale bool
-}
-
-// negativePolarity lists the condition types that report a problem when they are True. All others do when they are not True.
-var negativePolarity = []string{
-	string(gatewayv1.ListenerConditionConflicted), string(gatewayv1.ListenerConditionOverlappingTLSConfig),
-	string(gatewayv1.RouteConditionPartiallyInvalid), string(gatewayv1.GatewayConditionInsecureFrontendValidationMode),
-	v1alpha1.ConditionCertificateExpiring, v1alpha1.ConditionClosed, v1alpha1.ConditionHostnameRefused,
-	v1alpha1.ConditionRolloutNeeded, v1alpha1.ConditionPolicyRolloutNeeded,
-}
-
-// informational lists the condition types that report something which may well be intended.
-var informational = []string{v1alpha1.ConditionOverridden, v1alpha1.ConditionHostnameShared, v1alpha1.ConditionInsecureBackendTLS}
-
-func isProblem(c metav1.Condition) bool {
-	return !slices.Contains(informational, c.Type) && (c.Status == metav1.ConditionTrue) == slices.Contains(negativePolarity, c.Type)
+	// reason and cause are those of the condition that decides the health.
+	reason, cause string
 }
 
 // nodeFromConditions returns a node whose health and detail come from the most severe of the conditions.
-func nodeFromConditions(generation int64, conditions []metav1.Condition) *node {
+func nodeFromConditions(generation int64, stored []metav1.Condition) *node {
 	outdated := func(c metav1.Condition) bool { return c.ObservedGeneration != generation }
-	if len(conditions) == 0 || slices.ContainsFunc(conditions, outdated) {
-		return &node{Health: healthWaiting, stale: true, Detail: fmt.Sprintf("No operator has reported on generation %d", generation)}
+	if len(stored) == 0 || slices.ContainsFunc(stored, outdated) {
+		cause := fmt.Sprintf("No operator has reported on generation %d", generation)
+		return &node{Health: healthWaiting, stale: true, Detail: cause, reason: v1alpha1.ReasonPending, cause: cause}
 	}
 	n := &node{Health: healthGood}
-	for _, c := range conditions {
+	for _, c := range stored {
 		h := healthBad
 		if c.Reason == v1alpha1.ReasonPending {
 			h = healthWaiting
 		}
-		if isProblem(c) && severity[h] > severity[n.Health] {
+		if conditions.IsProblem(c) && severity[h] > severity[n.Health] {
 			n.Health = h
 			n.Detail = c.Reason + ": " + c.Message
-		} else if slices.Contains(informational, c.Type) && n.Health == healthGood {
+			n.reason = c.Reason
+			n.cause = c.Message
+		} else if conditions.IsInformational(c) && n.Health == healthGood {
 			n.Detail = c.Message
+		}
+	}
+	// The line has room for one problem, and each warning has a remedy of its own.
+	for i, c := range stored {
+		repeated := slices.ContainsFunc(stored[:i], func(earlier metav1.Condition) bool { return earlier.Message == c.Message })
+		if conditions.IsWarning(c) && conditions.IsProblem(c) && c.Message != n.cause && !repeated {
+			n.add(&node{Kind: "Warning", Name: c.Reason, Health: healthBad, Detail: c.Message})
 		}
 	}
 	return n

@@ -16,14 +16,15 @@ import (
 
 const watchInterval = time.Second
 
-// A statusReport is the status of one instance.
+// A statusReport is the status of one instance or route.
 type statusReport struct {
 	summary
 	Tree *node `json:"tree"`
 	// Gaps describe what could not be read.
 	Gaps []string `json:"gaps,omitempty"`
 
-	name string
+	name    string
+	ofRoute bool
 	// complete is true if no rollout is in progress.
 	complete bool
 	// blocked is true if the rollout cannot finish without the user's help.
@@ -35,7 +36,8 @@ func (p *plugin) statusCommand() *cobra.Command {
 	var timeout time.Duration
 	command := &cobra.Command{
 		Use:               "status NAME",
-		Short:             "Show an instance with its Gateway, listeners, routes, Ingresses, policies, certificates and pods",
+		Short:             "Show an instance with its Gateway, listeners, routes, Ingresses, policies, certificates and pods, or show one route",
+		Example:           "  kubectl gatehouse status edge\n  kubectl gatehouse status httproute/shop",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: p.completeOneInstance,
 		RunE: p.withCluster(func(ctx context.Context, c *clusterClient, args []string) error {
@@ -55,6 +57,9 @@ func (p *plugin) statusCommand() *cobra.Command {
 }
 
 func (c *clusterClient) buildReport(ctx context.Context, name string) (*statusReport, error) {
+	if route, isRoute := c.routeNamed(name); isRoute {
+		return c.buildRouteReport(ctx, route)
+	}
 	instance, err := c.findInstance(ctx, name)
 	if err != nil {
 		return nil, err
@@ -97,13 +102,18 @@ func (p *plugin) watchStatus(ctx context.Context, c *clusterClient, name string,
 	switch {
 	case ctx.Err() != nil:
 		return fmt.Errorf("the rollout did not finish within %s", timeout)
+	case err == nil && !last.complete && last.ofRoute:
+		return errors.New(last.Cause)
 	case err == nil && !last.complete:
 		return errors.New("the rollout is stalled or paused")
 	}
 	return err
 }
 
-func (r *statusReport) text(colours palette) string {
+func (r *statusReport) headline(colours palette) string {
+	if r.ofRoute {
+		return r.routeHeadline(colours)
+	}
 	text := colours.paint(healthGood, r.name+" is Ready")
 	if !r.Ready {
 		text = colours.paint(r.Tree.Health, fmt.Sprintf("%s is not Ready (%s)", r.name, singleLine(r.Reason)))
@@ -112,7 +122,11 @@ func (r *statusReport) text(colours palette) string {
 	if n := r.Tree.countUnhealthy(); r.Ready && n > 0 {
 		text += "; " + needAttention(n)
 	}
-	text += "\n" + r.Tree.text(colours, "")
+	return text
+}
+
+func (r *statusReport) text(colours palette) string {
+	text := r.headline(colours) + "\n" + r.Tree.text(colours, "")
 	for _, readError := range r.Gaps {
 		text += "Not shown: " + singleLine(readError) + "\n"
 	}

@@ -200,34 +200,10 @@ func (t treeBuilder) unattachedRouteNodes(parent translate.Ref) (nodes []*node) 
 }
 
 func (t treeBuilder) routeNode(route metav1.Object, parent translate.Ref, listener gatewayv1.SectionName) *node {
-	var status gatewayv1.RouteStatus
-	var hosts []gatewayv1.Hostname
-	switch r := route.(type) {
-	case *gatewayv1.HTTPRoute:
-		status = r.Status.RouteStatus
-		hosts = r.Spec.Hostnames
-	case *gatewayv1.GRPCRoute:
-		status = r.Status.RouteStatus
-		hosts = r.Spec.Hostnames
-	case *gatewayv1.TLSRoute:
-		status = r.Status.RouteStatus
-		hosts = r.Spec.Hostnames
-	case *gatewayv1.TCPRoute:
-		status = r.Status.RouteStatus
-	case *gatewayv1.UDPRoute:
-		status = r.Status.RouteStatus
-	}
-	var conditions []metav1.Condition
-	for _, entry := range status.Parents {
-		coversListener := listener == "" || ptr.Deref(entry.ParentRef.SectionName, listener) == listener
-		if translate.Parent(route.GetNamespace(), entry.ParentRef) == parent && coversListener {
-			conditions = append(conditions, entry.Conditions...)
-		}
-	}
 	ref := translate.RefTo(route)
 	t.attached[ref] = true
-	n := nodeFromConditions(route.GetGeneration(), conditions)
-	return n.describe(string(ref.Kind), t.nameOf(ref), strings.Trim(fmt.Sprint(hosts), "[]")).add(t.policyNodes(route)...)
+	n := nodeFromConditions(route.GetGeneration(), conditionsFor(route, parent, listener))
+	return n.describe(string(ref.Kind), t.nameOf(ref), hostnamesOf(route)).add(t.policyNodes(route)...)
 }
 
 func (t treeBuilder) policyNodes(object metav1.Object) (nodes []*node) {
