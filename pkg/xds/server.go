@@ -57,7 +57,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, authority fun
 		_, err := s.lookup(id)
 		return err
 	})
-	server := newServer(&service{find: s.groupOfPeer, endpoints: s.Endpoints}, grpc.Creds(credentials.NewTLS(config)))
+	server := newServer(&service{find: s.groupOfPeer, endpoints: s.Endpoints}, grpc.Creds(closableCredentials{credentials.NewTLS(config)}))
 	registerAgentService(server, s.groupOfPeer)
 	return run(ctx, server, listener)
 }
@@ -81,7 +81,12 @@ func (s *Server) groupOfPeer(ctx context.Context) (*ProxyGroup, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.lookup(id)
+	group, err := s.lookup(id)
+	// A connection keeps its identity. Its pod may have a new one, if another instance has adopted it.
+	if address, closable := client.Addr.(closableAddress); err != nil && closable {
+		_ = address.conn.Close()
+	}
+	return group, err
 }
 
 // ServeLocal serves this ProxyGroup without TLS to any client of the listener, until the context ends.
