@@ -94,6 +94,7 @@ spec:
                       - query
                       - attempts
                       - backend_ms
+                      - forwarded_for
                       - grpc_status
                       - trace_id
                       - tls_version

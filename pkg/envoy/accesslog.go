@@ -48,15 +48,16 @@ var logFields = []logField{
 	{name: "protocol", operator: "%PROTOCOL%", needs: requests},
 	{name: "method", operator: "%REQ(:METHOD)%", needs: requests},
 	{name: "host", operator: "%REQ(:AUTHORITY)%", needs: requests},
-	{name: "path", operator: "%PATH(NQ:ORIG_OR_PATH)%", needs: requests},
+	{name: "path", operator: sentPathOperator, needs: requests},
 	{name: "user_agent", operator: "%REQ(USER-AGENT)%", needs: requests},
 	{name: "request_id", operator: "%REQ(X-REQUEST-ID)%", needs: requests},
 	{name: "route", operator: "%ROUTE_NAME%", needs: requests},
 	{name: "status", operator: "%RESPONSE_CODE%", needs: requests},
 	{name: "details", operator: "%RESPONSE_CODE_DETAILS%", needs: requests},
+	{name: "forwarded_for", operator: "%REQ(X-FORWARDED-FOR)%", needs: requests},
+	{name: "backend_ms", operator: "%COMMON_DURATION(US_TX_BEG:US_RX_BEG:ms)%", needs: requests},
 	// The query is not a default, because it may hold credentials.
 	{name: "query", operator: "%QUERY_PARAMS(ORIG)%", needs: requests, optional: true},
-	{name: "backend_ms", operator: "%COMMON_DURATION(US_TX_BEG:US_RX_BEG:ms)%", needs: requests, optional: true},
 	{name: "grpc_status", operator: "%GRPC_STATUS(CAMEL_STRING)%", needs: requests, optional: true},
 	{name: "trace_id", operator: "%TRACE_ID%", needs: requests, optional: true},
 }

@@ -95,6 +95,8 @@ func (b *builder) bootstrap(p Process) *bootstrapv3.Bootstrap {
 	return &bootstrapv3.Bootstrap{
 		Admin:           &bootstrapv3.Admin{Address: admin, IgnoreGlobalConnLimit: true},
 		OverloadManager: b.overloadManager(),
+		// This frees the response counters of deleted routes.
+		StatsEviction: &bootstrapv3.Bootstrap_StatsEvictionInterval{StatsEvictionInterval: durationpb.New(6 * time.Hour)},
 		// By default, one large regular expression makes Envoy reject all routes. Translation limits their size for each rule
 		// instead.
 		LayeredRuntime: &bootstrapv3.LayeredRuntime{Layers: []*bootstrapv3.RuntimeLayer{{

@@ -50,7 +50,7 @@ func (b *builder) edgeConnectionManager(listener, routes string, on httpServer) 
 		RouteSpecifier: &hcmv3.HttpConnectionManager_Rds{Rds: &hcmv3.Rds{RouteConfigName: routes, ConfigSource: fromADS()}},
 		HttpFilters:    b.httpFilters(routes),
 		Tracing:        b.tracing(on.port.Tracing),
-		AccessLog:      b.accessLog(on.AccessLog, requests),
+		AccessLog:      append(b.accessLog(on.AccessLog, requests), b.responseCounter()),
 
 		EarlyHeaderMutationExtensions: b.earlyMutations(on),
 		// Routing, policies and backends must all see the same host and path.

@@ -43,6 +43,10 @@ func (b *builder) filtersOfRule(rule *model.Rule, on httpServer) (configs perFil
 		filters = append(filters, b.extension("count", copyFilter))
 	}
 	filters = append(filters, b.rewriteCheckFilters(rule)...)
+	// The server of Ingresses keeps every request's path.
+	if rewritesPath(rule) && on.Nginx == nil {
+		filters = append(filters, b.extension(sentPathFilter, keepSentPath()))
+	}
 	filters = append(filters, b.sizeFilters(rule)...)
 	filters = append(filters, b.redirectFilters(rule.Redirect, on.port)...)
 	filters = append(filters, b.compressionFilters(rule.Encodings)...)

@@ -78,8 +78,9 @@ func (b *builder) nginxNetworkFilters(listener string, on httpServer) []*listene
 		manager.EarlyHeaderMutationExtensions = append(manager.EarlyHeaderMutationExtensions, b.nginxEarlyMutations(key.clientCA))
 		manager.HttpFilters = b.withNginxFilters(manager.GetHttpFilters())
 		manager.LocalReplyConfig = badGateway
-		for _, log := range manager.GetAccessLog() {
-			log.Filter = unlessLogIsOmitted
+		if !on.AccessLog.Disabled {
+			manager.HttpFilters = slices.Insert(manager.HttpFilters, 0, b.httpFilter(sentPathFilter, keepSentPath()))
+			manager.AccessLog[0].Filter = unlessLogIsOmitted
 		}
 		b.nginxFilters[key] = b.httpFilterChain(manager).GetFilters()
 	}

@@ -1564,6 +1564,7 @@ spec:
                           - query
                           - attempts
                           - backend_ms
+                          - forwarded_for
                           - grpc_status
                           - trace_id
                           - tls_version

@@ -164,7 +164,7 @@ type AccessLog struct {
 }
 
 // AccessLogField is the name of a field in the access log.
-// +kubebuilder:validation:Enum=time;client;server_name;backend;endpoint;flags;bytes_received;bytes_sent;duration_ms;protocol;method;host;path;user_agent;request_id;route;status;details;query;attempts;backend_ms;grpc_status;trace_id;tls_version;tls_cipher;client_subject
+// +kubebuilder:validation:Enum=time;client;server_name;backend;endpoint;flags;bytes_received;bytes_sent;duration_ms;protocol;method;host;path;user_agent;request_id;route;status;details;query;attempts;backend_ms;forwarded_for;grpc_status;trace_id;tls_version;tls_cipher;client_subject
 type AccessLogField string
 
 // AccessLogFilter selects the entries to write. If both minStatus and minDuration are set, meeting either is enough.

@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -42,13 +43,14 @@ func buildDeployment(t *testing.T, spec string, current *appsv1.Deployment) *app
 func TestPodTemplateMatchesRelease(t *testing.T) {
 	for spec, want := range map[string]string{"{}": "c0a0166c10c3a1db", fullPodSpec: "a20986a557a02356"} {
 		template := buildDeployment(t, spec, nil).Spec.Template
-		// This is the one intended difference. An existing Deployment takes it at its next rollout.
+		// These are the intended differences. An existing Deployment takes them at its next rollout.
 		wantEqual(t, "the medium of the sockets", template.Spec.Volumes[0].EmptyDir.Medium, corev1.StorageMediumMemory)
 		template.Spec.Volumes[0].EmptyDir.Medium = corev1.StorageMediumDefault
 		text, err := json.Marshal(template)
 		if err != nil {
 			t.Fatal(err)
 		}
+		text = bytes.Replace(text, []byte(`\"statsEvictionInterval\":\"21600s\",`), nil, 1)
 		if got := fmt.Sprintf("%.8x", sha256.Sum256(text)); got != want {
 			t.Errorf("got hash %s, want %s, for the template\n%s", got, want, text)
 		}
