@@ -9,3 +9,4 @@ resources:
   - operator
   - rbac
   - classes
+  - webhook

@@ -34,8 +34,6 @@ func newControllers(
 	store.SetResolver(routing)
 	store.SetTopology(routing)
 
-	authorityConfig.Client = clients.Kube
-	authorityConfig.Queue = instanceConfig.Queue
 	ca := authority.New(authorityConfig)
 
 	instanceConfig.Kube = clients.Kube

@@ -20,6 +20,7 @@ import (
 	ingresscontroller "gatehouse.dev/gatehouse/pkg/controller/ingress"
 	"gatehouse.dev/gatehouse/pkg/controller/instance"
 	"gatehouse.dev/gatehouse/pkg/registry"
+	"gatehouse.dev/gatehouse/pkg/webhook"
 )
 
 // options holds the values of the command-line flags.
@@ -33,6 +34,7 @@ type options struct {
 	ingress             ingresscontroller.Config
 	dns                 registry.Config
 	certificateLifetime time.Duration
+	webhook             webhook.Mode
 
 	httpAddress, pprofAddress string
 	logFormat                 string
@@ -99,6 +101,9 @@ func newFlagSet(o *options) *flag.FlagSet {
 	o.ingress.Options.AddFlags(f)
 	f.BoolVar(&o.ingress.WritesStatus, "ingress-status", true,
 		"Write the instance's address into the status of Ingresses. Turn it off while another controller serves the same ones.")
+
+	o.webhook = webhook.Warn
+	f.Var(&o.webhook, "webhook", "The `mode` of the admission webhook: warn, refuse or off. With refuse, an error refuses the object. It is off with --namespaces.")
 
 	f.StringVar(&o.dns.Server, "dns-server", "",
 		"DNS server that accepts RFC 2136 updates, as host or host:port. Default: no registration.")

@@ -23,6 +23,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/manager"
 	"gatehouse.dev/gatehouse/pkg/registry"
 	"gatehouse.dev/gatehouse/pkg/version"
+	"gatehouse.dev/gatehouse/pkg/webhook"
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
@@ -87,9 +88,26 @@ func run(ctx context.Context, o *options) error {
 	events.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: clients.Kube.CoreV1().Events("")})
 	instanceConfig.Recorder = events.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "gatehouse"})
 
-	c, err := newControllers(clients, instanceConfig, o.gateway, o.ingress, authority.Config{Namespace: cluster.namespace, Lifetime: o.certificateLifetime})
+	authorityConfig := authority.Config{Client: clients.Kube, Namespace: cluster.namespace, Lifetime: o.certificateLifetime, Queue: instanceConfig.Queue}
+	c, err := newControllers(clients, instanceConfig, o.gateway, o.ingress, authorityConfig)
 	if err != nil {
 		return err
+	}
+	var webhookEverywhere, webhookOnLeader []manager.Component
+	if cluster.inside && o.webhook != webhook.Off && len(instanceConfig.Namespaces) == 0 {
+		webhookEverywhere, webhookOnLeader, err = webhookComponents(webhook.Config{
+			Mode:           o.webhook,
+			Kube:           clients.Kube,
+			Listers:        c.routing,
+			Metrics:        metrics,
+			Namespace:      cluster.namespace,
+			ControllerName: o.gateway.ControllerName,
+			ExternalNames:  o.gateway.ExternalNames,
+			Ingress:        o.ingress.Options,
+		}, authorityConfig)
+		if err != nil {
+			return err
+		}
 	}
 
 	var probes manager.Probes
@@ -100,6 +118,9 @@ func run(ctx context.Context, o *options) error {
 	components = append(components,
 		manager.Component{Name: "caches", Run: c.factories.Run},
 		manager.Component{Name: "Gateway API's caches", Run: c.routing.Run},
+	)
+	components = append(components, webhookEverywhere...)
+	components = append(components,
 		probes.Ready(),
 		election.Component(), // the components after this one run only on the leader
 		authorityComponent(c.authority, c.instances),
@@ -114,6 +135,7 @@ func run(ctx context.Context, o *options) error {
 		manager.Component{Name: "gateways", Run: c.gateways.Run},
 		manager.Component{Name: "ingresses", Run: c.ingresses.Run},
 	)
+	components = append(components, webhookOnLeader...)
 
 	klog.FromContext(ctx).Info("Starting", "version", version.String(), "insideCluster", cluster.inside,
 		"envoyImage", instanceConfig.Images.Envoy, "agentImage", instanceConfig.Images.Agent, "memoryLimit", o.gateway.MemoryLimit)

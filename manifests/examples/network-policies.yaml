@@ -17,6 +17,8 @@ spec:
         - namespaceSelector:
             matchLabels: {kubernetes.io/metadata.name: monitoring}
       ports: [{port: metrics}]
+    # The API server has no labels to select. The webhook answers nobody else.
+    - ports: [{port: webhook}]
   egress:
     # The API server. Policies see its own address and port, which kubectl get endpointslice kubernetes shows.
     - ports: [{port: 443}, {port: 6443}]

@@ -264,7 +264,11 @@ func describeMatch(match *model.Match) string {
 
 func policiesOf(sections []translate.AppliedSection) (policies []Policy) {
 	for _, s := range sections {
-		policies = append(policies, Policy{Name: s.Policy.NamespacedName.String(), Section: s.Section})
+		name := s.Policy.NamespacedName.String()
+		if s.Policy.Kind != translate.KindTrafficPolicy {
+			name = s.Policy.String()
+		}
+		policies = append(policies, Policy{Name: name, Section: s.Section})
 	}
 	return policies
 }

@@ -70,6 +70,11 @@ type Report struct {
 	Findings []nginx.Finding
 }
 
+// FailsRequests tells a finding that makes requests fail from one about something that is only ignored.
+func FailsRequests(finding nginx.Finding) bool {
+	return finding.Verdict == nginx.Closed || finding.Verdict == nginx.Refused || finding.Key == BackendKey
+}
+
 // A member is one Ingress during one translation.
 type member struct {
 	*parsedIngress

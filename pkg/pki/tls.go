@@ -56,6 +56,20 @@ func ServerConfig(authority func() *Authority, admit func(Identity) error) *tls.
 	}
 }
 
+// ServingCertificate issues a certificate for a DNS name, and returns the time to renew it.
+func (a *Authority) ServingCertificate(name string, now time.Time) (*tls.Certificate, time.Time, error) {
+	signer := a.serverSigner(now)
+	pair, err := issue(&x509.Certificate{
+		DNSNames:    []string{name},
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}, &signer, a.lifetime, now)
+	if err != nil {
+		return nil, now, err
+	}
+	return &tls.Certificate{Certificate: [][]byte{pair.certificate.Raw}, PrivateKey: pair.key}, renewAt(pair.certificate, a.lifetime), nil
+}
+
 // serverConfigCache reuses the operator's certificate until it is due for renewal or the authority changes.
 type serverConfigCache struct {
 	admit func(Identity) error
@@ -72,21 +86,16 @@ func (s *serverConfigCache) configFor(authority *Authority, now time.Time) (*tls
 	if authority == s.authority && now.Before(s.renewAt) {
 		return s.config, nil
 	}
-	signer := authority.serverSigner(now)
-	pair, err := issue(&x509.Certificate{
-		DNSNames:    []string{serverName},
-		KeyUsage:    x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-	}, &signer, authority.lifetime, now)
+	certificate, renewAt, err := authority.ServingCertificate(serverName, now)
 	if err != nil {
 		return nil, err
 	}
 	s.authority = authority
-	s.renewAt = renewAt(pair.certificate, authority.lifetime)
+	s.renewAt = renewAt
 	s.config = &tls.Config{
 		MinVersion:             tls.VersionTLS13,
 		NextProtos:             protocols,
-		Certificates:           []tls.Certificate{{Certificate: [][]byte{pair.certificate.Raw}, PrivateKey: pair.key}},
+		Certificates:           []tls.Certificate{*certificate},
 		ClientAuth:             tls.RequireAndVerifyClientCert,
 		ClientCAs:              authority.pool,
 		SessionTicketsDisabled: true,

@@ -51,7 +51,8 @@ func resolveConflicts(parents []*parent) {
 			if ports[l.portKey()] == nil {
 				ports[l.portKey()] = portListeners{}
 			}
-			ports[l.portKey()][l.host] = l
+			l.onPort = ports[l.portKey()]
+			l.onPort[l.host] = l
 		}
 	}
 	for _, port := range ports {

@@ -19,10 +19,19 @@ func hostsOf(hostnames []gatewayv1.Hostname) []string {
 	return asStrings(hostnames)
 }
 
-// ListsHost reports whether one of a route's own host names matches the host.
+// ListsHost reports whether one of a route's own host names overlaps with the host, which may be a wildcard.
 func ListsHost(route metav1.Object, host string) bool {
 	_, hostnames := ParentRefsAndHostnames(route)
-	return slices.ContainsFunc(hostnames, func(name gatewayv1.Hostname) bool { return hostMatches(string(name), host) })
+	return slices.ContainsFunc(hostnames, func(name gatewayv1.Hostname) bool {
+		return hostMatches(string(name), host) || hostMatches(host, string(name))
+	})
+}
+
+// ShareHosts reports whether two routes list overlapping host names, or both list none.
+func ShareHosts(a, b metav1.Object) bool {
+	_, ofA := ParentRefsAndHostnames(a)
+	_, ofB := ParentRefsAndHostnames(b)
+	return len(ofA)+len(ofB) == 0 || slices.ContainsFunc(ofB, func(name gatewayv1.Hostname) bool { return ListsHost(a, string(name)) })
 }
 
 // hostMatches reports whether the pattern matches every host that the name does. Either may be a wildcard.

@@ -51,7 +51,9 @@ type listener struct {
 
 	// Set by resolveConflicts. ownsHost means that no other listener gets the traffic for this port and host name,
 	// even if this one turns out to be unusable.
-	ownsHost          bool
+	ownsHost bool
+	// onPort has the listeners that share the port. It is nil unless ownsHost is true.
+	onPort            portListeners
 	conflict, overlap *problem
 
 	// Set by resolveListenerTLS. unusable is why an accepted listener cannot be served.

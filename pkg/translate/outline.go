@@ -122,7 +122,7 @@ func outlineListener(l *listener) OutlinedListener {
 		Port:     uint32(l.Port),
 		UDP:      l.protocol == model.UDP,
 		Problem:  messageOf(l.unusable, l.closed),
-		Policies: appliedSections(l.policies, effectivePolicies{}),
+		Policies: l.appliedSections(l.policies, effectivePolicies{}),
 
 		Certificate: l.certificateNames,
 		Warnings:    messagesOf(ignoredInListener(&l.Listener)),
@@ -142,28 +142,31 @@ func outlineRoute(attached *attachedRoute, l *listener) OutlinedRoute {
 		Warnings: messagesOf(attached.cleartext(l), r.ignored),
 	}
 	if r.stream != nil {
-		outlined.Policies = appliedSections(l.policies, r.stream.policies)
+		outlined.Policies = l.appliedSections(l.policies, r.stream.policies)
 	}
 	for i, match := range attached.matches {
 		original := r.matches[i].Rule
-		policies := appliedSections(l.policies.forRule(original), match.policies.forRule(original))
+		policies := l.appliedSections(l.policies.forRule(original), match.policies.forRule(original))
 		outlined.Matches = append(outlined.Matches, OutlinedMatch{Route: match.Route, Policies: policies, rank: match.rank})
 	}
 	return outlined
 }
 
 // appliedSections lists the listener's access rules first, because a request passes them before the route's.
-func appliedSections(listener, route effectivePolicies) []AppliedSection {
+func (l *listener) appliedSections(own, route effectivePolicies) []AppliedSection {
 	var applied []AppliedSection
 	add := func(attachment *policyAttachment) {
 		if attachment != nil {
 			applied = append(applied, AppliedSection{Policy: attachment.policy.ref, Section: attachment.section().name})
 		}
 	}
-	for _, attachment := range listener.onlyAccessRules() {
+	for i, attachment := range own.onlyAccessRules() {
+		if attachment != nil && attachment != l.ofClass[i] {
+			add(l.ofClass[i])
+		}
 		add(attachment)
 	}
-	for i, inherited := range listener.withoutAccessRules() {
+	for i, inherited := range own.withoutAccessRules() {
 		add(cmp.Or(route[i], inherited))
 	}
 	return slices.Compact(applied)

@@ -16,6 +16,8 @@ import (
 type hostPolicies struct {
 	policies    effectivePolicies
 	accessRules *model.AccessPolicy
+	// ofClass has the class's sections. Its access rules apply even where policies has others.
+	ofClass *effectivePolicies
 	// closed is why the access policy cannot be applied, in which case all traffic fails.
 	closed *problem
 	listenerSettings
@@ -45,7 +47,7 @@ func applyListenerPolicies(listeners []*listener, class classPolicy, gateway tar
 	sharedRules := map[rulesKey]*model.AccessPolicy{}
 	sharedRedirects := map[model.HTTPSRedirect]*model.HTTPSRedirect{}
 	resolve := func(policies effectivePolicies) hostPolicies {
-		resolved := hostPolicies{policies: policies}
+		resolved := hostPolicies{policies: policies, ofClass: &class.sections}
 		for _, attachment := range &policies {
 			if attachment != nil && attachment.compiled.applyToListener != nil {
 				attachment.compiled.applyToListener(&resolved.listenerSettings)

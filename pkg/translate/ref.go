@@ -38,6 +38,11 @@ const (
 	KindGatewayClassParameters Kind = "GatewayClassParameters"
 )
 
+// RouteKinds returns the kinds of routes.
+func RouteKinds() []Kind {
+	return []Kind{KindHTTPRoute, KindGRPCRoute, KindTLSRoute, KindTCPRoute, KindUDPRoute}
+}
+
 // Ref identifies an object by its kind, namespace and name.
 type Ref struct {
 	Kind Kind

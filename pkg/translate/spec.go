@@ -137,6 +137,14 @@ func RouteStatusOf(object metav1.Object) gatewayv1.RouteStatus {
 	return gatewayv1.RouteStatus{}
 }
 
+// ServicesOf returns the objects that a route's backendRefs name.
+func ServicesOf(route metav1.Object) (services []Ref) {
+	forEachBackendRef(route, func(ref *gatewayv1.BackendObjectReference) {
+		services = append(services, backendTarget(route.GetNamespace(), ref))
+	})
+	return services
+}
+
 // forEachBackendRef visits the backendRefs of a route's rules and of their mirror filters.
 func forEachBackendRef(object metav1.Object, visit func(*gatewayv1.BackendObjectReference)) {
 	visitHTTPRule := func(rule *gatewayv1.HTTPRouteRule) {

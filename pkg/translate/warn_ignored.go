@@ -33,6 +33,18 @@ func (f *ignoredFields) problem() *problem {
 
 const noDefaultGateways = "default Gateways are not supported. Name the Gateway in the route's parentRefs"
 
+// WhyWithoutParent returns a message for a route that has no parentRefs, and therefore gets no status. It is otherwise empty.
+func WhyWithoutParent(object metav1.Object) string {
+	spec := commonSpecOf(object)
+	switch {
+	case routeKind(object) == "" || len(spec.ParentRefs) > 0:
+		return ""
+	case asksForDefault(spec.UseDefaultGateways):
+		return "useDefaultGateways is ignored, because " + noDefaultGateways
+	}
+	return "The route has no parentRefs, so no Gateway serves it"
+}
+
 func asksForDefault(scope gatewayv1.GatewayDefaultScope) bool {
 	return scope != "" && scope != gatewayv1.GatewayDefaultScopeNone
 }

@@ -127,6 +127,14 @@ func TestOtherWarnings(t *testing.T) {
 		"covered wildcard": {[]string{https("hostname: '*.shop.test',", "")}, ""},
 		"the route's name": {[]string{https("", ""), routeMatching("r", "a.shop.test, b.test", "")}, "r HostnameNotCovered: The certificate of listener l does not cover b.test"},
 
+		"a default certificate beside the right one": {
+			[]string{
+				gateway(`listeners: [{name: any, port: 443, protocol: HTTPS, tls: {certificateRefs: [{name: cert}]}},
+					{name: shop, port: 443, protocol: HTTPS, hostname: a.shop.test, tls: {certificateRefs: [{name: shop}]}}]`),
+				routeMatching("r", "a.shop.test", ""),
+			}, "",
+		},
+
 		"tls.options":    {[]string{https("", "options: {example.com/x: y},")}, "listener FieldIgnored: tls.options is ignored, because Gatehouse has no option named example.com/x"},
 		"selector":       {[]string{https("allowedRoutes: {namespaces: {from: All, selector: {}}},", "")}, "listener FieldIgnored: allowedRoutes.namespaces.selector"},
 		"defaultScope":   {[]string{gateway("defaultScope: All")}, "gateway FieldIgnored: defaultScope"},

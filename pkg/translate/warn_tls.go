@@ -67,7 +67,7 @@ func (l *listener) certificateMismatch() *problem {
 // certificateMismatch does not list the certificate's names, which can be those of other namespaces.
 func (a *attachedRoute) certificateMismatch(l *listener) *problem {
 	for _, host := range a.hosts {
-		if !l.certificateNames.Covers(host) {
+		if !l.certificateNames.Covers(host) && l.onPort.owner(host) == l {
 			return problemf(v1alpha1.ReasonHostnameNotCovered, "The certificate of listener %s does not cover %s, so clients refuse it", l.Name, host)
 		}
 	}

@@ -37,16 +37,9 @@ func (lost lostMatches) add(match matchOnListener, cause *problem) {
 // warnOfUnreachableRules adds ConditionRuleUnreachable to the routes' statuses.
 func warnOfUnreachableRules(statuses map[Ref]ObjectStatus, listeners []*listener, ports []model.Port) unreachableRules {
 	served := slices.DeleteFunc(slices.Clone(listeners), func(l *listener) bool { return !l.ownsHost })
-	byPort := map[portKey]portListeners{}
-	for _, l := range served {
-		if byPort[l.portKey()] == nil {
-			byPort[l.portKey()] = portListeners{}
-		}
-		byPort[l.portKey()][l.host] = l
-	}
 	lost := lostMatches{}
 	for _, l := range served {
-		lost.addForListener(l, byPort[l.portKey()], ports)
+		lost.addForListener(l, ports)
 	}
 	if len(lost) == 0 {
 		return nil
@@ -63,7 +56,7 @@ func warnOfUnreachableRules(statuses map[Ref]ObjectStatus, listeners []*listener
 	return rules
 }
 
-func (lost lostMatches) addForListener(l *listener, port portListeners, ports []model.Port) {
+func (lost lostMatches) addForListener(l *listener, ports []model.Port) {
 	byHost := make(map[string][]matchOnListener, len(l.routes))
 	for i := range l.routes {
 		attached := &l.routes[i]
@@ -79,8 +72,8 @@ func (lost lostMatches) addForListener(l *listener, port portListeners, ports []
 		}
 	}
 	for host, matches := range byHost {
-		switch owner := port.owner(host); {
-		case owner != l:
+		switch {
+		case l.onPort.owner(host) != l:
 			cause := problemf(v1alpha1.ReasonShadowed, "a more specific listener takes its host names, and the route is not attached to that one")
 			for _, match := range matches {
 				lost.add(match, cause)

@@ -36,6 +36,12 @@ type Config struct {
 	Queue    controller.Options
 }
 
+func (c Config) newInformer() coreinformers.SecretIndexInformer {
+	return coreinformers.NewTypedFilteredSecretInformer(c.Client, c.Namespace, 0, nil, func(options *metav1.ListOptions) {
+		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, secretName).String()
+	})
+}
+
 // A Controller creates, repairs and renews the CA's Secret.
 type Controller struct {
 	Config
@@ -59,9 +65,7 @@ func (c *Controller) Current() *pki.Authority { return c.current.Load() }
 func (c *Controller) Run(ctx context.Context, changed func()) error {
 	c.changed = changed
 	key := cache.NewObjectName(c.Namespace, secretName)
-	informer := coreinformers.NewTypedFilteredSecretInformer(c.Client, c.Namespace, 0, nil, func(options *metav1.ListOptions) {
-		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, secretName).String()
-	})
+	informer := c.newInformer()
 	if _, err := informer.AddTypedEventHandler(coreinformers.SecretHandlerFuncs{
 		AddFunc:    func(*corev1.Secret) { c.loop.Add(key) },
 		UpdateFunc: func(_, _ *corev1.Secret) { c.loop.Add(key) },

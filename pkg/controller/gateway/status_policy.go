@@ -113,52 +113,15 @@ func (c *Controller) missingTargets(policy *v1alpha1.TrafficPolicy) (missing []m
 		}
 	}
 	for _, target := range translate.TargetsOfPolicy(policy) {
-		if !c.targetExists(target) {
+		if !c.untrackedReader().Exists(target) {
 			add(target, fmt.Sprintf("%s does not exist", target))
 		}
 	}
-	for _, i := range translate.UnusedSelectors(policy, c.objectsOfKind) {
+	for _, i := range translate.UnusedSelectors(policy, c.untrackedReader().ObjectsOfKind) {
 		ref := translate.SelectorRef(policy, policy.Spec.TargetSelectors[i])
 		add(ref, fmt.Sprintf("targetSelectors[%d] selects no %s in namespace %s", i, ref.Kind, ref.Namespace))
 	}
 	return missing
-}
-
-func (c *Controller) objectsOfKind(ref translate.Ref) []metav1.Object {
-	switch ref.Kind {
-	case translate.KindGateway:
-		return appendObjects(nil, c.listers.Gateways.List())
-	case translate.KindHTTPRoute:
-		return appendObjects(nil, c.listers.HTTPRoutes.List())
-	case translate.KindGRPCRoute:
-		return appendObjects(nil, c.listers.GRPCRoutes.List())
-	case translate.KindTLSRoute:
-		return appendObjects(nil, c.listers.TLSRoutes.List())
-	case translate.KindTCPRoute:
-		return appendObjects(nil, c.listers.TCPRoutes.List())
-	case translate.KindUDPRoute:
-		return appendObjects(nil, c.listers.UDPRoutes.List())
-	}
-	return nil
-}
-
-func (c *Controller) targetExists(target translate.Ref) bool {
-	name := target.NamespacedName
-	switch target.Kind {
-	case translate.KindGateway:
-		return c.listers.Gateways.Get(name) != nil
-	case translate.KindHTTPRoute:
-		return c.listers.HTTPRoutes.Get(name) != nil
-	case translate.KindGRPCRoute:
-		return c.listers.GRPCRoutes.Get(name) != nil
-	case translate.KindTLSRoute:
-		return c.listers.TLSRoutes.Get(name) != nil
-	case translate.KindTCPRoute:
-		return c.listers.TCPRoutes.Get(name) != nil
-	case translate.KindUDPRoute:
-		return c.listers.UDPRoutes.Get(name) != nil
-	}
-	return false
 }
 
 func asParentRef(ref v1alpha1.AncestorReference) gatewayv1.ParentReference {

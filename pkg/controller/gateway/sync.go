@@ -70,7 +70,7 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	input := translate.Read(gateway, parameters, reader)
 	input.UseRateLimitStoreOf(selection.Instance)
 	for _, ref := range input.DataRefs {
-		reader.track(ref)
+		c.dependencies.Track(key, ref)
 	}
 	data, readErr := dependencies.Fetch(readCtx, c.config.Kube, c.listers, input.DataRefs, previous.data)
 	data.AddTo(input)

@@ -36,13 +36,11 @@ func (r *reader) fetch(ctx context.Context, refs ...translate.Ref) error {
 }
 
 func (r *reader) Secret(name types.NamespacedName) *corev1.Secret {
-	secret, _ := r.data[translate.Ref{Kind: translate.KindSecret, NamespacedName: name}].(*corev1.Secret)
-	return secret
+	return r.data.Secret(name)
 }
 
 func (r *reader) ConfigMap(name types.NamespacedName) *corev1.ConfigMap {
-	configMap, _ := r.data[translate.Ref{Kind: translate.KindConfigMap, NamespacedName: name}].(*corev1.ConfigMap)
-	return configMap
+	return r.data.ConfigMap(name)
 }
 
 func (r *reader) Service(name types.NamespacedName) *corev1.Service {

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
 	"gatehouse.dev/gatehouse/pkg/informers"
@@ -55,6 +56,18 @@ func getData(ctx context.Context, client kubernetes.Interface, ref translate.Ref
 		return client.CoreV1().Secrets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	}
 	return client.CoreV1().ConfigMaps(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+}
+
+// Secret returns the Secret, or nil.
+func (d Data) Secret(name types.NamespacedName) *corev1.Secret {
+	secret, _ := d[refOf(translate.KindSecret, name)].(*corev1.Secret)
+	return secret
+}
+
+// ConfigMap returns the ConfigMap, or nil.
+func (d Data) ConfigMap(name types.NamespacedName) *corev1.ConfigMap {
+	configMap, _ := d[refOf(translate.KindConfigMap, name)].(*corev1.ConfigMap)
+	return configMap
 }
 
 // AddTo fills in the Secrets and ConfigMaps of an input.
