@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -50,6 +51,7 @@ type apiServer struct {
 	// failures maps "VERB RESOURCE" to an HTTP status. The verbs are get, list, list-all (in all namespaces), patch and exec.
 	failures map[string]int
 	stdin    string
+	mux      *http.ServeMux
 	// onOutput is called whenever the plugin writes to standard output.
 	onOutput func()
 }
@@ -70,6 +72,7 @@ func newAPIServer(t *testing.T, objects ...string) *apiServer {
 	}
 
 	mux := http.NewServeMux()
+	s.mux = mux
 	for _, prefix := range []string{"/api/{version}", "/apis/{group}/{version}"} {
 		for _, scope := range []string{"", "/namespaces/{namespace}"} {
 			mux.HandleFunc(prefix+scope+"/{resource}", s.serveObjects)
@@ -181,7 +184,9 @@ type commandResult struct {
 	stdout, stderr, err string
 }
 
-func (s *apiServer) run(args ...string) commandResult {
+func (s *apiServer) run(args ...string) commandResult { return s.runUntil(s.t.Context(), args...) }
+
+func (s *apiServer) runUntil(ctx context.Context, args ...string) commandResult {
 	var stdout, stderr bytes.Buffer
 	out := writerFunc(func(p []byte) (int, error) {
 		if s.onOutput != nil {
@@ -192,7 +197,7 @@ func (s *apiServer) run(args ...string) commandResult {
 	command := New(genericiooptions.IOStreams{In: strings.NewReader(s.stdin), Out: out, ErrOut: &stderr})
 	command.SetArgs(slices.Insert(args, 1, "--kubeconfig="+s.kubeconfig))
 	result := commandResult{t: s.t}
-	if err := command.ExecuteContext(s.t.Context()); err != nil {
+	if err := command.ExecuteContext(ctx); err != nil {
 		result.err = err.Error()
 	}
 	result.stdout = stdout.String()

@@ -173,8 +173,8 @@ func (c *checker) checkTargets(object metav1.Object) {
 			c.report(ref, "%s is not in the files", target)
 		}
 	}
-	if slices.Contains(routeKinds, ref.Kind) && len(translate.TargetsOf(object)) == 0 {
-		c.warn(ref, noParents)
+	if why := translate.WhyWithoutParent(object); why != "" {
+		c.warn(ref, why)
 	}
 	switch o := object.(type) {
 	case *v1alpha1.TrafficPolicy:

@@ -10,11 +10,6 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// failsRequests tells a finding that makes requests fail from one about something that is only ignored.
-func failsRequests(finding nginx.Finding) bool {
-	return finding.Verdict == nginx.Closed || finding.Verdict == nginx.Refused || finding.Key == ingress.BackendKey
-}
-
 func describeIngressFinding(finding nginx.Finding) string {
 	return fmt.Sprintf("%s: %s", finding.Key, finding.Message)
 }
@@ -34,7 +29,7 @@ func (c *checker) checkIngresses(i plannedInstance) {
 
 func (c *checker) reportIngressFindings(ref translate.Ref, findings []nginx.Finding) {
 	for _, finding := range findings {
-		if failsRequests(finding) {
+		if ingress.FailsRequests(finding) {
 			c.report(ref, "%s", describeIngressFinding(finding))
 		} else if finding.NeedsAttention() {
 			c.warn(ref, describeIngressFinding(finding))

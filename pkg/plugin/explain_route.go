@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
@@ -19,64 +19,76 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// explainFromRoute answers for the first of the route's Gateways that the user can read, and otherwise from the route alone.
-func (c *clusterClient) explainFromRoute(ctx context.Context, ref translate.Ref, request explain.Request) (e explanation, err error) {
+// explainFromRoute answers for the first of the route's parents on which a rule takes the request.
+// For a parent that the user cannot read, it answers from the route's namespace alone.
+func (c *clusterClient) explainFromRoute(ctx context.Context, ref translate.Ref, request explain.Request) (best explanation, err error) {
 	route, l, err := c.readRoute(ctx, ref)
 	if err != nil {
-		return e, err
+		return best, err
 	}
-	if instance := l.instanceOf(route); instance != nil {
-		e, err = c.explain(ctx, instance, request)
-	} else {
-		e, err = l.explainAlone(route, request)
+	best.setUncertain(fmt.Sprintf("no Gateway has accepted %s", ref), "The route gets no request")
+	answered := false
+	parents, _ := translate.ParentRefsAndHostnames(route)
+	for _, parent := range parents {
+		var e explanation
+		switch instance := l.instanceOf(translate.Parent(ref.Namespace, parent)); {
+		case instance != nil:
+			e, err = c.explain(ctx, instance, request)
+		case isAttached(route, translate.Parent(ref.Namespace, parent)):
+			e, err = l.explainAlone(route, parent, request)
+		default:
+			continue
+		}
+		if err != nil {
+			return e, err
+		}
+		// A 404 from one Gateway says nothing about one that cannot be read.
+		if !answered || best.Rule == "" && (e.Rule != "" || e.Uncertain) {
+			best = e
+		}
+		answered = true
 	}
 	for _, problem := range l.storedProblems(route) {
-		e.warn(problem)
+		best.warn(problem)
 	}
-	return e, err
+	return best, nil
 }
 
-// instanceOf returns nil if no parent of the route has an instance that the user can read.
-func (l *liveObjects) instanceOf(route metav1.Object) *v1alpha1.GatewayInstance {
+// instanceOf returns nil unless the user can read the parent's Gateway and its instance.
+func (l *liveObjects) instanceOf(parent translate.Ref) *v1alpha1.GatewayInstance {
 	api := l.gatewayAPI.GatewayV1()
-	for _, parent := range translate.ParentsOfRoute(route) {
-		if parent.Kind == translate.KindListenerSet {
-			if set, err := api.ListenerSets(parent.Namespace).Get(l.ctx, parent.Name, metav1.GetOptions{}); err == nil {
-				parent = translate.ParentOfSet(set)
-			}
+	if parent.Kind == translate.KindListenerSet {
+		if set, err := api.ListenerSets(parent.Namespace).Get(l.ctx, parent.Name, metav1.GetOptions{}); err == nil {
+			parent = translate.ParentOfSet(set)
 		}
-		if parent.Kind != translate.KindGateway {
-			continue
-		}
-		_, gatewayErr := api.Gateways(parent.Namespace).Get(l.ctx, parent.Name, metav1.GetOptions{})
-		instances, err := l.gatehouse.GatewayInstances(parent.Namespace).List(l.ctx, metav1.ListOptions{})
-		if gatewayErr != nil || err != nil {
-			continue
-		}
-		if i := slices.IndexFunc(instances.Items, func(i v1alpha1.GatewayInstance) bool { return i.Status.Gateway == parent.Name }); i >= 0 {
-			return &instances.Items[i]
-		}
+	}
+	if parent.Kind != translate.KindGateway {
+		return nil
+	}
+	_, gatewayErr := api.Gateways(parent.Namespace).Get(l.ctx, parent.Name, metav1.GetOptions{})
+	instances, err := l.gatehouse.GatewayInstances(parent.Namespace).List(l.ctx, metav1.ListOptions{})
+	if gatewayErr != nil || err != nil {
+		return nil
+	}
+	if i := slices.IndexFunc(instances.Items, func(i v1alpha1.GatewayInstance) bool { return i.Status.Gateway == parent.Name }); i >= 0 {
+		return &instances.Items[i]
 	}
 	return nil
 }
 
 // explainAlone matches the request against the routes of one namespace, on a stand-in for the Gateway that has one open listener.
-func (l *liveObjects) explainAlone(route metav1.Object, request explain.Request) (e explanation, err error) {
-	parents := slices.DeleteFunc(translate.ParentsOfRoute(route), func(parent translate.Ref) bool { return !isAccepted(route, parent) })
+func (l *liveObjects) explainAlone(route metav1.Object, parent gatewayv1.ParentReference, request explain.Request) (e explanation, err error) {
 	ref := translate.RefTo(route)
-	switch {
-	case len(parents) == 0:
-		e.setUncertain(fmt.Sprintf("no Gateway has accepted %s", ref), "The route gets no request")
-		return e, nil
-	case ref.Kind != translate.KindHTTPRoute && ref.Kind != translate.KindGRPCRoute || request.URL.Scheme == "udp":
-		e.setUncertain("you may not read "+parents[0].String()+" or its instance", "The route is accepted")
+	unreadable := "you may not read " + translate.Parent(ref.Namespace, parent).String() + " or its instance"
+	if ref.Kind != translate.KindHTTPRoute && ref.Kind != translate.KindGRPCRoute || request.URL.Scheme == "udp" {
+		e.setUncertain(unreadable, "The route is accepted")
 		return e, nil
 	}
 
 	const port = 80
 	gateway := &gatewayv1.Gateway{ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: "stand-in"}}
 	gateway.Spec.Listeners = []gatewayv1.Listener{{Name: "http", Port: port, Protocol: gatewayv1.HTTPProtocolType}}
-	input := translate.Load(gateway, nil, standInParent{liveObjects: l, parent: parents[0], gateway: gateway})
+	input := translate.Load(gateway, nil, standInParent{liveObjects: l, parent: parent, gateway: gateway})
 	input.ExternalNames = input.ExternalNamesInStatus()
 	result := translate.Translate(input, nil, time.Now())
 
@@ -84,34 +96,45 @@ func (l *liveObjects) explainAlone(route metav1.Object, request explain.Request)
 	plain.Scheme = "http"
 	plain.Host = net.JoinHostPort(plain.Hostname(), strconv.Itoa(port))
 	request.URL = &plain
-	if e.Answer, err = explain.Explain(model.Instance{Ports: result.Ports}, result.Outline(), request); err != nil {
+	outline := result.Outline()
+	// That depends on the real listeners. The route's status has it.
+	outline.Unreachable = nil
+	if e.Answer, err = explain.Explain(model.Instance{Ports: result.Ports}, outline, request); err != nil {
 		return e, err
 	}
 	e.Listener = ""
 	e.CheckBackends(l.endpointProblem)
 	e.Caveats = l.readErrors
-	e.limitToWhatIsKnown("you may not read " + parents[0].String() + " or its instance")
+	if parent.SectionName != nil || parent.Port != nil {
+		e.Caveats = append(e.Caveats, "This assumes that the request reaches the listener that the route names")
+	}
+	e.limitToWhatIsKnown(unreadable)
 	return e, nil
 }
 
-func isAccepted(route metav1.Object, parent translate.Ref) bool {
-	return slices.ContainsFunc(translate.RouteStatusOf(route).Parents, func(entry gatewayv1.RouteParentStatus) bool {
-		return translate.Parent(route.GetNamespace(), entry.ParentRef) == parent &&
-			meta.IsStatusConditionTrue(entry.Conditions, string(gatewayv1.RouteConditionAccepted))
+// isAttached includes a route whose rules are all invalid, which is not accepted but fails the requests that it matches.
+func isAttached(route metav1.Object, parent translate.Ref) bool {
+	return slices.ContainsFunc(conditionsFor(route, parent, ""), func(c metav1.Condition) bool {
+		return c.Type == string(gatewayv1.RouteConditionAccepted) && (c.Status == metav1.ConditionTrue || c.Reason == string(gatewayv1.RouteReasonUnsupportedValue))
 	})
 }
 
-// standInParent attaches the routes that a parent has accepted to another Gateway.
+// standInParent attaches to another Gateway the routes that are on every listener which a parentRef selects.
 type standInParent struct {
 	*liveObjects
-	parent  translate.Ref
+	parent  gatewayv1.ParentReference
 	gateway *gatewayv1.Gateway
 }
 
 func (s standInParent) Routes(translate.Ref) (routes []metav1.Object) {
 	parentRefs := []gatewayv1.ParentReference{{Name: gatewayv1.ObjectName(s.gateway.Name)}}
-	for _, object := range s.liveObjects.Routes(s.parent) {
-		if !isAccepted(object, s.parent) {
+	parent := translate.Parent(s.gateway.Namespace, s.parent)
+	coversListeners := func(ref gatewayv1.ParentReference) bool {
+		return translate.Parent(s.gateway.Namespace, ref) == parent &&
+			(ref.SectionName == nil || ptr.Equal(ref.SectionName, s.parent.SectionName)) && (ref.Port == nil || ptr.Equal(ref.Port, s.parent.Port))
+	}
+	for _, object := range s.liveObjects.Routes(parent) {
+		if refs, _ := translate.ParentRefsAndHostnames(object); !isAttached(object, parent) || !slices.ContainsFunc(refs, coversListeners) {
 			continue
 		}
 		switch route := object.(type) {
@@ -148,7 +171,7 @@ func (l *liveObjects) routesWithOtherParents(host string, outline translate.Outl
 		if !translate.ListsHost(route, host) || slices.ContainsFunc(parents, func(parent translate.Ref) bool { return slices.Contains(ours, parent) }) {
 			continue
 		}
-		why := noParents
+		why := translate.WhyWithoutParent(route)
 		switch {
 		case len(parents) == 0:
 		case len(translate.RouteStatusOf(route).Parents) == 0:

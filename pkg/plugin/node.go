@@ -40,6 +40,8 @@ type node struct {
 	stale bool
 	// reason and cause are those of the condition that decides the health.
 	reason, cause string
+	// onlyWarned is true if the object has conditions, and none of them is an error.
+	onlyWarned bool
 }
 
 // nodeFromConditions returns a node whose health and detail come from the most severe of the conditions.
@@ -49,7 +51,7 @@ func nodeFromConditions(generation int64, stored []metav1.Condition) *node {
 		cause := fmt.Sprintf("No operator has reported on generation %d", generation)
 		return &node{Health: healthWaiting, stale: true, Detail: cause, reason: v1alpha1.ReasonPending, cause: cause}
 	}
-	n := &node{Health: healthGood}
+	n := &node{Health: healthGood, onlyWarned: !slices.ContainsFunc(stored, conditions.IsError)}
 	for _, c := range stored {
 		h := healthBad
 		if c.Reason == v1alpha1.ReasonPending {

@@ -21,6 +21,9 @@ const (
 	formatYAML format = "yaml"
 )
 
+// separators go between the results of a command that prints several.
+var separators = map[format]string{formatText: "\n", formatYAML: "---\n"}
+
 func (f *format) String() string { return string(*f) }
 func (*format) Type() string     { return "format" }
 

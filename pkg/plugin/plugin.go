@@ -36,7 +36,7 @@ func New(streams genericiooptions.IOStreams) *cobra.Command {
 	formats := cobra.FixedCompletions([]string{string(formatJSON), string(formatYAML)}, cobra.ShellCompDirectiveNoFileComp)
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", formats))
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("namespace", p.completeNamespaces))
-	root.AddCommand(p.statusCommand(), p.explainCommand(), p.checkCommand(), p.renderCommand(), p.configCommand(),
+	root.AddCommand(p.statusCommand(), p.explainCommand(), p.checkCommand(), p.renderCommand(), p.configCommand(), p.topCommand(), p.logsCommand(),
 		p.pauseCommand(), p.resumeCommand(), p.releaseCommand(), p.adoptCommand(), p.migrateCommand())
 	return root
 }

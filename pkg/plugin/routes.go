@@ -17,7 +17,7 @@ import (
 
 // This file finds a route that a user names, and what is known of its parents. It needs rights in the route's namespace alone.
 
-var routeKinds = []translate.Kind{translate.KindHTTPRoute, translate.KindGRPCRoute, translate.KindTLSRoute, translate.KindTCPRoute, translate.KindUDPRoute}
+var routeKinds = translate.RouteKinds()
 
 // routeNamed reads a name such as httproute/shop, in any form that kubectl takes.
 func (c *clusterClient) routeNamed(name string) (route translate.Ref, isRoute bool) {
@@ -94,6 +94,9 @@ func (l *liveObjects) whyNoStatus(parent translate.Ref) (why string, certain boo
 
 // storedProblems describes what the route's status, or the lack of one, says is wrong.
 func (l *liveObjects) storedProblems(route metav1.Object) (problems []string) {
+	if why := translate.WhyWithoutParent(route); why != "" {
+		return []string{why}
+	}
 	for _, parent := range translate.ParentsOfRoute(route) {
 		stored := conditionsFor(route, parent, "")
 		if len(stored) == 0 {

@@ -125,3 +125,23 @@ func TestCheckRefusesAMistypedGroupButNotAnotherProjects(t *testing.T) {
 		}
 	}
 }
+
+func TestATenantsExplainKeepsListenersAndGatewaysApart(t *testing.T) {
+	const rule = "hostnames: [b.example.com], rules: [{backendRefs: [{name: shop, port: 80}]}]"
+	s := tenantServer(t,
+		routeObject("HTTPRoute", "a-redirect", "{name: edge, namespace: infra, sectionName: http}", rule, accepted),
+		routeObject("HTTPRoute", "secure", "{name: edge, namespace: infra, sectionName: https}", rule, accepted))
+	s.run("explain", "httproute/secure", "https://b.example.com/").wantOutputContains("HTTPRoute/team/secure/0 takes it", "This assumes")
+
+	s = newAPIServer(t, append(gatewayObjects(), `{kind: HTTPRoute, metadata: {name: both}, spec: {parentRefs: [{name: edge}, `+sharedGateway+`], `+rule+`},
+		status: {parents: [{parentRef: `+sharedGateway+`, `+accepted+`}]}}`)...)
+	s.run("explain", "httproute/both", "https://b.example.com/").wantOutputContains("Cannot tell", "HTTPRoute/team/both/0 takes it")
+}
+
+func TestAWarningDoesNotFailAWatchOfARoute(t *testing.T) {
+	s := tenantServer(t, routeObject("HTTPRoute", "r", sharedGateway, "",
+		"conditions: [{type: Accepted, status: 'True'}, {type: gatehouse.dev/FieldIgnored, status: 'True', reason: FieldIgnored, message: Ignored}]"))
+	if result := s.run("status", "httproute/r", "--watch", "--timeout=10s"); result.err != "" {
+		t.Error(result.err)
+	}
+}

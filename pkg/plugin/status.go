@@ -94,7 +94,7 @@ func (p *plugin) watchStatus(ctx context.Context, c *clusterClient, name string,
 			return false, err
 		}
 		if last != nil {
-			_, _ = fmt.Fprint(p.Out, map[format]string{formatText: "\n", formatYAML: "---\n"}[p.output])
+			_, _ = fmt.Fprint(p.Out, separators[p.output])
 		}
 		last = r
 		return r.complete || r.blocked, show(p, r, r.text(p.palette()))

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/translate"
@@ -25,8 +27,8 @@ func (c *clusterClient) buildRouteReport(ctx context.Context, ref translate.Ref)
 			tree.add(l.parentNode(route, parent))
 		}
 	}
-	if len(parents) == 0 {
-		tree.add(&node{Kind: "Parent", Health: healthBad, Detail: noParents})
+	if why := translate.WhyWithoutParent(route); why != "" {
+		tree.add(&node{Kind: "Parent", Health: healthBad, Detail: why, reason: "NoMatchingParent", cause: why})
 	}
 	for _, policy := range translate.PoliciesOf(route, l) {
 		var conditions []metav1.Condition
@@ -44,12 +46,14 @@ func (c *clusterClient) buildRouteReport(ctx context.Context, ref translate.Ref)
 			r.summary = summary{Reason: child.reason, Cause: child.cause}
 		}
 	}
-	r.complete = r.Ready
-	r.blocked = tree.Health == healthBad && r.Reason != v1alpha1.ReasonNoReadyEndpoint
+	// --watch waits for the operator and for endpoints. Other warnings neither end nor prolong the wait.
+	r.blocked = slices.ContainsFunc(tree.Children, func(child *node) bool { return child.Health == healthBad && !child.onlyWarned })
+	r.complete = !r.blocked && !slices.ContainsFunc(tree.Children, func(child *node) bool { return child.Health == healthWaiting }) &&
+		!slices.ContainsFunc(translate.RouteStatusOf(route).Parents, func(entry gatewayv1.RouteParentStatus) bool {
+			return meta.IsStatusConditionTrue(entry.Conditions, v1alpha1.ConditionBackendUnavailable)
+		})
 	return r, nil
 }
-
-const noParents = "The route has no parentRefs, so no Gateway serves it"
 
 func (l *liveObjects) parentNode(route metav1.Object, parent translate.Ref) *node {
 	conditions := conditionsFor(route, parent, "")

@@ -45,7 +45,7 @@ func ingressNodes(l *liveObjects) []*node {
 
 // healthOf describes the first finding that makes requests fail, or else the first that needs attention.
 func healthOf(findings []nginx.Finding) (h health, detail string) {
-	if i := slices.IndexFunc(findings, failsRequests); i >= 0 {
+	if i := slices.IndexFunc(findings, ingress.FailsRequests); i >= 0 {
 		return healthBad, describeIngressFinding(findings[i])
 	}
 	if i := slices.IndexFunc(findings, nginx.Finding.NeedsAttention); i >= 0 {
