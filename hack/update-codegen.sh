@@ -45,4 +45,5 @@ rm -rf manifests/helm/files && mkdir -p manifests/helm/files/{cluster,operator}
 cp manifests/operator/{account,deployment,services}.yaml manifests/helm/files/operator
 cp manifests/classes/role.yaml manifests/helm/files/classes.yaml
 cp manifests/crds/*.yaml manifests/cluster/{ingress-class,replica-policy,user-roles}.yaml manifests/helm/files/cluster
-cp manifests/rbac/role.yaml manifests/helm/files
+cp manifests/rbac/role.yaml manifests/cluster/route-roles.yaml manifests/webhook/webhook.yaml \
+  manifests/monitoring/podmonitor.yaml manifests/helm/files

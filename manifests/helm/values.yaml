@@ -35,12 +35,21 @@ serviceMonitor:
   enabled: false
   interval: 30s
   labels: {}
+# A PodMonitor for the proxies' metrics. It needs the same CRDs.
+podMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
 
 # The namespaces to serve. An empty list means all namespaces. Otherwise the operator gets Roles only in those listed.
 namespaces: []
 # Whether to install the CRDs, the IngressClass, the replica limit policy and the roles for users.
 # If a Kubernetes cluster has several releases, set this on only one of them.
 clusterResources: true
+# Whether those roles let view, edit and admin use Gateway API's objects.
+routeRoles: true
+# What the admission webhook does with errors: warn, refuse or "off". It needs clusterResources, and all namespaces.
+webhook: warn
 
 # Each of these values sets the operator flag of the same name. An empty value keeps the flag's default.
 envoyImage: ""

@@ -4,4 +4,8 @@
 ---
 {{ $.Files.Get $path | trimPrefix "---\n" }}
 {{- end }}
+{{- if .Values.routeRoles }}
+---
+{{ .Files.Get "files/route-roles.yaml" }}
+{{- end }}
 {{- end }}

@@ -6,6 +6,7 @@
 {{- range list (list "namespaces" (join "," $v.namespaces)) (list "controller-name" $v.controllerName) (list "envoy-image" $v.envoyImage)
   (list "gateway-service-type" $v.gatewayServiceType) (list "proxy-update-interval" $v.proxyUpdateInterval)
   (list "class-rollout-interval" $v.classRolloutInterval) (list "omit-proxy-user-id" $v.omitProxyUserID)
+  (list "webhook" (and (ne $v.webhook "warn") $v.webhook))
   (list "proxy-pull-secret-file" (and $v.proxyPullSecret "/etc/gatehouse-pull-secret/.dockerconfigjson"))
   (list "allowed-external-names" (join "," $v.allowedExternalNames))
   (list "dns-key-file" (and $v.dns.server "/etc/gatehouse-dns/key")) (list "dns-server" $v.dns.server) (list "dns-zone" $v.dns.zone) }}

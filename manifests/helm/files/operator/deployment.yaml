@@ -30,6 +30,7 @@ spec:
           ports:
             - {name: xds, containerPort: 18000}
             - {name: metrics, containerPort: 8080}
+            - {name: webhook, containerPort: 9443}
           readinessProbe:
             httpGet: {path: /readyz, port: metrics}
             periodSeconds: 2
