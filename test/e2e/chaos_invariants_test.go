@@ -199,7 +199,11 @@ func (c *invariantChecker) checkDNS(name string, instance *v1alpha1.GatewayInsta
 		if err != nil {
 			return err
 		}
-		want = []string{service.Spec.ClusterIP, `"gatehouse/v1 uid=` + string(instance.UID) + `"`}
+		address := service.Spec.ClusterIP
+		if balancer := service.Status.LoadBalancer.Ingress; len(balancer) > 0 {
+			address = balancer[0].IP
+		}
+		want = []string{address, `"gatehouse/v1 uid=` + string(instance.UID) + `"`}
 	}
 	server, err := kube.CoreV1().Services("gatehouse-dns").Get(ctx, "knot", metav1.GetOptions{})
 	if err != nil {

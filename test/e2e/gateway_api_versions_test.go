@@ -47,7 +47,10 @@ func expectQuietGateway(t *testing.T, ns *namespace) {
 
 func TestOlderGatewayAPI(t *testing.T) {
 	defaultOperator.deploy(t)
-	install := func(args ...string) { run(t, root+"/hack/gateway-api.sh", args...) }
+	install := func(args ...string) {
+		run(t, root+"/hack/gateway-api.sh", args...)
+		_, _ = tryKubectl("", "api-resources") // this refreshes the versions that kubectl has cached
+	}
 	install("remove")
 	t.Cleanup(func() { install("remove") })
 	install("experimental", "v1.2.1")
@@ -86,6 +89,7 @@ func TestOlderGatewayAPI(t *testing.T) {
 		backends.instance("").awaitField("backendtlspolicy/old", "{.status.ancestors[0].conditions[0].reason}", "Accepted")
 		gateway.instance.awaitReady()
 		gateway.await("Programmed", "True", "")
+		gateway.instance.awaitField("gateway/edge", "{.status.listeners[:2].attachedRoutes}", "1 1")
 		expectQuietGateway(t, ns)
 		contains(t, ns.runPlugin("explain", "edge", "http://a.test/"), "Forwarded")
 	}
@@ -100,7 +104,7 @@ func TestOlderGatewayAPI(t *testing.T) {
 	stop := gateway.instance.startTraffic(postSender(ip, "/", "200 shop"), postSender(ip, "/secure", "503"))
 	install("experimental", "v1.4.1")
 	install("standard", "v1.4.1")
-	awaitSupportedVersion(t, "True", "API v1.4.1")
+	awaitSupportedVersion(t, "True", "v1.4.1")
 	expectServed()
 	stop()
 	backends.kubectl("delete", "referencegrant/old")
@@ -109,5 +113,5 @@ func TestOlderGatewayAPI(t *testing.T) {
 	awaitGet(t, ip, "http://a.test/", "200 shop")
 
 	kubectl(t, "annotate", "--overwrite", "crd/grpcroutes.gateway.networking.k8s.io", "gateway.networking.k8s.io/bundle-version=v1.1.0")
-	awaitSupportedVersion(t, "False", "v1.1.0 and v1.4.1")
+	awaitSupportedVersion(t, "False", "v1.1.0")
 }

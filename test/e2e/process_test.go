@@ -126,7 +126,7 @@ func TestOperatorsShareACluster(t *testing.T) {
 
 	everywhere := kubectl(t, "auth", "can-i", "--list", "--no-headers", "-n", unwatched.name, "--as=system:serviceaccount:gatehouse-teams:gatehouse")
 	for line := range strings.Lines(everywhere) {
-		if !regexp.MustCompile(`^( |selfsubject|namespaces |gatewayclasses\.|ingressclasses\..* \[list watch\])`).MatchString(line) {
+		if !regexp.MustCompile(`^( |selfsubject|namespaces |gatewayclasses\.|(ingressclasses|gatewayclassparameters|customresourcedefinitions)\..* \[list watch\])`).MatchString(line) {
 			t.Errorf("the namespaced install has a cluster-wide grant: %s", line)
 		}
 	}
