@@ -63,6 +63,9 @@ func (t *translator) applyBackend(rule *model.Rule, s *server, l *location) {
 	}
 
 	rule.Destinations = []model.Destination{{Backend: backend, Weight: 1}}
+	if port := backend.Name.ServicePort; m.report != nil && len(m.report.Backends) < maxFindingsPerKey && !slices.Contains(m.report.Backends, port) {
+		m.report.Backends = append(m.report.Backends, port)
+	}
 	rule.IdleTimeout = &upstream.IdleTimeout
 	if !upstream.BuffersBody {
 		rule.MaxRequestBytes = upstream.MaxBodyBytes

@@ -68,6 +68,8 @@ type Report struct {
 	// Served is false if the proxies take none of its requests.
 	Served   bool
 	Findings []nginx.Finding
+	// Backends are the ports that its paths forward to.
+	Backends []model.ServicePort
 }
 
 // FailsRequests tells a finding that makes requests fail from one about something that is only ignored.

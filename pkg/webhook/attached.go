@@ -38,11 +38,7 @@ func (w *Webhook) reviewAttached(ctx context.Context, object, stored metav1.Obje
 		for _, parent := range status.Parents {
 			found.addConditions(parent.Conditions)
 		}
-		for _, port := range status.Backends {
-			if problem := w.config.Listers.EndpointProblem(port); problem != nil {
-				found.add(false, problem.String())
-			}
-		}
+		w.checkEndpoints(status.Backends, found)
 	}
 	return nil
 }

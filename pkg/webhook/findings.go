@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"gatehouse.dev/gatehouse/pkg/internal/conditions"
+	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
@@ -30,6 +31,14 @@ func (f *findings) addConditions(all []metav1.Condition) {
 	for _, condition := range all {
 		if conditions.IsError(condition) || conditions.IsWarning(condition) {
 			f.add(conditions.IsError(condition), condition.Reason+": "+condition.Message)
+		}
+	}
+}
+
+func (w *Webhook) checkEndpoints(backends []model.ServicePort, found *findings) {
+	for _, port := range backends {
+		if problem := w.config.Listers.EndpointProblem(port); problem != nil {
+			found.add(false, problem.String())
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -54,11 +53,15 @@ func (w *Webhook) reviewIngress(ctx context.Context, subject *networkingv1.Ingre
 	}
 	result := ingress.Translate(parsed, ingress.Environment{Objects: objects, SelfSigned: w.selfSigned, Limits: limitsFor(input.Instance), Now: time.Now()}, nil)
 	for _, report := range result.Reports {
+		if report.Ingress != subject {
+			continue
+		}
 		for _, finding := range report.Findings {
-			if report.Ingress == subject && (ingress.FailsRequests(finding) || finding.NeedsAttention()) {
+			if ingress.FailsRequests(finding) || finding.NeedsAttention() {
 				found.add(ingress.FailsRequests(finding), finding.Key+": "+finding.Message)
 			}
 		}
+		w.checkEndpoints(report.Backends, found)
 	}
 	return checkMemory(result.Memory)
 }
@@ -73,7 +76,7 @@ func shareHosts(a, b *networkingv1.Ingress) bool {
 func sameAnnotations(a, b *networkingv1.Ingress) bool {
 	own := func(object *networkingv1.Ingress) map[string]string {
 		annotations := maps.Clone(object.Annotations)
-		maps.DeleteFunc(annotations, func(key, _ string) bool { return !strings.HasPrefix(key, nginx.AnnotationPrefix) })
+		maps.DeleteFunc(annotations, func(key, _ string) bool { return !nginx.IsAnnotation(key) })
 		return annotations
 	}
 	return ingress.ClassOf(a) == ingress.ClassOf(b) && maps.Equal(own(a), own(b))

@@ -158,6 +158,7 @@ func TestFindings(t *testing.T) {
 			`{kind: BackendTLSPolicy, metadata: {name: p}, spec: {options: {a: b}, targetRefs: [{group: "", kind: Service, name: web}],
 				validation: {hostname: a.test, wellKnownCACertificates: System}}}`: "warning BackendTLSPolicy ns/p: FieldIgnored",
 
+			strings.Replace(anIngress("gatehouse", ""), "name: web", "name: empty", 1): "warning Ingress ns/i: NoReadyEndpoint",
 			anIngress("gatehouse", ""): "",
 			anIngress("nginx", "nginx.ingress.kubernetes.io/enable-modsecurity: 'true'"):     "",
 			anIngress("gatehouse", "nginx.ingress.kubernetes.io/enable-modsecurity: 'true'"): "refused Ingress ns/i: enable-modsecurity",

@@ -224,6 +224,9 @@ func ParseAnnotations(annotations map[string]string, settings *Settings, permiss
 	for _, name := range slices.Sorted(maps.Keys(annotations)) {
 		key, isOurs := strings.CutPrefix(name, AnnotationPrefix)
 		if !isOurs {
+			if isLookalike(name) {
+				c.report(name, Ignored, "ingress-nginx reads only the annotations that start with %s", AnnotationPrefix)
+			}
 			continue
 		}
 		if table == nil {
@@ -236,8 +239,10 @@ func ParseAnnotations(annotations map[string]string, settings *Settings, permiss
 		c.apply(find(table, key), strings.TrimSpace(annotations[name]))
 	}
 	if c.Basic.Enabled && c.Basic.Secret == "" {
+		c.Findings = slices.DeleteFunc(c.Findings, func(f Finding) bool { return f.Key == "auth-type" })
 		c.close("auth-type", "It needs the annotation auth-secret")
 	}
+	c.reportIneffective()
 	if c.Dropped && c.RestrictsAccess() {
 		// Its requests could otherwise reach the same backend through a wider path.
 		c.Dropped = false
