@@ -84,7 +84,9 @@ func (p *plugin) adopt(ctx context.Context, c *clusterClient, name string, confi
 			fmt.Fprintf(&text, "%s would belong to %s\n", a.Object, a.Owner)
 		}
 	}
-	if len(adoptions) == 0 {
+	if len(adoptions) == 0 && instance.Status.Generated && gatewayplan.OwningGateway(instance) == nil {
+		fmt.Fprintf(&text, "GatewayInstance %s has lost its Gateway. Create that again first\n", instance.Name)
+	} else if len(adoptions) == 0 {
 		fmt.Fprintf(&text, "GatewayInstance %s has nothing to adopt\n", instance.Name)
 	} else if err == nil && !confirmed {
 		text.WriteString("Nothing was changed. Run the command again with --yes to adopt them.\n")

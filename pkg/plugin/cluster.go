@@ -105,6 +105,10 @@ func (c *clusterClient) findInstance(ctx context.Context, name string) (*v1alpha
 // instanceOfClass takes the empty name for the default class.
 func (c *clusterClient) instanceOfClass(ctx context.Context, class string) (*v1alpha1.GatewayInstance, error) {
 	all, err := c.gatehouse.GatewayInstances(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+	if apierrors.IsForbidden(err) {
+		return nil, errors.New("you may not list the instances that serve Ingresses. For the problems of your own, " +
+			"run `kubectl describe ingress`, or `kubectl apply --dry-run=server` with a change")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("looking for the instance of the IngressClass %q: %w", class, err)
 	}

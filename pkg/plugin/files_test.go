@@ -158,9 +158,9 @@ func TestCheckNamesFileObjectAndCause(t *testing.T) {
 func TestCheckAcceptsValidManifests(t *testing.T) {
 	for _, c := range []struct{ file, flag string }{
 		{edge + route("{backendRefs: [{name: shop, port: 80}]}"), "-R"},
-		{strings.ReplaceAll(edge+route("{}"), "k8s.io/v1", "k8s.io/v1beta1"), "-R"},
+		{strings.ReplaceAll(edge+route("{backendRefs: [{name: shop, port: 80}]}"), "k8s.io/v1", "k8s.io/v1beta1"), "-R"},
 		{httpsEdge + accessPolicies + "---\n{apiVersion: v1, kind: Secret, metadata: {name: keys}, sops: {}}", "--assume-secrets"},
-		{edge + route("{}") + apiObject("TrafficPolicy", "wide", "{targetRefs: [{kind: Gateway, name: edge}], retry: {}}") +
+		{edge + route("{backendRefs: [{name: shop, port: 80}]}") + apiObject("TrafficPolicy", "wide", "{targetRefs: [{kind: Gateway, name: edge}], retry: {}}") +
 			apiObject("TrafficPolicy", "narrow", "{targetRefs: [{kind: HTTPRoute, name: r}], retry: {}}"), "-R"},
 		{apiObject("GatewayInstance", "i", "{replicas: 4}"), "--max-replicas=4"},
 		{apiObject("GatewayInstance", "i", "{replicas: 4}") + "---\napiVersion: v1\nkind: Namespace\nmetadata: {name: team, annotations: {gatehouse.dev/max-replicas: '4'}}", "-nteam"},

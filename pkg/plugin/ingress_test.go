@@ -61,7 +61,10 @@ func TestStatusAndExplainUnderstandIngresses(t *testing.T) {
 	server := newAPIServer(t, instanceObject("", servesIngress), shopService, shopEndpoints,
 		ingressObject("shop", "nginx", `~configuration-snippet: "rewrite ^/a /b break;"`, ""),
 		ingressObject("firewall", "gatehouse", "~enable-modsecurity: 'true'", ""), ingressObject("foreign", "other", "", ""))
-	status := server.run("status", "ingress/shop")
+	if only := server.run("status", "ingress/shop"); strings.Contains(only.stdout, "firewall") || !strings.Contains(only.stdout, "team/shop") {
+		t.Errorf("the status of one Ingress is\n%s", only.stdout)
+	}
+	status := server.run("status", "shop")
 	status.wantOutputContains("1 item needs attention", "IngressClass gatehouse, nginx", "✓ Ingress team/shop  shop.test\n", "✗ Ingress team/firewall  firewall.test  enable-modsecurity: ")
 	if strings.Contains(status.stdout, "foreign") {
 		t.Error("the status shows an Ingress of another class")

@@ -31,13 +31,20 @@ func (l *liveObjects) endpointProblem(port model.ServicePort) string {
 	if service == nil {
 		return ""
 	}
-	objects, err := listItems(l.kube.DiscoveryV1().EndpointSlices(port.Namespace).List)(l.ctx)
-	if err != nil {
-		l.readErrors = append(l.readErrors, "Cannot list the EndpointSlices of namespace "+port.Namespace+", so the backend may have no ready endpoint")
-		return ""
-	}
-	if problem := endpoints.Diagnose(service, port, slicesOf(service, translate.OfType[*discoveryv1.EndpointSlice](objects))); problem != nil {
+	if problem := endpoints.Diagnose(service, port, slicesOf(service, l.endpointSlicesIn(port.Namespace))); problem != nil && !l.unlistedSlices[port.Namespace] {
 		return problem.Message
 	}
 	return ""
+}
+
+// endpointSlicesIn lists each namespace once.
+func (l *liveObjects) endpointSlicesIn(namespace string) []*discoveryv1.EndpointSlice {
+	if _, listed := l.endpointSlices[namespace]; !listed {
+		objects, err := listItems(l.kube.DiscoveryV1().EndpointSlices(namespace).List)(l.ctx)
+		l.endpointSlices[namespace] = translate.OfType[*discoveryv1.EndpointSlice](objects)
+		if l.unlistedSlices[namespace] = err != nil; err != nil {
+			l.readErrors = append(l.readErrors, "Cannot list the EndpointSlices of namespace "+namespace+", so its backends may have no ready endpoint")
+		}
+	}
+	return l.endpointSlices[namespace]
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -51,6 +52,9 @@ type liveObjects struct {
 	readErrors   []string
 	unreadable   map[translate.Ref]bool
 	placeholders manifest.StandIns
+	// These are by namespace.
+	endpointSlices map[string][]*discoveryv1.EndpointSlice
+	unlistedSlices map[string]bool
 }
 
 // translate translates the Gateway within the memory limit of its proxies. The operator's own limit is not known here.
@@ -98,12 +102,14 @@ func listItems[L runtime.Object](list func(context.Context, metav1.ListOptions) 
 
 func (c *clusterClient) newLiveObjects(ctx context.Context, instance *v1alpha1.GatewayInstance) *liveObjects {
 	return &liveObjects{
-		Inventory:     translate.NewInventory(nil),
-		clusterClient: c,
-		ctx:           ctx,
-		instance:      instance,
-		fetched:       map[translate.Ref]metav1.Object{},
-		unreadable:    map[translate.Ref]bool{},
+		Inventory:      translate.NewInventory(nil),
+		clusterClient:  c,
+		ctx:            ctx,
+		instance:       instance,
+		fetched:        map[translate.Ref]metav1.Object{},
+		unreadable:     map[translate.Ref]bool{},
+		endpointSlices: map[string][]*discoveryv1.EndpointSlice{},
+		unlistedSlices: map[string]bool{},
 	}
 }
 

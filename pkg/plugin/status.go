@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -74,6 +75,9 @@ func (c *clusterClient) buildReport(ctx context.Context, name string) (*statusRe
 	}
 	// Building the tree reads more objects, so it must come before readErrors is used.
 	tree := instanceNode(l, pods, time.Now())
+	if kind, bare, _ := strings.Cut(strings.ToLower(name), "/"); strings.HasPrefix(kind, "ing") && bare != "" {
+		showOnlyIngress(tree, c.namespace+"/"+bare)
+	}
 	r := &statusReport{summary: summarize(instance), Tree: tree, Gaps: l.readErrors, name: instance.Name}
 	r.complete = (r.Ready || r.Reason == v1alpha1.ReasonScaledToZero) && len(pods) <= int(instance.Status.Replicas) && !tree.hasStaleStatus()
 	stalled := r.Reason != v1alpha1.ReasonPending && meta.IsStatusConditionTrue(instance.Status.Conditions, v1alpha1.ConditionStalled)

@@ -32,6 +32,12 @@ func ingressNodes(l *liveObjects) []*node {
 	for _, report := range result.Reports {
 		n := &node{}
 		n.Health, n.Detail = healthOf(report.Findings)
+		for _, port := range report.Backends {
+			if problem := l.endpointProblem(port); problem != "" && n.Health == healthGood {
+				n.Health = healthBad
+				n.Detail = problem
+			}
+		}
 		if !report.Served {
 			n.Health = healthBad
 		} else if n.Health == healthGood && !programmed {
@@ -41,6 +47,15 @@ func ingressNodes(l *liveObjects) []*node {
 		classes.add(n.describe(string(ingress.KindIngress), translate.RefTo(report.Ingress).NamespacedName.String(), hostsOf(report.Ingress)))
 	}
 	return []*node{classes}
+}
+
+// showOnlyIngress removes the other Ingresses from an instance's tree, among which the named one could be left out.
+func showOnlyIngress(tree *node, name string) {
+	for _, class := range tree.Children {
+		if class.Kind == string(ingress.KindIngressClass) {
+			class.Children = slices.DeleteFunc(class.Children, func(n *node) bool { return n.Name != name })
+		}
+	}
 }
 
 // healthOf describes the first finding that makes requests fail, or else the first that needs attention.

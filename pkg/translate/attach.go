@@ -3,6 +3,7 @@ package translate
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -174,14 +175,29 @@ func (a *attachedRoute) unresolved() *problem {
 	return a.route.unresolved
 }
 
+// noBackend reports a rule that fails its requests because it has no backend, unless a policy responds in its place.
+func (a *attachedRoute) noBackend() *problem {
+	if len(a.route.emptyRules) == 0 || a.closed != nil || a.route.refused != nil {
+		return nil
+	}
+	for i, match := range a.matches {
+		if slices.Contains(a.route.emptyRules, a.route.matches[i].Rule) && match.Rule.Response == nil {
+			return problemf(v1alpha1.ReasonNoBackend, "Rule %s has no backend with a weight above 0, so its requests fail",
+				strings.TrimPrefix(match.Rule.Name, rulePrefix(a.route.ref)))
+		}
+	}
+	return nil
+}
+
 // routeConditions returns the conditions for one parentRef. It must be called before the next route is attached.
 func routeConditions(r *route, p *parent, rejected, refusedHost *problem) []metav1.Condition {
 	unresolved := r.unresolved
-	var closed, cleartext, mismatch *problem
+	var closed, noBackend, cleartext, mismatch *problem
 	for _, l := range p.listeners {
 		if attached := l.lastAttached(r); attached != nil {
 			unresolved = cmp.Or(unresolved, attached.unresolved())
 			closed = cmp.Or(closed, attached.closed)
+			noBackend = cmp.Or(noBackend, attached.noBackend())
 			cleartext = cmp.Or(cleartext, attached.cleartext(l))
 			mismatch = cmp.Or(mismatch, attached.certificateMismatch(l))
 		}
@@ -198,6 +214,7 @@ func routeConditions(r *route, p *parent, rejected, refusedHost *problem) []meta
 		conditions = append(conditions, warningCondition(v1alpha1.ConditionHostnameRefused, refused)...)
 	}
 	conditions = append(conditions, warningCondition(v1alpha1.ConditionClosed, closed)...)
+	conditions = append(conditions, warningCondition(v1alpha1.ConditionBackendUnavailable, noBackend)...)
 	conditions = append(conditions, warningCondition(v1alpha1.ConditionBackendExpectsTLS, cleartext)...)
 	conditions = append(conditions, warningCondition(v1alpha1.ConditionCertificateMismatch, mismatch)...)
 	conditions = append(conditions, warningCondition(v1alpha1.ConditionFieldIgnored, r.ignored)...)

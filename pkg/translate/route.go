@@ -39,6 +39,8 @@ type route struct {
 	matches      []routeMatch
 	ruleCount    int
 	invalidRules []string
+	// emptyRules are the valid rules that neither forward nor redirect.
+	emptyRules []*model.Rule
 
 	// stream is set for a TLSRoute, a TCPRoute or a UDPRoute.
 	stream *streamRule
@@ -199,6 +201,8 @@ func (r *route) addRule(
 	if err != nil {
 		r.invalidRules = append(r.invalidRules, fmt.Sprintf("%s: %v", label, err))
 		rule = &model.Rule{}
+	} else if len(rule.Destinations) == 0 && rule.Redirect == nil {
+		r.emptyRules = append(r.emptyRules, rule)
 	}
 	rule.Name = rulePrefix(r.ref) + label
 	rule.GRPC = r.ref.Kind == KindGRPCRoute

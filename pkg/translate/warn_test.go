@@ -121,6 +121,11 @@ func TestOtherWarnings(t *testing.T) {
 		"with a policy":        {[]string{httpGateway, toMarked, marked("name: https"), tlsPolicy("")}, ""},
 		"the client's TLS":     {[]string{tcp, stream("TCPRoute", "r"), marked("name: https")}, ""},
 
+		"no backend": {[]string{httpGateway, httpRoute("r", "{name: a, port: 80, weight: 0}")}, "r NoBackend: Rule 0 has no backend"},
+		"a policy responds": {
+			[]string{httpGateway, httpRoute("r", ""), policy("p", "{kind: HTTPRoute, name: r}", "directResponse: {status: 503}")}, "",
+		},
+
 		"other name":       {[]string{https("hostname: a.test,", "")}, "listener HostnameNotCovered: The listener's certificate does not cover a.test"},
 		"two labels":       {[]string{https("hostname: a.b.shop.test,", "")}, "listener HostnameNotCovered"},
 		"covered":          {[]string{https("hostname: a.shop.test,", "")}, ""},

@@ -18,7 +18,7 @@ const backendStatusDelay = 2 * time.Second
 
 // withBackendProblem adds a condition to an accepted route with a backend that has no endpoint. Endpoints are no part of a translation.
 func (c *Controller) withBackendProblem(conditions []metav1.Condition, status translate.ObjectStatus) []metav1.Condition {
-	if !meta.IsStatusConditionTrue(conditions, conditionAccepted) {
+	if !meta.IsStatusConditionTrue(conditions, conditionAccepted) || meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionBackendUnavailable) {
 		return conditions
 	}
 	for _, port := range status.Backends {

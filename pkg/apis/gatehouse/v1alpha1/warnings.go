@@ -16,6 +16,8 @@ const (
 
 // Reasons of ConditionBackendUnavailable, besides ReasonNoReadyEndpoint.
 const (
+	// ReasonNoBackend means that a rule neither forwards nor responds.
+	ReasonNoBackend              = "NoBackend"
 	ReasonTargetPortNotFound     = "TargetPortNotFound"
 	ReasonUnsupportedAddressType = "UnsupportedAddressType"
 )
