@@ -12,6 +12,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 # A setting defines namespace, kube, get, install_operator, start_shop, show_dns and show_next_steps.
 if [ -n "$image" ]; then
+  # shellcheck source=hack/demo/current.sh
   source hack/demo/current.sh
 else
   source hack/demo/local.sh

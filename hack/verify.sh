@@ -8,7 +8,7 @@ hack/install.sh linters
 modules=(test/conformance test/health test/identity)
 
 step "shellcheck"
-shellcheck --external-sources .ci/run hack/*.sh hack/cluster/*.sh
+shellcheck --external-sources .ci/run hack/*.sh hack/cluster/*.sh hack/demo/*.sh
 
 step "go vet"
 go vet -tags grpcnotrace,envoy,e2e,nodes ./...

@@ -2,6 +2,7 @@
 # The first process of the native cluster's load balancer, whose network also holds the switch between the nodes.
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/../lib.sh"
+# shellcheck source=hack/cluster/network.sh
 source "$root/hack/cluster/network.sh"
 [ $$ = 1 ] || die "start the cluster with hack/cluster.sh up"
 

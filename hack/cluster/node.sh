@@ -3,6 +3,7 @@
 # Node 1 also runs the control plane.
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/../lib.sh"
+# shellcheck source=hack/cluster/network.sh
 source "$root/hack/cluster/network.sh"
 [ $$ = 1 ] || die "start the cluster with hack/cluster.sh up"
 config=$root/hack/cluster
