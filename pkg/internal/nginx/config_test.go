@@ -13,8 +13,15 @@ import (
 
 var snippetKeys = []string{"configuration-snippet", "server-snippet", "auth-snippet"}
 
+// parse adds the auth-url without which auth-signin has no effect, and leaves out its finding.
 func parse(key, value string) *nginx.Config {
-	return nginx.ParseAnnotations(map[string]string{nginx.AnnotationPrefix + key: value}, nginx.ParseSettings(nil, nil), nginx.Permissions{Snippets: true})
+	annotations := map[string]string{nginx.AnnotationPrefix + key: value}
+	if key == "auth-signin" {
+		annotations[nginx.AnnotationPrefix+"auth-url"] = "http://auth.ns.svc"
+	}
+	config := nginx.ParseAnnotations(annotations, nginx.ParseSettings(nil, nil), nginx.Permissions{Snippets: true})
+	config.Findings = slices.DeleteFunc(config.Findings, func(f nginx.Finding) bool { return f.Key == "auth-url" && key != f.Key })
+	return config
 }
 
 func worstVerdict(findings []nginx.Finding) nginx.Verdict {
