@@ -84,11 +84,12 @@ func (p *plugin) adopt(ctx context.Context, c *clusterClient, name string, confi
 			fmt.Fprintf(&text, "%s would belong to %s\n", a.Object, a.Owner)
 		}
 	}
-	if len(adoptions) == 0 && instance.Status.Generated && gatewayplan.OwningGateway(instance) == nil {
+	switch {
+	case len(adoptions) == 0 && instance.Status.Generated && gatewayplan.OwningGateway(instance) == nil:
 		fmt.Fprintf(&text, "GatewayInstance %s has lost its Gateway. Create that again first\n", instance.Name)
-	} else if len(adoptions) == 0 {
+	case len(adoptions) == 0:
 		fmt.Fprintf(&text, "GatewayInstance %s has nothing to adopt\n", instance.Name)
-	} else if err == nil && !confirmed {
+	case err == nil && !confirmed:
 		text.WriteString("Nothing was changed. Run the command again with --yes to adopt them.\n")
 	}
 	return errors.Join(show(p, adoptions, text.String()), err)

@@ -209,7 +209,10 @@ func TestOnlyTheAPIServerIsAnsweredEvenWhileTheReplicaStops(t *testing.T) {
 	roots.AppendCertsFromPEM(authority.Bundle())
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: "gatehouse-webhook.system.svc"}}}
 	post := func(path, body string) string {
-		response := must(client.Do(must(http.NewRequestWithContext(t.Context(), http.MethodPost, "https://"+listener.Addr().String()+"/"+path, strings.NewReader(body)))))
+		response, err := client.Do(must(http.NewRequestWithContext(t.Context(), http.MethodPost, "https://"+listener.Addr().String()+"/"+path, strings.NewReader(body))))
+		if err != nil {
+			return err.Error()
+		}
 		defer response.Body.Close()
 		return fmt.Sprint(response.StatusCode, response.Close)
 	}

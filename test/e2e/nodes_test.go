@@ -261,7 +261,7 @@ func TestNodesReachAnotherCluster(t *testing.T) {
 	}
 	const peersAPIService = "10.97.0.1:443"
 	wait.For(t, func() error {
-		connection, err := net.DialTimeout("tcp", peersAPIService, time.Second)
+		connection, err := (&net.Dialer{Timeout: time.Second}).DialContext(ctx, "tcp", peersAPIService)
 		if err != nil {
 			return err
 		}

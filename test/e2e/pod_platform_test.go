@@ -22,7 +22,7 @@ import (
 // startPrivateRegistry serves the operator's image on the node's loopback to one user. It returns its host and the count of pulls.
 func startPrivateRegistry(t *testing.T, user, password string) (host string, pulls *atomic.Int64) {
 	archive := must(os.Open(filepath.Join(os.Getenv("GATEHOUSE_CACHE"), "images", "operator.tar")))(t)
-	defer archive.Close()
+	defer func() { check(t, archive.Close()) }()
 	blobs := map[string][]byte{}
 	descriptors := map[string]string{}
 	for files := tar.NewReader(archive); ; {

@@ -29,8 +29,11 @@ func (c *Controller) syncDefaults(ctx context.Context, key types.NamespacedName)
 		return nil
 	}
 	parameters, unknown := c.selector(c.untrackedReader()).ParametersFor(gateway, instance)
+	if unknown != nil {
+		return nil //nolint:nilerr // the Gateway is held, and its next sync queues the instance again
+	}
 	wanted := gatewayplan.WithDefaults(instance, parameters, c.config.ServiceType)
-	if unknown != nil || equality.Semantic.DeepEqual(wanted.Spec, instance.Spec) && maps.Equal(wanted.Annotations, instance.Annotations) {
+	if equality.Semantic.DeepEqual(wanted.Spec, instance.Spec) && maps.Equal(wanted.Annotations, instance.Annotations) {
 		return nil
 	}
 

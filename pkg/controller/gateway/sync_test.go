@@ -385,7 +385,7 @@ func TestEndpointsReachTheProxiesWithoutASyncOfTheGateway(t *testing.T) {
 		f.start()
 		proxy := f.connectProxy(generated)
 		result := f.controller.results.get(edgeKey).result
-		f.api.Put(endpointsOf("web", "10.0.0.1"))
+		f.api.Put(endpointsOfWeb("10.0.0.1"))
 		f.settle()
 
 		backend := model.BackendName{ServicePort: model.ServicePort{Namespace: "ns", Name: "web", Port: 80}}
@@ -407,7 +407,7 @@ func TestEndpointsOfAuthorizationServiceSyncTheGateway(t *testing.T) {
 		f.apply(edgeGateway, routeTo("edge", "web"), `{kind: TrafficPolicy, metadata: {name: login},
 			spec: {targetRefs: [{kind: HTTPRoute, name: web}], externalAuth: {protocol: HTTP, backendRef: {name: web, port: 80}}}}`)
 		f.start()
-		f.api.Put(endpointsOf("web", "10.0.0.1"))
+		f.api.Put(endpointsOfWeb("10.0.0.1"))
 		f.change()
 		f.wantWrites("status httproutes ns/web", "status trafficpolicies ns/login")
 	})
@@ -421,20 +421,20 @@ func TestARouteSaysWhenItsBackendHasNoEndpoint(t *testing.T) {
 		f.want(unavailable+"True NoReadyEndpoint: Service ns/web has no endpoints", "HTTPRoute/web ResolvedRefs True")
 		result := f.controller.results.get(edgeKey).result
 
-		f.api.Put(endpointsOf("web", "10.0.0.1"))
+		f.api.Put(endpointsOfWeb("10.0.0.1"))
 		f.change()
 		f.want(unavailable + "absent")
 		f.api.TakeWrites()
 
 		// Neither churn nor a short gap is written.
 		for _, addresses := range [][]string{{"10.0.0.2"}, nil, {"10.0.0.3"}, nil, {"10.0.0.1"}} {
-			f.api.Put(endpointsOf("web", addresses...))
+			f.api.Put(endpointsOfWeb(addresses...))
 			advance(backendStatusDelay / 10)
 		}
 		f.settle()
 		f.wantWrites()
 
-		f.api.Put(endpointsOf("web"))
+		f.api.Put(endpointsOfWeb())
 		f.change()
 		f.want(unavailable + "True NoReadyEndpoint")
 		if f.controller.results.get(edgeKey).result != result {
@@ -444,7 +444,8 @@ func TestARouteSaysWhenItsBackendHasNoEndpoint(t *testing.T) {
 	})
 }
 
-func endpointsOf(service string, ips ...string) *discoveryv1.EndpointSlice {
+func endpointsOfWeb(ips ...string) *discoveryv1.EndpointSlice {
+	const service = "web"
 	slice := &discoveryv1.EndpointSlice{
 		ObjectMeta:  metav1.ObjectMeta{Namespace: "ns", Name: service, Labels: map[string]string{discoveryv1.LabelServiceName: service}},
 		AddressType: discoveryv1.AddressTypeIPv4,
