@@ -19,7 +19,7 @@ kube::codegen::gen_helpers --boilerplate /dev/null pkg/apis
 
 # The fake clientset tracks managed fields, for which the apply configurations must carry a schema.
 kube::codegen::gen_openapi --boilerplate /dev/null --output-dir "$scratch/main" --output-pkg "$module/main" \
-  --extra-pkgs k8s.io/api/core/v1 --extra-pkgs k8s.io/apimachinery/pkg/util/intstr \
+  --extra-pkgs k8s.io/api/core/v1 --extra-pkgs sigs.k8s.io/gateway-api/apis/v1 --extra-pkgs k8s.io/apimachinery/pkg/util/intstr \
   --report-filename "$scratch/report" --update-report pkg/apis
 cp hack/openapi-schema.go "$scratch/main"
 go run "$scratch"/main/*.go >"$scratch/schema.json"

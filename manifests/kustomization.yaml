@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
   - crds/gatehouse.dev_gatewayclassparameters.yaml
   - crds/gatehouse.dev_gatewayinstances.yaml
+  - crds/gatehouse.dev_multiclustergateways.yaml
   - crds/gatehouse.dev_trafficpolicies.yaml
   - cluster
   - operator

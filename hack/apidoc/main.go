@@ -53,6 +53,9 @@ var kubernetesFields = []string{"affinity", "conditions", "imagePullSecrets", "t
 // repeatedFields have the same fields inside as another kind, so those are not listed again.
 var repeatedFields = []string{"instance.pod", "instance.service", "policy"}
 
+// embeddedSpecs are the fields of a MultiClusterGateway that hold the whole spec of another kind.
+var embeddedSpecs = []string{"gateway", "instance"}
+
 func main() {
 	fmt.Print(header)
 	for _, path := range os.Args[1:] {
@@ -86,6 +89,13 @@ func render(crdYAML []byte) (string, error) {
 				continue
 			}
 			fmt.Fprintf(&out, "\n### %s %s\n\n| Field | Type | Description |\n|---|---|---|\n", c.Spec.Names.Kind, part)
+			if c.Spec.Names.Kind == "MultiClusterGateway" && part == "spec" {
+				for _, name := range embeddedSpecs {
+					field := root.Properties[part].Properties[name]
+					field.Properties = nil
+					root.Properties[part].Properties[name] = field
+				}
+			}
 			writeFields(&out, "", root.Properties[part])
 		}
 	}

@@ -32,3 +32,6 @@ rules:
   - apiGroups: [gateway.networking.k8s.io]
     resources: [gateways, listenersets, referencegrants]
     verbs: [create, update, patch, delete, deletecollection]
+  - apiGroups: [gatehouse.dev]
+    resources: [multiclustergateways]
+    verbs: [create, update, patch, delete, deletecollection]

@@ -6,7 +6,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [gatehouse.dev]
-    resources: [gatewayinstances, gatewayinstances/status, gatewayinstances/scale, trafficpolicies, trafficpolicies/status]
+    resources: [gatewayinstances, gatewayinstances/status, gatewayinstances/scale, trafficpolicies, trafficpolicies/status, multiclustergateways]
     verbs: [get, list, watch]
 ---
 # This role cannot write status, because the operator runs the images that are recorded there.

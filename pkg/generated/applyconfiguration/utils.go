@@ -68,6 +68,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.HeadersApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("HealthCheck"):
 		return &gatehousev1alpha1.HealthCheckApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("HealthProbe"):
+		return &gatehousev1alpha1.HealthProbeApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("HTTPSettings"):
 		return &gatehousev1alpha1.HTTPSettingsApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("HTTPSRedirect"):
@@ -88,8 +90,20 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.ListenerTLSApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("LoadBalancer"):
 		return &gatehousev1alpha1.LoadBalancerApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("MemberSettings"):
+		return &gatehousev1alpha1.MemberSettingsApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("MemberStatus"):
+		return &gatehousev1alpha1.MemberStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Metadata"):
 		return &gatehousev1alpha1.MetadataApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("MultiClusterDNS"):
+		return &gatehousev1alpha1.MultiClusterDNSApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("MultiClusterGateway"):
+		return &gatehousev1alpha1.MultiClusterGatewayApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("MultiClusterGatewaySpec"):
+		return &gatehousev1alpha1.MultiClusterGatewaySpecApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("MultiClusterGatewayStatus"):
+		return &gatehousev1alpha1.MultiClusterGatewayStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("NodePort"):
 		return &gatehousev1alpha1.NodePortApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("OIDC"):
@@ -102,6 +116,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.PodStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ProxyStatus"):
 		return &gatehousev1alpha1.ProxyStatusApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("PublishedName"):
+		return &gatehousev1alpha1.PublishedNameApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("RateLimit"):
 		return &gatehousev1alpha1.RateLimitApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("RateLimitStore"):
@@ -118,6 +134,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.RetryBudgetApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Rewrite"):
 		return &gatehousev1alpha1.RewriteApplyConfiguration{}
+	case v1alpha1.SchemeGroupVersion.WithKind("RolloutStatus"):
+		return &gatehousev1alpha1.RolloutStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("SecretReference"):
 		return &gatehousev1alpha1.SecretReferenceApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ServiceReference"):

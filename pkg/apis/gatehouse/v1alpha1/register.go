@@ -17,7 +17,7 @@ func Resource(resource string) schema.GroupResource {
 // AddToScheme registers these types with a scheme.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(SchemeGroupVersion, &GatewayInstance{}, &GatewayInstanceList{}, &TrafficPolicy{}, &TrafficPolicyList{},
-		&GatewayClassParameters{}, &GatewayClassParametersList{})
+		&GatewayClassParameters{}, &GatewayClassParametersList{}, &MultiClusterGateway{}, &MultiClusterGatewayList{})
 	metav1.AddToGroupVersion(scheme, SchemeGroupVersion)
 	return nil
 }

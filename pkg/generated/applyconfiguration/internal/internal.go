@@ -591,6 +591,21 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: unhealthyThreshold
       type:
         scalar: numeric
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.HealthProbe
+  map:
+    fields:
+    - name: host
+      type:
+        scalar: string
+    - name: path
+      type:
+        scalar: string
+    - name: port
+      type:
+        scalar: numeric
+    - name: scheme
+      type:
+        scalar: string
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.IngressSpec
   map:
     fields:
@@ -758,6 +773,146 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: type
       type:
         scalar: string
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.MemberSettings
+  map:
+    fields:
+    - name: drain
+      type:
+        scalar: boolean
+    - name: name
+      type:
+        scalar: string
+      default: ""
+    - name: replicas
+      type:
+        scalar: numeric
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.MemberStatus
+  map:
+    fields:
+    - name: addresses
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
+    - name: appliedGeneration
+      type:
+        scalar: numeric
+    - name: conditions
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
+          elementRelationship: associative
+          keys:
+          - type
+    - name: hasShadows
+      type:
+        scalar: boolean
+    - name: lastReachedTime
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Time
+    - name: leaving
+      type:
+        scalar: boolean
+    - name: name
+      type:
+        scalar: string
+      default: ""
+    - name: withdrawnTime
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Time
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.MultiClusterDNS
+  map:
+    fields:
+    - name: name
+      type:
+        scalar: string
+      default: ""
+    - name: probe
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.HealthProbe
+      default: {}
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.MultiClusterGateway
+  map:
+    fields:
+    - name: apiVersion
+      type:
+        scalar: string
+    - name: kind
+      type:
+        scalar: string
+    - name: metadata
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta
+      default: {}
+    - name: spec
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.MultiClusterGatewaySpec
+      default: {}
+    - name: status
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.MultiClusterGatewayStatus
+      default: {}
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.MultiClusterGatewaySpec
+  map:
+    fields:
+    - name: dns
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.MultiClusterDNS
+    - name: gateway
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.GatewaySpec
+      default: {}
+    - name: instance
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.GatewayInstanceSpec
+      default: {}
+    - name: memberSelector
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector
+      default: {}
+    - name: members
+      type:
+        list:
+          elementType:
+            namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.MemberSettings
+          elementRelationship: associative
+          keys:
+          - name
+    - name: paused
+      type:
+        scalar: boolean
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.MultiClusterGatewayStatus
+  map:
+    fields:
+    - name: conditions
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.apimachinery.pkg.apis.meta.v1.Condition
+          elementRelationship: associative
+          keys:
+          - type
+    - name: dns
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.PublishedName
+    - name: members
+      type:
+        list:
+          elementType:
+            namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.MemberStatus
+          elementRelationship: associative
+          keys:
+          - name
+    - name: observedGeneration
+      type:
+        scalar: numeric
+      default: 0
+    - name: rollout
+      type:
+        namedType: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.RolloutStatus
+      default: {}
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.NodePort
   map:
     fields:
@@ -933,6 +1088,19 @@ var schemaYAML = typed.YAMLObject(`types:
     - name: updateWaiting
       type:
         scalar: boolean
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.PublishedName
+  map:
+    fields:
+    - name: addresses
+      type:
+        list:
+          elementType:
+            scalar: string
+          elementRelationship: atomic
+    - name: name
+      type:
+        scalar: string
+      default: ""
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.RateLimit
   map:
     fields:
@@ -1047,6 +1215,21 @@ var schemaYAML = typed.YAMLObject(`types:
       type:
         scalar: string
       default: ""
+- name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.RolloutStatus
+  map:
+    fields:
+    - name: revision
+      type:
+        scalar: string
+    - name: settledGeneration
+      type:
+        scalar: numeric
+    - name: settledSpec
+      type:
+        scalar: string
+    - name: stoppedAt
+      type:
+        scalar: string
 - name: dev.gatehouse.gatehouse.pkg.apis.gatehouse.v1alpha1.SecretReference
   map:
     fields:
@@ -1741,6 +1924,259 @@ var schemaYAML = typed.YAMLObject(`types:
     elementRelationship: atomic
 - name: io.k8s.apimachinery.pkg.apis.meta.v1.Time
   scalar: untyped
+- name: io.k8s.sigs.gateway-api.apis.v1.AllowedListeners
+  map:
+    fields:
+    - name: namespaces
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.ListenerNamespaces
+- name: io.k8s.sigs.gateway-api.apis.v1.AllowedRoutes
+  map:
+    fields:
+    - name: kinds
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.sigs.gateway-api.apis.v1.RouteGroupKind
+          elementRelationship: atomic
+    - name: namespaces
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.RouteNamespaces
+- name: io.k8s.sigs.gateway-api.apis.v1.FrontendTLSConfig
+  map:
+    fields:
+    - name: default
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.TLSConfig
+      default: {}
+    - name: perPort
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.sigs.gateway-api.apis.v1.TLSPortConfig
+          elementRelationship: associative
+          keys:
+          - port
+- name: io.k8s.sigs.gateway-api.apis.v1.FrontendTLSValidation
+  map:
+    fields:
+    - name: caCertificateRefs
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.sigs.gateway-api.apis.v1.ObjectReference
+          elementRelationship: atomic
+    - name: mode
+      type:
+        scalar: string
+- name: io.k8s.sigs.gateway-api.apis.v1.GatewayBackendTLS
+  map:
+    fields:
+    - name: clientCertificateRef
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.SecretObjectReference
+- name: io.k8s.sigs.gateway-api.apis.v1.GatewayInfrastructure
+  map:
+    fields:
+    - name: annotations
+      type:
+        map:
+          elementType:
+            scalar: string
+    - name: labels
+      type:
+        map:
+          elementType:
+            scalar: string
+    - name: parametersRef
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.LocalParametersReference
+- name: io.k8s.sigs.gateway-api.apis.v1.GatewaySpec
+  map:
+    fields:
+    - name: addresses
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.sigs.gateway-api.apis.v1.GatewaySpecAddress
+          elementRelationship: atomic
+    - name: allowedListeners
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.AllowedListeners
+    - name: defaultScope
+      type:
+        scalar: string
+    - name: gatewayClassName
+      type:
+        scalar: string
+      default: ""
+    - name: infrastructure
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.GatewayInfrastructure
+    - name: listeners
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.sigs.gateway-api.apis.v1.Listener
+          elementRelationship: associative
+          keys:
+          - name
+    - name: tls
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.GatewayTLSConfig
+- name: io.k8s.sigs.gateway-api.apis.v1.GatewaySpecAddress
+  map:
+    fields:
+    - name: type
+      type:
+        scalar: string
+    - name: value
+      type:
+        scalar: string
+- name: io.k8s.sigs.gateway-api.apis.v1.GatewayTLSConfig
+  map:
+    fields:
+    - name: backend
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.GatewayBackendTLS
+    - name: frontend
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.FrontendTLSConfig
+- name: io.k8s.sigs.gateway-api.apis.v1.Listener
+  map:
+    fields:
+    - name: allowedRoutes
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.AllowedRoutes
+    - name: hostname
+      type:
+        scalar: string
+    - name: name
+      type:
+        scalar: string
+      default: ""
+    - name: port
+      type:
+        scalar: numeric
+      default: 0
+    - name: protocol
+      type:
+        scalar: string
+      default: ""
+    - name: tls
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.ListenerTLSConfig
+- name: io.k8s.sigs.gateway-api.apis.v1.ListenerNamespaces
+  map:
+    fields:
+    - name: from
+      type:
+        scalar: string
+    - name: selector
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector
+- name: io.k8s.sigs.gateway-api.apis.v1.ListenerTLSConfig
+  map:
+    fields:
+    - name: certificateRefs
+      type:
+        list:
+          elementType:
+            namedType: io.k8s.sigs.gateway-api.apis.v1.SecretObjectReference
+          elementRelationship: atomic
+    - name: mode
+      type:
+        scalar: string
+    - name: options
+      type:
+        map:
+          elementType:
+            scalar: string
+- name: io.k8s.sigs.gateway-api.apis.v1.LocalParametersReference
+  map:
+    fields:
+    - name: group
+      type:
+        scalar: string
+      default: ""
+    - name: kind
+      type:
+        scalar: string
+      default: ""
+    - name: name
+      type:
+        scalar: string
+      default: ""
+- name: io.k8s.sigs.gateway-api.apis.v1.ObjectReference
+  map:
+    fields:
+    - name: group
+      type:
+        scalar: string
+      default: ""
+    - name: kind
+      type:
+        scalar: string
+      default: ""
+    - name: name
+      type:
+        scalar: string
+      default: ""
+    - name: namespace
+      type:
+        scalar: string
+- name: io.k8s.sigs.gateway-api.apis.v1.RouteGroupKind
+  map:
+    fields:
+    - name: group
+      type:
+        scalar: string
+    - name: kind
+      type:
+        scalar: string
+      default: ""
+- name: io.k8s.sigs.gateway-api.apis.v1.RouteNamespaces
+  map:
+    fields:
+    - name: from
+      type:
+        scalar: string
+    - name: selector
+      type:
+        namedType: io.k8s.apimachinery.pkg.apis.meta.v1.LabelSelector
+- name: io.k8s.sigs.gateway-api.apis.v1.SecretObjectReference
+  map:
+    fields:
+    - name: group
+      type:
+        scalar: string
+    - name: kind
+      type:
+        scalar: string
+    - name: name
+      type:
+        scalar: string
+      default: ""
+    - name: namespace
+      type:
+        scalar: string
+- name: io.k8s.sigs.gateway-api.apis.v1.TLSConfig
+  map:
+    fields:
+    - name: validation
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.FrontendTLSValidation
+- name: io.k8s.sigs.gateway-api.apis.v1.TLSPortConfig
+  map:
+    fields:
+    - name: port
+      type:
+        scalar: numeric
+      default: 0
+    - name: tls
+      type:
+        namedType: io.k8s.sigs.gateway-api.apis.v1.TLSConfig
+      default: {}
 - name: __untyped_atomic_
   scalar: untyped
   list:

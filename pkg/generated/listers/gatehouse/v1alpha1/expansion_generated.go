@@ -14,6 +14,14 @@ type GatewayInstanceListerExpansion interface{}
 // GatewayInstanceNamespaceLister.
 type GatewayInstanceNamespaceListerExpansion interface{}
 
+// MultiClusterGatewayListerExpansion allows custom methods to be added to
+// MultiClusterGatewayLister.
+type MultiClusterGatewayListerExpansion interface{}
+
+// MultiClusterGatewayNamespaceListerExpansion allows custom methods to be added to
+// MultiClusterGatewayNamespaceLister.
+type MultiClusterGatewayNamespaceListerExpansion interface{}
+
 // TrafficPolicyListerExpansion allows custom methods to be added to
 // TrafficPolicyLister.
 type TrafficPolicyListerExpansion interface{}

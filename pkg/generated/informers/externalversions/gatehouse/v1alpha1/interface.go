@@ -12,6 +12,8 @@ type Interface interface {
 	GatewayClassParameters() TypedGatewayClassParametersInformer
 	// GatewayInstances returns a GatewayInstanceInformer.
 	GatewayInstances() TypedGatewayInstanceInformer
+	// MultiClusterGateways returns a MultiClusterGatewayInformer.
+	MultiClusterGateways() TypedMultiClusterGatewayInformer
 	// TrafficPolicies returns a TrafficPolicyInformer.
 	TrafficPolicies() TypedTrafficPolicyInformer
 }
@@ -35,6 +37,11 @@ func (v *version) GatewayClassParameters() TypedGatewayClassParametersInformer {
 // GatewayInstances returns a TypedGatewayInstanceInformer.
 func (v *version) GatewayInstances() TypedGatewayInstanceInformer {
 	return &gatewayInstanceInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
+// MultiClusterGateways returns a TypedMultiClusterGatewayInformer.
+func (v *version) MultiClusterGateways() TypedMultiClusterGatewayInformer {
+	return &multiClusterGatewayInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
 }
 
 // TrafficPolicies returns a TypedTrafficPolicyInformer.

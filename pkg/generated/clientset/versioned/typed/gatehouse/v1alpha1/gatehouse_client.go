@@ -14,6 +14,7 @@ type GatehouseV1alpha1Interface interface {
 	RESTClient() rest.Interface
 	GatewayClassParametersGetter
 	GatewayInstancesGetter
+	MultiClusterGatewaysGetter
 	TrafficPoliciesGetter
 }
 
@@ -28,6 +29,10 @@ func (c *GatehouseV1alpha1Client) GatewayClassParameters() GatewayClassParameter
 
 func (c *GatehouseV1alpha1Client) GatewayInstances(namespace string) GatewayInstanceInterface {
 	return newGatewayInstances(c, namespace)
+}
+
+func (c *GatehouseV1alpha1Client) MultiClusterGateways(namespace string) MultiClusterGatewayInterface {
+	return newMultiClusterGateways(c, namespace)
 }
 
 func (c *GatehouseV1alpha1Client) TrafficPolicies(namespace string) TrafficPolicyInterface {

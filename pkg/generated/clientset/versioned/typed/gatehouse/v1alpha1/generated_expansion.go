@@ -6,4 +6,6 @@ type GatewayClassParametersExpansion interface{}
 
 type GatewayInstanceExpansion interface{}
 
+type MultiClusterGatewayExpansion interface{}
+
 type TrafficPolicyExpansion interface{}

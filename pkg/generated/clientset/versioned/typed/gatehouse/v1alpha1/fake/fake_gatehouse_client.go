@@ -20,6 +20,10 @@ func (c *FakeGatehouseV1alpha1) GatewayInstances(namespace string) v1alpha1.Gate
 	return newFakeGatewayInstances(c, namespace)
 }
 
+func (c *FakeGatehouseV1alpha1) MultiClusterGateways(namespace string) v1alpha1.MultiClusterGatewayInterface {
+	return newFakeMultiClusterGateways(c, namespace)
+}
+
 func (c *FakeGatehouseV1alpha1) TrafficPolicies(namespace string) v1alpha1.TrafficPolicyInterface {
 	return newFakeTrafficPolicies(c, namespace)
 }
