@@ -19,6 +19,7 @@ import (
 
 	"gatehouse.dev/gatehouse/pkg/controller/authority"
 	"gatehouse.dev/gatehouse/pkg/controller/instance"
+	"gatehouse.dev/gatehouse/pkg/controller/multicluster"
 	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned/scheme"
 	"gatehouse.dev/gatehouse/pkg/manager"
 	"gatehouse.dev/gatehouse/pkg/registry"
@@ -57,12 +58,15 @@ func run(ctx context.Context, o *options) error {
 	instanceConfig := o.instance
 	instanceConfig.Queue.Metrics = metrics
 	instanceConfig.XDS = &xds.Server{}
+	hubConfig := multicluster.Config{Namespace: cluster.namespace, Queue: instanceConfig.Queue, Resync: instanceConfig.Resync, TTL: o.dns.TTL, Fence: election.FenceWrites}
 	if o.dns.Server != "" {
 		o.dns.Fence = election.Fence
-		instanceConfig.Registry, err = registry.NewZone(o.dns)
+		zone, err := registry.NewZone(o.dns)
 		if err != nil {
 			return err
 		}
+		instanceConfig.Registry = zone
+		hubConfig.Registry = zone
 	}
 	if err := preflight(ctx, electionClient, cluster.namespace, instanceConfig.Namespaces, o.gateway.Class); err != nil {
 		return err
@@ -136,6 +140,11 @@ func run(ctx context.Context, o *options) error {
 		manager.Component{Name: "ingresses", Run: c.ingresses.Run},
 	)
 	components = append(components, webhookOnLeader...)
+	if len(instanceConfig.Namespaces) == 0 {
+		hubConfig.Kube = clients.Kube
+		hubConfig.Gatehouse = clients.Gatehouse
+		components = append(components, manager.Component{Name: "multicluster", Run: multicluster.NewController(hubConfig).Run})
+	}
 
 	klog.FromContext(ctx).Info("Starting", "version", version.String(), "insideCluster", cluster.inside,
 		"envoyImage", instanceConfig.Images.Envoy, "agentImage", instanceConfig.Images.Agent, "memoryLimit", o.gateway.MemoryLimit)

@@ -3,16 +3,13 @@ package webhook
 import (
 	"bytes"
 	"context"
-	"sync"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	admissioninformers "k8s.io/client-go/informers/admissionregistration/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/klog/v2"
 	"k8s.io/utils/ptr"
 
 	"gatehouse.dev/gatehouse/pkg/controller"
@@ -47,16 +44,7 @@ func (r *Registrar) Enqueue() { r.loop.Add(cache.ObjectName{Name: configurationN
 
 // Run keeps the configuration up to date until the context ends. It needs neither the configuration nor the permission to read it.
 func (r *Registrar) Run(ctx context.Context, started func()) error {
-	var logOnce sync.Once
-	err := r.informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, reflector *cache.Reflector, err error) {
-		if !apierrors.IsForbidden(err) {
-			cache.DefaultWatchErrorHandler(ctx, reflector, err)
-			return
-		}
-		logOnce.Do(func() {
-			klog.FromContext(ctx).Info("The admission webhook is off until the operator may read its configuration", "cause", err)
-		})
-	})
+	err := r.informer.SetWatchErrorHandlerWithContext(controller.LogOnceIfUnavailable("the admission webhook"))
 	if err != nil {
 		return err
 	}

@@ -92,6 +92,7 @@ func (s *Server) react(action clienttesting.Action, metadataOnly bool) (runtime.
 		if a.Subresource == "status" {
 			return s.updateStatus(a)
 		}
+		return s.update(a)
 	case clienttesting.DeleteActionImpl:
 		return nil, s.delete(a)
 	}
@@ -178,6 +179,19 @@ func (s *Server) mergePatch(action clienttesting.PatchActionImpl) (Object, error
 		return nil, apierrors.NewConflict(action.Resource.GroupResource(), action.Name, errModified)
 	}
 	return s.store(patched), nil
+}
+
+func (s *Server) update(action clienttesting.UpdateActionImpl) (Object, error) {
+	changed := clone(action.Object.(Object))
+	s.writes = append(s.writes, "update "+keyOf(changed).String())
+	stored, err := s.find(action, changed.GetName())
+	if err != nil {
+		return nil, err
+	}
+	if stored.GetResourceVersion() != changed.GetResourceVersion() {
+		return nil, apierrors.NewConflict(action.Resource.GroupResource(), changed.GetName(), errModified)
+	}
+	return s.store(changed), nil
 }
 
 func (s *Server) updateStatus(action clienttesting.UpdateActionImpl) (Object, error) {

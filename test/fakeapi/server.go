@@ -180,6 +180,9 @@ func (s *Server) store(object Object) Object {
 		object.SetGeneration(1)
 		return s.record(watch.Added, object)
 	}
+	if object.GetDeletionTimestamp() != nil && len(old.GetFinalizers()) > 0 && len(object.GetFinalizers()) == 0 {
+		return s.record(watch.Deleted, object)
+	}
 	object.SetUID(old.GetUID())
 	object.SetCreationTimestamp(old.GetCreationTimestamp())
 	object.SetGeneration(old.GetGeneration())

@@ -44,6 +44,15 @@ func WithDefaults(instance *v1alpha1.GatewayInstance, parameters *v1alpha1.Gatew
 	return instance
 }
 
+// WithRecordedDefaults returns a copy of the instance in which unset fields have the defaults that its class last gave it.
+func WithRecordedDefaults(instance *v1alpha1.GatewayInstance) *v1alpha1.GatewayInstance {
+	var parameters v1alpha1.GatewayClassParameters
+	if json.Unmarshal([]byte(instance.Annotations[v1alpha1.AnnotationClassDefaults]), &parameters.Spec.Instance) != nil {
+		return instance.DeepCopy()
+	}
+	return WithDefaults(instance, &parameters, "")
+}
+
 func record(instance *v1alpha1.GatewayInstance, defaults v1alpha1.InstanceDefaults) {
 	delete(instance.Annotations, v1alpha1.AnnotationClassDefaults)
 	if !isZero(defaults) {
