@@ -36,7 +36,7 @@ var servedKinds = map[schema.GroupVersion][]string{
 	{Group: "apps", Version: "v1"}:                {"Deployment"},
 	{Group: "policy", Version: "v1"}:              {"PodDisruptionBudget"},
 	{Group: "coordination.k8s.io", Version: "v1"}: {"Lease"},
-	{Group: "gatehouse.dev", Version: "v1alpha1"}: {"GatewayInstance", "TrafficPolicy"},
+	{Group: "gatehouse.dev", Version: "v1alpha1"}: {"GatewayInstance", "TrafficPolicy", "MultiClusterGateway"},
 	{Group: "gateway.networking.k8s.io", Version: "v1"}: {
 		"Gateway", "ListenerSet", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute", "ReferenceGrant", "BackendTLSPolicy",
 	},

@@ -64,14 +64,19 @@ func (p *plugin) withCluster(run func(context.Context, *clusterClient, []string)
 	}
 }
 
-// findInstance finds an instance by its own name, or else by that of its Gateway or of one of its Ingresses. The name may have the form KIND/NAME.
-func (c *clusterClient) findInstance(ctx context.Context, name string) (*v1alpha1.GatewayInstance, error) {
+// splitKind reads NAME or KIND/NAME. It returns the kind in lower case and without its group, or the empty string.
+func splitKind(name string) (kind, bare string) {
 	kind, bare, found := strings.Cut(strings.ToLower(name), "/")
 	if !found {
-		kind = ""
-		bare = name
+		return "", name
 	}
 	kind, _, _ = strings.Cut(kind, ".")
+	return kind, bare
+}
+
+// findInstance finds an instance by its own name, or else by that of its Gateway or of one of its Ingresses. The name may have the form KIND/NAME.
+func (c *clusterClient) findInstance(ctx context.Context, name string) (*v1alpha1.GatewayInstance, error) {
+	kind, bare := splitKind(name)
 	instances := c.gatehouse.GatewayInstances(c.namespace)
 	if slices.Contains([]string{"", "gwi", "gatewayinstance", "gatewayinstances"}, kind) {
 		if instance, err := instances.Get(ctx, bare, metav1.GetOptions{}); !apierrors.IsNotFound(err) {

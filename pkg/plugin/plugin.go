@@ -37,6 +37,6 @@ func New(streams genericiooptions.IOStreams) *cobra.Command {
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", formats))
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("namespace", p.completeNamespaces))
 	root.AddCommand(p.statusCommand(), p.explainCommand(), p.checkCommand(), p.renderCommand(), p.configCommand(), p.topCommand(), p.logsCommand(),
-		p.pauseCommand(), p.resumeCommand(), p.releaseCommand(), p.adoptCommand(), p.migrateCommand())
+		p.pauseCommand(), p.resumeCommand(), p.releaseCommand(), p.adoptCommand(), p.joinCommand(), p.migrateCommand())
 	return root
 }

@@ -21,12 +21,11 @@ var routeKinds = translate.RouteKinds()
 
 // routeNamed reads a name such as httproute/shop, in any form that kubectl takes.
 func (c *clusterClient) routeNamed(name string) (route translate.Ref, isRoute bool) {
-	resource, bare, found := strings.Cut(name, "/")
-	resource, _, _ = strings.Cut(resource, ".")
+	resource, bare := splitKind(name)
 	i := slices.IndexFunc(routeKinds, func(kind translate.Kind) bool {
 		return strings.EqualFold(string(kind), strings.TrimSuffix(resource, "s"))
 	})
-	if !found || i < 0 {
+	if i < 0 {
 		return route, false
 	}
 	return translate.Ref{Kind: routeKinds[i], NamespacedName: types.NamespacedName{Namespace: c.namespace, Name: bare}}, true

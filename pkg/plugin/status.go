@@ -61,6 +61,13 @@ func (c *clusterClient) buildReport(ctx context.Context, name string) (*statusRe
 	if route, isRoute := c.routeNamed(name); isRoute {
 		return c.buildRouteReport(ctx, route)
 	}
+	source, err := c.findMultiClusterGateway(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if source != nil {
+		return multiClusterReport(source), nil
+	}
 	instance, err := c.findInstance(ctx, name)
 	if err != nil {
 		return nil, err
@@ -121,7 +128,7 @@ func (r *statusReport) headline(colours palette) string {
 	text := colours.paint(healthGood, r.name+" is Ready")
 	if !r.Ready {
 		text = colours.paint(r.Tree.Health, fmt.Sprintf("%s is not Ready (%s)", r.name, singleLine(r.Reason)))
-		text += ": " + singleLine(r.Cause) + ". " + r.Remedy
+		text += strings.TrimRight(": "+singleLine(r.Cause)+". "+r.Remedy, " ")
 	}
 	if n := r.Tree.countUnhealthy(); r.Ready && n > 0 {
 		text += "; " + needAttention(n)
