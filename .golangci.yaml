@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [grpcnotrace, envoy, e2e, nodes]
+  build-tags: [grpcnotrace, envoy, e2e, nodes, multicluster]
   timeout: 15m
 linters:
   default: standard

@@ -66,6 +66,14 @@ test-unit: ## Run the unit tests and check their coverage; needs only Go
 test-nodes: ## Test rollouts, drains, a failed node and IPv6 on three nodes behind a load balancer
 	@hack/test.sh nodes
 
+.PHONY: test-multicluster
+test-multicluster: ## Test a MultiClusterGateway on two local clusters
+	@hack/test.sh multicluster
+
+.PHONY: demo-multicluster
+demo-multicluster: ## Show a failover between two local clusters
+	@hack/demo-multicluster.sh
+
 .PHONY: test-oldest
 test-oldest: ## Run the contract tests on the oldest supported version of Kubernetes
 	@GATEHOUSE_KUBERNETES=$(OLDEST_KUBERNETES) hack/test.sh contract

@@ -13,7 +13,7 @@ on_bare_server() {
   hack/cluster.sh down
   GATEHOUSE_CLUSTER=native GATEHOUSE_BARE=true hack/cluster.sh up
   hack/cluster.sh run make --silent install >/dev/null
-  [ "$1" != Unrelated ] || hack/gateway-api.sh standard
+  [[ $1 != Unrelated && $1 != Shadows ]] || hack/gateway-api.sh standard
   hack/cluster.sh run "$cache/bin/fleet" -test.bench "^Benchmark$1\$" -test.benchtime 1x "${@:2}"
 }
 
@@ -28,6 +28,7 @@ fleet() {
   if [ -s "$cache/provision.txt" ]; then go run ./hack/plot <"$cache/provision.txt" >docs/fleet.svg; fi
   on_bare_server Settled
   on_bare_server Unrelated
+  on_bare_server Shadows
 }
 
 cluster() {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs one test suite, or with no argument all the suites of `make test`. A suite that cannot run fails, and is never skipped.
 #
-#   hack/test.sh [unit|envoy|image|e2e|nodes|contract|conformance-core|conformance [GO TEST FLAG...]]
+#   hack/test.sh [unit|envoy|image|e2e|nodes|multicluster|contract|conformance-core|conformance [GO TEST FLAG...]]
 #
 # A cluster that is already running stays up, but the e2e suite deletes its Ingresses, Gateways and instances.
 # shellcheck source=hack/lib.sh
@@ -76,6 +76,7 @@ suite() {
   image) hack/test-image.sh ;;
   e2e) e2e "${@:2}" ;;
   nodes) GATEHOUSE_NODES=3 e2e_tags=e2e,nodes e2e -run '^TestNodes' "${@:2}" ;;
+  multicluster) e2e_tags=e2e,multicluster e2e -run '^TestMultiCluster' "${@:2}" ;;
   # These tests hold the operator to docs/contract.md, and are the ones to run on another kind of API server.
   contract) e2e -run '^Test(API|Children|Spec|Pause|LiveUpdates|NoWritesWhenNothingChanges|Routing|Policies|Platform)$' "${@:2}" ;;
   # The suite expects a TLS mode to be refused unless it is listed as supported.
