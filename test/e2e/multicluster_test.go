@@ -201,7 +201,9 @@ func testMemberFailures(t *testing.T, r *regions) {
 	}
 	thawEast := r.freezeProxies("east")
 	r.await("", "Registered", "False", "ProbeFails")
-	r.awaitInDNS("east")
+	if !slices.Contains(r.resolve(), r.addresses["east"]) {
+		t.Errorf("with every member dead, DNS has %v", r.resolve())
+	}
 	thawEast()
 	thawWest()
 	r.awaitInDNS("east", "west")

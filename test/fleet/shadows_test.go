@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/clientcmd"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	gatewayclient "sigs.k8s.io/gateway-api/pkg/client/clientset/versioned"
@@ -51,7 +52,7 @@ func BenchmarkShadows(b *testing.B) {
 		Data: map[string][]byte{v1alpha1.MemberKubeconfigKey: must(os.ReadFile(os.Getenv("KUBECONFIG")))},
 	}, metav1.CreateOptions{}))
 
-	created := c.watchCreations(gatewayv1.SchemeGroupVersion.WithResource("gateways"))
+	created := c.watchCreations(schema.GroupVersion(gatewayv1.GroupVersion).WithResource("gateways"))
 	hub := multicluster.NewController(multicluster.Config{
 		Kube: c.kube, Gatehouse: c.gatehouse, Namespace: namespace, Resync: 10 * time.Minute,
 		Queue: controller.Options{Workers: 8, RetryBase: 5 * time.Millisecond, RetryMax: 30 * time.Second, RetryQPS: 100, RetryBurst: 1000},

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -48,7 +49,7 @@ func TestScenarios(t *testing.T) {
 			f.want("fixed fixed fixed", "a b c", "Ready True")
 		},
 		"a refused write stops a change": func(f *fixture) {
-			f.members["b"].Fail("update gatewayinstances", errDown)
+			f.members["b"].Fail("update gatewayinstances", apierrors.NewBadRequest("refused"))
 			f.edit(setMessage("two"))
 			f.want("two one one", "a b c", "Ready False RolloutStopped", "b/Synced False WriteFailed")
 			f.members["b"].Fail("update gatewayinstances", nil)
@@ -90,8 +91,12 @@ func TestScenarios(t *testing.T) {
 			f.want("one one one", "b c", "Ready False ProbeFails", "a/Programmed True")
 			f.setProxiesDead(true, "b")
 			f.setProxiesDead(true, "c")
+			f.want("one one one", "a b c", "Registered False ProbeFails")
+			f.takeWrites()
 			f.start()
-			f.want("one one one", "c", "Registered False ProbeFails")
+			if writes := f.takeWrites(); len(writes) > 0 {
+				f.t.Errorf("a new leader has written %v", writes)
+			}
 			f.setProxiesDead(false, "a")
 			f.want("one one one", "a", "Registered True")
 		},
@@ -133,6 +138,44 @@ func TestScenarios(t *testing.T) {
 			f.advance(ttl)
 			f.want("one - one", "a c", "Ready False Invalid")
 		},
+		"a member that dies during a write is skipped": func(f *fixture) {
+			f.members["a"].Fail("update gatewayinstances", errDown)
+			f.edit(setMessage("two"))
+			f.setReachable("a", errDown)
+			f.want("one two two", "a b c")
+		},
+		"draining the member on which a change failed does not pass it on": func(f *fixture) {
+			f.edit(setMessage(brokenMessage))
+			f.edit(drain("a"))
+			f.advance(ttl)
+			f.want("- one one", "b c", "Ready False RolloutStopped")
+			f.edit(func(s *source) { s.Annotations = map[string]string{v1alpha1.AnnotationAbandonMembers: "a"} })
+			f.want("- broken one", "b c")
+		},
+		"a drain is cancelled if the others fail": func(f *fixture) {
+			f.edit(drain("a"))
+			f.setProxiesDead(true, "b", "c")
+			f.advance(2 * ttl)
+			f.want("one one one", "a", "a/Synced False LastMember")
+		},
+		"a pause does not keep a revoked member": func(f *fixture) {
+			f.edit(func(s *source) { s.Spec.Paused = true })
+			f.putSecret("a", "", kubeconfigOf("a"))
+			f.advance(2 * ttl)
+			f.want("- one one", "b c")
+		},
+		"a member that refuses deletions can be abandoned": func(f *fixture) {
+			f.members["a"].Fail("delete gatewayinstances", errDown)
+			f.edit(func(s *source) {
+				markDeleted(s)
+				s.Annotations = map[string]string{v1alpha1.AnnotationAbandonMembers: "a"}
+			})
+			f.want("one one one", "", "Ready False Deleting")
+			f.advance(ttl)
+			f.members["a"].Fail("delete gatewayinstances", nil)
+			f.advance(5 * time.Second)
+			f.wantGone()
+		},
 		"credentials can change": func(f *fixture) {
 			f.putSecret("a", "ns", "{users: [{name: u, user: {exec: {command: sh}}}]}")
 			f.advance(5 * time.Second)
@@ -151,13 +194,13 @@ func TestScenarios(t *testing.T) {
 			f.wantGone()
 		},
 		"deletion waits for an unreachable member until it is abandoned": func(f *fixture) {
-			f.setReachable("a", errDown)
+			f.setReachable("b", errDown)
 			f.edit(markDeleted)
 			f.advance(2 * ttl)
-			f.want("one - -", "", "Ready False Deleting: Member a: The member's shadows cannot be deleted")
-			f.edit(func(s *source) { s.Annotations = map[string]string{v1alpha1.AnnotationAbandonMembers: "a"} })
+			f.want("- one -", "", "Ready False Deleting: Member b: The member's shadows cannot be deleted")
+			f.edit(func(s *source) { s.Annotations = map[string]string{v1alpha1.AnnotationAbandonMembers: "b"} })
 			f.start()
-			f.setReachable("a", nil)
+			f.setReachable("b", nil)
 			f.wantGone()
 		},
 	} {

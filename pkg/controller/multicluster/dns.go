@@ -11,6 +11,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/registry"
@@ -18,7 +19,7 @@ import (
 
 var errNoRegistry = errors.New("the hub's operator has no --dns-server")
 
-// probeMembers sets the healthy addresses of each member. Until a new leader has a verdict, an address that is in DNS counts.
+// probeMembers sets the healthy addresses of each member.
 func (c *Controller) probeMembers(key types.NamespacedName, source *v1alpha1.MultiClusterGateway, placements []*placement) {
 	if source.Spec.DNS == nil || c.config.Registry == nil || source.DeletionTimestamp != nil {
 		c.prober.watch(key, nil)
@@ -40,8 +41,10 @@ func (c *Controller) probeMembers(key types.NamespacedName, source *v1alpha1.Mul
 			switch v := verdicts[target{HealthProbe: request, address: address}]; {
 			case v.failure != "":
 				p.probeFailure = fmt.Sprintf("%s: %s", address, v.failure)
-			case v.passes || slices.Contains(publishedIn(&source.Status), address):
+			case v.passes:
 				p.healthy = append(p.healthy, address)
+			default:
+				p.unprobed = append(p.unprobed, address)
 			}
 		}
 	}
@@ -55,18 +58,30 @@ func publishedIn(status *v1alpha1.MultiClusterGatewayStatus) []string {
 }
 
 // addressesToPublish is empty only before any member has been healthy. A leaving member stays in while no other is.
+// An address without a verdict, as on a new leader, stays as it is.
 func addressesToPublish(placements []*placement, published []string) []string {
 	for _, candidates := range [][]*placement{staying(placements), placements} {
-		var addresses []string
+		healthy, unprobed := sets.New[string](), sets.New[string]()
 		for _, p := range candidates {
-			addresses = append(addresses, p.healthy...)
+			healthy.Insert(p.healthy...)
+			unprobed.Insert(p.unprobed...)
 		}
-		if len(addresses) > 0 {
-			slices.Sort(addresses)
-			return slices.Compact(addresses)
+		unprobed = unprobed.Intersection(sets.New(published...))
+		if healthy.Len() > 0 {
+			return sets.List(healthy.Union(unprobed))
+		}
+		if unprobed.Len() > 0 {
+			return published
 		}
 	}
-	return published
+	// If every probe fails, the fault may be the probe's or the hub's. The last member to fail must not get all the traffic.
+	addresses := sets.New(published...)
+	for _, p := range staying(placements) {
+		if len(published) > 0 && len(p.unprobed) == 0 && p.stored.WithdrawnTime == nil && p.shadows.areProgrammed() {
+			addresses.Insert(p.status.Addresses...)
+		}
+	}
+	return sets.List(addresses)
 }
 
 // syncDNS brings the name up to date, and records that in status.
@@ -83,10 +98,10 @@ func (c *Controller) syncDNS(ctx context.Context, key types.NamespacedName, sour
 	}
 	addresses := addressesToPublish(placements, publishedIn(status))
 	// The checked time is cleared first, so that a failed or an unrecorded update is followed by another.
-	recent := time.Since(c.swapCheckedAt(key, time.Time{})) < c.config.Resync/2
+	checkedAt := c.swapCheckedAt(key, time.Time{})
 	withdraws := slices.ContainsFunc(placements, func(p *placement) bool { return p.leaving && p.status.HasShadows && p.status.WithdrawnTime == nil })
 	changed := !slices.Equal(addresses, publishedIn(status))
-	if len(addresses) > 0 && (changed || withdraws || !recent) {
+	if len(addresses) > 0 && (changed || withdraws || time.Since(checkedAt) >= c.config.Resync/2) {
 		for _, address := range addresses {
 			if ip, err := netip.ParseAddr(address); err == nil {
 				record.Addresses = append(record.Addresses, ip)
@@ -96,9 +111,10 @@ func (c *Controller) syncDNS(ctx context.Context, key types.NamespacedName, sour
 			return err
 		}
 		status.DNS = &v1alpha1.PublishedName{Name: c.config.Registry.Name(record.Namespace, record.Name), Addresses: addresses}
+		checkedAt = time.Now()
 	}
 	if !changed {
-		c.swapCheckedAt(key, time.Now())
+		c.swapCheckedAt(key, checkedAt)
 	}
 	return nil
 }
@@ -127,15 +143,25 @@ func (c *Controller) swapCheckedAt(key types.NamespacedName, at time.Time) (befo
 	return before
 }
 
-// withdraw starts the countdown of each leaving member that clients no longer need. The name must be up to date.
-func withdraw(source *v1alpha1.MultiClusterGateway, placements []*placement, status *v1alpha1.MultiClusterGatewayStatus) {
-	serves := func(p *placement) bool { return len(p.healthy) > 0 || status.DNS == nil && p.shadows.areProgrammed() }
-	if source.DeletionTimestamp == nil && !slices.ContainsFunc(staying(placements), serves) {
-		return
+// othersServe reports whether clients can do without the leaving members.
+func othersServe(source *v1alpha1.MultiClusterGateway, placements []*placement) bool {
+	serves := func(p *placement) bool {
+		return len(p.healthy) > 0 || source.Status.DNS == nil && p.shadows.areProgrammed()
 	}
+	return source.DeletionTimestamp != nil || slices.ContainsFunc(staying(placements), serves)
+}
+
+// withdraw starts the countdown of each leaving member, or cancels it if the others have failed. The name must be up to date.
+func withdraw(source *v1alpha1.MultiClusterGateway, placements []*placement) {
+	served := othersServe(source, placements)
+	undecided := slices.ContainsFunc(staying(placements), func(p *placement) bool { return len(p.unprobed) > 0 || p.isConnecting() })
 	for _, p := range placements {
-		if p.leaving && p.status.HasShadows && p.status.WithdrawnTime == nil {
+		switch {
+		case !p.leaving || !p.status.HasShadows:
+		case served && p.status.WithdrawnTime == nil:
 			p.status.WithdrawnTime = new(metav1.Now())
+		case !served && !undecided && p.shadows.complete():
+			p.status.WithdrawnTime = nil
 		}
 	}
 }

@@ -3,6 +3,7 @@ package multicluster
 import (
 	"maps"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,6 +21,8 @@ type placement struct {
 	member *member
 	// selected is true even for a drained member. leaving is true if it should have no shadows.
 	selected, leaving bool
+	// revoked is true if the platform team does not let the namespace use the member. No pause holds that back.
+	revoked bool
 	// shadows are known only while the member is reachable.
 	shadows shadows
 	// failure is why the member has refused failedRevision.
@@ -28,10 +31,10 @@ type placement struct {
 
 	// stored is the member's entry in the source's status. Only what it records may be acted on. status is the next entry.
 	stored, status v1alpha1.MemberStatus
-	// healthy are the addresses that pass the probe, and probeFailure is why another does not.
-	healthy      []string
-	probeFailure string
-	intent       *intent
+	// healthy are the addresses that pass the probe, and probeFailure is why another does not. unprobed have no verdict yet.
+	healthy, unprobed []string
+	probeFailure      string
+	intent            *intent
 }
 
 func (p *placement) isReachable() bool  { return p.session != nil }
@@ -39,7 +42,7 @@ func (p *placement) isConnecting() bool { return p.session == nil && p.problem =
 
 // placementsOf returns the members that the source selects, or that may have its shadows, sorted by name.
 // With a selector that is not valid, every member stays as it is.
-func placementsOf(source *v1alpha1.MultiClusterGateway, members map[string]*member) (placements []*placement, selectorErr error) {
+func placementsOf(source *v1alpha1.MultiClusterGateway, members map[string]*member, drainTime time.Duration) (placements []*placement, selectorErr error) {
 	selector, selectorErr := metav1.LabelSelectorAsSelector(&source.Spec.MemberSelector)
 	key := cache.MetaObjectToName(source).AsNamespacedName()
 	stored := map[string]v1alpha1.MemberStatus{}
@@ -56,14 +59,14 @@ func placementsOf(source *v1alpha1.MultiClusterGateway, members map[string]*memb
 			p.link = *p.member.link.Load()
 			p.failedRevision, p.failure = p.member.failureOf(key)
 			secret := p.member.secret.Load()
-			p.selected = selectorErr == nil && selector.Matches(labels.Set(secret.Labels)) &&
-				lists(secret.Annotations[v1alpha1.AnnotationMemberNamespaces], source.Namespace)
+			p.revoked = !lists(secret.Annotations[v1alpha1.AnnotationMemberNamespaces], source.Namespace)
+			p.selected = selectorErr == nil && selector.Matches(labels.Set(secret.Labels))
 		}
 		if p.isReachable() {
 			p.shadows = p.session.shadowsOf(key)
 		}
 		switch {
-		case source.DeletionTimestamp != nil:
+		case source.DeletionTimestamp != nil || p.revoked:
 			p.selected = false
 			p.leaving = true
 		case source.Spec.Paused || selectorErr != nil:
@@ -72,7 +75,7 @@ func placementsOf(source *v1alpha1.MultiClusterGateway, members map[string]*memb
 		default:
 			p.leaving = !p.selected || p.Drain
 		}
-		p.status = p.observe(source)
+		p.status = p.observe(source, drainTime)
 		if p.selected || p.status.HasShadows {
 			placements = append(placements, p)
 		}
@@ -81,19 +84,21 @@ func placementsOf(source *v1alpha1.MultiClusterGateway, members map[string]*memb
 }
 
 // observe returns the member's next status, without its conditions.
-func (p *placement) observe(source *v1alpha1.MultiClusterGateway) v1alpha1.MemberStatus {
+func (p *placement) observe(source *v1alpha1.MultiClusterGateway, drainTime time.Duration) v1alpha1.MemberStatus {
 	status := *p.stored.DeepCopy()
 	status.Name = p.Name
 	status.Leaving = p.leaving
-	abandoned := lists(source.Annotations[v1alpha1.AnnotationAbandonMembers], p.Name)
+	drained := !p.stored.HasShadows || p.stored.WithdrawnTime != nil && time.Since(p.stored.WithdrawnTime.Time) >= drainTime
+	// The shadows in a reachable member can be left only by a source that goes away, since they are otherwise found again.
+	canBeLeft := source.DeletionTimestamp != nil || !p.isReachable() && !p.isConnecting()
 	switch {
+	case p.leaving && drained && canBeLeft && isAbandoned(source, p.Name):
+		status.HasShadows = false
+		status.Addresses = nil
 	case p.isReachable():
 		status.HasShadows = !p.leaving || p.shadows.exist()
 		status.Addresses = p.shadows.addresses()
 		status.AppliedGeneration = p.shadows.generation(source)
-	case p.leaving && abandoned && p.stored.WithdrawnTime != nil:
-		status.HasShadows = false
-		status.Addresses = nil
 	}
 	if !p.leaving || !status.HasShadows {
 		status.WithdrawnTime = nil
@@ -104,4 +109,8 @@ func (p *placement) observe(source *v1alpha1.MultiClusterGateway) v1alpha1.Membe
 // staying returns the members that should have shadows.
 func staying(placements []*placement) []*placement {
 	return slices.DeleteFunc(slices.Clone(placements), func(p *placement) bool { return p.leaving })
+}
+
+func isAbandoned(source *v1alpha1.MultiClusterGateway, member string) bool {
+	return lists(source.Annotations[v1alpha1.AnnotationAbandonMembers], member)
 }

@@ -142,8 +142,12 @@ func sendProbe(ctx context.Context, t target) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("no answer within %s", probeInterval)
 	}
+	if network, ok := errors.AsType[*net.OpError](err); ok {
+		return network.Err
+	}
 	if err != nil {
-		return err
+		// The error quotes the answer, which a tenant must not read from the hub's network.
+		return errors.New("the answer is not valid " + strings.ToUpper(scheme))
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusBadRequest {

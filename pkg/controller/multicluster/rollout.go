@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 )
 
@@ -23,15 +25,23 @@ func newRollout(source *v1alpha1.MultiClusterGateway, placements []*placement) *
 	if r.isSettled() {
 		return r
 	}
+	// A member does not lift the stop by becoming unreachable or being drained.
+	recovered := slices.ContainsFunc(r.members, func(p *placement) bool { return p.Name == stored.StoppedAt && r.isDone(p) })
+	if stored.Revision == r.current.revision && !recovered && !isAbandoned(source, stored.StoppedAt) {
+		r.stoppedAt = stored.StoppedAt
+	}
 	for _, p := range r.members {
-		// A member must not lift the stop by becoming unreachable.
-		stillStopped := !p.isReachable() && stored.StoppedAt == p.Name && stored.Revision == r.current.revision
-		refused := p.failure != nil && p.failedRevision == r.current.revision && p.shadows.complete()
-		if stillStopped || refused || p.shadows.areOn(r.current) && p.shadows.haveFailed() {
+		refused := isRefusal(p.failure) && p.failedRevision == r.current.revision && p.shadows.complete()
+		if refused || p.shadows.areOn(r.current) && p.shadows.haveFailed() {
 			r.stoppedAt = cmp.Or(r.stoppedAt, p.Name)
 		}
 	}
 	return r
+}
+
+// isRefusal tells a member's verdict on a spec from the failure of its API server.
+func isRefusal(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
 }
 
 func (r *rollout) isSettled() bool {

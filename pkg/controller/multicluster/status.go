@@ -39,15 +39,22 @@ func (r report) fillIn(status *v1alpha1.MultiClusterGatewayStatus) {
 		}
 		if r.source.Spec.DNS == nil || p.leaving {
 			meta.RemoveStatusCondition(&p.status.Conditions, v1alpha1.ConditionHealthy)
-		} else {
+		} else if !r.awaitsVerdict(p) {
 			r.set(&p.status.Conditions, healthy(p))
 		}
 		status.Members = append(status.Members, p.status)
 	}
-	if r.source.Spec.DNS != nil {
+	if r.source.Spec.DNS != nil && (r.dnsErr != nil || !slices.ContainsFunc(r.placements, r.awaitsVerdict)) {
 		r.set(&status.Conditions, r.registered(status))
 	}
 	r.set(&status.Conditions, r.ready(status))
+}
+
+// awaitsVerdict reports whether a new leader is repeating the probes that the stored conditions come from, which takes up to 4 seconds.
+func (r report) awaitsVerdict(p *placement) bool {
+	stored := meta.FindStatusCondition(p.stored.Conditions, v1alpha1.ConditionHealthy)
+	return len(p.unprobed) > 0 && slices.Equal(p.status.Addresses, p.stored.Addresses) && stored != nil && stored.ObservedGeneration == r.source.Generation &&
+		stored.Status != metav1.ConditionUnknown
 }
 
 func (r report) set(conditions *[]metav1.Condition, changes ...metav1.Condition) {
@@ -92,7 +99,7 @@ func (r report) synced(p *placement) metav1.Condition {
 	case p.failure != nil:
 		return notSynced(v1alpha1.ReasonWriteFailed, "%v", p.failure)
 	case p.leaving:
-		return notSynced(v1alpha1.ReasonDraining, "The member's shadows are deleted once clients have forgotten its addresses")
+		return notSynced(v1alpha1.ReasonDraining, "The member's shadows are deleted after the TTL. If a finalizer holds them, see the member's operator")
 	case r.source.Spec.Paused:
 		return notSynced(v1alpha1.ReasonPaused, "The shadows are neither changed nor repaired while spec.paused is true")
 	case p.shadows.areOn(r.rollout.current) && p.status.AppliedGeneration == r.source.Generation:
@@ -130,8 +137,11 @@ func (r report) registered(status *v1alpha1.MultiClusterGatewayStatus) metav1.Co
 		return notRegistered(v1alpha1.ReasonDeleting, "The name is removed")
 	case status.DNS == nil:
 		return notRegistered(v1alpha1.ReasonPending, "No member has passed the probe yet")
-	case !slices.ContainsFunc(r.placements, func(p *placement) bool { return len(p.healthy) > 0 }):
-		return notRegistered(v1alpha1.ReasonProbeFails, "No member passes the probe, so the name keeps its last addresses")
+	case !slices.ContainsFunc(r.placements, func(p *placement) bool { return len(p.healthy)+len(p.unprobed) > 0 }):
+		return notRegistered(v1alpha1.ReasonProbeFails, "No member passes the probe, so the name has every address that may serve")
+	}
+	if !slices.ContainsFunc(r.placements, func(p *placement) bool { return len(p.healthy) > 0 }) {
+		return notRegistered(v1alpha1.ReasonPending, "The probe has no result yet")
 	}
 	return condition(v1alpha1.ConditionRegistered, metav1.ConditionTrue, v1alpha1.ReasonRegistered, "The name has the addresses of the healthy members")
 }

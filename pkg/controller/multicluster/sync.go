@@ -35,21 +35,19 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 
 	// Observe.
 	members := c.listMembers()
-	placements, selectorErr := placementsOf(source, members)
+	placements, selectorErr := placementsOf(source, members, c.drainTime(source))
 	c.probeMembers(key, source, placements)
 	status := source.Status.DeepCopy()
 
 	// DNS comes before the shadows, because no address may be deleted while it is published.
 	dnsErr := c.syncDNS(ctx, key, source, placements, status)
 	if dnsErr == nil || errors.Is(dnsErr, errNoRegistry) && status.DNS == nil {
-		withdraw(source, placements, status)
+		withdraw(source, placements)
 	}
 
 	// Tell each member what it should have.
 	plan := newRollout(source, placements)
-	if source.DeletionTimestamp != nil || !source.Spec.Paused && selectorErr == nil {
-		c.setIntents(key, source, placements, plan)
-	}
+	c.setIntents(key, source, placements, plan, source.DeletionTimestamp == nil && (source.Spec.Paused || selectorErr != nil))
 	for _, p := range placements {
 		if p.member != nil {
 			p.member.setIntent(key, p.intent)
@@ -73,23 +71,32 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 }
 
 // setIntents acts only on what the stored status records, so that a new leader knows of everything that may have happened.
-func (c *Controller) setIntents(key types.NamespacedName, source *v1alpha1.MultiClusterGateway, placements []*placement, plan *rollout) {
+func (c *Controller) setIntents(key types.NamespacedName, source *v1alpha1.MultiClusterGateway, placements []*placement, plan *rollout, held bool) {
 	next := plan.next()
+	served := othersServe(source, placements)
 	for _, p := range placements {
 		switch {
-		case !p.isReachable() || !p.stored.HasShadows:
-		case !p.leaving:
+		case !p.stored.HasShadows || held && !p.revoked:
+		case !p.leaving && p.isReachable():
 			if t := plan.templateFor(p, next); t != nil {
 				p.intent = &intent{template: t, sourceUID: source.UID, replicas: p.Replicas}
 			}
-		case p.stored.WithdrawnTime != nil:
-			if left := time.Until(p.stored.WithdrawnTime.Add(c.config.TTL + ttlMargin)); left > 0 && source.Spec.DNS != nil {
+		case p.leaving && p.stored.WithdrawnTime != nil:
+			if left := time.Until(p.stored.WithdrawnTime.Add(c.drainTime(source))); left > 0 {
 				c.queue.AddAfter(key, left)
-			} else {
+			} else if p.isReachable() && (served || !p.shadows.complete()) {
 				p.intent = &intent{}
 			}
 		}
 	}
+}
+
+// drainTime is how long clients may keep using an address that has left DNS.
+func (c *Controller) drainTime(source *v1alpha1.MultiClusterGateway) time.Duration {
+	if source.Spec.DNS == nil {
+		return 0
+	}
+	return c.config.TTL + ttlMargin
 }
 
 // cleanUp deletes the shadows of a source that has gone, as after a member was abandoned.
@@ -97,8 +104,8 @@ func (c *Controller) cleanUp(ctx context.Context, key types.NamespacedName) erro
 	c.prober.watch(key, nil)
 	c.swapCheckedAt(key, time.Time{})
 	for _, m := range c.listMembers() {
-		m.setIntent(key, nil)
 		if s := m.link.Load().session; s == nil || !s.shadowsOf(key).exist() {
+			m.setIntent(key, nil)
 			continue
 		}
 		// The cache alone is no reason to take a gateway down.
