@@ -98,6 +98,7 @@ func TestChildren(t *testing.T) {
 		gwi := ns.createIdleInstance("gw")
 		gwi.patch(`{"spec":{"service":{"type":"LoadBalancer","externalTrafficPolicy":"Local"}}}`)
 		gwi.await("Reconciled", "True", "")
+		ours := gwi.deployment().Generation
 		theirs := `{"metadata":{"labels":{"their":"label"},"annotations":{"their":"note"}}}`
 		for _, child := range []string{"service/gw", "deployment/gw", "secret/gw-proxy"} {
 			ns.kubectl("patch", child, mergePatch, "-p", theirs)
@@ -109,8 +110,8 @@ func TestChildren(t *testing.T) {
 		const allocated = "{.spec.clusterIP} {.spec.ports[0].nodePort} {.spec.healthCheckNodePort} {.spec.loadBalancerSourceRanges} {.metadata.finalizers}"
 		before := ns.kubectl("get", "service/gw", "-o", "jsonpath="+allocated)
 		gwi.forceSync()
-		if generation := gwi.deployment().Generation; generation != 3 {
-			t.Errorf("the Deployment has generation %d after its creation and two edits by others", generation)
+		if generation := gwi.deployment().Generation; generation != ours+2 {
+			t.Errorf("the Deployment went from generation %d to %d with two edits by others", ours, generation)
 		}
 
 		gwi.patch(`{"spec":{"message":"new","service":{"labels":{"our":"label"}},"pod":{"labels":{"our":"label"}}}}`)

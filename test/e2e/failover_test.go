@@ -67,7 +67,7 @@ func TestFailover(t *testing.T) {
 	expectNoRestart := gwi.watchRestarts()
 
 	leader, standby := leaderAndStandby(t)
-	if ports := listeningPorts(t, standby, "gatehouse"); !slices.Equal(ports, []uint64{8080}) {
+	if ports := listeningPorts(t, standby, "gatehouse"); !slices.Equal(ports, []uint64{8080, 9443}) {
 		t.Errorf("the standby listens on %v", ports)
 	}
 	if syncs := metric(standby, `gatehouse_syncs_total{controller="instance",result="success"}`); syncs != 0 || metric(standby, "gatehouse_leader") != 0 {
