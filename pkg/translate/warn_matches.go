@@ -39,29 +39,45 @@ func whyImpossible(match *model.Match) *problem {
 }
 
 func canStartWithSlash(expression *syntax.Regexp) bool {
-	program, err := syntax.Compile(expression.Simplify())
-	if err != nil {
-		return true
-	}
-	visited := make([]bool, len(program.Inst))
-	var reaches func(index uint32) bool
-	reaches = func(index uint32) bool {
-		if visited[index] {
-			return false
+	slash, _ := startOf(expression)
+	return slash
+}
+
+// startOf reads the syntax tree, because compiling a large repetition takes a megabyte.
+func startOf(expression *syntax.Regexp) (slash, mayBeEmpty bool) {
+	switch expression.Op {
+	case syntax.OpNoMatch:
+		return false, false
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		return true, false
+	case syntax.OpLiteral:
+		return expression.Rune[0] == '/', false
+	case syntax.OpCharClass:
+		for bounds := range slices.Chunk(expression.Rune, 2) {
+			slash = slash || bounds[0] <= '/' && '/' <= bounds[1]
 		}
-		visited[index] = true
-		switch instruction := program.Inst[index]; instruction.Op {
-		case syntax.InstAlt, syntax.InstAltMatch:
-			return reaches(instruction.Out) || reaches(instruction.Arg)
-		case syntax.InstCapture, syntax.InstEmptyWidth, syntax.InstNop:
-			return reaches(instruction.Out)
-		case syntax.InstMatch, syntax.InstFail:
-			return false
-		default:
-			return instruction.MatchRune('/')
+		return slash, false
+	case syntax.OpCapture, syntax.OpPlus, syntax.OpStar, syntax.OpQuest, syntax.OpRepeat:
+		slash, mayBeEmpty = startOf(expression.Sub[0])
+		isRequired := expression.Op == syntax.OpCapture || expression.Op == syntax.OpPlus || expression.Min > 0
+		return slash, mayBeEmpty || !isRequired
+	case syntax.OpAlternate:
+		for _, branch := range expression.Sub {
+			branchSlash, branchEmpty := startOf(branch)
+			slash = slash || branchSlash
+			mayBeEmpty = mayBeEmpty || branchEmpty
+		}
+		return slash, mayBeEmpty
+	}
+	// What remains is a concatenation, or an assertion, which has no parts.
+	for _, part := range expression.Sub {
+		partSlash, partEmpty := startOf(part)
+		slash = slash || partSlash
+		if !partEmpty {
+			return slash, false
 		}
 	}
-	return reaches(uint32(program.Start))
+	return slash, true
 }
 
 func requiresQuestionMark(expression *syntax.Regexp) bool {
