@@ -193,7 +193,7 @@ func (c *Controller) handleService(old, service *corev1.Service) {
 		name := nameOf(cmp.Or(service, old))
 		c.enqueueDependents(refOf(translate.KindService, name))
 		c.endpointsChanged(name)
-		c.enqueueRoutesTo(name)
+		c.enqueueRoutesTo(name, backendStatusDelay)
 	}
 }
 
@@ -202,7 +202,7 @@ func (c *Controller) handleEndpointSlice(old, slice *discoveryv1.EndpointSlice) 
 	for _, service := range slices.Compact(slices.Concat(cache.ReferencesOf(old), cache.ReferencesOf(slice))) {
 		c.endpointsChanged(service.NamespacedName)
 		if !endpoints.SameProblems(old, slice) {
-			c.enqueueRoutesTo(service.NamespacedName)
+			c.enqueueRoutesTo(service.NamespacedName, backendStatusDelayFor(slice))
 		}
 	}
 }

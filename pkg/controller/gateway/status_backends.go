@@ -4,12 +4,14 @@ import (
 	"slices"
 	"time"
 
+	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/internal/endpoints"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
@@ -35,9 +37,17 @@ func (c *Controller) withBackendProblem(conditions []metav1.Condition, status tr
 	return conditions
 }
 
-func (c *Controller) enqueueRoutesTo(service types.NamespacedName) {
+// backendStatusDelayFor lets a recovery show at once. That takes a write only if the loss was reported.
+func backendStatusDelayFor(slice *discoveryv1.EndpointSlice) time.Duration {
+	if endpoints.HasReady(slice) {
+		return 0
+	}
+	return backendStatusDelay
+}
+
+func (c *Controller) enqueueRoutesTo(service types.NamespacedName, delay time.Duration) {
 	for _, route := range c.results.routesTo(service) {
-		c.statusQueue.AddAfter(route, backendStatusDelay)
+		c.statusQueue.AddAfter(route, delay)
 	}
 }
 

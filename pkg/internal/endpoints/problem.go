@@ -78,7 +78,12 @@ func SameProblems(before, after *discoveryv1.EndpointSlice) bool {
 	if before == nil || after == nil || before.Labels[discoveryv1.LabelServiceName] != after.Labels[discoveryv1.LabelServiceName] {
 		return false
 	}
-	return equality.Semantic.DeepEqual(before.Ports, after.Ports) && slices.ContainsFunc(before.Endpoints, isReady) && slices.ContainsFunc(after.Endpoints, isReady)
+	return equality.Semantic.DeepEqual(before.Ports, after.Ports) && HasReady(before) && HasReady(after)
+}
+
+// HasReady reports whether the slice exists and has an endpoint that takes requests.
+func HasReady(slice *discoveryv1.EndpointSlice) bool {
+	return slice != nil && slices.ContainsFunc(slice.Endpoints, isReady)
 }
 
 func isReady(endpoint discoveryv1.Endpoint) bool {
