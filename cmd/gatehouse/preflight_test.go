@@ -11,8 +11,10 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// The operator starts without these permissions, and then ignores UDPRoutes.
+// The operator starts without these permissions, and then ignores their kinds.
 var optionalPermissions = []permission{
+	{group: "gatehouse.dev", resources: "multiclustergateways", verbs: "get list watch patch"},
+	{group: "gatehouse.dev", resources: "multiclustergateways/status", verbs: "update"},
 	{group: "gateway.networking.k8s.io", resources: "udproutes", verbs: "list watch"},
 	{group: "gateway.networking.k8s.io", resources: "udproutes/status", verbs: "update"},
 	{group: "networking.k8s.io", resources: "ingresses", verbs: "list watch"},
