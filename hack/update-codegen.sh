@@ -26,8 +26,19 @@ go run "$scratch"/main/*.go >"$scratch/schema.json"
 
 rm -rf pkg/generated
 kube::codegen::gen_client --boilerplate /dev/null --output-dir pkg/generated --output-pkg "$module/pkg/generated" \
-  --plural-exceptions GatewayClassParameters:GatewayClassParameters \
   --with-watch --with-applyconfig --applyconfig-openapi-schema "$scratch/schema.json" pkg/apis
+
+# Another kind would add methods to the released interfaces, so later kinds get a clientset of their own.
+# The generators choose kinds only by +genclient, so they read a copy of the types in which these kinds alone have it.
+mkdir -p "$scratch/platform/pkg"
+cp go.mod go.sum "$scratch/platform"
+cp -r pkg/apis "$scratch/platform/pkg"
+(
+  cd "$scratch/platform"
+  sed -i '/^\/\/ +genclient$/d; s/+gatehouse:platformclient/+genclient/' pkg/apis/*/*/*.go
+  kube::codegen::gen_client --boilerplate /dev/null --output-dir "$root/pkg/generated/platform" --output-pkg "$module/pkg/generated/platform" \
+    --plural-exceptions GatewayClassParameters:GatewayClassParameters --with-watch pkg/apis
+)
 
 controller-gen crd paths=./pkg/apis/... output:crd:dir="$scratch/crds"
 rm -f manifests/crds/*.yaml

@@ -17,6 +17,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/controller/gateway"
 	"gatehouse.dev/gatehouse/pkg/controller/instance"
 	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
+	platformclient "gatehouse.dev/gatehouse/pkg/generated/platform/clientset/versioned"
 	"gatehouse.dev/gatehouse/pkg/informers"
 )
 
@@ -58,11 +59,12 @@ func (c cluster) newClients(fence func(http.RoundTripper) http.RoundTripper) (in
 	config := rest.CopyConfig(c.config)
 	config.Wrap(fence)
 	var clients informers.Clients
-	var errs [4]error
+	var errs [5]error
 	clients.Kube, errs[0] = kubernetes.NewForConfig(config)
 	clients.Metadata, errs[1] = metadata.NewForConfig(config)
 	clients.Gatehouse, errs[2] = versioned.NewForConfig(config)
 	clients.GatewayAPI, errs[3] = gateway.NewClient(config)
+	clients.Platform, errs[4] = platformclient.NewForConfig(config)
 	return clients, errors.Join(errs[:]...)
 }
 

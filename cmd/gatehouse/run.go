@@ -142,7 +142,7 @@ func run(ctx context.Context, o *options) error {
 	components = append(components, webhookOnLeader...)
 	if len(instanceConfig.Namespaces) == 0 {
 		hubConfig.Kube = clients.Kube
-		hubConfig.Gatehouse = clients.Gatehouse
+		hubConfig.Platform = clients.Platform
 		components = append(components, manager.Component{Name: "multicluster", Run: multicluster.NewController(hubConfig).Run})
 	}
 

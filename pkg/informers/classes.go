@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/gateway-api/pkg/consts"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
-	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
-	gatehouseinformers "gatehouse.dev/gatehouse/pkg/generated/informers/externalversions/gatehouse/v1alpha1"
+	platformclient "gatehouse.dev/gatehouse/pkg/generated/platform/clientset/versioned"
+	platforminformers "gatehouse.dev/gatehouse/pkg/generated/platform/informers/externalversions/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
@@ -27,21 +27,28 @@ func (r *Routing) addClasses() {
 	crds.trim = trimCRD
 	r.CRDs = crds.cache
 
-	newParametersInformer := func(client versioned.Interface, _ string, resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer {
-		return gatehouseinformers.NewGatewayClassParametersInformer(client, resync, indexers)
-	}
-	parameters := add(r, v1alpha1.SchemeGroupVersion.WithResource("gatewayclassparameters"),
-		r.clients.Gatehouse, newParametersInformer, noReferences[*v1alpha1.GatewayClassParameters])
-	parameters.namespaces = orAllNamespaces(nil)
-	parameters.optional = &optionalPermission{}
-	r.ClassParameters = parameters.cache
-
+	r.addClassParameters()
 	newClassInformer := func(client gatewayclient.Interface, _ string, resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer {
 		return gatewayinformers.NewGatewayClassInformer(client, resync, indexers)
 	}
 	classes := add(r, gatewayAPI.WithResource("gatewayclasses"), r.clients.GatewayAPI, newClassInformer, parametersOfClass)
 	classes.namespaces = orAllNamespaces(nil)
 	r.GatewayClasses = classes.cache
+}
+
+func (r *Routing) addClassParameters() {
+	if r.clients.Platform == nil {
+		r.ClassParameters = &Cache[*v1alpha1.GatewayClassParameters]{}
+		return
+	}
+	newInformer := func(client platformclient.Interface, _ string, resync time.Duration, indexers cache.Indexers) cache.SharedIndexInformer {
+		return platforminformers.NewGatewayClassParametersInformer(client, resync, indexers)
+	}
+	parameters := add(r, v1alpha1.SchemeGroupVersion.WithResource("gatewayclassparameters"),
+		r.clients.Platform, newInformer, noReferences[*v1alpha1.GatewayClassParameters])
+	parameters.namespaces = orAllNamespaces(nil)
+	parameters.optional = &optionalPermission{}
+	r.ClassParameters = parameters.cache
 }
 
 func parametersOfClass(class *gatewayv1.GatewayClass) []translate.Ref {

@@ -24,6 +24,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/controller"
 	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
 	gatehouseinformers "gatehouse.dev/gatehouse/pkg/generated/informers/externalversions/gatehouse/v1alpha1"
+	platformclient "gatehouse.dev/gatehouse/pkg/generated/platform/clientset/versioned"
 	"gatehouse.dev/gatehouse/pkg/internal/dnscache"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 	"gatehouse.dev/gatehouse/pkg/translate"
@@ -37,6 +38,8 @@ type Clients struct {
 	Metadata   metadata.Interface
 	Gatehouse  versioned.Interface
 	GatewayAPI gatewayclient.Interface
+	// Platform may be nil, and then no GatewayClassParameters are found.
+	Platform platformclient.Interface
 }
 
 // Routing holds the caches of Gateway API's objects, of Ingresses, and of everything that they refer to. The comments say what ByReference finds an object by.

@@ -51,7 +51,7 @@ func settle() {
 // start runs the informers until the test ends. It also returns how often Routing has reported that it has synced.
 func start(t *testing.T, api *fakeapi.Server, namespaces ...string) (*Routing, *atomic.Int32) {
 	factories := NewFactories(api.Kube, api.Gatehouse, namespaces, 0)
-	clients := Clients{Kube: api.Kube, Metadata: api.Metadata, Gatehouse: api.Gatehouse, GatewayAPI: api.GatewayAPI}
+	clients := Clients{Kube: api.Kube, Metadata: api.Metadata, Gatehouse: api.Gatehouse, GatewayAPI: api.GatewayAPI, Platform: api.Platform}
 	r, err := NewRouting(clients, namespaces, factories.Instances())
 	if err != nil {
 		t.Fatal(err)

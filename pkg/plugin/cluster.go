@@ -19,6 +19,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
 	client "gatehouse.dev/gatehouse/pkg/generated/clientset/versioned/typed/gatehouse/v1alpha1"
+	platformclient "gatehouse.dev/gatehouse/pkg/generated/platform/clientset/versioned/typed/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/ingress"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayapi"
 )
@@ -29,6 +30,7 @@ type clusterClient struct {
 	namespace  string
 	kube       kubernetes.Interface
 	gatehouse  client.GatehouseV1alpha1Interface
+	platform   platformclient.GatehouseV1alpha1Interface
 	gatewayAPI *gatewayapi.Client
 }
 
@@ -40,12 +42,13 @@ func (p *plugin) connect() (*clusterClient, error) {
 	config.QPS = 100
 	config.Burst = 300
 	c := &clusterClient{config: config}
-	var errs [4]error
+	var errs [5]error
 	c.namespace, _, errs[0] = p.kube.ToRawKubeConfigLoader().Namespace()
 	c.kube, errs[1] = kubernetes.NewForConfig(config)
 	c.gatewayAPI, errs[2] = gatewayapi.NewClient(config)
 	var set *versioned.Clientset
 	set, errs[3] = versioned.NewForConfig(config)
+	c.platform, errs[4] = platformclient.NewForConfig(config)
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}

@@ -71,7 +71,7 @@ func (l *liveObjects) classParameters() *v1alpha1.GatewayClassParameters {
 	if name.Name == "" {
 		return nil
 	}
-	return fetch(l, translate.KindGatewayClassParameters, name, l.gatehouse.GatewayClassParameters().Get)
+	return fetch(l, translate.KindGatewayClassParameters, name, l.platform.GatewayClassParameters().Get)
 }
 
 // translateIngresses returns nil for an instance that serves none. It uses the operator's flags as the instance's status records them.

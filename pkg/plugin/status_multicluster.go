@@ -19,7 +19,7 @@ func (c *clusterClient) findMultiClusterGateway(ctx context.Context, name string
 	if !slices.Contains([]string{"", "mcg", "multiclustergateway", "multiclustergateways"}, kind) {
 		return nil, nil
 	}
-	source, err := c.gatehouse.MultiClusterGateways(c.namespace).Get(ctx, bare, metav1.GetOptions{})
+	source, err := c.platform.MultiClusterGateways(c.namespace).Get(ctx, bare, metav1.GetOptions{})
 	switch {
 	case err == nil:
 		return source, nil

@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	platformclient "gatehouse.dev/gatehouse/pkg/generated/platform/clientset/versioned"
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
@@ -42,6 +43,7 @@ func inWest(t testing.TB, args ...string) string {
 // A regions is one MultiClusterGateway on both members.
 type regions struct {
 	*namespace
+	hub       platformclient.Interface
 	clients   map[string]kubernetes.Interface
 	addresses map[string]string
 }
@@ -49,6 +51,7 @@ type regions struct {
 func newRegions(t *testing.T, westKubeconfig string) *regions {
 	west := kubernetes.NewForConfigOrDie(must(clientcmd.BuildConfigFromFlags("", westKubeconfig))(t))
 	r := &regions{namespace: newNamespace(t), clients: map[string]kubernetes.Interface{"east": kube, "west": west}, addresses: map[string]string{}}
+	r.hub = platformclient.NewForConfigOrDie(must(clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG")))(t))
 	must(west.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.name}}, metav1.CreateOptions{}))(t)
 	for name, kubeconfig := range map[string]string{"east": os.Getenv("KUBECONFIG"), "west": westKubeconfig} {
 		kubectl(t, "gatehouse", "join", name, "--member-kubeconfig", kubeconfig, "--namespaces", r.name)
@@ -63,7 +66,7 @@ func newRegions(t *testing.T, westKubeconfig string) *regions {
 }
 
 func (r *regions) get() *v1alpha1.MultiClusterGateway {
-	return must(gatehouse.GatehouseV1alpha1().MultiClusterGateways(r.name).Get(ctx, "global", metav1.GetOptions{}))(r.t)
+	return must(r.hub.GatehouseV1alpha1().MultiClusterGateways(r.name).Get(ctx, "global", metav1.GetOptions{}))(r.t)
 }
 
 func (r *regions) patch(patch string) { r.kubectl("patch", "mcg/global", mergePatch, "-p", patch) }

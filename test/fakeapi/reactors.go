@@ -43,7 +43,7 @@ func newScheme() *runtime.Scheme {
 }
 
 func (s *Server) addReactors() {
-	for _, fake := range []*clienttesting.Fake{&s.Kube.Fake, &s.Metadata.Fake, &s.Gatehouse.Fake, &s.GatewayAPI.Fake} {
+	for _, fake := range []*clienttesting.Fake{&s.Kube.Fake, &s.Metadata.Fake, &s.Gatehouse.Fake, &s.Platform.Fake, &s.GatewayAPI.Fake} {
 		metadataOnly := fake == &s.Metadata.Fake
 		fake.PrependReactor("*", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
 			object, err := s.react(action, metadataOnly)

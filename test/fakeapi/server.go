@@ -25,6 +25,7 @@ import (
 	gatewayfake "sigs.k8s.io/gateway-api/pkg/client/clientset/versioned/fake"
 
 	gatehousefake "gatehouse.dev/gatehouse/pkg/generated/clientset/versioned/fake"
+	platformfake "gatehouse.dev/gatehouse/pkg/generated/platform/clientset/versioned/fake"
 	"gatehouse.dev/gatehouse/test/objects"
 )
 
@@ -34,11 +35,12 @@ type Object interface {
 	runtime.Object
 }
 
-// A Server holds the objects behind its four clients. Its methods name a resource by its plural, as in "httproutes".
+// A Server holds the objects behind its clients. Its methods name a resource by its plural, as in "httproutes".
 type Server struct {
 	Kube       *kubefake.Clientset
 	Metadata   *metadatafake.FakeMetadataClient
 	Gatehouse  *gatehousefake.Clientset
+	Platform   *platformfake.Clientset
 	GatewayAPI *gatewayfake.Clientset
 
 	mu      sync.Mutex
@@ -72,6 +74,7 @@ func New() *Server {
 		Kube:         kubefake.NewSimpleClientset(),
 		Metadata:     metadatafake.NewSimpleMetadataClient(runtime.NewScheme()),
 		Gatehouse:    gatehousefake.NewSimpleClientset(),
+		Platform:     platformfake.NewSimpleClientset(),
 		GatewayAPI:   gatewayfake.NewSimpleClientset(),
 		objects:      map[key]Object{},
 		failures:     map[string]error{},

@@ -20,6 +20,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller"
 	"gatehouse.dev/gatehouse/pkg/controller/multicluster"
+	platformclient "gatehouse.dev/gatehouse/pkg/generated/platform/clientset/versioned"
 	"gatehouse.dev/gatehouse/test/figures"
 	"gatehouse.dev/gatehouse/test/wait"
 )
@@ -31,6 +32,7 @@ func BenchmarkShadows(b *testing.B) {
 	config := must(clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG")))
 	config.QPS = -1
 	gateways := gatewayclient.NewForConfigOrDie(config).GatewayV1()
+	platform := platformclient.NewForConfigOrDie(config)
 	api := c.gatehouse.GatehouseV1alpha1()
 	spec := gatewayv1.GatewaySpec{GatewayClassName: "none", Listeners: []gatewayv1.Listener{{Name: "http", Port: 80, Protocol: "HTTP"}}}
 	named := func(i int) metav1.ObjectMeta { return metav1.ObjectMeta{Name: fmt.Sprint("gw-", i)} }
@@ -42,7 +44,7 @@ func BenchmarkShadows(b *testing.B) {
 	})
 	figures.InParallel(b, n, func(i int) error {
 		source := &v1alpha1.MultiClusterGateway{ObjectMeta: named(i), Spec: v1alpha1.MultiClusterGatewaySpec{Gateway: spec}}
-		_, err := api.MultiClusterGateways(namespace).Create(ctx, source, metav1.CreateOptions{})
+		_, err := platform.GatehouseV1alpha1().MultiClusterGateways(namespace).Create(ctx, source, metav1.CreateOptions{})
 		return err
 	})
 	must(c.kube.CoreV1().Secrets(namespace).Create(ctx, &corev1.Secret{
@@ -54,7 +56,7 @@ func BenchmarkShadows(b *testing.B) {
 
 	created := c.watchCreations(schema.GroupVersion(gatewayv1.GroupVersion).WithResource("gateways"))
 	hub := multicluster.NewController(multicluster.Config{
-		Kube: c.kube, Gatehouse: c.gatehouse, Namespace: namespace, Resync: 10 * time.Minute,
+		Kube: c.kube, Platform: platform, Namespace: namespace, Resync: 10 * time.Minute,
 		Queue: controller.Options{Workers: 8, RetryBase: 5 * time.Millisecond, RetryMax: 30 * time.Second, RetryQPS: 100, RetryBurst: 1000},
 	})
 	running, stop := context.WithCancel(ctx)

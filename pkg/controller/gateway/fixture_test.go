@@ -156,7 +156,7 @@ func (f *fixture) start() {
 	f.api.TakeWrites()
 	ctx, goroutines := f.newLifetime()
 	factories := informers.NewFactories(f.api.Kube, f.api.Gatehouse, f.config.Namespaces, 0)
-	clients := informers.Clients{Kube: f.api.Kube, Metadata: f.api.Metadata, Gatehouse: f.api.Gatehouse, GatewayAPI: f.api.GatewayAPI}
+	clients := informers.Clients{Kube: f.api.Kube, Metadata: f.api.Metadata, Gatehouse: f.api.Gatehouse, GatewayAPI: f.api.GatewayAPI, Platform: f.api.Platform}
 	listers, err := informers.NewRouting(clients, f.config.Namespaces, factories.Instances())
 	if err != nil {
 		f.t.Fatal(err)

@@ -78,7 +78,7 @@ func run(t *testing.T, configure func(*Config), test func(*fixture)) {
 		}
 		api.Apply(ourClass, webService)
 		factories := informers.NewFactories(api.Kube, api.Gatehouse, nil, 0)
-		clients := informers.Clients{Kube: api.Kube, Metadata: api.Metadata, Gatehouse: api.Gatehouse, GatewayAPI: api.GatewayAPI}
+		clients := informers.Clients{Kube: api.Kube, Metadata: api.Metadata, Gatehouse: api.Gatehouse, GatewayAPI: api.GatewayAPI, Platform: api.Platform}
 		listers, err := informers.NewRouting(clients, nil, factories.Instances())
 		if err != nil {
 			t.Fatal(err)

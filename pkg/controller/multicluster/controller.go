@@ -23,8 +23,9 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller"
 	"gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
-	gatehouseinformers "gatehouse.dev/gatehouse/pkg/generated/informers/externalversions/gatehouse/v1alpha1"
-	listers "gatehouse.dev/gatehouse/pkg/generated/listers/gatehouse/v1alpha1"
+	platformclient "gatehouse.dev/gatehouse/pkg/generated/platform/clientset/versioned"
+	platforminformers "gatehouse.dev/gatehouse/pkg/generated/platform/informers/externalversions/gatehouse/v1alpha1"
+	listers "gatehouse.dev/gatehouse/pkg/generated/platform/listers/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/registry"
 )
 
@@ -39,8 +40,8 @@ type Registry interface {
 
 // Config holds the controller's dependencies and settings.
 type Config struct {
-	Kube      kubernetes.Interface
-	Gatehouse versioned.Interface
+	Kube     kubernetes.Interface
+	Platform platformclient.Interface
 	// Namespace is the operator's own, which holds the members' Secrets.
 	Namespace string
 	Queue     controller.Options
@@ -81,7 +82,7 @@ func NewController(config Config) *Controller {
 	c := &Controller{config: config, connect: newMemberClients, members: map[string]*member{}, checkedAt: map[types.NamespacedName]time.Time{}}
 	c.queue = controller.NewLoop("multicluster", config.Queue, c.syncHandler)
 	c.prober = newProber(c.queue.AddUrgent)
-	c.sources = gatehouseinformers.NewMultiClusterGatewayInformer(config.Gatehouse, metav1.NamespaceAll, config.Resync, cache.Indexers{})
+	c.sources = platforminformers.NewMultiClusterGatewayInformer(config.Platform, metav1.NamespaceAll, config.Resync, cache.Indexers{})
 	c.lister = listers.NewMultiClusterGatewayLister(c.sources.GetIndexer())
 	c.secrets = coreinformers.NewTypedFilteredSecretInformer(config.Kube, config.Namespace, 0, nil, func(options *metav1.ListOptions) {
 		options.LabelSelector = v1alpha1.LabelMember + "=true"

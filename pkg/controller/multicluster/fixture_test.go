@@ -64,7 +64,7 @@ func run(t *testing.T, test func(*fixture)) {
 			lastPublished: map[string]time.Time{}, dead: map[string]bool{}, writesLeft: -1,
 		}
 		f.hub.Put(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "system", UID: "hub"}})
-		f.hub.Gatehouse.PrependReactor("*", "*", f.guardWrites(""))
+		f.hub.Platform.PrependReactor("*", "*", f.guardWrites(""))
 		for _, name := range memberNames {
 			f.members[name] = fakeapi.New()
 			f.members[name].Gatehouse.PrependReactor("*", "*", f.guardWrites(name))
@@ -167,7 +167,7 @@ func (f *fixture) start() {
 	f.stop()
 	f.locked(func() { f.writesLeft = -1 })
 	c := NewController(Config{
-		Kube: f.hub.Kube, Gatehouse: f.hub.Gatehouse, Namespace: "system", Resync: 10 * time.Minute, Registry: f, TTL: ttl,
+		Kube: f.hub.Kube, Platform: f.hub.Platform, Namespace: "system", Resync: 10 * time.Minute, Registry: f, TTL: ttl,
 		Queue: controller.Options{Workers: 1, RetryBase: time.Second, RetryMax: 2 * time.Second, RetryQPS: 100, RetryBurst: 100},
 	})
 	c.connect = func(config *rest.Config) (memberClients, error) {

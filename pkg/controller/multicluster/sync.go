@@ -109,7 +109,7 @@ func (c *Controller) cleanUp(ctx context.Context, key types.NamespacedName) erro
 			continue
 		}
 		// The cache alone is no reason to take a gateway down.
-		_, err := c.config.Gatehouse.GatehouseV1alpha1().MultiClusterGateways(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+		_, err := c.config.Platform.GatehouseV1alpha1().MultiClusterGateways(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
 		if !apierrors.IsNotFound(err) {
 			return err
 		}
@@ -130,7 +130,7 @@ func (c *Controller) setFinalizers(ctx context.Context, source *v1alpha1.MultiCl
 	patch.Metadata.Finalizers = finalizers
 	encoded, err := json.Marshal(patch)
 	if err == nil {
-		client := c.config.Gatehouse.GatehouseV1alpha1().MultiClusterGateways(source.Namespace)
+		client := c.config.Platform.GatehouseV1alpha1().MultiClusterGateways(source.Namespace)
 		_, err = client.Patch(ctx, source.Name, types.MergePatchType, encoded, metav1.PatchOptions{FieldManager: fieldManager})
 	}
 	return ignoreNotFound(err)
@@ -148,7 +148,7 @@ func (c *Controller) updateStatus(ctx context.Context, source *v1alpha1.MultiClu
 	}
 	changed := *source
 	changed.Status = *status
-	_, err := c.config.Gatehouse.GatehouseV1alpha1().MultiClusterGateways(source.Namespace).UpdateStatus(ctx, &changed, metav1.UpdateOptions{FieldManager: fieldManager})
+	_, err := c.config.Platform.GatehouseV1alpha1().MultiClusterGateways(source.Namespace).UpdateStatus(ctx, &changed, metav1.UpdateOptions{FieldManager: fieldManager})
 	return ignoreNotFound(err)
 }
 

@@ -50,10 +50,6 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.ErrorPageApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ExternalAuth"):
 		return &gatehousev1alpha1.ExternalAuthApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("GatewayClassParameters"):
-		return &gatehousev1alpha1.GatewayClassParametersApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("GatewayClassParametersSpec"):
-		return &gatehousev1alpha1.GatewayClassParametersSpecApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("GatewayInstance"):
 		return &gatehousev1alpha1.GatewayInstanceApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("GatewayInstanceSpec"):
@@ -68,8 +64,6 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.HeadersApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("HealthCheck"):
 		return &gatehousev1alpha1.HealthCheckApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("HealthProbe"):
-		return &gatehousev1alpha1.HealthProbeApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("HTTPSettings"):
 		return &gatehousev1alpha1.HTTPSettingsApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("HTTPSRedirect"):
@@ -78,8 +72,6 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.IngressSpecApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("IngressStatus"):
 		return &gatehousev1alpha1.IngressStatusApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("InstanceDefaults"):
-		return &gatehousev1alpha1.InstanceDefaultsApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("JWKS"):
 		return &gatehousev1alpha1.JWKSApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("JWT"):
@@ -90,20 +82,8 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.ListenerTLSApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("LoadBalancer"):
 		return &gatehousev1alpha1.LoadBalancerApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("MemberSettings"):
-		return &gatehousev1alpha1.MemberSettingsApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("MemberStatus"):
-		return &gatehousev1alpha1.MemberStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Metadata"):
 		return &gatehousev1alpha1.MetadataApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("MultiClusterDNS"):
-		return &gatehousev1alpha1.MultiClusterDNSApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("MultiClusterGateway"):
-		return &gatehousev1alpha1.MultiClusterGatewayApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("MultiClusterGatewaySpec"):
-		return &gatehousev1alpha1.MultiClusterGatewaySpecApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("MultiClusterGatewayStatus"):
-		return &gatehousev1alpha1.MultiClusterGatewayStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("NodePort"):
 		return &gatehousev1alpha1.NodePortApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("OIDC"):
@@ -116,8 +96,6 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.PodStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ProxyStatus"):
 		return &gatehousev1alpha1.ProxyStatusApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("PublishedName"):
-		return &gatehousev1alpha1.PublishedNameApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("RateLimit"):
 		return &gatehousev1alpha1.RateLimitApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("RateLimitStore"):
@@ -134,8 +112,6 @@ func ForKind(kind schema.GroupVersionKind) interface{} {
 		return &gatehousev1alpha1.RetryBudgetApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("Rewrite"):
 		return &gatehousev1alpha1.RewriteApplyConfiguration{}
-	case v1alpha1.SchemeGroupVersion.WithKind("RolloutStatus"):
-		return &gatehousev1alpha1.RolloutStatusApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("SecretReference"):
 		return &gatehousev1alpha1.SecretReferenceApplyConfiguration{}
 	case v1alpha1.SchemeGroupVersion.WithKind("ServiceReference"):

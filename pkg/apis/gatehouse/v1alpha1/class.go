@@ -7,7 +7,7 @@ const AnnotationClassDefaults = "gatehouse.dev/class-defaults"
 
 // GatewayClassParameters holds defaults for every Gateway of the GatewayClasses that name it in their parametersRef.
 //
-// +genclient
+// +gatehouse:platformclient
 // +genclient:nonNamespaced
 // +k8s:deepcopy-gen:interfaces=k8s.io/apimachinery/pkg/runtime.Object
 // +resourceName=gatewayclassparameters

@@ -58,7 +58,7 @@ const (
 
 // MultiClusterGateway keeps a Gateway and its GatewayInstance in several Kubernetes clusters, behind one DNS name.
 //
-// +genclient
+// +gatehouse:platformclient
 // +k8s:deepcopy-gen:interfaces=k8s.io/apimachinery/pkg/runtime.Object
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=mcg

@@ -37,12 +37,8 @@ func (f *genericInformer) Lister() cache.GenericLister {
 func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource) (GenericInformer, error) {
 	switch resource {
 	// Group=gatehouse.dev, Version=v1alpha1
-	case v1alpha1.SchemeGroupVersion.WithResource("gatewayclassparameters"):
-		return &genericInformer{resource: resource.GroupResource(), informer: f.Gatehouse().V1alpha1().GatewayClassParameters().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("gatewayinstances"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Gatehouse().V1alpha1().GatewayInstances().Informer()}, nil
-	case v1alpha1.SchemeGroupVersion.WithResource("multiclustergateways"):
-		return &genericInformer{resource: resource.GroupResource(), informer: f.Gatehouse().V1alpha1().MultiClusterGateways().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("trafficpolicies"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.Gatehouse().V1alpha1().TrafficPolicies().Informer()}, nil
 

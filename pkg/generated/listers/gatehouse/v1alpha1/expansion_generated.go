@@ -2,10 +2,6 @@
 
 package v1alpha1
 
-// GatewayClassParametersListerExpansion allows custom methods to be added to
-// GatewayClassParametersLister.
-type GatewayClassParametersListerExpansion interface{}
-
 // GatewayInstanceListerExpansion allows custom methods to be added to
 // GatewayInstanceLister.
 type GatewayInstanceListerExpansion interface{}
@@ -13,14 +9,6 @@ type GatewayInstanceListerExpansion interface{}
 // GatewayInstanceNamespaceListerExpansion allows custom methods to be added to
 // GatewayInstanceNamespaceLister.
 type GatewayInstanceNamespaceListerExpansion interface{}
-
-// MultiClusterGatewayListerExpansion allows custom methods to be added to
-// MultiClusterGatewayLister.
-type MultiClusterGatewayListerExpansion interface{}
-
-// MultiClusterGatewayNamespaceListerExpansion allows custom methods to be added to
-// MultiClusterGatewayNamespaceLister.
-type MultiClusterGatewayNamespaceListerExpansion interface{}
 
 // TrafficPolicyListerExpansion allows custom methods to be added to
 // TrafficPolicyLister.

@@ -8,12 +8,8 @@ import (
 
 // Interface provides access to all the informers in this group version.
 type Interface interface {
-	// GatewayClassParameters returns a GatewayClassParametersInformer.
-	GatewayClassParameters() TypedGatewayClassParametersInformer
 	// GatewayInstances returns a GatewayInstanceInformer.
 	GatewayInstances() TypedGatewayInstanceInformer
-	// MultiClusterGateways returns a MultiClusterGatewayInformer.
-	MultiClusterGateways() TypedMultiClusterGatewayInformer
 	// TrafficPolicies returns a TrafficPolicyInformer.
 	TrafficPolicies() TypedTrafficPolicyInformer
 }
@@ -29,19 +25,9 @@ func New(f internalinterfaces.SharedInformerFactory, namespace string, tweakList
 	return &version{factory: f, namespace: namespace, tweakListOptions: tweakListOptions}
 }
 
-// GatewayClassParameters returns a TypedGatewayClassParametersInformer.
-func (v *version) GatewayClassParameters() TypedGatewayClassParametersInformer {
-	return &gatewayClassParametersInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
-}
-
 // GatewayInstances returns a TypedGatewayInstanceInformer.
 func (v *version) GatewayInstances() TypedGatewayInstanceInformer {
 	return &gatewayInstanceInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
-}
-
-// MultiClusterGateways returns a TypedMultiClusterGatewayInformer.
-func (v *version) MultiClusterGateways() TypedMultiClusterGatewayInformer {
-	return &multiClusterGatewayInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
 }
 
 // TrafficPolicies returns a TypedTrafficPolicyInformer.

@@ -12,9 +12,7 @@ import (
 
 type GatehouseV1alpha1Interface interface {
 	RESTClient() rest.Interface
-	GatewayClassParametersGetter
 	GatewayInstancesGetter
-	MultiClusterGatewaysGetter
 	TrafficPoliciesGetter
 }
 
@@ -23,16 +21,8 @@ type GatehouseV1alpha1Client struct {
 	restClient rest.Interface
 }
 
-func (c *GatehouseV1alpha1Client) GatewayClassParameters() GatewayClassParametersInterface {
-	return newGatewayClassParameters(c)
-}
-
 func (c *GatehouseV1alpha1Client) GatewayInstances(namespace string) GatewayInstanceInterface {
 	return newGatewayInstances(c, namespace)
-}
-
-func (c *GatehouseV1alpha1Client) MultiClusterGateways(namespace string) MultiClusterGatewayInterface {
-	return newMultiClusterGateways(c, namespace)
 }
 
 func (c *GatehouseV1alpha1Client) TrafficPolicies(namespace string) TrafficPolicyInterface {

@@ -2,10 +2,6 @@
 
 package v1alpha1
 
-type GatewayClassParametersExpansion interface{}
-
 type GatewayInstanceExpansion interface{}
-
-type MultiClusterGatewayExpansion interface{}
 
 type TrafficPolicyExpansion interface{}

@@ -12,16 +12,8 @@ type FakeGatehouseV1alpha1 struct {
 	*testing.Fake
 }
 
-func (c *FakeGatehouseV1alpha1) GatewayClassParameters() v1alpha1.GatewayClassParametersInterface {
-	return newFakeGatewayClassParameters(c)
-}
-
 func (c *FakeGatehouseV1alpha1) GatewayInstances(namespace string) v1alpha1.GatewayInstanceInterface {
 	return newFakeGatewayInstances(c, namespace)
-}
-
-func (c *FakeGatehouseV1alpha1) MultiClusterGateways(namespace string) v1alpha1.MultiClusterGatewayInterface {
-	return newFakeMultiClusterGateways(c, namespace)
 }
 
 func (c *FakeGatehouseV1alpha1) TrafficPolicies(namespace string) v1alpha1.TrafficPolicyInterface {

@@ -7,9 +7,9 @@ import (
 	time "time"
 
 	apisgatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
-	versioned "gatehouse.dev/gatehouse/pkg/generated/clientset/versioned"
-	internalinterfaces "gatehouse.dev/gatehouse/pkg/generated/informers/externalversions/internalinterfaces"
-	gatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/generated/listers/gatehouse/v1alpha1"
+	versioned "gatehouse.dev/gatehouse/pkg/generated/platform/clientset/versioned"
+	internalinterfaces "gatehouse.dev/gatehouse/pkg/generated/platform/informers/externalversions/internalinterfaces"
+	gatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/generated/platform/listers/gatehouse/v1alpha1"
 	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	runtime "k8s.io/apimachinery/pkg/runtime"
 	schema "k8s.io/apimachinery/pkg/runtime/schema"

@@ -6,8 +6,7 @@ import (
 	context "context"
 
 	gatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
-	applyconfigurationgatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/generated/applyconfiguration/gatehouse/v1alpha1"
-	scheme "gatehouse.dev/gatehouse/pkg/generated/clientset/versioned/scheme"
+	scheme "gatehouse.dev/gatehouse/pkg/generated/platform/clientset/versioned/scheme"
 	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
 	watch "k8s.io/apimachinery/pkg/watch"
@@ -32,21 +31,18 @@ type MultiClusterGatewayInterface interface {
 	List(ctx context.Context, opts v1.ListOptions) (*gatehousev1alpha1.MultiClusterGatewayList, error)
 	Watch(ctx context.Context, opts v1.ListOptions) (watch.Interface, error)
 	Patch(ctx context.Context, name string, pt types.PatchType, data []byte, opts v1.PatchOptions, subresources ...string) (result *gatehousev1alpha1.MultiClusterGateway, err error)
-	Apply(ctx context.Context, multiClusterGateway *applyconfigurationgatehousev1alpha1.MultiClusterGatewayApplyConfiguration, opts v1.ApplyOptions) (result *gatehousev1alpha1.MultiClusterGateway, err error)
-	// Add a +genclient:noStatus comment above the type to avoid generating ApplyStatus().
-	ApplyStatus(ctx context.Context, multiClusterGateway *applyconfigurationgatehousev1alpha1.MultiClusterGatewayApplyConfiguration, opts v1.ApplyOptions) (result *gatehousev1alpha1.MultiClusterGateway, err error)
 	MultiClusterGatewayExpansion
 }
 
 // multiClusterGateways implements MultiClusterGatewayInterface
 type multiClusterGateways struct {
-	*gentype.ClientWithListAndApply[*gatehousev1alpha1.MultiClusterGateway, *gatehousev1alpha1.MultiClusterGatewayList, *applyconfigurationgatehousev1alpha1.MultiClusterGatewayApplyConfiguration]
+	*gentype.ClientWithList[*gatehousev1alpha1.MultiClusterGateway, *gatehousev1alpha1.MultiClusterGatewayList]
 }
 
 // newMultiClusterGateways returns a MultiClusterGateways
 func newMultiClusterGateways(c *GatehouseV1alpha1Client, namespace string) *multiClusterGateways {
 	return &multiClusterGateways{
-		gentype.NewClientWithListAndApply[*gatehousev1alpha1.MultiClusterGateway, *gatehousev1alpha1.MultiClusterGatewayList, *applyconfigurationgatehousev1alpha1.MultiClusterGatewayApplyConfiguration](
+		gentype.NewClientWithList[*gatehousev1alpha1.MultiClusterGateway, *gatehousev1alpha1.MultiClusterGatewayList](
 			"multiclustergateways",
 			c.RESTClient(),
 			scheme.ParameterCodec,

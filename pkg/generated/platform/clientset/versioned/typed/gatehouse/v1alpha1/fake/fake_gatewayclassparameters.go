@@ -4,20 +4,19 @@ package fake
 
 import (
 	v1alpha1 "gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
-	gatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/generated/applyconfiguration/gatehouse/v1alpha1"
-	typedgatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/generated/clientset/versioned/typed/gatehouse/v1alpha1"
+	gatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/generated/platform/clientset/versioned/typed/gatehouse/v1alpha1"
 	gentype "k8s.io/client-go/gentype"
 )
 
 // fakeGatewayClassParameters implements GatewayClassParametersInterface
 type fakeGatewayClassParameters struct {
-	*gentype.FakeClientWithListAndApply[*v1alpha1.GatewayClassParameters, *v1alpha1.GatewayClassParametersList, *gatehousev1alpha1.GatewayClassParametersApplyConfiguration]
+	*gentype.FakeClientWithList[*v1alpha1.GatewayClassParameters, *v1alpha1.GatewayClassParametersList]
 	Fake *FakeGatehouseV1alpha1
 }
 
-func newFakeGatewayClassParameters(fake *FakeGatehouseV1alpha1) typedgatehousev1alpha1.GatewayClassParametersInterface {
+func newFakeGatewayClassParameters(fake *FakeGatehouseV1alpha1) gatehousev1alpha1.GatewayClassParametersInterface {
 	return &fakeGatewayClassParameters{
-		gentype.NewFakeClientWithListAndApply[*v1alpha1.GatewayClassParameters, *v1alpha1.GatewayClassParametersList, *gatehousev1alpha1.GatewayClassParametersApplyConfiguration](
+		gentype.NewFakeClientWithList[*v1alpha1.GatewayClassParameters, *v1alpha1.GatewayClassParametersList](
 			fake.Fake,
 			"",
 			v1alpha1.SchemeGroupVersion.WithResource("gatewayclassparameters"),

@@ -4,20 +4,19 @@ package fake
 
 import (
 	v1alpha1 "gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
-	gatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/generated/applyconfiguration/gatehouse/v1alpha1"
-	typedgatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/generated/clientset/versioned/typed/gatehouse/v1alpha1"
+	gatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/generated/platform/clientset/versioned/typed/gatehouse/v1alpha1"
 	gentype "k8s.io/client-go/gentype"
 )
 
 // fakeMultiClusterGateways implements MultiClusterGatewayInterface
 type fakeMultiClusterGateways struct {
-	*gentype.FakeClientWithListAndApply[*v1alpha1.MultiClusterGateway, *v1alpha1.MultiClusterGatewayList, *gatehousev1alpha1.MultiClusterGatewayApplyConfiguration]
+	*gentype.FakeClientWithList[*v1alpha1.MultiClusterGateway, *v1alpha1.MultiClusterGatewayList]
 	Fake *FakeGatehouseV1alpha1
 }
 
-func newFakeMultiClusterGateways(fake *FakeGatehouseV1alpha1, namespace string) typedgatehousev1alpha1.MultiClusterGatewayInterface {
+func newFakeMultiClusterGateways(fake *FakeGatehouseV1alpha1, namespace string) gatehousev1alpha1.MultiClusterGatewayInterface {
 	return &fakeMultiClusterGateways{
-		gentype.NewFakeClientWithListAndApply[*v1alpha1.MultiClusterGateway, *v1alpha1.MultiClusterGatewayList, *gatehousev1alpha1.MultiClusterGatewayApplyConfiguration](
+		gentype.NewFakeClientWithList[*v1alpha1.MultiClusterGateway, *v1alpha1.MultiClusterGatewayList](
 			fake.Fake,
 			namespace,
 			v1alpha1.SchemeGroupVersion.WithResource("multiclustergateways"),

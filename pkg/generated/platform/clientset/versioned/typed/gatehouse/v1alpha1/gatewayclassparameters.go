@@ -6,8 +6,7 @@ import (
 	context "context"
 
 	gatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
-	applyconfigurationgatehousev1alpha1 "gatehouse.dev/gatehouse/pkg/generated/applyconfiguration/gatehouse/v1alpha1"
-	scheme "gatehouse.dev/gatehouse/pkg/generated/clientset/versioned/scheme"
+	scheme "gatehouse.dev/gatehouse/pkg/generated/platform/clientset/versioned/scheme"
 	v1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	types "k8s.io/apimachinery/pkg/types"
 	watch "k8s.io/apimachinery/pkg/watch"
@@ -30,19 +29,18 @@ type GatewayClassParametersInterface interface {
 	List(ctx context.Context, opts v1.ListOptions) (*gatehousev1alpha1.GatewayClassParametersList, error)
 	Watch(ctx context.Context, opts v1.ListOptions) (watch.Interface, error)
 	Patch(ctx context.Context, name string, pt types.PatchType, data []byte, opts v1.PatchOptions, subresources ...string) (result *gatehousev1alpha1.GatewayClassParameters, err error)
-	Apply(ctx context.Context, gatewayClassParameters *applyconfigurationgatehousev1alpha1.GatewayClassParametersApplyConfiguration, opts v1.ApplyOptions) (result *gatehousev1alpha1.GatewayClassParameters, err error)
 	GatewayClassParametersExpansion
 }
 
 // gatewayClassParameters implements GatewayClassParametersInterface
 type gatewayClassParameters struct {
-	*gentype.ClientWithListAndApply[*gatehousev1alpha1.GatewayClassParameters, *gatehousev1alpha1.GatewayClassParametersList, *applyconfigurationgatehousev1alpha1.GatewayClassParametersApplyConfiguration]
+	*gentype.ClientWithList[*gatehousev1alpha1.GatewayClassParameters, *gatehousev1alpha1.GatewayClassParametersList]
 }
 
 // newGatewayClassParameters returns a GatewayClassParameters
 func newGatewayClassParameters(c *GatehouseV1alpha1Client) *gatewayClassParameters {
 	return &gatewayClassParameters{
-		gentype.NewClientWithListAndApply[*gatehousev1alpha1.GatewayClassParameters, *gatehousev1alpha1.GatewayClassParametersList, *applyconfigurationgatehousev1alpha1.GatewayClassParametersApplyConfiguration](
+		gentype.NewClientWithList[*gatehousev1alpha1.GatewayClassParameters, *gatehousev1alpha1.GatewayClassParametersList](
 			"gatewayclassparameters",
 			c.RESTClient(),
 			scheme.ParameterCodec,
