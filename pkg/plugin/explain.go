@@ -155,12 +155,15 @@ func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayI
 	if l.gateway != nil {
 		e.LeadWith(l.routesWithOtherParents(explain.HostOf(request), outline, e.Rule != ""))
 	}
-	if l.isIncomplete() {
-		e.limitToWhatIsKnown("you may not read all the objects that decide it")
-	}
 	e.Caveats = slices.Compact(l.readErrors)
 	if len(l.readErrors) > 0 {
 		e.Caveats = append(e.Caveats, "Unreadable Secrets are assumed to be valid, and other unreadable objects are assumed to be missing")
+	}
+	if l.isIncomplete() {
+		if e.Status == http.StatusInternalServerError {
+			e.Caveats = append(e.Caveats, "On that assumption, the answer is "+e.Outcome)
+		}
+		e.limitToWhatIsKnown("you may not read all the objects that decide it")
 	}
 	programmed := meta.FindStatusCondition(instance.Status.Conditions, v1alpha1.ConditionProgrammed)
 	switch {
