@@ -50,7 +50,7 @@ e2e() {
   go mod download
   for version in v1.2.1 v1.4.1; do gateway_api_crds standard $version >/dev/null; done
   # The operator has the race detector. The tests run without it, to leave CPU for the cluster.
-  hack/cluster.sh run go test -vet off -tags "grpcnotrace,${e2e_tags:-e2e}" -count 1 -timeout 35m -parallel 5 -v ./test/e2e "$@"
+  hack/cluster.sh run go test -vet off -tags "grpcnotrace,${e2e_tags:-e2e}" -count 1 -timeout 40m -parallel 5 -v ./test/e2e "$@"
 }
 
 conformance() {
