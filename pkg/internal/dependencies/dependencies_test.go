@@ -1,9 +1,9 @@
 package dependencies_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -42,24 +42,60 @@ func TestATrackerForgetsWhatTheLastSyncHasNotRead(t *testing.T) {
 	}
 }
 
+// startListers must run in a synctest bubble.
+func startListers(t *testing.T, api *fakeapi.Server) *informers.Routing {
+	clients := informers.Clients{Kube: api.Kube, Metadata: api.Metadata, Gatehouse: api.Gatehouse, GatewayAPI: api.GatewayAPI, Platform: api.Platform}
+	listers, err := informers.NewRouting(clients, nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() { _ = listers.Run(t.Context(), func() {}) })
+	time.Sleep(time.Minute)
+	return listers
+}
+
+func TestAReaderFindsEveryKindOfRouteAndReportsItsReads(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api := fakeapi.New()
+		api.Apply(`{kind: Gateway, metadata: {name: a}}`, `{kind: Service, metadata: {name: a}}`,
+			`{kind: ListenerSet, metadata: {name: a}, spec: {parentRef: {name: a}}}`, `{kind: GatewayClass, metadata: {name: a}}`)
+		for _, kind := range translate.RouteKinds() {
+			api.Apply(fmt.Sprintf(`{kind: %s, metadata: {name: a}, spec: {parentRefs: [{name: a}]}}`, kind))
+		}
+		var reads []translate.Ref
+		reader := dependencies.NewReader(startListers(t, api), func(read translate.Ref) { reads = append(reads, read) })
+
+		for _, kind := range append(translate.RouteKinds(), translate.KindGateway) {
+			if got := reader.ObjectsOfKind(translate.Ref{Kind: kind}); len(got) != 1 || translate.RefTo(got[0]) != ref(kind, "ns", "a") {
+				t.Errorf("the objects of the kind %s are %v", kind, got)
+			}
+		}
+		for _, kind := range append(translate.RouteKinds(), translate.KindGateway, translate.KindListenerSet, translate.KindService) {
+			if !reader.Exists(ref(kind, "ns", "a")) || reader.Exists(ref(kind, "other", "a")) {
+				t.Errorf("a %s is not found by its namespace and name", kind)
+			}
+		}
+
+		gateway := ref(translate.KindGateway, "ns", "a")
+		service := ref(translate.KindService, "ns", "missing")
+		if len(reader.Routes(gateway)) != len(translate.RouteKinds()) || reader.Service(service.NamespacedName) != nil || reader.GatewayClass("a") == nil {
+			t.Error("the reader does not show what is stored")
+		}
+		if want := []translate.Ref{gateway, service, ref(translate.KindGatewayClass, "", "a")}; !slices.Equal(reads, want) {
+			t.Errorf("the reads are %v, want %v", reads, want)
+		}
+	})
+}
+
 func TestFetchReadsOnlyWhatHasChanged(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		api := fakeapi.New()
 		api.Apply(`{kind: Secret, metadata: {name: a}}`, `{kind: ConfigMap, metadata: {name: a}}`)
-		clients := informers.Clients{Kube: api.Kube, Metadata: api.Metadata, Gatehouse: api.Gatehouse, GatewayAPI: api.GatewayAPI, Platform: api.Platform}
-		listers, err := informers.NewRouting(clients, nil, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		ctx, cancel := context.WithCancel(t.Context())
-		var running sync.WaitGroup
-		defer running.Wait()
-		defer cancel()
-		running.Go(func() { _ = listers.Run(ctx, func() {}) })
-		time.Sleep(time.Minute)
-
+		listers := startListers(t, api)
 		refs := []translate.Ref{ref(translate.KindSecret, "ns", "a"), ref(translate.KindConfigMap, "ns", "a"), ref(translate.KindSecret, "ns", "missing")}
-		first, err := dependencies.Fetch(ctx, api.Kube, listers, refs, nil)
+		first, err := dependencies.Fetch(t.Context(), api.Kube, listers, refs, nil)
 		input := &translate.Input{Secrets: map[types.NamespacedName]*corev1.Secret{}, ConfigMaps: map[types.NamespacedName]*corev1.ConfigMap{}}
 		first.AddTo(input)
 		if err != nil || len(input.Secrets) != 1 || len(input.ConfigMaps) != 1 {
@@ -68,12 +104,12 @@ func TestFetchReadsOnlyWhatHasChanged(t *testing.T) {
 
 		unavailable := errors.New("unavailable")
 		api.Fail("get secrets", unavailable)
-		if _, err := dependencies.Fetch(ctx, api.Kube, listers, refs, first); err != nil {
+		if _, err := dependencies.Fetch(t.Context(), api.Kube, listers, refs, first); err != nil {
 			t.Errorf("an unchanged Secret is read again: %v", err)
 		}
 		api.Apply(`{kind: Secret, metadata: {name: a}, type: other}`)
 		synctest.Wait()
-		if data, err := dependencies.Fetch(ctx, api.Kube, listers, refs, first); !errors.Is(err, unavailable) || len(data) != 1 {
+		if data, err := dependencies.Fetch(t.Context(), api.Kube, listers, refs, first); !errors.Is(err, unavailable) || len(data) != 1 {
 			t.Errorf("a changed Secret that cannot be read gives %v and %v", data, err)
 		}
 	})
