@@ -96,7 +96,8 @@ func TestChildren(t *testing.T) {
 
 	parallel(t, "fields that others add are kept", func(t *testing.T, ns *namespace) {
 		gwi := ns.createIdleInstance("gw")
-		gwi.patch(`{"spec":{"service":{"type":"LoadBalancer","externalTrafficPolicy":"Local"}}}`)
+		// The default delay of a LoadBalancer would wait for the next rollout, and so join the edit of the template below.
+		gwi.patch(`{"spec":{"service":{"type":"LoadBalancer","externalTrafficPolicy":"Local"},"pod":{"shutdownDelaySeconds":0}}}`)
 		gwi.await("Reconciled", "True", "")
 		ours := gwi.deployment().Generation
 		theirs := `{"metadata":{"labels":{"their":"label"},"annotations":{"their":"note"}}}`
