@@ -156,31 +156,3 @@ func encodeEndpoint(ip string, port uint16) []byte {
 	socket := append(encodeBytes(hostField, []byte(ip)), encodeVarint(portField, uint64(port))...)
 	return encodeBytes(addressField, encodeBytes(socketAddressField, socket))
 }
-
-func encodeBytes(number protowire.Number, value []byte) []byte {
-	return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), value)
-}
-
-func encodeVarint(number protowire.Number, value uint64) []byte {
-	return protowire.AppendVarint(protowire.AppendTag(nil, number, protowire.VarintType), value)
-}
-
-func bytesField(message []byte, number protowire.Number) []byte {
-	value, _ := protowire.ConsumeBytes(encodedField(message, number))
-	return value
-}
-
-// encodedField returns what follows the tag of the message's first field with the number, or nil.
-func encodedField(message []byte, number protowire.Number) []byte {
-	for {
-		found, _, length := protowire.ConsumeField(message)
-		if length < 0 {
-			return nil
-		}
-		if found == number {
-			_, _, tagLength := protowire.ConsumeTag(message)
-			return message[tagLength:length]
-		}
-		message = message[length:]
-	}
-}

@@ -105,17 +105,3 @@ func lbEndpointsIn(assignment *discoveryv3.Resource) (encoded [][]byte) {
 	}
 	return encoded
 }
-
-// repeatedField returns the messages in a repeated field.
-func repeatedField(message []byte, number protowire.Number) (elements [][]byte) {
-	for {
-		found, _, length := protowire.ConsumeField(message)
-		if length < 0 {
-			return elements
-		}
-		if found == number {
-			elements = append(elements, bytesField(message[:length], number))
-		}
-		message = message[length:]
-	}
-}

@@ -1,0 +1,155 @@
+package xds
+
+import (
+	"slices"
+	"unicode/utf8"
+
+	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/types/known/anypb"
+)
+
+// Envoy tries the routes of a virtual host in order. A host with many routes is therefore sent as a matcher tree, which selects a
+// short list by the start of the path. A snapshot keeps the single list, because that is what is saved, hashed and edited.
+
+const (
+	virtualHostsField        = 2  // RouteConfiguration.virtual_hosts
+	hostRoutesField          = 3  // VirtualHost.routes
+	hostMatcherField         = 21 // VirtualHost.matcher
+	routeMatchField          = 1  // Route.match
+	routeActionField         = 2  // Route.route
+	routeFiltersField        = 13 // Route.typed_per_filter_config
+	regexRewriteField        = 32 // RouteAction.regex_rewrite
+	prefixField              = 1  // RouteMatch.prefix
+	exactPathField           = 2  // RouteMatch.path
+	caseSensitiveField       = 4  // RouteMatch.case_sensitive
+	headersField             = 6  // RouteMatch.headers
+	queryParametersField     = 7  // RouteMatch.query_parameters
+	pathRegexField           = 10 // RouteMatch.safe_regex
+	pathSeparatedPrefixField = 14 // RouteMatch.path_separated_prefix
+	cookiesField             = 17 // RouteMatch.cookies
+	headerTextField          = 13 // HeaderMatcher.string_match
+	queryTextField           = 5  // QueryParameterMatcher.string_match
+	textRegexField           = 5  // StringMatcher.safe_regex
+	matcherTreeField         = 2  // Matcher.matcher_tree
+	onNoMatchField           = 3  // Matcher.on_no_match
+	treeInputField           = 1  // Matcher.MatcherTree.input
+	prefixMapField           = 3  // Matcher.MatcherTree.prefix_match_map
+	onMatchActionField       = 2  // Matcher.OnMatch.action
+	inputHeaderField         = 1  // HttpRequestHeaderMatchInput.header_name
+	listedRoutesField        = 1  // RouteList.routes
+)
+
+// withMatcherTrees returns the response as it is sent. The versions stay those of the snapshot.
+func withMatcherTrees(response *discoveryv3.DeltaDiscoveryResponse) *discoveryv3.DeltaDiscoveryResponse {
+	if response.GetTypeUrl() != typeURLs[routes] {
+		return response
+	}
+	resources := slices.Clone(response.GetResources())
+	for i, resource := range resources {
+		if body := routeTableWithTrees(resource.GetResource().GetValue()); body != nil {
+			resources[i] = &discoveryv3.Resource{Name: resource.GetName(), Version: resource.GetVersion(), Resource: &anypb.Any{TypeUrl: typeURLs[routes], Value: body}}
+		}
+	}
+	return &discoveryv3.DeltaDiscoveryResponse{
+		TypeUrl:           response.GetTypeUrl(),
+		SystemVersionInfo: response.GetSystemVersionInfo(),
+		Nonce:             response.GetNonce(),
+		Resources:         resources,
+		RemovedResources:  response.GetRemovedResources(),
+	}
+}
+
+// routeTableWithTrees takes an encoded RouteConfiguration. It returns nil if no host gets a tree.
+func routeTableWithTrees(table []byte) []byte {
+	hosts := repeatedField(table, virtualHostsField)
+	changed := false
+	for i, host := range hosts {
+		encoded := repeatedField(host, hostRoutesField)
+		if len(encoded) < minRoutesForTree {
+			continue
+		}
+		listed := make([]*listedRoute, len(encoded))
+		for position, route := range encoded {
+			listed[position] = describeRoute(position, route)
+		}
+		if lists := splitRoutes(listed); lists != nil {
+			hosts[i] = append(withoutField(host, hostRoutesField), encodeBytes(hostMatcherField, encodeMatcher(lists))...)
+			changed = true
+		}
+	}
+	if !changed {
+		return nil
+	}
+	table = withoutField(table, virtualHostsField)
+	for _, host := range hosts {
+		table = appendBytes(table, virtualHostsField, host)
+	}
+	return table
+}
+
+func describeRoute(position int, encoded []byte) *listedRoute {
+	match := bytesField(encoded, routeMatchField)
+	route := &listedRoute{position: position, encoded: encoded, costly: isCostly(encoded, match)}
+	switch {
+	case encodedField(match, caseSensitiveField) != nil:
+	case encodedField(match, exactPathField) != nil:
+		route.prefix = string(bytesField(match, exactPathField))
+		route.followers = "?#;"
+	case encodedField(match, pathSeparatedPrefixField) != nil:
+		route.prefix = string(bytesField(match, pathSeparatedPrefixField))
+		route.followers = "?#;/"
+	default:
+		route.prefix = string(bytesField(match, prefixField))
+	}
+	// A key of the tree must be valid UTF-8, and may end at any byte of a prefix.
+	for i, character := range route.prefix {
+		if character >= utf8.RuneSelf {
+			route.prefix = route.prefix[:i]
+			route.followers = ""
+			break
+		}
+	}
+	return route
+}
+
+// isCostly reports whether the route has a regular expression or a filter. Its encoded size then says little about its memory in Envoy.
+func isCostly(route, match []byte) bool {
+	hasRegex := func(conditions, text protowire.Number) bool {
+		return slices.ContainsFunc(repeatedField(match, conditions), func(condition []byte) bool {
+			return encodedField(bytesField(condition, text), textRegexField) != nil
+		})
+	}
+	return encodedField(route, routeFiltersField) != nil ||
+		encodedField(bytesField(route, routeActionField), regexRewriteField) != nil ||
+		encodedField(match, pathRegexField) != nil ||
+		encodedField(match, cookiesField) != nil ||
+		hasRegex(headersField, headerTextField) ||
+		hasRegex(queryParametersField, queryTextField)
+}
+
+// encodeMatcher returns a Matcher that takes the list with the longest prefix of the path.
+func encodeMatcher(lists []routeList) []byte {
+	var prefixMap, otherwise []byte
+	for _, list := range lists {
+		var encoded []byte
+		for _, route := range list.routes {
+			encoded = appendBytes(encoded, listedRoutesField, route.encoded)
+		}
+		onMatch := encodeBytes(onMatchActionField, encodeExtension("routes", "envoy.config.route.v3.RouteList", encoded))
+		if list.prefix == "" {
+			otherwise = encodeBytes(onNoMatchField, onMatch)
+		} else {
+			prefixMap = append(prefixMap, encodeSingleEntry(list.prefix, onMatch)...)
+		}
+	}
+	input := encodeExtension("path", "envoy.type.matcher.v3.HttpRequestHeaderMatchInput", encodeBytes(inputHeaderField, []byte(":path")))
+	tree := appendBytes(encodeBytes(treeInputField, input), prefixMapField, prefixMap)
+	return appendBytes(otherwise, matcherTreeField, tree)
+}
+
+// encodeExtension returns a TypedExtensionConfig. Both that and an Any have a name as their first field, and the content as their second.
+func encodeExtension(name, messageName string, message []byte) []byte {
+	packed := appendBytes(encodeBytes(1, []byte("type.googleapis.com/"+messageName)), 2, message)
+	return appendBytes(encodeBytes(1, []byte(name)), 2, packed)
+}
