@@ -10,6 +10,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"net"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,6 +26,7 @@ type Pair struct {
 type Options struct {
 	Key                 crypto.Signer
 	NotBefore, NotAfter time.Time
+	Addresses           []net.IP
 	Extensions          []pkix.Extension
 	Subject             []pkix.AttributeTypeAndValue
 }
@@ -50,6 +52,7 @@ func New(label string, o Options, names ...string) Pair {
 	template := &x509.Certificate{
 		Subject:         pkix.Name{CommonName: label, ExtraNames: o.Subject},
 		DNSNames:        names,
+		IPAddresses:     o.Addresses,
 		NotBefore:       o.NotBefore,
 		NotAfter:        o.NotAfter,
 		ExtraExtensions: o.Extensions,

@@ -56,13 +56,20 @@ func newRegions(t *testing.T, westKubeconfig string) *regions {
 	for name, kubeconfig := range map[string]string{"east": os.Getenv("KUBECONFIG"), "west": westKubeconfig} {
 		kubectl(t, "gatehouse", "join", name, "--member-kubeconfig", kubeconfig, "--namespaces", r.name)
 	}
+	return r
+}
+
+func (r *regions) applyExample() {
 	r.kubectl("apply", "-f", root+"/manifests/examples/multicluster.yaml")
+}
+
+func (r *regions) awaitBothMembers() {
+	r.t.Helper()
 	r.await("", "Ready", "True", "")
 	for _, member := range r.get().Status.Members {
 		r.addresses[member.Name] = member.Addresses[0]
 	}
 	r.awaitInDNS("east", "west")
-	return r
 }
 
 func (r *regions) get() *v1alpha1.MultiClusterGateway {
@@ -140,13 +147,16 @@ func (r *regions) freezeProxies(member string) (thaw func()) {
 	return freeze(r.t, pods[0], "envoy")
 }
 
+func (r *regions) checkNoShadows(member string) error {
+	client := r.clients[member].Discovery().RESTClient()
+	_, instanceErr := client.Get().AbsPath("/apis/gatehouse.dev/v1alpha1/namespaces", r.name, "gatewayinstances/global").DoRaw(ctx)
+	_, gatewayErr := client.Get().AbsPath("/apis/gateway.networking.k8s.io/v1/namespaces", r.name, "gateways/global").DoRaw(ctx)
+	return wait.That(apierrors.IsNotFound(instanceErr) && apierrors.IsNotFound(gatewayErr), "%s still has shadows", member)
+}
+
 func (r *regions) awaitNoShadows(member string) {
 	r.t.Helper()
-	wait.For(r.t, func() error {
-		_, instanceErr := r.clients[member].Discovery().RESTClient().Get().AbsPath("/apis/gatehouse.dev/v1alpha1/namespaces", r.name, "gatewayinstances/global").DoRaw(ctx)
-		_, gatewayErr := r.clients[member].Discovery().RESTClient().Get().AbsPath("/apis/gateway.networking.k8s.io/v1/namespaces", r.name, "gateways/global").DoRaw(ctx)
-		return wait.That(apierrors.IsNotFound(instanceErr) && apierrors.IsNotFound(gatewayErr), "%s still has shadows", member)
-	})
+	wait.For(r.t, func() error { return r.checkNoShadows(member) })
 }
 
 // freezeWestAPIServer finds the process by its address, among those of both clusters.
@@ -163,11 +173,6 @@ func freezeWestAPIServer(t testing.TB) (thaw func()) {
 	}
 	t.Fatal("the second cluster has no API server")
 	return nil
-}
-
-func killHub(t testing.TB) {
-	leader, _ := leaderAndStandby(t)
-	signal(t, leader, "gatehouse", syscall.SIGKILL)
 }
 
 func TestMultiCluster(t *testing.T) {
@@ -189,11 +194,14 @@ func TestMultiCluster(t *testing.T) {
 		})
 	}
 	scenario("failures of members", testMemberFailures)
-	scenario("changes, with the hub killed between their steps", testChangesAcrossMembers)
+	scenario("a change that fails, and drains", testChangesAcrossMembers)
+	scenario("the hub killed at each step", testHubKilledAtEachStep)
 	scenario("deletion during a partition", testDeletionInPartition)
 }
 
 func testMemberFailures(t *testing.T, r *regions) {
+	r.applyExample()
+	r.awaitBothMembers()
 	thawWest := r.freezeProxies("west")
 	failed := time.Now()
 	r.awaitInDNS("east")
@@ -226,9 +234,10 @@ func testMemberFailures(t *testing.T, r *regions) {
 }
 
 func testChangesAcrossMembers(t *testing.T, r *regions) {
+	r.applyExample()
+	r.awaitBothMembers()
 	stop := r.followDNS()
 	r.patch(`{"spec":{"instance":{"pod":{"envoyImage":"example.com/refused"}}}}`)
-	killHub(t)
 	contains(t, r.await("", "Ready", "False", "RolloutStopped").Message, "member east")
 	killHub(t)
 	r.await("west", "Synced", "False", "RolloutStopped")
@@ -240,18 +249,16 @@ func testChangesAcrossMembers(t *testing.T, r *regions) {
 
 	r.patch(`{"spec":{"members":[{"name":"east","drain":true}]}}`)
 	r.awaitInDNS("west")
-	killHub(t)
 	r.await("east", "Synced", "True", "Drained")
 	r.awaitNoShadows("east")
 	r.patch(`{"spec":{"members":[{"name":"east","drain":true},{"name":"west","drain":true}]}}`)
 	r.await("", "Ready", "False", "LastMember")
 	stop()
-	r.kubectl("delete", "mcg/global", "--wait=false")
-	r.awaitInDNS()
-	killHub(t)
 }
 
 func testDeletionInPartition(t *testing.T, r *regions) {
+	r.applyExample()
+	r.awaitBothMembers()
 	heal := block(t, "FORWARD", "-d", westAPIServer, "-j", "DROP")
 	r.await("west", "Reachable", "False", "Unreachable")
 	r.kubectl("delete", "mcg/global", "--wait=false")
