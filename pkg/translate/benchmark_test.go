@@ -28,9 +28,17 @@ type indexedRoutes struct {
 
 func (l indexedRoutes) Routes(translate.Ref) []metav1.Object { return slices.Clone(l.routes) }
 
-// manyRoutes returns a Gateway with one listener, and HTTPRoutes that each have their own host name and Service.
+// manyRoutes returns a Gateway with one listener and a policy, one GRPCRoute, and HTTPRoutes that each have their own host name and
+// Service. A policy targets the first of them.
 func manyRoutes(count int) (gateway *gatewayv1.Gateway, all, routes []metav1.Object) {
-	cluster := objects.Parse(httpGateway)
+	cluster := objects.Parse(httpGateway + `
+---
+{kind: GRPCRoute, metadata: {name: grpc}, spec: {parentRefs: [{name: gw}], hostnames: [grpc.test], rules: [{backendRefs: [{name: app-0, port: 80}]}]}}
+---
+{kind: TrafficPolicy, metadata: {name: gw}, spec: {targetRefs: [{kind: Gateway, name: gw}], addressRules: {allow: [10.0.0.0/8]}}}
+---
+{kind: TrafficPolicy, metadata: {name: route}, spec: {targetRefs: [{kind: HTTPRoute, name: app-0}], maxRequestBytes: 1000}}`)
+	routes = slices.DeleteFunc(slices.Clone(cluster.Objects), func(object metav1.Object) bool { return object.GetName() != "grpc" })
 	for i := range count {
 		name := fmt.Sprint("app-", i)
 		backend := gatewayv1.BackendObjectReference{Name: gatewayv1.ObjectName(name), Port: new(gatewayv1.PortNumber(80))}
@@ -59,9 +67,9 @@ func manyRoutes(count int) (gateway *gatewayv1.Gateway, all, routes []metav1.Obj
 // BenchmarkNewRoute measures Read and Translate after one HTTPRoute is added, with and without the previous Result.
 func BenchmarkNewRoute(b *testing.B) {
 	now := time.Now()
-	for _, count := range []int{100, 3000} {
+	for _, count := range []int{100, 1000, 10_000} {
 		gateway, all, routes := manyRoutes(count + 1)
-		before := indexedRoutes{Inventory: translate.NewInventory(all), routes: routes[:count]}
+		before := indexedRoutes{Inventory: translate.NewInventory(all), routes: routes[:count+1]}
 		after := indexedRoutes{Inventory: before.Inventory, routes: routes}
 		run := func(name string, previous *translate.Result) {
 			b.Run(fmt.Sprintf("routes=%d/%s", count, name), func(b *testing.B) {

@@ -3,8 +3,10 @@ package translate
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // routeCache holds the translated HTTPRoutes that the next translation may reuse.
@@ -13,9 +15,6 @@ type routeCache map[types.NamespacedName]*route
 
 // lookup returns the cached translation of a route, or nil if the route or one of its dependencies has changed.
 func (c routeCache) lookup(in *routeInput) *route {
-	if !isReusable(in) {
-		return nil
-	}
 	r := c[in.ref.NamespacedName]
 	if r == nil || !sameSpec(r.object, in.object) || !slices.Equal(r.backendInputs, in.backends) {
 		return nil
@@ -23,11 +22,11 @@ func (c routeCache) lookup(in *routeInput) *route {
 	return r
 }
 
-// isReusable reports whether the route is an HTTPRoute that no policy targets, directly or through a Service.
+// isReusable reports whether the route is an HTTPRoute that no policy targets, directly or through a Service, and that shares no Service with a GRPCRoute.
 // Translating a route that has policies also computes their status, so it is never skipped.
-func isReusable(in *routeInput) bool {
+func isReusable(in *routeInput, grpc sets.Set[*corev1.Service]) bool {
 	return in.ref.Kind == KindHTTPRoute && len(in.policies) == 0 &&
-		!slices.ContainsFunc(in.backends, func(b backendInput) bool { return b.hasTLSPolicy })
+		!slices.ContainsFunc(in.backends, func(b backendInput) bool { return b.hasTLSPolicy || grpc.Has(b.service) })
 }
 
 // sameSpec reports whether two versions of an object are known to have the same spec.
@@ -36,8 +35,15 @@ func sameSpec(a, b metav1.Object) bool {
 	return a == b || a.GetUID() != "" && a.GetUID() == b.GetUID() && a.GetGeneration() != 0 && a.GetGeneration() == b.GetGeneration()
 }
 
-// hasGRPCRoute reports whether reuse must be turned off. A GRPCRoute changes its backends in place (see allowHTTP2),
-// so every route that uses the same backends depends on it.
-func hasGRPCRoute(routes []*routeInput) bool {
-	return slices.ContainsFunc(routes, func(in *routeInput) bool { return in.ref.Kind == KindGRPCRoute })
+// grpcServices returns the Services of GRPCRoutes. Such a route changes its backends in place (see allowHTTP2).
+func grpcServices(routes []*routeInput) sets.Set[*corev1.Service] {
+	services := sets.New[*corev1.Service]()
+	for _, in := range routes {
+		for _, backend := range in.backends {
+			if in.ref.Kind == KindGRPCRoute && backend.service != nil {
+				services.Insert(backend.service)
+			}
+		}
+	}
+	return services
 }

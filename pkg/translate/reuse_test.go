@@ -19,7 +19,7 @@ import (
 	"gatehouse.dev/gatehouse/test/objects"
 )
 
-// Each object of each golden input is removed and added again, with and without the GRPCRoutes that turn reuse off.
+// Each object of each golden input is removed and added again, with and without the GRPCRoutes, whose Services no reused route may share.
 func TestPreviousResultDoesNotChangeTheOutcome(t *testing.T) {
 	now := time.Now()
 	reused := 0
@@ -51,6 +51,23 @@ func TestPreviousResultDoesNotChangeTheOutcome(t *testing.T) {
 		}
 		check(t, cluster.Objects)
 		check(t, slices.DeleteFunc(cluster.Objects, func(o metav1.Object) bool { return translate.RefTo(o).Kind == translate.KindGRPCRoute }))
+	})
+	t.Run("a Service that a GRPCRoute shares", func(t *testing.T) {
+		before := reused
+		check(t, objects.Parse(httpGateway+`
+---
+{kind: Service, metadata: {name: shared}, spec: {clusterIP: 10.0.0.1, ports: [{port: 80}]}}
+---
+{kind: Service, metadata: {name: own}, spec: {clusterIP: 10.0.0.2, ports: [{port: 80}]}}
+---
+{kind: HTTPRoute, metadata: {name: a}, spec: {parentRefs: [{name: gw}], hostnames: [a.test], rules: [{backendRefs: [{name: shared, port: 80}]}]}}
+---
+{kind: HTTPRoute, metadata: {name: b}, spec: {parentRefs: [{name: gw}], hostnames: [b.test], rules: [{backendRefs: [{name: own, port: 80}]}]}}
+---
+{kind: GRPCRoute, metadata: {name: c}, spec: {parentRefs: [{name: gw}], hostnames: [c.test], rules: [{backendRefs: [{name: shared, port: 80}]}]}}`).Objects)
+		if reused == before {
+			t.Error("the GRPCRoute has turned off the reuse of the route that shares nothing with it")
+		}
 	})
 	if reused < 100 {
 		t.Errorf("only %d rules were reused", reused)

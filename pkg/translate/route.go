@@ -82,19 +82,18 @@ type streamBackends struct {
 
 // translateRoutes translates the routes that previous does not have, and returns all routes in the order of inputs.
 func translateRoutes(inputs []*routeInput, previous routeCache, backends *backendResolver, policies *policyResolver) ([]*route, routeCache) {
-	var next routeCache
-	if hasGRPCRoute(inputs) {
-		previous = nil
-	} else {
-		next = make(routeCache, len(inputs))
-	}
+	next := make(routeCache, len(inputs))
+	grpc := grpcServices(inputs)
 	routes := make([]*route, len(inputs))
 	for i, in := range inputs {
-		routes[i] = previous.lookup(in)
+		reusable := isReusable(in, grpc)
+		if reusable {
+			routes[i] = previous.lookup(in)
+		}
 		if routes[i] == nil {
 			routes[i] = translateRoute(in, backends, policies.forTarget(in.ref, in.object.GetLabels(), in.policies))
 		}
-		if next != nil && isReusable(in) {
+		if reusable {
 			next[in.ref.NamespacedName] = routes[i]
 		}
 	}
