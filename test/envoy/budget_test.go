@@ -93,6 +93,7 @@ func calibrations(t *testing.T) []calibration {
 		{main: true, name: "expressions with very many states", objects: routes{
 			Name: "r", Count: 1, Hosts: 1, Rules: 16, Match: `{path: {type: RegularExpression, value: '/$ID/[ab]*a[ab]{20}'}}`,
 		}.YAML()},
+		{main: true, name: "paths of one host", objects: routes{Name: "r", Count: 200, Rules: 15}.YAML()},
 		{main: true, name: "backends", objects: backends(400, "")},
 		{main: true, name: "certificates", objects: sets(200, tlsPort+"protocol: HTTPS, tls: {certificateRefs: [{name: c$N}]}")},
 		{main: true, name: "policies", objects: withPolicy(3, oneRange+", "+jwt+"}, rateLimits: [{requests: 5, per: Hour}]")},
