@@ -82,6 +82,34 @@ func TestSavedConfigurationIsOnlySourceWithoutOperatorAddress(t *testing.T) {
 	stream.accept("second")
 }
 
+func TestSavedConfigurationWaitsForItsParts(t *testing.T) {
+	t.Parallel()
+	p := newTestPod(t)
+	p.admin.initialized = true
+	p.mount(proxypod.OperatorKey, nil)
+	partsDir := p.config.SecretDir + proxypod.PartsDirSuffix
+	check(t, os.Mkdir(partsDir, 0o700))
+	mountHead := func(cluster string) (mountParts func()) {
+		saved, parts, err := newSnapshot(t, cluster).SaveInParts(1<<20, nil)
+		check(t, err)
+		p.mount(proxypod.ConfigKey, saved)
+		return func() {
+			for _, part := range parts {
+				p.mount(filepath.Join("..", filepath.Base(partsDir), part.Name), part.Data)
+			}
+		}
+	}
+	mountHead("first")()
+	p.startRelay()
+	stream := p.connect()
+	stream.accept("first")
+
+	mountParts := mountHead("second")
+	p.log.await(t, "Waiting for a part of the saved configuration")
+	mountParts()
+	stream.accept("second")
+}
+
 func TestRejectionOfSavedConfigurationIsLogged(t *testing.T) {
 	t.Parallel()
 	p := newTestPod(t)

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -22,7 +24,7 @@ func (r *relay) serveSaved(ctx context.Context, envoy net.Conn, cause error) err
 	if err != nil {
 		return fmt.Errorf("no saved configuration: %w", err)
 	}
-	snapshot, err := xds.Load(saved)
+	snapshot, err := r.load(saved)
 	if err != nil {
 		return err
 	}
@@ -69,12 +71,30 @@ func (r *relay) reloadSaved(group *xds.ProxyGroup, last []byte) []byte {
 	if err != nil || bytes.Equal(saved, last) {
 		return last
 	}
-	if snapshot, err := xds.Load(saved); err != nil {
+	snapshot, err := r.load(saved)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		r.logState("Waiting for a part of the saved configuration", err)
+		return last
+	case err != nil:
 		r.logger.Error("Ignoring an invalid update of the saved configuration", "err", err)
-	} else {
+	default:
 		group.Publish(snapshot.Standalone())
 	}
 	return saved
+}
+
+// load decodes a saved configuration, with the parts that it names.
+func (r *relay) load(saved []byte) (*xds.Snapshot, error) {
+	var parts []xds.Part
+	for _, name := range xds.PartNames(saved) {
+		data, err := os.ReadFile(filepath.Join(filepath.Clean(r.dialer.secretDir)+proxypod.PartsDirSuffix, name))
+		if err != nil {
+			return nil, fmt.Errorf("the saved configuration lacks a part: %w", err)
+		}
+		parts = append(parts, xds.Part{Name: name, Data: data})
+	}
+	return xds.LoadWithParts(saved, parts)
 }
 
 // noopObserver discards xDS events, because the agent exports no metrics.

@@ -277,6 +277,13 @@ func (l *liveObjects) hostsOfGateway() sets.Set[string] {
 
 func (l *liveObjects) savedResources() envoy.Resources {
 	own := l.Secret(types.NamespacedName{Namespace: l.instance.Namespace, Name: resources.SecretName(l.instance.Name)})
-	saved, _ := xds.Load(resources.DataOf(own).Config)
+	config := resources.DataOf(own).Config
+	var parts []xds.Part
+	for i, name := range xds.PartNames(config) {
+		if secret := l.Secret(types.NamespacedName{Namespace: l.instance.Namespace, Name: resources.PartSecretName(l.instance.Name, i)}); secret != nil {
+			parts = append(parts, xds.Part{Name: name, Data: secret.Data[name]})
+		}
+	}
+	saved, _ := xds.LoadWithParts(config, parts)
 	return saved.Resources()
 }

@@ -26,6 +26,7 @@ type config struct {
 	builtFrom    buildKey
 	built        *xds.Snapshot
 	savedData    []byte
+	savedParts   []xds.Part
 	saved        *xds.Snapshot
 	restrictions restrictions
 }

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
+	"fmt"
 
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
@@ -14,6 +16,8 @@ type SavedConfig struct {
 	// Data is the encoded configuration, and Hash is the value for status.savedHash. Both are empty if there is nothing to save.
 	Data []byte
 	Hash string
+	// Parts has one part for each of the further Secrets, if Data needs them.
+	Parts []xds.Part
 	// Current is true if Data is the configuration that the proxies are being sent.
 	Current bool
 	// StoredIsValid is true if the data that the Secret held before is a configuration that an operator wrote.
@@ -35,8 +39,12 @@ func hashOf(data []byte) string {
 func (c *config) loadSaved(stored Stored) *xds.Snapshot {
 	if c.saved == nil || !bytes.Equal(stored.SavedConfig, c.savedData) {
 		c.saved = nil
+		c.savedParts = nil
 		if hashOf(stored.SavedConfig) == stored.SavedHash {
-			c.saved, _ = xds.Load(stored.SavedConfig) // damaged data counts as none
+			c.saved, _ = xds.LoadWithParts(stored.SavedConfig, stored.SavedParts) // damaged data counts as none
+		}
+		if c.saved != nil {
+			c.savedParts = stored.SavedParts
 		}
 	}
 	// Keeping the informer's copy means that there is only one in memory.
@@ -65,23 +73,37 @@ func (s *Store) snapshotToSave(in Input, proxies *xds.State, saved *xds.Snapshot
 }
 
 // save encodes the snapshot, unless the Secret already has it.
-func (c *config) save(snapshot *xds.Snapshot, proxies *xds.State, limit int) SavedConfig {
+func (c *config) save(snapshot *xds.Snapshot, proxies *xds.State, limit int, mayUseParts bool) SavedConfig {
 	if snapshot == nil {
 		return SavedConfig{Remove: proxies != nil}
 	}
-	if snapshot.Version() != c.saved.Version() {
-		data, err := snapshot.Save(limit)
+	if snapshot.Version() != c.saved.Version() || c.savedParts != nil && !mayUseParts {
+		data, parts, err := Encode(snapshot, limit, mayUseParts, c.savedParts)
 		if err != nil {
 			return SavedConfig{Err: err, Remove: true}
 		}
 		c.savedData = data
+		c.savedParts = parts
 		c.saved = snapshot
 	}
 	return SavedConfig{
 		Data:    c.savedData,
 		Hash:    hashOf(c.savedData),
+		Parts:   c.savedParts,
 		Current: proxies != nil && snapshot.Version() == sentTo(proxies).Version(),
 	}
+}
+
+// Encode returns the saved form of a snapshot. It uses parts only if it must, because agents of release v0.1.0 cannot read them.
+func Encode(snapshot *xds.Snapshot, limit int, mayUseParts bool, previous []xds.Part) ([]byte, []xds.Part, error) {
+	data, err := snapshot.Save(limit)
+	switch {
+	case !errors.Is(err, xds.ErrTooLarge):
+		return data, nil, err
+	case !mayUseParts:
+		return nil, nil, fmt.Errorf("%w. Pods that are rolled out with a memory limit of at least 1Gi can start on a larger one", err)
+	}
+	return snapshot.SaveInParts(limit, previous)
 }
 
 // sentTo returns the configuration that the proxies are being sent.

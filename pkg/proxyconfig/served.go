@@ -16,12 +16,12 @@ import (
 // RememberSaved keeps an instance's saved configuration for use before its first Sync, if the data has the hash
 // that its status records. After a bad certificate renewal this is the only copy of the last good key pair.
 // An earlier copy is dropped once the status records another hash, because it may hold a key that has been replaced.
-func (s *Store) RememberSaved(id pki.Identity, data []byte, hash string) {
-	valid := hashOf(data) == hash
+func (s *Store) RememberSaved(id pki.Identity, data []byte, hash string, parts ...xds.Part) {
+	valid := hashOf(data) == hash && len(parts) == len(xds.PartNames(data))
 	s.update(nameOf(id), func(r *record) {
 		switch {
 		case valid:
-			r.lastSaved = &savedCopy{uid: id.UID, hash: hash, data: data}
+			r.lastSaved = &savedCopy{uid: id.UID, hash: hash, data: data, parts: parts}
 		case r.lastSaved != nil && r.lastSaved.hash != hash:
 			r.lastSaved = nil
 		}
@@ -68,6 +68,6 @@ func (s *Store) lastServed(id pki.Identity) *xds.Snapshot {
 	if current.lastSaved == nil || current.lastSaved.uid != id.UID {
 		return nil
 	}
-	snapshot, _ := xds.Load(current.lastSaved.data) // damaged data counts as none
+	snapshot, _ := xds.LoadWithParts(current.lastSaved.data, current.lastSaved.parts) // damaged data counts as none
 	return snapshot
 }

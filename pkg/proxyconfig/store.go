@@ -64,9 +64,10 @@ type record struct {
 
 // A savedCopy is the encoded configuration that an instance's Secret last held.
 type savedCopy struct {
-	uid  string
-	hash string
-	data []byte
+	uid   string
+	hash  string
+	data  []byte
+	parts []xds.Part
 }
 
 // NewStore returns an empty store. It gives the server the store's endpoints, unless the server has some.

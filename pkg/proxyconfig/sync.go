@@ -25,7 +25,9 @@ type Input struct {
 	Pods []Pod
 	// Reconnecting is true while the proxies may still be on their way to a new leader.
 	Reconnecting bool
-	Stored       Stored
+	// MayUseParts is true if new pods can start on a saved configuration with parts.
+	MayUseParts bool
+	Stored      Stored
 }
 
 // A Pod is one proxy pod.
@@ -52,6 +54,7 @@ type Stored struct {
 	Crash        *v1alpha1.CrashStatus
 	// SavedConfig is the data in the Secret. It is only read if it has SavedHash, because a tenant can write the Secret.
 	SavedConfig []byte
+	SavedParts  []xds.Part
 	SavedHash   string
 	// AgentSettings is the data in the Secret.
 	AgentSettings []byte
@@ -124,7 +127,7 @@ func (s *Store) Sync(in Input) Result {
 		Published:  hold == "",
 		BuildError: buildErr,
 		Delivery:   deliveryOf(in, proxies, hold != ""),
-		Saved:      c.save(toSave, proxies, s.options.MaxSavedBytes),
+		Saved:      c.save(toSave, proxies, s.options.MaxSavedBytes, in.MayUseParts),
 	}
 	result.Delivery.OutsideCluster = s.options.OutsideCluster
 	result.Delivery.Crash = c.crashes.latest

@@ -9,7 +9,7 @@ import (
 
 // FuzzLoad also compresses each input itself, because the gzip checksum would reject nearly every mutation.
 func FuzzLoad(f *testing.F) {
-	header := append([]byte(savedMagic), savedFormat)
+	header := append([]byte(savedMagic), wholeFormat)
 	saved, err := snapshotOf(f, "cluster/a", "cluster/a standalone", "endpoints/a", "secret/s=key", "listener/l", "route/r=a").Save(1 << 10)
 	if err != nil {
 		f.Fatal(err)

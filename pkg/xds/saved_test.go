@@ -50,7 +50,7 @@ func TestLoadRejectsDamagedInput(t *testing.T) {
 	}
 	for want, bad := range map[string][]byte{
 		"not a saved configuration": []byte("{}"),
-		"format 2":                  []byte(savedMagic + "\x02"),
+		"format 3":                  []byte(savedMagic + "\x03"),
 		"more than 100000":          emptyResources.Bytes(),
 	} {
 		if _, err := Load(bad); err == nil || !strings.Contains(err.Error(), want) {

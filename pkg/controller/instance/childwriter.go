@@ -32,6 +32,8 @@ type childWriter[T controller.Object] struct {
 	name   string
 	client childClient[T]
 	view   *controller.View[T]
+	// quiet is true if creating the child causes no event.
+	quiet bool
 }
 
 func (w childWriter[T]) String() string { return w.kind + " " + w.name }
@@ -95,7 +97,7 @@ func (w childWriter[T]) createOrGet(ctx context.Context, build func(current T) (
 	}
 	w.view.Wrote(child)
 	klog.FromContext(ctx).V(2).Info("Created a child", "kind", w.kind)
-	if syncedBefore {
+	if syncedBefore && !w.quiet {
 		w.config.Recorder.Eventf(w.owner, corev1.EventTypeNormal, "Created", "Created %s, which was missing", w)
 	}
 	return child, true, nil

@@ -76,6 +76,7 @@ type syncContext struct {
 	service    *corev1.Service
 	secret     *corev1.Secret
 	pullSecret *corev1.Secret
+	parts      partSecrets
 	deployment *appsv1.Deployment
 	budget     *policyv1.PodDisruptionBudget
 	// pods are sorted by name.
@@ -97,6 +98,7 @@ func (l *listers) read(instance *v1alpha1.GatewayInstance, source proxyconfig.So
 		service:    getChild(l.services, instance, instance.Name),
 		secret:     getChild(l.secrets, instance, resources.SecretName(instance.Name)),
 		pullSecret: getChild(l.secrets, instance, resources.PullSecretName(instance.Name)),
+		parts:      l.partSecretsOf(instance),
 		deployment: deployment,
 		budget:     getChild(l.budgets, instance, instance.Name),
 		pods:       pods,

@@ -43,12 +43,15 @@ func configInput(in syncContext, service *corev1.Service) proxyconfig.Input {
 		Families: children.Families(service),
 		Replicas: int(resources.Replicas(in.instance)),
 		Pods:     proxyPods(in.pods),
+
+		MayUseParts: mayUseParts(in),
 		Stored: proxyconfig.Stored{
 			Version:      status.ConfigVersion,
 			Acknowledged: meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionProgrammed),
 			Rejection:    migrateRejection(status),
 			Crash:        status.Crash,
 			SavedConfig:  resources.DataOf(in.secret).Config,
+			SavedParts:   in.parts.partsOf(resources.DataOf(in.secret).Config),
 			SavedHash:    status.SavedHash,
 
 			AgentSettings: resources.DataOf(in.secret).Agent,

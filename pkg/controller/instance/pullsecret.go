@@ -37,14 +37,7 @@ func (c *Controller) syncPullSecret(ctx context.Context, in syncContext, builder
 	if err != nil {
 		return err
 	}
-	writer := childWriter[*corev1.Secret]{
-		config: &c.config,
-		owner:  in.instance,
-		kind:   "Secret",
-		name:   resources.PullSecretName(in.instance.Name),
-		client: c.config.Kube.CoreV1().Secrets(in.instance.Namespace),
-		view:   c.listersOf(in.instance.Namespace).secrets,
-	}
+	writer := c.secretWriter(in.instance, resources.PullSecretName(in.instance.Name))
 	_, _, err = writer.ensure(ctx, in.pullSecret, func(current *corev1.Secret) (*corev1.Secret, error) {
 		return builder.PullSecret(current, content), nil
 	})

@@ -55,7 +55,9 @@ func (c *Controller) rememberSavedConfig(l *listers, instance *v1alpha1.GatewayI
 		c.store.ForgetSaved(key.AsNamespacedName())
 		return
 	}
-	c.store.RememberSaved(proxyconfig.IdentityOf(instance), resources.DataOf(secret).Config, instance.Status.SavedHash)
+	saved := resources.DataOf(secret).Config
+	secrets := l.partSecretsOf(instance)
+	c.store.RememberSaved(proxyconfig.IdentityOf(instance), saved, instance.Status.SavedHash, secrets.partsOf(saved)...)
 	// The handler of the instance's deletion may have run since the instance was read.
 	if _, found := l.instances.Get(key); !found {
 		c.store.ForgetSaved(key.AsNamespacedName())

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
@@ -28,7 +30,9 @@ type secretResult struct {
 	synced bool
 	// object is nil if the instance has no Secret of its own.
 	object *corev1.Secret
-	err    error
+	// lacksParts is true if a part of the saved configuration could not be written.
+	lacksParts bool
+	err        error
 }
 
 type secretBuilder func(current *corev1.Secret, data resources.SecretData) *corev1.Secret
@@ -43,14 +47,14 @@ func (c *Controller) syncSecret(ctx context.Context, in syncContext, config prox
 	}
 
 	instance := in.instance
-	writer := childWriter[*corev1.Secret]{
-		config: &c.config,
-		owner:  instance,
-		kind:   "Secret",
-		name:   resources.SecretName(instance.Name),
-		client: c.config.Kube.CoreV1().Secrets(instance.Namespace),
-		view:   c.listersOf(instance.Namespace).secrets,
+	// The new parts come first and the old ones go last, so that the saved configuration is whole after each write.
+	parts, partsErr := c.writeParts(ctx, instance, in.parts, config.Saved.Parts, resources.DataOf(in.secret).Config)
+	if apierrors.IsConflict(partsErr) {
+		return secretResult{object: in.secret, err: partsErr}
 	}
+
+	// This goes on without the parts, because the older configuration might lack a newer access policy.
+	writer := c.secretWriter(instance, resources.SecretName(instance.Name))
 	var before resources.SecretData
 	secret, written, err := writer.ensure(ctx, in.secret, func(current *corev1.Secret) (*corev1.Secret, error) {
 		before = resources.DataOf(current)
@@ -65,7 +69,21 @@ func (c *Controller) syncSecret(ctx context.Context, in syncContext, config prox
 	if written && needsMountRefresh(before, resources.DataOf(secret)) {
 		c.refreshMounts(ctx, in.pods, secret)
 	}
-	return secretResult{synced: true, object: secret, err: err}
+	if written && partsErr == nil {
+		_, err = c.writeParts(ctx, instance, parts, config.Saved.Parts, resources.DataOf(secret).Config)
+	}
+	return secretResult{synced: true, object: secret, lacksParts: partsErr != nil && config.Saved.Parts != nil, err: errors.Join(partsErr, err)}
+}
+
+func (c *Controller) secretWriter(instance *v1alpha1.GatewayInstance, name string) childWriter[*corev1.Secret] {
+	return childWriter[*corev1.Secret]{
+		config: &c.config,
+		owner:  instance,
+		kind:   "Secret",
+		name:   name,
+		client: c.config.Kube.CoreV1().Secrets(instance.Namespace),
+		view:   c.listersOf(instance.Namespace).secrets,
+	}
 }
 
 func secretData(before resources.SecretData, credentials pki.Credentials, xdsAddress string, config proxyconfig.Result) resources.SecretData {

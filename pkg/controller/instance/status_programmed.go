@@ -134,6 +134,8 @@ func setSavedStatus(status *v1alpha1.GatewayInstanceStatus, cached *corev1.Secre
 	switch {
 	case wanted.Err != nil:
 		setCondition(&status.Conditions, saved.isFalse(v1alpha1.ReasonTooLarge, "No proxy can start without the operator, since %v", wanted.Err))
+	case result.secret.lacksParts:
+		setCondition(&status.Conditions, saved.isFalse(v1alpha1.ReasonPending, "A part of the saved configuration could not be written"))
 	case served && isSaved && wanted.Current:
 		setCondition(&status.Conditions, saved.isTrue(v1alpha1.ReasonSaved, "Proxies can start on the saved configuration without the operator"))
 	case served:

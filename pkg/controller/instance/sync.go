@@ -89,7 +89,7 @@ func (c *Controller) syncHandler(ctx context.Context, key cache.ObjectName) erro
 // syncActive applies the instance's current generation.
 func (c *Controller) syncActive(ctx context.Context, in syncContext) syncResult {
 	builder := children.NewBuilder(in.instance, infrastructureOf(in))
-	builder.Platform = children.Platform{OmitUserID: c.config.OmitUserID, HasPullSecret: c.config.PullSecretFile != ""}
+	builder.Platform = children.Platform{OmitUserID: c.config.OmitUserID, HasPullSecret: c.config.PullSecretFile != "", AgentImage: c.config.Images.Agent}
 	result := c.syncChildren(ctx, in, builder)
 	result.dns = c.syncDNS(ctx, in.instance, result.service)
 	return result

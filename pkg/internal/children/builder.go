@@ -26,6 +26,8 @@ type Builder struct {
 type Platform struct {
 	OmitUserID    bool
 	HasPullSecret bool
+	// AgentImage is the operator's own. Any other may be too old to read a saved configuration with parts.
+	AgentImage string
 }
 
 // NewBuilder does not change the instance.
@@ -78,6 +80,9 @@ func (b Builder) Deployment(current *appsv1.Deployment, images resources.Images)
 	deployment, err := resources.Deployment(&instance, current, images)
 	if err != nil {
 		return nil, err
+	}
+	if resources.IsLarge(&instance) && (images.Agent == b.Platform.AgentImage || resources.MountsParts(current)) {
+		resources.MountParts(&instance, deployment)
 	}
 	if b.Platform.OmitUserID {
 		resources.OmitUserID(&deployment.Spec.Template.Spec)

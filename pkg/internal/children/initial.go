@@ -22,6 +22,7 @@ type Initial struct {
 // BuildInitial builds everything at once, for callers that write nothing. The gateway may be nil.
 func BuildInitial(instance *v1alpha1.GatewayInstance, gateway *proxyconfig.GatewaySource, images resources.Images, maxSavedBytes int) (Initial, error) {
 	builder := NewBuilder(instance, InfrastructureOf(gateway))
+	builder.Platform.AgentImage = images.Agent
 	service := builder.Service(nil)
 	deployment, err := builder.Deployment(nil, ImagesFor(instance, images))
 	if err != nil {
@@ -36,8 +37,11 @@ func BuildInitial(instance *v1alpha1.GatewayInstance, gateway *proxyconfig.Gatew
 		return Initial{}, err
 	}
 
-	saved, saveErr := snapshot.Save(maxSavedBytes)
+	saved, parts, saveErr := proxyconfig.Encode(snapshot, maxSavedBytes, resources.MountsParts(deployment), nil)
 	objects := []metav1.Object{service, builder.Secret(nil, resources.SecretData{Config: saved}), deployment}
+	for i, part := range parts {
+		objects = append(objects, resources.PartSecret(instance, i, nil, map[string][]byte{part.Name: part.Data}))
+	}
 	if resources.NeedsBudget(instance) {
 		objects = append(objects, builder.Budget(nil))
 	}

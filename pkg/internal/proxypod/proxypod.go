@@ -22,6 +22,8 @@ const (
 	SocketDir = "/run/gatehouse"
 	// SecretDir is where the agent mounts the proxy Secret.
 	SecretDir = "/etc/gatehouse"
+	// PartsDirSuffix turns the name of that directory into the name of the one with the parts of a saved configuration.
+	PartsDirSuffix = "-parts"
 )
 
 // Unix sockets in SocketDir.
@@ -48,6 +50,9 @@ const (
 	// AgentKey holds AgentSettings as JSON, if a feature needs them.
 	AgentKey = "agent"
 )
+
+// SavedParts is the number of further Secrets over which a large saved configuration is spread.
+const SavedParts = 32
 
 // Names in Envoy's configuration.
 const (

@@ -50,6 +50,7 @@ func Deployment(instance *v1alpha1.GatewayInstance, current *appsv1.Deployment, 
 	pod := &template.Spec
 	pod.Containers = upsert(pod.Containers, func(c corev1.Container) string { return c.Name }, envoy, agentContainer(images.Agent, &instance.Spec))
 	pod.Volumes = upsert(pod.Volumes, func(v corev1.Volume) string { return v.Name }, volumes(instance)...)
+	unmountParts(deployment)
 	pod.TerminationGracePeriodSeconds = new(int64(shutdownDelaySeconds(&instance.Spec)+drainSeconds(wanted)) + extraGraceSeconds)
 	setPodSecurity(pod)
 

@@ -31,9 +31,12 @@ func SecretName(instance string) string { return instance + secretSuffix }
 // PullSecretName returns the name of the Secret with an instance's copy of the operator's registry credentials.
 func PullSecretName(instance string) string { return instance + pullSecretSuffix }
 
-// InstanceOfSecret is the reverse of SecretName and PullSecretName.
+// InstanceOfSecret is the reverse of SecretName, PullSecretName and PartSecretName.
 func InstanceOfSecret(secret string) string {
 	if instance, found := strings.CutSuffix(secret, pullSecretSuffix); found {
+		return instance
+	}
+	if instance, found := strings.CutSuffix(strings.TrimRight(secret, "0123456789"), partInfix); found {
 		return instance
 	}
 	return strings.TrimSuffix(secret, secretSuffix)
