@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [grpcnotrace, envoy, e2e, nodes, multicluster]
+  build-tags: [grpcnotrace, envoy, e2e, nodes, multicluster, soak]
   timeout: 15m
 linters:
   default: standard

@@ -97,3 +97,7 @@ fuzz: ## Run each fuzz target for a minute
 .PHONY: bench
 bench: ## Measure what docs/performance.md reports; it replaces the local cluster
 	@hack/bench.sh
+
+.PHONY: soak
+soak: ## Change routes, endpoints and a certificate for 30 minutes under traffic, and check that no memory grows
+	@hack/bench.sh soak

@@ -11,7 +11,7 @@ step "shellcheck"
 shellcheck --external-sources .ci/run hack/*.sh hack/cluster/*.sh hack/demo/*.sh
 
 step "go vet"
-go vet -tags grpcnotrace,envoy,e2e,nodes,multicluster ./...
+go vet -tags grpcnotrace,envoy,e2e,nodes,multicluster,soak ./...
 for module in "${modules[@]}"; do go -C "$module" vet ./...; done
 
 step "golangci-lint"
