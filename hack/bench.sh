@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Runs the benchmarks of docs/performance.md, by default all of them. It replaces the local cluster, and removes it at the end.
+# Runs the benchmarks of docs/performance.md, by default all but soak. It replaces the local cluster, and removes it at the end.
 #
-#   [BENCH=PATTERN] hack/bench.sh [fleet|cluster]
+#   [BENCH=PATTERN] hack/bench.sh [fleet|envoy|cluster|soak]
 # shellcheck source=hack/lib.sh
 source "$(dirname "$0")/lib.sh"
 cd "$root"
@@ -13,7 +13,7 @@ on_bare_server() {
   hack/cluster.sh down
   GATEHOUSE_CLUSTER=native GATEHOUSE_BARE=true hack/cluster.sh up
   hack/cluster.sh run make --silent install >/dev/null
-  [[ $1 != Unrelated && $1 != Shadows ]] || hack/gateway-api.sh standard
+  [[ ! $1 =~ ^(Unrelated|Shadows|Gateways)$ ]] || hack/gateway-api.sh standard
   hack/cluster.sh run "$cache/bin/fleet" -test.bench "^Benchmark$1\$" -test.benchtime 1x "${@:2}"
 }
 
@@ -26,26 +26,37 @@ fleet() {
     on_bare_server Provision -instances $instances
   done | tee "$cache/provision.txt"
   if [ -s "$cache/provision.txt" ]; then go run ./hack/plot <"$cache/provision.txt" >docs/fleet.svg; fi
+  on_bare_server Replay
+  on_bare_server Gateways
   on_bare_server Settled
   on_bare_server Unrelated
   on_bare_server Shadows
 }
 
+envoy() {
+  hack/cluster.sh down
+  hack/install.sh envoy valgrind servers
+  go test -tags grpcnotrace,envoy -run '^$' -bench "${BENCH:-.}" -benchtime 1x -timeout 30m ./test/envoy
+  go test -run '^$' -bench "${BENCH:-NewRoute}" ./pkg/translate
+}
+
+# cluster [BUILD TAG]
 cluster() {
   hack/cluster.sh down
-  hack/install.sh envoy wrk valgrind servers
-  go test -tags grpcnotrace,envoy -run '^$' -bench "${BENCH:-.}" -benchtime 1x ./test/envoy
+  hack/install.sh wrk servers
   hack/cluster.sh up
   hack/images.sh operator envoy client dns backend
   hack/cluster.sh load "$cache"/images/{operator,envoy,client,dns,backend}.tar
-  go test -tags grpcnotrace,e2e -c -o "$cache/bin/e2e" ./test/e2e
+  go test -tags "grpcnotrace,e2e${1:+,$1}" -c -o "$cache/bin/e2e" ./test/e2e
   hack/cluster.sh run env -C test/e2e e2e -test.run '^$' -test.bench "${BENCH:-.}" -test.benchtime 1x -test.timeout 1h
 }
 
-for part in ${1:-fleet cluster}; do
+for part in ${1:-fleet envoy cluster}; do
   case $part in
   fleet) fleet ;;
+  envoy) envoy ;;
   cluster) cluster ;;
+  soak) BENCH=Soak cluster soak ;;
   *) die "unknown part $part" ;;
   esac
 done

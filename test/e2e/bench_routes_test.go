@@ -29,6 +29,8 @@ type routeBenchmark struct {
 	namespaces []string
 	backend    string
 	proxy      corev1.Pod
+	// ownHosts gives each route its own host name too.
+	ownHosts bool
 }
 
 // resetBenchmark waits until the last benchmark's objects are gone.
@@ -84,6 +86,9 @@ func (bench *routeBenchmark) route(i int) *gatewayv1.HTTPRoute {
 			BackendObjectReference: gatewayv1.BackendObjectReference{Name: gatewayv1.ObjectName(route.Name), Port: new(int32(8080))},
 		}}},
 	}}
+	if bench.ownHosts {
+		route.Spec.Hostnames = []gatewayv1.Hostname{gatewayv1.Hostname(route.Name + ".test")}
+	}
 	return route
 }
 
@@ -117,44 +122,54 @@ func (bench *routeBenchmark) awaitStatuses(leader corev1.Pod) {
 
 // BenchmarkNewRoute times a route from the API server's reply to its first 200. Its baseline is BenchmarkEnvoyAlone in test/envoy.
 func BenchmarkNewRoute(b *testing.B) {
-	const samples = 100
-	for _, existing := range []int{100, 3000} {
-		b.Run(fmt.Sprint(existing), func(b *testing.B) {
+	for _, shape := range []string{"hosts", "paths"} {
+		b.Run(shape, func(b *testing.B) {
 			bench := newRouteBenchmark(b, 1)
-			client := newClient(false, true)
-			leader, _ := leaderAndStandby(b)
-			figures.InParallel(b, existing+samples, bench.addService)
-			figures.InParallel(b, existing, bench.addRoute)
-			bench.awaitAttached(existing)
-			bench.awaitIdle(leader)
-			const acknowledgements = "gatehouse_xds_acknowledgement_seconds_sum"
-			acknowledging := metric(leader, acknowledgements)
-			var served []time.Duration
-			for i := existing; i < existing+samples; i++ {
-				bench.awaitStatuses(leader)
-				version := bench.instance.get().Status.ConfigVersion
-				check(b, bench.addRoute(i))
-				start := time.Now()
-				for ; ; time.Sleep(time.Millisecond) {
-					status, _, err := request(client, http.MethodGet, fmt.Sprint("http://", bench.proxy.Status.PodIP, "/r", i), 0)
-					if status == http.StatusOK {
-						break
-					}
-					if status != http.StatusNotFound || time.Since(start) > time.Minute {
-						b.Fatalf("before the first 200: %d %v", status, err)
-					}
-				}
-				served = append(served, time.Since(start))
-				// Until the version changes, status describes the previous configuration.
-				wait.For(b, func() error {
-					return wait.That(bench.instance.get().Status.ConfigVersion != version, "status has not moved")
-				})
-				bench.awaitAttached(i + 1)
+			bench.ownHosts = shape == "hosts"
+			bench.instance.patch(`{"spec":{"pod":{"resources":{"limits":{"memory":"2Gi"}}}}}`)
+			bench.instance.awaitReplaced(1, bench.proxy)
+			bench.proxy = bench.instance.readyPods()[0]
+			existing := 0
+			for _, among := range []int{100, 1000, 3000, 10_000} {
+				figures.InParallel(b, among+routeSamples-existing, func(i int) error { return bench.addService(existing + i) })
+				figures.InParallel(b, among-existing, func(i int) error { return bench.addRoute(existing + i) })
+				bench.awaitAttached(among)
+				figures.Quantiles(b, fmt.Sprint("among-", among), bench.timeNewRoutes(among))
+				existing = among + routeSamples
 			}
-			figures.Quantiles(b, "served", served)
-			b.ReportMetric((metric(leader, acknowledgements)-acknowledging)/samples*1000, "of-which-xds-and-envoy-mean-ms")
 		})
 	}
+}
+
+const routeSamples = 20
+
+func (bench *routeBenchmark) timeNewRoutes(existing int) (served []time.Duration) {
+	b := bench.b
+	client := clientFor(bench.proxy.Status.PodIP, true)
+	leader, _ := leaderAndStandby(b)
+	bench.awaitIdle(leader)
+	for i := existing; i < existing+routeSamples; i++ {
+		bench.awaitStatuses(leader)
+		version := bench.instance.get().Status.ConfigVersion
+		check(b, bench.addRoute(i))
+		start := time.Now()
+		for ; ; time.Sleep(time.Millisecond) {
+			status, _, err := request(client, http.MethodGet, fmt.Sprintf("http://r%[1]d.test/r%[1]d", i), 0)
+			if status == http.StatusOK {
+				break
+			}
+			if status != http.StatusNotFound || time.Since(start) > time.Minute {
+				b.Fatalf("before the first 200: %d %v", status, err)
+			}
+		}
+		served = append(served, time.Since(start))
+		// Until the version changes, status describes the previous configuration.
+		wait.For(b, func() error {
+			return wait.That(bench.instance.get().Status.ConfigVersion != version, "status has not moved")
+		})
+		bench.awaitAttached(i + 1)
+	}
+	return served
 }
 
 func BenchmarkRoutesAtOnce(b *testing.B) {

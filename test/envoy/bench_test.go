@@ -10,55 +10,151 @@ import (
 	"testing"
 	"time"
 
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+	"google.golang.org/protobuf/types/known/anypb"
+
 	"gatehouse.dev/gatehouse/pkg/envoy"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/xds"
+	"gatehouse.dev/gatehouse/test/fakeproxy"
 	"gatehouse.dev/gatehouse/test/figures"
 )
 
+// A growingPort has routes that each have their own Envoy cluster, and either their own host name or their own path.
+type growingPort struct {
+	port     model.Port
+	backend  netip.AddrPort
+	ownHosts bool
+	count    int
+	cache    envoy.Cache
+}
+
+func (g *growingPort) grow(by int) envoy.Resources {
+	server := &g.port.Servers[0]
+	for range by {
+		name := fmt.Sprint("r", g.count)
+		g.count++
+		to := &model.Backend{Name: model.BackendName{ServicePort: model.ServicePort{Namespace: "test-12345", Name: name, Port: 8080}}, Address: g.backend}
+		route := model.Route{
+			Match: &model.Match{Path: model.Text{Kind: model.Prefix}},
+			Rule:  &model.Rule{Name: "HTTPRoute/test-12345/" + name + "/0", Destinations: []model.Destination{{Backend: to, Weight: 1}}},
+		}
+		if g.ownHosts {
+			server.Hosts = append(server.Hosts, model.Host{Names: []string{name + ".test"}, Routes: []model.Route{route}})
+		} else {
+			route.Match.Path.Value = "/" + name
+			server.Hosts[0].Routes = append(server.Hosts[0].Routes, route)
+		}
+	}
+	return must(g.cache.Build(model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{g.port}}))
+}
+
+// withMinimalRoutes keeps only the domains of each host, and the match and the Envoy cluster of each route.
+func withMinimalRoutes(resources envoy.Resources) envoy.Resources {
+	for name, packed := range resources[fakeproxy.Routes] {
+		ours := must(packed.UnmarshalNew()).(*routev3.RouteConfiguration)
+		minimal := &routev3.RouteConfiguration{Name: name}
+		for _, host := range ours.GetVirtualHosts() {
+			plain := &routev3.VirtualHost{Name: host.GetName(), Domains: host.GetDomains()}
+			for _, route := range host.GetRoutes() {
+				if cluster := route.GetRoute().GetCluster(); cluster != "" {
+					action := &routev3.RouteAction{ClusterSpecifier: &routev3.RouteAction_Cluster{Cluster: cluster}}
+					plain.Routes = append(plain.Routes, &routev3.Route{Match: route.GetMatch(), Action: &routev3.Route_Route{Route: action}})
+				}
+			}
+			if len(plain.Routes) > 1 {
+				// An expression keeps the xDS server from sending a matcher tree.
+				plain.Routes = append(plain.Routes, &routev3.Route{
+					Match:  &routev3.RouteMatch{PathSpecifier: &routev3.RouteMatch_SafeRegex{SafeRegex: &matcherv3.RegexMatcher{Regex: "/none"}}},
+					Action: plain.Routes[0].GetAction(),
+				})
+			}
+			minimal.VirtualHosts = append(minimal.VirtualHosts, plain)
+		}
+		resources[fakeproxy.Routes][name] = must(anypb.New(minimal))
+	}
+	return resources
+}
+
+func unchanged(resources envoy.Resources) envoy.Resources { return resources }
+
 // BenchmarkEnvoyAlone measures the time from publishing a prebuilt snapshot with a new route and Envoy cluster until Envoy serves
-// it.
+// it. The baseline has minimal routes.
 func BenchmarkEnvoyAlone(b *testing.B) {
-	const samples = 100
-	for _, among := range []int{100, 3000} {
-		b.Run(fmt.Sprint(among), func(b *testing.B) {
-			b.ReportMetric(0, "ns/op")
-			r := newRig(b)
-			backend := httptest.NewServer(http.HandlerFunc(echo))
-			defer backend.Close()
-			port := model.PlainPort(r.port)
-			grow := func(by int) *xds.Snapshot {
-				host := &port.Servers[0].Hosts[0]
-				for range by {
-					name := fmt.Sprint("r", len(host.Routes))
-					to := &model.Backend{
-						Name:    model.BackendName{ServicePort: model.ServicePort{Namespace: "test-12345", Name: name, Port: 8080}},
-						Address: netip.MustParseAddrPort(backend.Listener.Addr().String()),
+	backend := httptest.NewServer(http.HandlerFunc(echo))
+	defer backend.Close()
+	for _, shape := range []string{"hosts", "paths"} {
+		for _, among := range []int{100, 1000, 3000, 10_000} {
+			measure := func(name string, convert func(envoy.Resources) envoy.Resources) {
+				b.Run(fmt.Sprint(shape, "/", among, "/", name), func(b *testing.B) {
+					r := newRig(b)
+					port := &growingPort{port: model.PlainPort(r.port), backend: podAddress(backend.Listener), ownHosts: shape == "hosts"}
+					r.startOperator(must(xds.NewSnapshot(convert(port.grow(among)))))
+					r.startProxy()
+					var served []time.Duration
+					for range 20 {
+						served = append(served, r.timeNewRoute(must(xds.NewSnapshot(convert(port.grow(1)))), port.count-1))
 					}
-					host.Routes = append(host.Routes, model.Route{
-						Match: &model.Match{Path: model.Text{Kind: model.Prefix, Value: "/" + name}},
-						Rule:  &model.Rule{Name: "HTTPRoute/test-12345/" + name + "/0", Destinations: []model.Destination{{Backend: to, Weight: 1}}},
-					})
-				}
-				return must(xds.NewSnapshot(must(envoy.Build(model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}))))
+					b.ReportMetric(0, "ns/op")
+					figures.Quantiles(b, "served", served)
+				})
 			}
-			r.startOperator(grow(among))
-			r.startProxy()
-			var served []time.Duration
-			for i := among; i < among+samples; i++ {
-				next := grow(1)
-				r.awaitAcknowledged()
-				began := time.Now()
-				r.gateway.Publish(next)
-				for r.send(fmt.Sprint("/r", i), nil).status != http.StatusOK {
-					time.Sleep(time.Millisecond)
-					if time.Since(began) > time.Minute {
-						b.Fatal("the route is not served")
-					}
-				}
-				served = append(served, time.Since(began))
+			measure("gatehouse", unchanged)
+			measure("minimal", withMinimalRoutes)
+		}
+	}
+}
+
+func (r *rig) timeNewRoute(next *xds.Snapshot, route int) time.Duration {
+	r.awaitAcknowledged()
+	began := time.Now()
+	r.gateway.Publish(next)
+	for r.send(fmt.Sprint("/r", route), nil, fmt.Sprintf("Host: r%d.test", route)).status != http.StatusOK {
+		time.Sleep(time.Millisecond)
+		if time.Since(began) > time.Minute {
+			r.t.Fatal("the route is not served")
+		}
+	}
+	return time.Since(began)
+}
+
+// BenchmarkLargeHost measures Envoy's CPU time for a request to the last of a host's path prefixes. The proxies take turns, so that
+// all see the same load on the machine.
+func BenchmarkLargeHost(b *testing.B) {
+	const rounds, requests = 20, 1000
+	backend := httptest.NewServer(http.HandlerFunc(echo))
+	defer backend.Close()
+	cases := []struct {
+		name    string
+		paths   int
+		convert func(envoy.Resources) envoy.Resources
+		rig     *rig
+	}{
+		{name: "10-paths", paths: 10, convert: unchanged},
+		{name: "3000-paths", paths: 3000, convert: unchanged},
+		{name: "3000-minimal-in-order", paths: 3000, convert: withMinimalRoutes},
+	}
+	for i := range cases {
+		c := &cases[i]
+		c.rig = newRig(b)
+		port := &growingPort{port: model.PlainPort(c.rig.port), backend: podAddress(backend.Listener)}
+		c.rig.startOperator(must(xds.NewSnapshot(c.convert(port.grow(c.paths)))))
+		c.rig.startProxy()
+		c.rig.awaitAcknowledged()
+	}
+	spent := make([]float64, len(cases))
+	for range rounds {
+		for i, c := range cases {
+			before := figures.CPUSeconds(b, c.rig.envoyPID)
+			for range requests {
+				c.rig.want(http.StatusOK, fmt.Sprint("/r", c.paths-1))
 			}
-			figures.Quantiles(b, "served", served)
-		})
+			spent[i] += figures.CPUSeconds(b, c.rig.envoyPID) - before
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	for i, c := range cases {
+		b.ReportMetric(spent[i]/rounds/requests*1e6, c.name+"-µs")
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/test/figures"
+	"gatehouse.dev/gatehouse/test/wait"
 )
 
 var size = flag.Int("instances", 1000, "how many instances BenchmarkProvision creates")
@@ -63,6 +64,46 @@ func BenchmarkProvision(b *testing.B) {
 	b.ReportMetric(figures.CPUSeconds(b, o.pid)-cpu, "cpu-s")
 	b.ReportMetric(figures.MiB(b, o.pid, "VmHWM"), "peak-MiB")
 	b.ReportMetric(figures.MiB(b, o.pid, "RssFile"), "of-which-binary-MiB")
+}
+
+// BenchmarkReplay is the second baseline of BenchmarkProvision. Its clients write copies of all that the operator wrote for one instance.
+func BenchmarkReplay(b *testing.B) {
+	c := connect(b)
+	o := c.start()
+	c.provision("model-", 1)
+	instances := c.gatehouse.GatehouseV1alpha1().GatewayInstances(namespace)
+	var model *v1alpha1.GatewayInstance
+	wait.For(b, func() error {
+		model = must(instances.Get(ctx, "model-0", metav1.GetOptions{}))
+		return wait.That(model.Status.SavedHash != "", "the instance has no status")
+	})
+	o.stop()
+	services := c.kube.CoreV1().Services(namespace)
+	secrets := c.kube.CoreV1().Secrets(namespace)
+	deployments := c.kube.AppsV1().Deployments(namespace)
+	service := must(services.Get(ctx, model.Name, metav1.GetOptions{}))
+	service.Spec.ClusterIP = ""
+	service.Spec.ClusterIPs = nil
+	secret := must(secrets.Get(ctx, resources.SecretName(model.Name), metav1.GetOptions{}))
+	deployment := must(deployments.Get(ctx, model.Name, metav1.GetOptions{}))
+
+	took := figures.InParallel(b, *size, func(i int) error {
+		renamed := func(meta metav1.ObjectMeta) metav1.ObjectMeta {
+			return metav1.ObjectMeta{Name: fmt.Sprint("gw-", i), Labels: meta.Labels, Annotations: meta.Annotations, OwnerReferences: meta.OwnerReferences}
+		}
+		instance, err := instances.Create(ctx, &v1alpha1.GatewayInstance{ObjectMeta: renamed(model.ObjectMeta), Spec: model.Spec}, metav1.CreateOptions{})
+		if err != nil {
+			return err
+		}
+		var errs [4]error
+		_, errs[0] = services.Create(ctx, &corev1.Service{ObjectMeta: renamed(service.ObjectMeta), Spec: service.Spec}, metav1.CreateOptions{})
+		_, errs[1] = secrets.Create(ctx, &corev1.Secret{ObjectMeta: renamed(secret.ObjectMeta), Data: secret.Data}, metav1.CreateOptions{})
+		_, errs[2] = deployments.Create(ctx, &appsv1.Deployment{ObjectMeta: renamed(deployment.ObjectMeta), Spec: deployment.Spec}, metav1.CreateOptions{})
+		instance.Status = model.Status
+		_, errs[3] = instances.UpdateStatus(ctx, instance, metav1.UpdateOptions{})
+		return errors.Join(errs[:]...)
+	})
+	b.ReportMetric(took.Seconds(), "baseline-s")
 }
 
 // BenchmarkSettled counts what a failover, a restart and resyncs write, and then times the repair of a Service.
