@@ -25,7 +25,7 @@ fleet() {
     on_bare_server ProvisionBaseline -instances $instances
     on_bare_server Provision -instances $instances
   done | tee "$cache/provision.txt"
-  if [ -s "$cache/provision.txt" ]; then go run ./hack/plot <"$cache/provision.txt" >docs/fleet.svg; fi
+  if [ -s "$cache/provision.txt" ]; then go run ./hack/plot instances <"$cache/provision.txt" >docs/fleet.svg; fi
   on_bare_server Replay
   on_bare_server Gateways
   on_bare_server Settled
@@ -36,7 +36,7 @@ fleet() {
 envoy() {
   hack/cluster.sh down
   hack/install.sh envoy valgrind servers
-  go test -tags grpcnotrace,envoy -run '^$' -bench "${BENCH:-.}" -benchtime 1x -timeout 30m ./test/envoy
+  go test -tags grpcnotrace,envoy -run '^$' -bench "${BENCH:-.}" -benchtime 1x -timeout 30m ./test/envoy | tee "$cache/bench-envoy.txt"
   go test -run '^$' -bench "${BENCH:-NewRoute}" ./pkg/translate
 }
 
@@ -48,7 +48,11 @@ cluster() {
   hack/images.sh operator envoy client dns backend
   hack/cluster.sh load "$cache"/images/{operator,envoy,client,dns,backend}.tar
   go test -tags "grpcnotrace,e2e${1:+,$1}" -c -o "$cache/bin/e2e" ./test/e2e
-  hack/cluster.sh run env -C test/e2e e2e -test.run '^$' -test.bench "${BENCH:-.}" -test.benchtime 1x -test.timeout 1h
+  hack/cluster.sh run env -C test/e2e e2e -test.run '^$' -test.bench "${BENCH:-.}" -test.benchtime 1x -test.timeout 1h |
+    tee "$cache/bench-cluster.txt"
+  if grep -qs NewRoute/paths "$cache/bench-cluster.txt" && grep -qs EnvoyAlone/paths "$cache/bench-envoy.txt"; then
+    cat "$cache"/bench-{envoy,cluster}.txt | go run ./hack/plot routes >docs/routes.svg
+  fi
 }
 
 for part in ${1:-fleet envoy cluster}; do

@@ -85,24 +85,27 @@ func BenchmarkEnvoyAlone(b *testing.B) {
 	backend := httptest.NewServer(http.HandlerFunc(echo))
 	defer backend.Close()
 	for _, shape := range []string{"hosts", "paths"} {
-		for _, among := range []int{100, 1000, 3000, 10_000} {
-			measure := func(name string, convert func(envoy.Resources) envoy.Resources) {
-				b.Run(fmt.Sprint(shape, "/", among, "/", name), func(b *testing.B) {
-					r := newRig(b)
-					port := &growingPort{port: model.PlainPort(r.port), backend: podAddress(backend.Listener), ownHosts: shape == "hosts"}
-					r.startOperator(must(xds.NewSnapshot(convert(port.grow(among)))))
-					r.startProxy()
+		measure := func(name string, convert func(envoy.Resources) envoy.Resources) {
+			b.Run(shape+"/"+name, func(b *testing.B) {
+				b.ReportMetric(0, "ns/op")
+				r := newRig(b)
+				port := &growingPort{port: model.PlainPort(r.port), backend: podAddress(backend.Listener), ownHosts: shape == "hosts"}
+				grow := func(by int) *xds.Snapshot { return must(xds.NewSnapshot(convert(port.grow(by)))) }
+				r.startOperator(grow(1))
+				r.startProxy()
+				for _, among := range []int{100, 1000, 3000, 10_000} {
+					r.publish(grow(among - port.count))
 					var served []time.Duration
 					for range 20 {
-						served = append(served, r.timeNewRoute(must(xds.NewSnapshot(convert(port.grow(1)))), port.count-1))
+						next := grow(1)
+						served = append(served, r.timeNewRoute(next, port.count-1))
 					}
-					b.ReportMetric(0, "ns/op")
-					figures.Quantiles(b, "served", served)
-				})
-			}
-			measure("gatehouse", unchanged)
-			measure("minimal", withMinimalRoutes)
+					figures.Quantiles(b, fmt.Sprint("among-", among), served)
+				}
+			})
 		}
+		measure("gatehouse", unchanged)
+		measure("minimal", withMinimalRoutes)
 	}
 }
 
