@@ -2,6 +2,7 @@ package xds
 
 import (
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
@@ -40,14 +41,30 @@ const (
 	listedRoutesField        = 1  // RouteList.routes
 )
 
+// A treeCache lets the streams of one group share the work and the memory for a route table. The zero value is ready to use.
+type treeCache struct {
+	mu sync.Mutex
+	// last has the route tables of the last response, by version. A table without trees is nil.
+	last map[string][]byte
+}
+
 // withMatcherTrees returns the response as it is sent. The versions stay those of the snapshot.
-func withMatcherTrees(response *discoveryv3.DeltaDiscoveryResponse) *discoveryv3.DeltaDiscoveryResponse {
+func (c *treeCache) withMatcherTrees(response *discoveryv3.DeltaDiscoveryResponse) *discoveryv3.DeltaDiscoveryResponse {
 	if response.GetTypeUrl() != typeURLs[routes] {
 		return response
 	}
 	resources := slices.Clone(response.GetResources())
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	previous := c.last
+	c.last = map[string][]byte{}
 	for i, resource := range resources {
-		if body := routeTableWithTrees(resource.GetResource().GetValue()); body != nil {
+		body, found := previous[resource.GetVersion()]
+		if !found {
+			body = routeTableWithTrees(resource.GetResource().GetValue())
+		}
+		c.last[resource.GetVersion()] = body
+		if body != nil {
 			resources[i] = &discoveryv3.Resource{Name: resource.GetName(), Version: resource.GetVersion(), Resource: &anypb.Any{TypeUrl: typeURLs[routes], Value: body}}
 		}
 	}

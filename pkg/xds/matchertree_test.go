@@ -3,6 +3,7 @@ package xds
 import (
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -49,7 +50,11 @@ func sentHost(t *testing.T, list []*routev3.Route) *routev3.VirtualHost {
 		t.Fatal(err)
 	}
 	original := &discoveryv3.DeltaDiscoveryResponse{TypeUrl: typeURLs[routes], Resources: []*discoveryv3.Resource{newResource("table", body)}}
-	sent := withMatcherTrees(original).GetResources()[0]
+	var cache treeCache
+	sent := cache.withMatcherTrees(original).GetResources()[0]
+	if again := cache.withMatcherTrees(original).GetResources()[0]; &again.GetResource().GetValue()[0] != &sent.GetResource().GetValue()[0] {
+		t.Error("a second stream has got its own copy")
+	}
 	if err := sent.GetResource().UnmarshalTo(table); err != nil {
 		t.Fatal(err)
 	}
@@ -175,6 +180,24 @@ func TestListsAreShortAndCopiesAreFew(t *testing.T) {
 				t.Errorf("the lists have %d routes, and the longest has %d, want %d", total, longest, c.longest)
 			}
 		})
+	}
+}
+
+func TestNestedPathsDoNotMultiplyTheMemoryOfSplitting(t *testing.T) {
+	var all []*listedRoute
+	for i := range 31_000 {
+		route := &listedRoute{position: i, prefix: "/"}
+		if i < 1000 {
+			route.prefix += strings.Repeat("a", i+1) + "b"
+		}
+		all = append(all, route)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	lists := splitRoutes(all)
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; lists != nil || allocated > 128<<20 {
+		t.Errorf("%d lists took %d MiB in all", len(lists), allocated>>20)
 	}
 }
 

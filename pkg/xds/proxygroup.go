@@ -64,6 +64,8 @@ type publication struct {
 
 // A ProxyGroup is the xDS state of one instance: its configuration and the proxies that share it. Groups share no state.
 type ProxyGroup struct {
+	trees treeCache
+
 	observer Observer
 	closed   chan struct{}
 	// instance is set when a Server starts to serve the group.

@@ -11,6 +11,8 @@ const (
 	minRoutesForTree = 128
 	// shortestList is the number of routes at which a list is no longer split.
 	shortestList = 16
+	// maxDepth bounds the time and memory of splitting, whatever the paths are.
+	maxDepth = 16
 	// routesPerCopy limits the copies, by number and by size, because the memory estimate knows nothing of them.
 	routesPerCopy = 8
 )
@@ -47,7 +49,7 @@ func splitRoutes(all []*listedRoute) []routeList {
 		for _, route := range all {
 			s.spareBytes += len(route.encoded) / routesPerCopy
 		}
-		if s.split("", nil, all) && len(s.lists) > 1 {
+		if s.split("", nil, all, 0) && len(s.lists) > 1 {
 			return s.lists
 		}
 	}
@@ -64,8 +66,8 @@ type splitter struct {
 
 // split adds the lists for the paths under a prefix. wider has the routes with a shorter prefix that may match them, and under has
 // the others, sorted by prefix. It returns false if that takes too many copies.
-func (s *splitter) split(prefix string, wider, under []*listedRoute) bool {
-	if len(under) <= s.length {
+func (s *splitter) split(prefix string, wider, under []*listedRoute, depth int) bool {
+	if len(under) <= s.length || depth == maxDepth {
 		return s.add(prefix, slices.Concat(wider, under))
 	}
 	exact := lengthOfRun(under, func(r *listedRoute) bool { return r.prefix == prefix })
@@ -79,7 +81,7 @@ func (s *splitter) split(prefix string, wider, under []*listedRoute) bool {
 		group := rest[:lengthOfRun(rest, func(r *listedRoute) bool { return r.prefix[len(prefix)] == next })]
 		longer := commonPrefix(group[0].prefix, group[len(group)-1].prefix)
 		inherited := slices.DeleteFunc(slices.Clone(wider), func(r *listedRoute) bool { return !r.mayMatchUnder(longer) })
-		if !s.split(longer, inherited, group) {
+		if !s.split(longer, inherited, group, depth+1) {
 			return false
 		}
 		rest = rest[len(group):]

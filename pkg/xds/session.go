@@ -89,7 +89,7 @@ func (g *ProxyGroup) serve(stream stream, live *Endpoints) error {
 			return status.Error(codes.InvalidArgument, err.Error())
 		}
 		for _, response := range p.outbox {
-			if err := stream.Send(withMatcherTrees(response)); err != nil {
+			if err := stream.Send(g.trees.withMatcherTrees(response)); err != nil {
 				return err
 			}
 		}
