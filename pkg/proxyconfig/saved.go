@@ -35,7 +35,8 @@ func hashOf(data []byte) string {
 }
 
 // loadSaved returns the configuration in the Secret, or nil if no operator wrote it. A tenant
-// can write the Secret but not the status, and a few kilobytes could inflate a thousandfold.
+// can write the Secret but not the status, and a few kilobytes could inflate a thousandfold. Only a configuration that
+// has parts makes the operator inflate what a tenant wrote, within the limit for all parts.
 func (c *config) loadSaved(stored Stored) *xds.Snapshot {
 	if c.saved == nil || !bytes.Equal(stored.SavedConfig, c.savedData) {
 		c.saved = nil
@@ -47,7 +48,7 @@ func (c *config) loadSaved(stored Stored) *xds.Snapshot {
 			c.savedParts = stored.SavedParts
 		}
 	}
-	// Keeping the informer's copy means that there is only one in memory.
+	// Keeping the informer's copy means that there is only one of this data in memory.
 	c.savedData = stored.SavedConfig
 	return c.saved
 }
@@ -101,7 +102,7 @@ func Encode(snapshot *xds.Snapshot, limit int, mayUseParts bool, previous []xds.
 	case !errors.Is(err, xds.ErrTooLarge):
 		return data, nil, err
 	case !mayUseParts:
-		return nil, nil, fmt.Errorf("%w. Pods that are rolled out with a memory limit of at least 1Gi can start on a larger one", err)
+		return nil, nil, fmt.Errorf("%w. Pods that are rolled out with a memory limit of at least 1Gi can start on more certificates and backends, but not on a larger route table", err)
 	}
 	return snapshot.SaveInParts(limit, previous)
 }

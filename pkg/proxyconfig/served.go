@@ -20,6 +20,8 @@ func (s *Store) RememberSaved(id pki.Identity, data []byte, hash string, parts .
 	valid := hashOf(data) == hash && len(parts) == len(xds.PartNames(data))
 	s.update(nameOf(id), func(r *record) {
 		switch {
+		case len(parts) > 0 && r.lastSaved != nil && r.lastSaved.uid == id.UID && r.lastSaved.hash == hash:
+			// The hash does not show whether a part has been edited since.
 		case valid:
 			r.lastSaved = &savedCopy{uid: id.UID, hash: hash, data: data, parts: parts}
 		case r.lastSaved != nil && r.lastSaved.hash != hash:

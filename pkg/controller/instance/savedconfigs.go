@@ -36,28 +36,39 @@ func (c *Controller) rememberSavedConfigs() {
 }
 
 func (c *Controller) rememberSavedConfigOf(l *listers, instance *v1alpha1.GatewayInstance) {
-	c.rememberSavedConfig(l, instance, getChild(l.secrets, instance, resources.SecretName(instance.Name)))
+	c.rememberSavedConfig(l, instance, getChild(l.secrets, instance, resources.SecretName(instance.Name)), l.partSecretsOf(instance))
 }
 
 func (c *Controller) rememberOldSecret(l *listers, secret *corev1.Secret) {
 	if secret == nil {
 		return
 	}
-	if instance, found := l.instances.Get(cache.NewObjectName(secret.Namespace, resources.InstanceOfSecret(secret.Name))); found && secret.Name == resources.SecretName(instance.Name) {
-		c.rememberSavedConfig(l, instance, secret)
+	instance, found := l.instances.Get(cache.NewObjectName(secret.Namespace, resources.InstanceOfSecret(secret.Name)))
+	if !found {
+		return
+	}
+	parts := l.partSecretsOf(instance)
+	if secret.Name == resources.SecretName(instance.Name) {
+		c.rememberSavedConfig(l, instance, secret, parts)
+		return
+	}
+	for i := range parts {
+		if secret.Name == resources.PartSecretName(instance.Name, i) {
+			parts[i] = secret
+			c.rememberSavedConfig(l, instance, getChild(l.secrets, instance, resources.SecretName(instance.Name)), parts)
+		}
 	}
 }
 
 // rememberSavedConfig takes a nil Secret too, so that the store can drop a copy that the status no longer records.
-func (c *Controller) rememberSavedConfig(l *listers, instance *v1alpha1.GatewayInstance, secret *corev1.Secret) {
+func (c *Controller) rememberSavedConfig(l *listers, instance *v1alpha1.GatewayInstance, secret *corev1.Secret, parts partSecrets) {
 	key := cache.MetaObjectToName(instance)
 	if instance.Status.Gateway == "" && instance.Status.Ingress == nil {
 		c.store.ForgetSaved(key.AsNamespacedName())
 		return
 	}
 	saved := resources.DataOf(secret).Config
-	secrets := l.partSecretsOf(instance)
-	c.store.RememberSaved(proxyconfig.IdentityOf(instance), saved, instance.Status.SavedHash, secrets.partsOf(saved)...)
+	c.store.RememberSaved(proxyconfig.IdentityOf(instance), saved, instance.Status.SavedHash, parts.partsOf(saved)...)
 	// The handler of the instance's deletion may have run since the instance was read.
 	if _, found := l.instances.Get(key); !found {
 		c.store.ForgetSaved(key.AsNamespacedName())

@@ -2,7 +2,9 @@ package instance
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -35,17 +37,23 @@ func (s *partSecrets) partsOf(saved []byte) (parts []xds.Part) {
 // mayUseParts reports whether new pods can start on a saved configuration with parts.
 func mayUseParts(in syncContext) bool {
 	if in.deployment == nil {
-		return resources.IsLarge(in.instance)
+		return resources.HasMemoryForParts(in.instance)
 	}
-	return resources.MountsParts(in.deployment)
+	// The pods count too, because anyone who removed the Deployment's annotation would otherwise delete the saved configuration.
+	return resources.MountsParts(in.deployment) || slices.ContainsFunc(in.pods, resources.PodMountsParts)
 }
 
-// writeParts makes the Secrets hold the wanted parts. Of their other content, it keeps what the saved configuration kept needs.
-// It returns the Secrets after the writes. A Secret that is no longer needed stays, and is empty.
+// cannotReadParts reports whether the pod could restart, and would then not find the parts.
+func cannotReadParts(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded && !resources.PodMountsParts(pod)
+}
+
+// writeParts makes the Secrets hold the wanted parts, the parts that the proxy Secret's configuration names, and nothing else.
+// It returns the Secrets after the writes. It goes on after a failure, so that no other Secret keeps a revoked key.
 func (c *Controller) writeParts(
-	ctx context.Context, instance *v1alpha1.GatewayInstance, secrets partSecrets, wanted []xds.Part, kept []byte,
-) (partSecrets, error) {
-	keptNames := xds.PartNames(kept)
+	ctx context.Context, instance *v1alpha1.GatewayInstance, builder secretBuilder, secrets partSecrets, wanted []xds.Part, inProxySecret []byte,
+) (_ partSecrets, firstErr error) {
+	keptNames := xds.PartNames(inProxySecret)
 	for i, cached := range secrets {
 		if cached == nil && wanted == nil {
 			continue
@@ -63,11 +71,9 @@ func (c *Controller) writeParts(
 			if wanted != nil && !bytes.Equal(files[wanted[i].Name], wanted[i].Data) {
 				files[wanted[i].Name] = wanted[i].Data
 			}
-			return resources.PartSecret(instance, i, current, files), nil
+			return builder.PartSecret(i, current, files), nil
 		})
-		if err != nil {
-			return secrets, err
-		}
+		firstErr = cmp.Or(firstErr, err)
 	}
-	return secrets, nil
+	return secrets, firstErr
 }

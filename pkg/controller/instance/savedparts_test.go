@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -84,6 +86,14 @@ func (f *fixture) wantSaved(key string, parts int) {
 	}
 }
 
+func (f *fixture) editPart(name string) {
+	secret := must(f.kube.CoreV1().Secrets("ns").Get(f.t.Context(), name, metav1.GetOptions{}))
+	for key := range secret.Data {
+		secret.Data[key] = []byte("edited")
+	}
+	must(f.kube.CoreV1().Secrets("ns").Update(f.t.Context(), secret, metav1.UpdateOptions{}))
+}
+
 func TestSavedParts(t *testing.T) {
 	run(t, "a new leader writes nothing, and knows the keys", func(t *testing.T) {
 		f := newLargeFixture(t)
@@ -123,13 +133,41 @@ func TestSavedParts(t *testing.T) {
 		f.wantSaved("first", 32)
 	})
 
+	for name, damage := range map[string]func(*fixture){
+		"edited":  func(f *fixture) { f.editPart("gw-proxy-part-5") },
+		"deleted": func(f *fixture) { f.deleteWith(f.kube.CoreV1().Secrets("ns").Delete, "gw-proxy-part-5") },
+	} {
+		run(t, "a standby keeps the keys when a part is "+name, func(t *testing.T) {
+			f := newLargeFixture(t)
+			o := f.startStandby()
+			damage(f)
+			settle()
+			o.rememberSavedConfigs()
+			if o.store.ServedKeyPair(f.id, types.NamespacedName{Namespace: "ns", Name: "c0"}) == nil {
+				t.Error("the last good key pair is lost")
+			}
+		})
+	}
+
+	run(t, "Saved waits for the pods that mount no parts", func(t *testing.T) {
+		f := newLargeFixture(t)
+		f.config.XDSAddress = ""
+		pod := readyPod("old")
+		must(f.kube.CoreV1().Pods("ns").Create(t.Context(), pod, metav1.CreateOptions{}))
+		f.startLeader()
+		f.wantCondition("Saved", "False Pending 1")
+		pod.Labels = f.deployment().Spec.Template.Labels
+		must(f.kube.CoreV1().Pods("ns").Update(t.Context(), pod, metav1.UpdateOptions{}))
+		advance(time.Minute)
+		f.wantCondition("Saved", "True Saved 1")
+		f.editDeployment(func(d *appsv1.Deployment) { d.Annotations = nil })
+		advance(time.Minute)
+		f.wantSaved("first", 32)
+	})
+
 	run(t, "a new leader replaces an edited part", func(t *testing.T) {
 		f := newLargeFixture(t)
-		secret := must(f.kube.CoreV1().Secrets("ns").Get(t.Context(), "gw-proxy-part-5", metav1.GetOptions{}))
-		for name := range secret.Data {
-			secret.Data[name] = []byte("edited")
-		}
-		must(f.kube.CoreV1().Secrets("ns").Update(t.Context(), secret, metav1.UpdateOptions{}))
+		f.editPart("gw-proxy-part-5")
 		f.expect("update secrets")
 		f.wantSaved("first", 32)
 	})

@@ -2,9 +2,9 @@ package instance
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"time"
 
@@ -35,11 +35,25 @@ type secretResult struct {
 	err        error
 }
 
-type secretBuilder func(current *corev1.Secret, data resources.SecretData) *corev1.Secret
+type secretBuilder interface {
+	Secret(current *corev1.Secret, data resources.SecretData) *corev1.Secret
+	PartSecret(index int, current *corev1.Secret, files map[string][]byte) *corev1.Secret
+}
+
+// A pausedBuilder leaves the metadata that the Secrets have from their Gateway as it is.
+type pausedBuilder struct{ instance *v1alpha1.GatewayInstance }
+
+func (b pausedBuilder) Secret(current *corev1.Secret, data resources.SecretData) *corev1.Secret {
+	return resources.Secret(b.instance, current, data)
+}
+
+func (b pausedBuilder) PartSecret(index int, current *corev1.Secret, files map[string][]byte) *corev1.Secret {
+	return resources.PartSecret(b.instance, index, current, files)
+}
 
 // syncSecret keeps the proxies' certificate and session keys valid, and stores the configuration that the store wants saved.
 // It also runs while changes are held, so that a restarted proxy does not go back to an older configuration.
-func (c *Controller) syncSecret(ctx context.Context, in syncContext, config proxyconfig.Result, build secretBuilder) secretResult {
+func (c *Controller) syncSecret(ctx context.Context, in syncContext, config proxyconfig.Result, builder secretBuilder) secretResult {
 	neverApplied := config.Delivery.Version == "" && in.secret == nil
 	// Pods are still created while only the source is unknown, and they need a certificate.
 	if neverApplied && (in.instance.Spec.Paused || config.State.Reason != proxyconfig.ReasonSourceUnknown) {
@@ -48,7 +62,7 @@ func (c *Controller) syncSecret(ctx context.Context, in syncContext, config prox
 
 	instance := in.instance
 	// The new parts come first and the old ones go last, so that the saved configuration is whole after each write.
-	parts, partsErr := c.writeParts(ctx, instance, in.parts, config.Saved.Parts, resources.DataOf(in.secret).Config)
+	parts, partsErr := c.writeParts(ctx, instance, builder, in.parts, config.Saved.Parts, resources.DataOf(in.secret).Config)
 	if apierrors.IsConflict(partsErr) {
 		return secretResult{object: in.secret, err: partsErr}
 	}
@@ -64,15 +78,15 @@ func (c *Controller) syncSecret(ctx context.Context, in syncContext, config prox
 		}
 		data := secretData(before, credentials, c.config.XDSAddress, config)
 		data.SessionKeys = c.sessionKeys(instance, before.SessionKeys)
-		return build(current, data), nil
+		return builder.Secret(current, data), nil
 	})
 	if written && needsMountRefresh(before, resources.DataOf(secret)) {
 		c.refreshMounts(ctx, in.pods, secret)
 	}
-	if written && partsErr == nil {
-		_, err = c.writeParts(ctx, instance, parts, config.Saved.Parts, resources.DataOf(secret).Config)
+	if written {
+		_, err = c.writeParts(ctx, instance, builder, parts, config.Saved.Parts, resources.DataOf(secret).Config)
 	}
-	return secretResult{synced: true, object: secret, lacksParts: partsErr != nil && config.Saved.Parts != nil, err: errors.Join(partsErr, err)}
+	return secretResult{synced: true, object: secret, lacksParts: partsErr != nil && config.Saved.Parts != nil, err: cmp.Or(err, partsErr)}
 }
 
 func (c *Controller) secretWriter(instance *v1alpha1.GatewayInstance, name string) childWriter[*corev1.Secret] {

@@ -40,7 +40,7 @@ func setConfigStatus(status *v1alpha1.GatewayInstanceStatus, in syncContext, res
 	}
 	setCondition(&status.Conditions, programmed)
 	if result.secret.synced {
-		setSavedStatus(status, in.secret, result, generation)
+		setSavedStatus(status, in, result, generation)
 	}
 }
 
@@ -117,14 +117,14 @@ func podStatuses(pods []*corev1.Pod, delivery proxyconfig.Delivery, stored []v1a
 }
 
 // setSavedStatus describes what the Secret holds after the sync. The cached Secret is the one from before the sync.
-func setSavedStatus(status *v1alpha1.GatewayInstanceStatus, cached *corev1.Secret, result syncResult, generation int64) {
+func setSavedStatus(status *v1alpha1.GatewayInstanceStatus, in syncContext, result syncResult, generation int64) {
 	wanted := result.config.Saved
 	inSecret := resources.DataOf(result.secret.object).Config
 	isSaved := wanted.Data != nil && bytes.Equal(inSecret, wanted.Data)
 	switch {
 	case isSaved:
 		status.SavedHash = wanted.Hash
-	case len(inSecret) == 0, cached != nil && !wanted.StoredIsValid:
+	case len(inSecret) == 0, in.secret != nil && !wanted.StoredIsValid:
 		status.SavedHash = ""
 	}
 
@@ -136,6 +136,8 @@ func setSavedStatus(status *v1alpha1.GatewayInstanceStatus, cached *corev1.Secre
 		setCondition(&status.Conditions, saved.isFalse(v1alpha1.ReasonTooLarge, "No proxy can start without the operator, since %v", wanted.Err))
 	case result.secret.lacksParts:
 		setCondition(&status.Conditions, saved.isFalse(v1alpha1.ReasonPending, "A part of the saved configuration could not be written"))
+	case wanted.Parts != nil && slices.ContainsFunc(in.pods, cannotReadParts):
+		setCondition(&status.Conditions, saved.isFalse(v1alpha1.ReasonPending, "Some pods do not mount the parts of the saved configuration, and must be replaced first"))
 	case served && isSaved && wanted.Current:
 		setCondition(&status.Conditions, saved.isTrue(v1alpha1.ReasonSaved, "Proxies can start on the saved configuration without the operator"))
 	case served:

@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
-	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/pkg/internal/children"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 )
@@ -107,7 +106,7 @@ func (c *Controller) syncChildren(ctx context.Context, in syncContext, builder c
 	}
 
 	result.config = c.syncConfig(in, result.service)
-	result.secret = c.syncSecret(ctx, in, result.config, builder.Secret)
+	result.secret = c.syncSecret(ctx, in, result.config, builder)
 	result.childrenErr = errors.Join(serviceErr, invalidConfigError(result.config), result.secret.err)
 	// Without its own Secret, a pod would mount whichever Secret has that name.
 	if result.service == nil || result.secret.object == nil {
@@ -126,9 +125,7 @@ func (c *Controller) syncPaused(ctx context.Context, in syncContext) syncResult 
 	result := unchangedResult(in)
 	result.proxy = withDeploymentUID(result.proxy, in.deployment)
 	result.config = c.syncConfig(in, in.service)
-	result.secret = c.syncSecret(ctx, in, result.config, func(current *corev1.Secret, data resources.SecretData) *corev1.Secret {
-		return resources.Secret(in.instance, current, data)
-	})
+	result.secret = c.syncSecret(ctx, in, result.config, pausedBuilder{instance: in.instance})
 	result.childrenErr = result.secret.err
 	result.dns = c.syncDNS(ctx, in.instance, in.service)
 	return result

@@ -63,6 +63,13 @@ func (b Builder) Secret(current *corev1.Secret, data resources.SecretData) *core
 	return secret
 }
 
+// PartSecret returns the Secret with one part of the saved configuration.
+func (b Builder) PartSecret(index int, current *corev1.Secret, files map[string][]byte) *corev1.Secret {
+	secret := resources.PartSecret(b.Instance, index, current, files)
+	resources.Inherit(&secret.ObjectMeta, b.Infrastructure.Metadata)
+	return secret
+}
+
 // PullSecret returns the Secret with the registry credentials.
 func (b Builder) PullSecret(current *corev1.Secret, dockerConfig []byte) *corev1.Secret {
 	secret := resources.PullSecret(b.Instance, current, dockerConfig)
@@ -81,7 +88,7 @@ func (b Builder) Deployment(current *appsv1.Deployment, images resources.Images)
 	if err != nil {
 		return nil, err
 	}
-	if resources.IsLarge(&instance) && (images.Agent == b.Platform.AgentImage || resources.MountsParts(current)) {
+	if resources.HasMemoryForParts(&instance) && (images.Agent == b.Platform.AgentImage || resources.MountsParts(current)) {
 		resources.MountParts(&instance, deployment)
 	}
 	if b.Platform.OmitUserID {

@@ -40,7 +40,7 @@ func BuildInitial(instance *v1alpha1.GatewayInstance, gateway *proxyconfig.Gatew
 	saved, parts, saveErr := proxyconfig.Encode(snapshot, maxSavedBytes, resources.MountsParts(deployment), nil)
 	objects := []metav1.Object{service, builder.Secret(nil, resources.SecretData{Config: saved}), deployment}
 	for i, part := range parts {
-		objects = append(objects, resources.PartSecret(instance, i, nil, map[string][]byte{part.Name: part.Data}))
+		objects = append(objects, builder.PartSecret(i, nil, map[string][]byte{part.Name: part.Data}))
 	}
 	if resources.NeedsBudget(instance) {
 		objects = append(objects, builder.Budget(nil))

@@ -15,8 +15,9 @@ import (
 const (
 	partInfix   = "-proxy-part-"
 	partsVolume = "saved-parts"
-	// annotationMountsParts is on a Deployment whose pods mount the parts. The operator does not cache pod templates.
-	annotationMountsParts = "gatehouse.dev/mounts-saved-parts"
+	// keyMountsParts is a label of the pods that mount the parts. It is also an annotation of their Deployment, because the
+	// operator does not cache pod templates.
+	keyMountsParts = "gatehouse.dev/mounts-saved-parts"
 	// minMemoryForParts spares the kubelet a watch for each part of every small proxy.
 	minMemoryForParts = 1 << 30
 )
@@ -37,16 +38,19 @@ func PartSecret(instance *v1alpha1.GatewayInstance, index int, current *corev1.S
 	return secret
 }
 
-// IsLarge reports whether the instance's proxies have enough memory for a saved configuration with parts.
-func IsLarge(instance *v1alpha1.GatewayInstance) bool {
+// HasMemoryForParts reports whether the instance's proxies have enough memory for a saved configuration with parts.
+func HasMemoryForParts(instance *v1alpha1.GatewayInstance) bool {
 	limit := MemoryLimit(instance)
 	return limit == 0 || limit >= minMemoryForParts
 }
 
 // MountsParts reports whether the pods of the Deployment, which may be nil, can start on a saved configuration with parts.
 func MountsParts(deployment *appsv1.Deployment) bool {
-	return deployment != nil && metav1.HasAnnotation(deployment.ObjectMeta, annotationMountsParts)
+	return deployment != nil && (metav1.HasAnnotation(deployment.ObjectMeta, keyMountsParts) || metav1.HasLabel(deployment.Spec.Template.ObjectMeta, keyMountsParts))
 }
+
+// PodMountsParts reports whether the pod can start on a saved configuration with parts.
+func PodMountsParts(pod *corev1.Pod) bool { return metav1.HasLabel(pod.ObjectMeta, keyMountsParts) }
 
 // MountParts gives the agent the parts. They are optional, because they exist only once they are needed.
 func MountParts(instance *v1alpha1.GatewayInstance, deployment *appsv1.Deployment) {
@@ -59,12 +63,14 @@ func MountParts(instance *v1alpha1.GatewayInstance, deployment *appsv1.Deploymen
 	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: partsVolume, VolumeSource: corev1.VolumeSource{Projected: projected}})
 	agent := &pod.Containers[slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == agentContainerName })]
 	agent.VolumeMounts = append(agent.VolumeMounts, corev1.VolumeMount{Name: partsVolume, MountPath: proxypod.SecretDir + proxypod.PartsDirSuffix, ReadOnly: true})
-	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, annotationMountsParts, "true")
+	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, keyMountsParts, "true")
+	metav1.SetMetaDataLabel(&deployment.Spec.Template.ObjectMeta, keyMountsParts, "true")
 }
 
 // unmountParts leaves the agent's container alone, because Deployment replaces it.
 func unmountParts(deployment *appsv1.Deployment) {
 	pod := &deployment.Spec.Template.Spec
 	pod.Volumes = slices.DeleteFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == partsVolume })
-	delete(deployment.Annotations, annotationMountsParts)
+	delete(deployment.Annotations, keyMountsParts)
+	delete(deployment.Spec.Template.Labels, keyMountsParts)
 }
