@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -86,7 +89,10 @@ func (c *Controller) confirmNoGateway(ctx context.Context, instance *v1alpha1.Ga
 		return fmt.Sprintf("Gateway %s was deleted without its instance, as by --cascade=orphan. "+
 			"Delete the instance, or create the Gateway again and run: kubectl gatehouse adopt %s", name.Name, instance.Name), nil
 	}
-	if err != nil || live == nil || owner != nil && owner.UID != live.UID {
+	if err == nil && owner != nil && (live == nil || live.UID != owner.UID) {
+		return c.confirmOwner(ctx, instance)
+	}
+	if err != nil || live == nil {
 		return "", err
 	}
 
@@ -101,6 +107,21 @@ func (c *Controller) confirmNoGateway(ctx context.Context, instance *v1alpha1.Ga
 		return fmt.Sprintf("%s has just changed", ref), nil
 	case owner != nil:
 		return fmt.Sprintf("%s no longer runs on this instance, which is about to be deleted", ref), nil
+	}
+	return "", nil
+}
+
+// confirmOwner checks with the API server that the instance of a deleted Gateway was not orphaned.
+// The Gateway's deletion can be seen before the removal of the instance's owner reference is.
+func (c *Controller) confirmOwner(ctx context.Context, instance *v1alpha1.GatewayInstance) (problem string, err error) {
+	live, err := c.config.Gatehouse.GatehouseV1alpha1().GatewayInstances(instance.Namespace).Get(ctx, instance.Name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return "", nil
+	case err != nil:
+		return "", fmt.Errorf("reading GatewayInstance %s: %w", nameOf(instance), err)
+	case live.UID == instance.UID && !equality.Semantic.DeepEqual(live.OwnerReferences, instance.OwnerReferences):
+		return "the operator's cache does not have the current owner of the instance", nil
 	}
 	return "", nil
 }

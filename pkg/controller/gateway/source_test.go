@@ -133,6 +133,25 @@ func (f *fixture) emptyGatewayCache() (resume func()) {
 	return resume
 }
 
+func TestOrphaningEmptiesNothingWhileTheInstanceCacheLags(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.start()
+		f.change(edgeGateway, routeTo("edge", "web"))
+		clear(f.sources)
+		resume := f.api.DelayEvents("gatewayinstances")
+		f.editInstance(generated, func(instance *v1alpha1.GatewayInstance) {
+			instance.OwnerReferences = nil
+			instance.Status.Generated = true
+		})
+		f.remove("gateways", "ns/edge")
+		f.wantNeverEmptied(generated, "edge web")
+		f.wantUnknownSource(generated, "does not have the current owner")
+		resume()
+		f.settle()
+		f.wantUnknownSource(generated, "--cascade=orphan")
+	})
+}
+
 func TestEmptyGatewayCacheDeletesAndEmptiesNothing(t *testing.T) {
 	whileServing(t, func(f *fixture, instance string) {
 		resume := f.emptyGatewayCache()
