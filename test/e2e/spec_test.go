@@ -20,8 +20,9 @@ func TestSpec(t *testing.T) {
 		gwi.awaitField("service/production", service, `LoadBalancer Local ["192.0.2.0/24"] storefront`)
 		const pod = "{.spec.template.metadata.labels.team}|{.spec.template.spec.nodeSelector}|{.spec.template.spec.tolerations[0].key}|" +
 			"{.spec.template.spec.terminationGracePeriodSeconds}|{.spec.template.spec.containers[0].resources}"
+		// The grace period is a load balancer's shutdown delay of 120 s, the example's drain of 60 s, and 5 s more.
 		gwi.awaitField("deployment/production", pod,
-			`storefront|{"kubernetes.io/os":"linux"}|example.com/edge|65|{"limits":{"cpu":"1","memory":"256Mi"},"requests":{"cpu":"100m","memory":"128Mi"}}`)
+			`storefront|{"kubernetes.io/os":"linux"}|example.com/edge|185|{"limits":{"cpu":"1","memory":"256Mi"},"requests":{"cpu":"100m","memory":"128Mi"}}`)
 		contains(t, commandLine(t, gwi.readyPods()[0]), "--concurrency 1 ", `"maxHeapSizeBytes":"268435456"`)
 		if selector := asJSON(t, gwi.service().Spec.Selector) + asJSON(t, gwi.deployment().Spec.Selector); strings.Contains(selector, "team") {
 			t.Errorf("a selector holds the user's label: %s", selector)
