@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/test/wait"
 )
 
@@ -48,6 +49,11 @@ func runDocPage(t *testing.T, page string) {
 // It then installs the staged release from its single YAML file.
 func TestInstallUpgradeAndUninstall(t *testing.T) {
 	check(t, removeInstances(""))
+	// A proxy behind a load balancer would keep the operator's namespace for its whole shutdown delay.
+	wait.For(t, func() error {
+		left := kubectl(t, "delete", "pods", "-n", operatorNamespace, "-l", v1alpha1.LabelInstance, "--grace-period=1", "-o", "name")
+		return wait.That(left == "", "these proxies were left: %s", left)
+	})
 	kubectl(t, "delete", "-k", root+"/manifests")
 	deployedOperator = ""
 	t.Cleanup(func() {
