@@ -5,7 +5,6 @@ package e2e
 import (
 	cryptorand "crypto/rand"
 	"crypto/rsa"
-	"flag"
 	"fmt"
 	"math/big"
 	"math/rand/v2"
@@ -19,8 +18,6 @@ import (
 	"gatehouse.dev/gatehouse/test/figures"
 	"gatehouse.dev/gatehouse/test/wait"
 )
-
-var certificateCount = flag.Int("certificates", 700, "how many certificates TestManyCertificates gives one Gateway")
 
 // rsaKeys returns different keys of 2048 bits. They share their primes, because finding two for each would take minutes.
 func rsaKeys(t testing.TB, count int) (keys []*rsa.PrivateKey) {
@@ -42,15 +39,15 @@ func rsaKeys(t testing.TB, count int) (keys []*rsa.PrivateKey) {
 	return keys[:count]
 }
 
-// Each certificate has its own listener and host name. The configuration does not fit in one Secret.
-func TestManyCertificates(t *testing.T) {
-	const listenersPerSet = 50
-	count := *certificateCount
-	withGatewayAPI(t, benchmarkOperator)
-	ns := newNamespace(t)
+// BenchmarkManyCertificates gives each certificate its own listener and host name, and checks every one on a pod that starts without the operator.
+func BenchmarkManyCertificates(b *testing.B) {
+	const count, listenersPerSet = 5000, 50
+	resetBenchmark(b)
+	withGatewayAPI(b, benchmarkOperator)
+	ns := newNamespace(b)
 	host := func(i int) string { return fmt.Sprintf("h%d.test", i) }
-	keys := rsaKeys(t, count)
-	figures.InParallel(t, count, func(i int) error {
+	keys := rsaKeys(b, count)
+	figures.InParallel(b, count, func(i int) error {
 		keys[i].Precompute()
 		secret := certs.New(fmt.Sprint("c", i), certs.Options{Key: keys[i]}, host(i)).Secret(ns.name, fmt.Sprint("c", i))
 		delete(secret.Data, "ca.crt")
@@ -75,40 +72,40 @@ func TestManyCertificates(t *testing.T) {
 	began := time.Now()
 	gateway := ns.applyGateway("edge", `{gatewayClassName: gatehouse, listeners: [{name: http, port: 80, protocol: HTTP}], allowedListeners: {namespaces: {from: Same}},
 		infrastructure: {parametersRef: {group: gatehouse.dev, kind: GatewayInstance, name: large}}}`)
-	gwi := &testInstance{t: t, ns: ns, name: "large"}
+	gwi := &testInstance{t: b, ns: ns, name: "large"}
 	servesAll := func(ip, first string) {
-		t.Helper()
-		awaitCertificate(t, ip, host(0), first)
-		awaitGet(t, ip, "https://"+host(count-1), "200 shop")
+		b.Helper()
+		awaitCertificate(b, ip, host(0), first)
+		awaitGet(b, ip, "https://"+host(count-1), "200 shop")
 		client := clientFor(ip, false)
-		figures.InParallel(t, count-1, func(i int) error {
+		figures.InParallel(b, count-1, func(i int) error {
 			served := servedCertificate(client, host(i+1))
 			return wait.That(served == fmt.Sprint("c", i+1), "%s has the certificate %q", host(i+1), served)
 		})
 	}
 	gateway.await("Programmed", "True", "")
-	t.Logf("%d certificates were programmed after %s", count, time.Since(began))
+	b.ReportMetric(time.Since(began).Seconds(), "programmed-s")
 	servesAll(gwi.readyPods()[0].Status.PodIP, "c0")
 	gwi.await("Saved", "True", "")
 
 	savedHash := gwi.get().Status.SavedHash
 	writes := ns.watchWrites()
 	ns.applyTLSSecret("c0", certs.New("renewed", certs.Options{}, host(0)))
-	wait.For(t, func() error { return wait.That(gwi.get().Status.SavedHash != savedHash, "the renewal is not saved") })
+	wait.For(b, func() error { return wait.That(gwi.get().Status.SavedHash != savedHash, "the renewal is not saved") })
 	gwi.await("Saved", "True", "")
 	if written := filterWrites(writes(), "secrets"); len(written) != 3 {
-		t.Errorf("a renewal should write one part twice, and the proxy Secret once: %v", written)
+		b.Errorf("a renewal should write one part twice, and the proxy Secret once: %v", written)
 	}
-	leader, _ := leaderAndStandby(t)
-	t.Logf("the operator's peak memory is %.0f MiB", figures.MiB(t, processOf(t, leader, "gatehouse"), "VmHWM"))
+	leader, _ := leaderAndStandby(b)
+	b.ReportMetric(figures.MiB(b, processOf(b, leader, "gatehouse"), "VmHWM"), "operator-peak-MiB")
 
-	stopOperator(t)
+	stopOperator(b)
 	began = time.Now()
 	pod := gwi.replacePod()
-	t.Logf("without the operator, a new pod was ready after %s", time.Since(began))
+	b.ReportMetric(time.Since(began).Seconds(), "replaced-without-operator-s")
 	servesAll(pod.Status.PodIP, "renewed")
 	for _, container := range pod.Spec.Containers {
-		t.Logf("the peak memory of %s is %.0f MiB", container.Name, figures.MiB(t, processOf(t, pod, container.Name), "VmHWM"))
+		b.ReportMetric(figures.MiB(b, processOf(b, pod, container.Name), "VmHWM"), container.Name+"-peak-MiB")
 	}
-	startOperator(t)
+	startOperator(b)
 }
