@@ -30,6 +30,8 @@ type Options struct {
 	ShutdownGrace time.Duration
 	// Metrics may be nil.
 	Metrics prometheus.Registerer
+	// Transient is true for a loop of which there can be several with one name. It has no metrics, because each can be registered only once.
+	Transient bool
 }
 
 // A Key identifies one work item, usually an object.
@@ -58,8 +60,13 @@ func NewLoop[K Key](name string, options Options, syncHandler SyncHandler[K]) *L
 		workqueue.NewTypedItemExponentialFailureRateLimiter[K](options.RetryBase, options.RetryMax),
 		&workqueue.TypedBucketRateLimiter[K]{Limiter: rate.NewLimiter(rate.Limit(options.RetryQPS), options.RetryBurst)},
 	)
-	ordered := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[K]{Name: name, Queue: priorities})
-	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[K]{Name: name, Queue: ordered})
+	queueName := name
+	if options.Transient {
+		queueName = "" // client-go gives every named queue its own metrics.
+		options.Metrics = nil
+	}
+	ordered := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[K]{Name: queueName, Queue: priorities})
+	delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[K]{Name: queueName, Queue: ordered})
 	queue := workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[K]{DelayingQueue: delaying})
 	l := &Loop[K]{
 		name:        name,

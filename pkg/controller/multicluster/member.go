@@ -64,7 +64,7 @@ func newMember(hub *Controller, secret *corev1.Secret, stop context.CancelFunc) 
 	m.secret.Store(secret)
 	m.link.Store(&link{})
 	options := hub.config.Queue
-	options.Metrics = nil // members come and go, and a counter can be registered only once
+	options.Transient = true
 	m.queue = controller.NewLoop("member", options, m.syncShadows)
 	return m
 }
