@@ -1,6 +1,8 @@
 package manager
 
 import (
+	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -12,10 +14,13 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
+
+	"gatehouse.dev/gatehouse/pkg/controller"
 )
 
 // client-go accepts its metrics hooks only once per process.
@@ -63,6 +68,19 @@ func TestQueueMetrics(t *testing.T) {
 		`workqueue_work_duration_seconds_count{name="q"} 1`,
 		`workqueue_unfinished_work_seconds{name="q"} `,
 		`workqueue_longest_running_processor_seconds{name="q"} `)
+}
+
+func TestTransientLoopsRegisterNoMetrics(t *testing.T) {
+	registry := processRegistry()
+	stopped, stop := context.WithCancel(t.Context())
+	stop()
+	for range 2 {
+		controller.NewLoop[types.NamespacedName]("transient", controller.Options{Metrics: registry, Transient: true}, nil).Run(stopped)
+	}
+	families, err := registry.Gather()
+	if text := fmt.Sprint(families); err != nil || strings.Contains(text, "transient") {
+		t.Errorf("the metrics are %s (%v)", text, err)
+	}
 }
 
 func TestLeaderMetric(t *testing.T) {
