@@ -26,17 +26,17 @@ func TestALargeHostKeepsItsPrecedence(t *testing.T) {
 		}
 		return text
 	}
-	route := func(name, match, rule string) string {
-		return fmt.Sprintf(`{kind: HTTPRoute, metadata: {name: %[1]s}, spec: {parentRefs: [{name: gw}], rules: [{matches: [%[2]s], backendRefs: [$BACKEND], %[3]s
-			filters: [{type: ResponseHeaderModifier, responseHeaderModifier: {set: [{name: X-Rule, value: HTTPRoute/ns/%[1]s/0}]}}]}]}}`+"\n---\n", name, match, rule)
+	route := func(name, match string) string {
+		return fmt.Sprintf(`{kind: HTTPRoute, metadata: {name: %[1]s}, spec: {parentRefs: [{name: gw}], rules: [{matches: [%[2]s], backendRefs: [$BACKEND],
+			filters: [{type: ResponseHeaderModifier, responseHeaderModifier: {set: [{name: X-Rule, value: HTTPRoute/ns/%[1]s/0}]}}]}]}}`, name, match)
 	}
-	documents := plainGateway + route("posts", "{method: POST}", "") + route("wide", "{path: {value: /a}}", "") +
-		route("guarded", "{path: {value: /a/guarded}}", "") + policy("key", "{kind: HTTPRoute, name: guarded}", "apiKey: {secretRef: {name: keys}, header: k}")
+	routes := []string{route("posts", "{method: POST}"), route("wide", "{path: {value: /a}}"), route("guarded", "{path: {value: /a/guarded}}")}
 	for i := range 600 {
 		kind := []string{"Exact", "PathPrefix"}[random.IntN(2)]
 		condition := []string{"", "", "method: POST", "queryParams: [{name: q, value: '1'}]"}[random.IntN(4)]
-		documents += "\n---\n" + route(fmt.Sprint("r", i), fmt.Sprintf("{path: {type: %s, value: %s}, %s}", kind, path(3+random.IntN(2)), condition), "")
+		routes = append(routes, route(fmt.Sprint("r", i), fmt.Sprintf("{path: {type: %s, value: %s}, %s}", kind, path(3+random.IntN(2)), condition)))
 	}
+	documents := plainGateway + strings.Join(routes, "\n---\n") + policy("key", "{kind: HTTPRoute, name: guarded}", "apiKey: {secretRef: {name: keys}, header: k}")
 	r, c := startServing(t, func(r *rig) *objects.Cluster {
 		c := r.cluster(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusAccepted) }, documents)
 		c.Add(secret("keys", "ann", "the-secret-key"))

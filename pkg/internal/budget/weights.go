@@ -59,7 +59,7 @@ var (
 	streamServerWeight = Cost{Proxy: 16 * kiB, Operator: 8000}
 
 	// translatedMatchWeight is what the operator keeps for a match on one listener, however many host names it has there.
-	translatedMatchWeight = Cost{Operator: 1200}
+	translatedMatchWeight = Cost{Operator: 2800}
 )
 
 // originalRequestHeaders is the number of headers that describe a request to an authorization service.
