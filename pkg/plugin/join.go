@@ -83,7 +83,7 @@ func (p *plugin) joinCommand() *cobra.Command {
 	flags.StringVar(&j.server, "member-server", "", "The URL at which the hub's operator reaches the member's API server. The default is the kubeconfig's")
 	flags.StringVar(&j.memberNamespace, "member-namespace", operatorNamespace, "The member's namespace for the hub's service account")
 	flags.StringSliceVar(&j.namespaces, "namespaces", nil, "The namespaces that may use the member, or * for all. They must exist in the member")
-	flags.StringToStringVar(&j.labels, "labels", nil, "Labels by which a memberSelector can select the member")
+	flags.StringToStringVar(&j.labels, "labels", nil, "Labels by which a memberSelector can select the member. Without this flag, a member keeps those it has")
 	return command
 }
 
@@ -95,8 +95,12 @@ func (j joining) join(ctx context.Context, hub, member kubernetes.Interface, con
 		return errors.New("say with --namespaces which namespaces may use the member")
 	}
 	secrets := hub.CoreV1().Secrets(j.hubNamespace)
-	if existing, err := secrets.Get(ctx, j.name, metav1.GetOptions{}); err == nil && existing.Labels[v1alpha1.LabelMember] == "" {
+	existing, err := secrets.Get(ctx, j.name, metav1.GetOptions{})
+	if err == nil && existing.Labels[v1alpha1.LabelMember] == "" {
 		return fmt.Errorf("the hub's namespace %s has a Secret %s that is no member", j.hubNamespace, j.name)
+	}
+	if err == nil && j.labels == nil {
+		j.labels = existing.Labels // Dropping a label would drain the member.
 	}
 	if err := j.grant(ctx, member); err != nil {
 		return fmt.Errorf("granting the hub its role in the member: %w", err)
