@@ -39,6 +39,12 @@ func TestJoin(t *testing.T) {
 		}
 	}
 
+	j.labels = nil
+	must(0, j.join(t.Context(), hub, member, config))
+	if labels := must(hub.CoreV1().Secrets("hub").Get(t.Context(), "west", metav1.GetOptions{})).Labels; labels["region"] != "us" {
+		t.Errorf("after joining again without labels, the member has %v", labels)
+	}
+
 	j.name = "gatehouse-ca"
 	if j.join(t.Context(), hub, member, config) == nil {
 		t.Error("a Secret that is no member was overwritten")
@@ -47,7 +53,7 @@ func TestJoin(t *testing.T) {
 }
 
 func TestStatusAcrossMembers(t *testing.T) {
-	s := newAPIServer(t, `{kind: MultiClusterGateway, metadata: {name: edge}, spec: {dns: {name: www}}, status: {
+	s := newAPIServer(t, `{kind: MultiClusterGateway, metadata: {name: edge}, spec: {dns: {name: www}, members: [{name: wset}]}, status: {
 		conditions: [{type: Ready, status: Unknown, reason: Unreachable, message: "Member west: down"}, {type: Registered, status: "True"}],
 		dns: {name: www.team.test, addresses: [192.0.2.1]},
 		members: [{name: east, addresses: [192.0.2.1], appliedGeneration: 2, conditions: [{type: Reachable, status: "True", message: Up}]},
@@ -58,8 +64,9 @@ func TestStatusAcrossMembers(t *testing.T) {
 ├─ ✓ DNS www.team.test  192.0.2.1
 ├─ ✓ Member east  192.0.2.1  generation 2
 │  └─ ✓ Condition Reachable  Up
-└─ ✗ Member west  last reached at 2030-01-01T00:00:00Z
-   └─ ✗ Condition Reachable  Unreachable: Down
+├─ ✗ Member west  last reached at 2030-01-01T00:00:00Z
+│  └─ ✗ Condition Reachable  Unreachable: Down
+└─ ✗ Member wset  is listed in spec.members, but is not selected
 `)
 	}
 }

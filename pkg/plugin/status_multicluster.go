@@ -51,6 +51,11 @@ func multiClusterReport(source *v1alpha1.MultiClusterGateway) *statusReport {
 	for _, member := range source.Status.Members {
 		tree.add(memberNode(source, member))
 	}
+	for _, settings := range source.Spec.Members {
+		if !slices.ContainsFunc(source.Status.Members, func(member v1alpha1.MemberStatus) bool { return member.Name == settings.Name }) {
+			tree.add((&node{Health: healthBad}).describe("Member", settings.Name, "is listed in spec.members, but is not selected"))
+		}
+	}
 	return r
 }
 

@@ -176,9 +176,17 @@ func TestScenarios(t *testing.T) {
 			f.advance(5 * time.Second)
 			f.wantGone()
 		},
+		"settings for a member that is not selected are reported": func(f *fixture) {
+			f.edit(drain("typo"))
+			f.want("one one one", "a b c", "Ready True Ready: Every member serves the current spec. spec.members lists typo, which is not selected")
+		},
 		"credentials can change": func(f *fixture) {
+			f.advance(time.Minute)
 			f.putSecret("a", "ns", "{users: [{name: u, user: {exec: {command: sh}}}]}")
 			f.advance(5 * time.Second)
+			if ago := time.Since(f.source().Status.Members[0].LastReachedTime.Time); ago > 10*time.Second {
+				f.t.Errorf("the member was last reached %s ago", ago)
+			}
 			f.want("one one one", "a b c", "a/Reachable False Unreachable: The member cannot be reached: the entry kubeconfig")
 			f.putSecret("a", "ns", kubeconfigOf("a")+" ")
 			f.advance(5 * time.Second)

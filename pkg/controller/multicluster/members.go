@@ -36,6 +36,9 @@ func (c *Controller) setMember(ctx context.Context, running *sync.WaitGroup, sec
 	}
 	ctx, stop := context.WithCancel(klog.NewContext(ctx, klog.FromContext(ctx).WithValues("member", secret.Name)))
 	m := newMember(c, secret, stop)
+	if old != nil {
+		m.link.Store(&link{lastReached: old.link.Load().lastReached})
+	}
 	c.members[secret.Name] = m
 	running.Go(func() { m.run(ctx) })
 }

@@ -104,7 +104,7 @@ func (s shadows) programmed() metav1.Condition {
 	for _, listener := range s.gateway.Status.Listeners {
 		check(fmt.Sprint("Listener ", listener.Name), s.gateway, listener.Conditions, v1alpha1.ConditionProgrammed)
 	}
-	check("The Gateway", s.gateway, s.gateway.Status.Conditions, v1alpha1.ConditionProgrammed)
+	check(fmt.Sprint("The Gateway of class ", s.gateway.Spec.GatewayClassName), s.gateway, s.gateway.Status.Conditions, v1alpha1.ConditionProgrammed)
 	if cause := cmp.Or(failed, pending); cause != nil {
 		return condition(v1alpha1.ConditionProgrammed, metav1.ConditionFalse, cause.Reason, "%s", cause.Message)
 	}

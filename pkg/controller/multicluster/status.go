@@ -171,7 +171,13 @@ func (r report) ready(status *v1alpha1.MultiClusterGatewayStatus) metav1.Conditi
 	if registered := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionRegistered); registered != nil && registered.Status != metav1.ConditionTrue {
 		return notReady(registered.Reason, "%s", registered.Message)
 	}
-	return condition(v1alpha1.ConditionReady, metav1.ConditionTrue, v1alpha1.ReasonReady, "Every member serves the current spec")
+	message := "Every member serves the current spec"
+	for _, settings := range r.source.Spec.Members {
+		if !slices.ContainsFunc(r.placements, func(p *placement) bool { return p.Name == settings.Name }) {
+			message += fmt.Sprintf(". spec.members lists %s, which is not selected", settings.Name)
+		}
+	}
+	return condition(v1alpha1.ConditionReady, metav1.ConditionTrue, v1alpha1.ReasonReady, "%s", message)
 }
 
 // firstProblem prefers one that will not pass by itself.
