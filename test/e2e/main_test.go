@@ -119,6 +119,9 @@ func removeInstances(namespace string) error {
 
 func tryKubectl(stdin string, args ...string) (string, error) {
 	command := exec.CommandContext(ctx, "kubectl", args...)
+	if strings.HasPrefix(stdin, "{") {
+		stdin = "---\n" + stdin // kubectl 1.32 would take YAML in flow style for JSON.
+	}
 	command.Stdin = strings.NewReader(stdin)
 	out, err := command.CombinedOutput()
 	return string(out), err

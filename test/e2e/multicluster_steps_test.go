@@ -86,7 +86,7 @@ func newStepWebhook(r *regions) *stepWebhook {
 	pair := certs.New("steps", certs.Options{Addresses: []net.IP{net.ParseIP(eastNode)}})
 	server := httptest.NewUnstartedServer(s)
 	check(r.t, server.Listener.Close())
-	server.Listener = must(net.Listen("tcp", eastNode+":0"))(r.t)
+	server.Listener = must(new(net.ListenConfig).Listen(ctx, "tcp", eastNode+":0"))(r.t)
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{pair.TLS()}}
 	server.StartTLS()
 	r.t.Cleanup(server.Close)
