@@ -3,6 +3,7 @@ package dependencies
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/workqueue"
 
 	"gatehouse.dev/gatehouse/pkg/informers"
 	"gatehouse.dev/gatehouse/pkg/translate"
@@ -19,6 +21,12 @@ import (
 // ReadTimeout limits the API requests that one sync makes before it translates, so that one owner cannot block a worker for long.
 const ReadTimeout = 10 * time.Second
 
+const parallelReads = 8
+
+// errStillReading names no object. A message that changed with each attempt would be written to the status of every route,
+// and those writes would slow the reads down further.
+var errStillReading = errors.New("not all of its Secrets and ConfigMaps have been read yet")
+
 // Data holds the Secrets and ConfigMaps that one owner refers to. The informers cache only their metadata.
 type Data map[translate.Ref]metav1.Object
 
@@ -26,7 +34,7 @@ type Data map[translate.Ref]metav1.Object
 // It returns everything that it could read, and the first error. The caller must have tracked the refs.
 func Fetch(ctx context.Context, client kubernetes.Interface, listers *informers.Routing, refs []translate.Ref, previous Data) (Data, error) {
 	data := make(Data, len(refs))
-	var firstErr error
+	var outdated []translate.Ref
 	for _, ref := range refs {
 		metadata := listers.Secrets.Get(ref.NamespacedName)
 		if ref.Kind == translate.KindConfigMap {
@@ -39,14 +47,29 @@ func Fetch(ctx context.Context, client kubernetes.Interface, listers *informers.
 			data[ref] = known
 			continue
 		}
-		object, err := getData(ctx, client, ref)
-		if err == nil {
-			object.SetManagedFields(nil)
-			object.SetAnnotations(nil)
-			data[ref] = object
-		} else if !apierrors.IsNotFound(err) {
-			firstErr = cmp.Or(firstErr, fmt.Errorf("cannot read %s: %w", ref, err))
+		outdated = append(outdated, ref)
+	}
+
+	objects := make([]metav1.Object, len(outdated))
+	errs := make([]error, len(outdated))
+	// Every read is attempted, so that each one has either an object or an error.
+	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), parallelReads, len(outdated), func(i int) {
+		objects[i], errs[i] = getData(ctx, client, outdated[i])
+	})
+	var firstErr error
+	read := 0
+	for i, ref := range outdated {
+		if errs[i] == nil {
+			objects[i].SetManagedFields(nil)
+			objects[i].SetAnnotations(nil)
+			data[ref] = objects[i]
+			read++
+		} else if !apierrors.IsNotFound(errs[i]) {
+			firstErr = cmp.Or(firstErr, fmt.Errorf("cannot read %s: %w", ref, errs[i]))
 		}
+	}
+	if firstErr != nil && ctx.Err() != nil && read > 0 {
+		return data, errStillReading
 	}
 	return data, firstErr
 }
