@@ -1,32 +1,46 @@
 package instance
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	clienttesting "k8s.io/client-go/testing"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 )
 
 func TestARestoredServiceKeepsItsNodePort(t *testing.T) {
-	run(t, "", func(t *testing.T) {
-		instance := newInstance()
-		instance.Spec.Service.Type = corev1.ServiceTypeNodePort
-		f := newFixture(t, instance)
-		must(f.syncWith(f.frozenController()))
-		f.editService(func(service *corev1.Service) { service.Spec.Ports[0].NodePort = 31000 })
-		must(f.syncWith(f.frozenController()))
-		f.deleteService()
-		must(f.syncWith(f.frozenController()))
-		if got := f.service().Spec.Ports[0].NodePort; got != 31000 {
-			t.Errorf("the node port is %d", got)
-		}
-	})
+	for freedAfter, want := range map[time.Duration]int32{0: 31000, time.Second: 31000, time.Hour: 0} {
+		run(t, fmt.Sprint("freed after ", freedAfter), func(t *testing.T) {
+			instance := newInstance()
+			instance.Spec.Service.Type = corev1.ServiceTypeNodePort
+			f := newFixture(t, instance)
+			must(f.syncWith(f.frozenController()))
+			f.editService(func(service *corev1.Service) { service.Spec.Ports[0].NodePort = 31000 })
+			must(f.syncWith(f.frozenController()))
+			f.deleteService()
+			c := f.frozenController()
+			freedAt := time.Now().Add(freedAfter)
+			f.kube.PrependReactor("create", "services", func(action clienttesting.Action) (bool, runtime.Object, error) {
+				port := action.(clienttesting.CreateAction).GetObject().(*corev1.Service).Spec.Ports[0].NodePort
+				return port != 0 && time.Now().Before(freedAt), nil, apierrors.NewInvalid(schema.GroupKind{Kind: "Service"}, "gw", nil)
+			})
+			must(f.syncWith(c))
+			if got := f.service().Spec.Ports[0].NodePort; got != want {
+				t.Errorf("the node port is %d", got)
+			}
+		})
+	}
 }
 
 func TestAnAdoptedDeploymentKeepsItsSelector(t *testing.T) {

@@ -1,6 +1,7 @@
 package dependencies_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -111,6 +112,26 @@ func TestFetchReadsOnlyWhatHasChanged(t *testing.T) {
 		synctest.Wait()
 		if data, err := dependencies.Fetch(t.Context(), api.Kube, listers, refs, first); !errors.Is(err, unavailable) || len(data) != 1 {
 			t.Errorf("a changed Secret that cannot be read gives %v and %v", data, err)
+		}
+	})
+}
+
+func TestFetchNamesNoObjectWhileItMakesProgress(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api := fakeapi.New()
+		api.Apply(`{kind: Secret, metadata: {name: a}}`, `{kind: ConfigMap, metadata: {name: a}}`)
+		listers := startListers(t, api)
+		refs := []translate.Ref{ref(translate.KindSecret, "ns", "a"), ref(translate.KindConfigMap, "ns", "a")}
+		api.Fail("get secrets", context.DeadlineExceeded)
+		// The fake clientset ignores the context, so the ConfigMap counts as read in time.
+		expired, cancel := context.WithTimeout(t.Context(), 0)
+		defer cancel()
+		var data dependencies.Data
+		for _, want := range []string{"not all of its Secrets and ConfigMaps have been read yet", "cannot read Secret ns/a: context deadline exceeded"} {
+			var err error
+			if data, err = dependencies.Fetch(expired, api.Kube, listers, refs, data); fmt.Sprint(err) != want || len(data) != 1 {
+				t.Errorf("got %v and %v, want %q", data, err, want)
+			}
 		}
 	})
 }
