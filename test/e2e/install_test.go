@@ -51,8 +51,8 @@ func TestInstallUpgradeAndUninstall(t *testing.T) {
 	check(t, removeInstances(""))
 	// A proxy behind a load balancer would keep the operator's namespace for its whole shutdown delay.
 	wait.For(t, func() error {
-		left := kubectl(t, "delete", "pods", "-n", operatorNamespace, "-l", v1alpha1.LabelInstance, "--grace-period=1", "-o", "name")
-		return wait.That(left == "", "these proxies were left: %s", left)
+		left := kubectl(t, "delete", "pods", "-n", operatorNamespace, "-l", v1alpha1.LabelInstance, "--force", "-o", "name")
+		return wait.That(!strings.Contains(left, "pod/"), "these proxies were left: %s", left)
 	})
 	kubectl(t, "delete", "-k", root+"/manifests")
 	deployedOperator = ""
