@@ -89,6 +89,7 @@ func BenchmarkEnvoyAlone(b *testing.B) {
 			b.Run(shape+"/"+name, func(b *testing.B) {
 				b.ReportMetric(0, "ns/op")
 				r := newRig(b)
+				r.memoryLimit = 2 << 30
 				port := &growingPort{port: model.PlainPort(r.port), backend: podAddress(backend.Listener), ownHosts: shape == "hosts"}
 				grow := func(by int) *xds.Snapshot { return must(xds.NewSnapshot(convert(port.grow(by)))) }
 				r.startOperator(grow(1))

@@ -71,6 +71,7 @@ type rig struct {
 	connections, rejections atomic.Int64
 	drainTimeout            time.Duration
 	outageDelay             time.Duration
+	memoryLimit             int64
 	resolver                xds.Resolver
 	endpoints               *xds.Endpoints
 	log                     *logBuffer
@@ -89,7 +90,7 @@ func newRig(t testing.TB) *rig {
 	// t.TempDir can exceed the length limit of a Unix socket's path.
 	sockets := must(os.MkdirTemp("", "envoy"))
 	t.Cleanup(func() { _ = os.RemoveAll(sockets) })
-	r := &rig{t: t, drainTimeout: time.Second, secretDir: t.TempDir(), socketDir: sockets, host: "127.0.0.1", port: freePort(t), probePort: freePort(t)}
+	r := &rig{t: t, drainTimeout: time.Second, memoryLimit: 512 << 20, secretDir: t.TempDir(), socketDir: sockets, host: "127.0.0.1", port: freePort(t), probePort: freePort(t)}
 	r.xdsAddress = fmt.Sprintf("127.0.0.1:%d", freePort(t))
 	credentials, _, err := authority.Refresh(pki.Credentials{}, identity, time.Now())
 	r.mount("tls.crt", must(credentials, err).Certificate)
@@ -169,7 +170,7 @@ func (r *rig) startProxy() *logBuffer {
 	podIP := map[string]string{"127.0.0.1": "127.0.0.2", "::1": "::1"}[r.host]
 	// The node name "n" checks quoting, because YAML reads a bare n as false.
 	r.startEnvoy(log, must(envoy.Args(envoy.Process{
-		Name: "n", IP: podIP, ProbePort: r.probePort, SocketDir: r.socketDir, MemoryBytes: "536870912", Workers: 2,
+		Name: "n", IP: podIP, ProbePort: r.probePort, SocketDir: r.socketDir, MemoryBytes: fmt.Sprint(r.memoryLimit), Workers: 2,
 	})))
 	return log
 }
