@@ -50,7 +50,7 @@ cluster() {
   go test -tags "grpcnotrace,e2e${1:+,$1}" -c -o "$cache/bin/e2e" ./test/e2e
   hack/cluster.sh run env -C test/e2e e2e -test.run '^$' -test.bench "${BENCH:-.}" -test.benchtime 1x -test.timeout 1h |
     tee "$cache/bench-cluster.txt"
-  if grep -qs NewRoute/paths "$cache/bench-cluster.txt" && grep -qs EnvoyAlone/paths "$cache/bench-envoy.txt"; then
+  if grep -qs NewRoute/hosts "$cache/bench-cluster.txt" && grep -qs EnvoyAlone/paths "$cache/bench-envoy.txt"; then
     cat "$cache"/bench-{envoy,cluster}.txt | go run ./hack/plot routes >docs/routes.svg
   fi
 }

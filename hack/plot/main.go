@@ -30,8 +30,9 @@ var panelsBySize = map[string][]panel{
 		{title: "Its peak memory, MiB", series: []string{"peak-MiB"}},
 	},
 	"routes": {
-		{title: "Own hosts, ms; dashed, minimal Envoy", series: []string{"NewRoute/hosts", "EnvoyAlone/hosts/minimal"}},
-		{title: "One host, ms; dashed, minimal Envoy", series: []string{"NewRoute/paths", "EnvoyAlone/paths/minimal"}},
+		{title: "Many hosts, ms; dashed, minimal Envoy", series: []string{"NewRoute/hosts", "EnvoyAlone/hosts/minimal"}},
+		{title: "The same for Envoy alone", series: []string{"EnvoyAlone/hosts/gatehouse", "EnvoyAlone/hosts/minimal"}},
+		{title: "Envoy alone with one host", series: []string{"EnvoyAlone/paths/gatehouse", "EnvoyAlone/paths/minimal"}},
 	},
 }
 
