@@ -4,13 +4,11 @@ package fleet_test
 
 import (
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/clientcmd"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	gatewayclient "sigs.k8s.io/gateway-api/pkg/client/clientset/versioned"
 
@@ -23,9 +21,7 @@ import (
 func BenchmarkGateways(b *testing.B) {
 	const n = 500
 	c := connect(b)
-	config := must(clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG")))
-	config.QPS = -1
-	client := gatewayclient.NewForConfigOrDie(config).GatewayV1()
+	client := gatewayclient.NewForConfigOrDie(c.config).GatewayV1()
 	o := c.start()
 	wait.For(b, func() error {
 		class, err := client.GatewayClasses().Get(ctx, "gatehouse", metav1.GetOptions{})

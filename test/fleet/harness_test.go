@@ -25,6 +25,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
@@ -50,6 +51,7 @@ func must[T any](value T, err error) T {
 
 type cluster struct {
 	b         *testing.B
+	config    *rest.Config
 	kube      kubernetes.Interface
 	gatehouse versioned.Interface
 	metadata  metadata.Interface
@@ -63,7 +65,7 @@ func connect(b *testing.B) *cluster {
 	b.ReportMetric(0, "ns/op")
 	config := must(clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG")))
 	config.QPS = -1
-	return &cluster{b: b, kube: kubernetes.NewForConfigOrDie(config), gatehouse: versioned.NewForConfigOrDie(config),
+	return &cluster{b: b, config: config, kube: kubernetes.NewForConfigOrDie(config), gatehouse: versioned.NewForConfigOrDie(config),
 		metadata: metadata.NewForConfigOrDie(config)}
 }
 

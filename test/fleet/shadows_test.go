@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/tools/clientcmd"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	gatewayclient "sigs.k8s.io/gateway-api/pkg/client/clientset/versioned"
 
@@ -29,10 +28,8 @@ import (
 func BenchmarkShadows(b *testing.B) {
 	const n = 1000
 	c := connect(b)
-	config := must(clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG")))
-	config.QPS = -1
-	gateways := gatewayclient.NewForConfigOrDie(config).GatewayV1()
-	platform := platformclient.NewForConfigOrDie(config)
+	gateways := gatewayclient.NewForConfigOrDie(c.config).GatewayV1()
+	platform := platformclient.NewForConfigOrDie(c.config)
 	api := c.gatehouse.GatehouseV1alpha1()
 	spec := gatewayv1.GatewaySpec{GatewayClassName: "none", Listeners: []gatewayv1.Listener{{Name: "http", Port: 80, Protocol: "HTTP"}}}
 	named := func(i int) metav1.ObjectMeta { return metav1.ObjectMeta{Name: fmt.Sprint("gw-", i)} }
