@@ -48,7 +48,7 @@ func (c *config) loadSaved(stored Stored) *xds.Snapshot {
 			c.savedParts = stored.SavedParts
 		}
 	}
-	// Keeping the informer's copy means that there is only one of this data in memory.
+	// Keeping the informer's slice avoids a second copy in memory.
 	c.savedData = stored.SavedConfig
 	return c.saved
 }

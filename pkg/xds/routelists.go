@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// minRoutesForTree is about where trying the routes in order begins to add a tenth to the cost of a request.
+	// minRoutesForTree is the size below which a host keeps its single list, because trying few routes in order is cheap.
 	minRoutesForTree = 128
 	// shortestList is the number of routes at which a list is no longer split.
 	shortestList = 16
@@ -29,7 +29,7 @@ type listedRoute struct {
 	costly bool
 }
 
-// mayMatchUnder takes a prefix that extends the route's own.
+// mayMatchUnder reports whether the route can match a path that starts with longer, which extends the route's own prefix.
 func (r *listedRoute) mayMatchUnder(longer string) bool {
 	return r.followers == "" || strings.IndexByte(r.followers, longer[len(r.prefix)]) >= 0
 }

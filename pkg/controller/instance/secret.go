@@ -67,7 +67,7 @@ func (c *Controller) syncSecret(ctx context.Context, in syncContext, config prox
 		return secretResult{object: in.secret, err: partsErr}
 	}
 
-	// This goes on without the parts, because the older configuration might lack a newer access policy.
+	// The proxy Secret is written even if a part has failed, because its older configuration might lack a newer access policy.
 	writer := c.secretWriter(instance, resources.SecretName(instance.Name))
 	var before resources.SecretData
 	secret, written, err := writer.ensure(ctx, in.secret, func(current *corev1.Secret) (*corev1.Secret, error) {
