@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -73,11 +74,16 @@ var supportedFeatures = []features.FeatureName{
 	features.SupportUDPRoute,
 }
 
+// missingClassRetry is how often the default class is applied while the cache lacks it.
+// If its CRD is removed and installed again between two rounds of discovery, no event follows.
+const missingClassRetry = 5 * time.Second
+
 // syncClass creates the operator's default GatewayClass, and writes the status of each class that has its controller name.
 func (c *Controller) syncClass(ctx context.Context, name string) error {
 	client := c.config.GatewayAPI.GatewayV1().GatewayClasses()
 	class := c.listers.GatewayClasses.Get(types.NamespacedName{Name: name})
 	if class == nil && name == c.config.Class && c.listers.GatewayClasses.HasSynced() {
+		c.statusQueue.AddAfter(clusterRef(translate.KindGatewayClass, name), missingClassRetry)
 		// RBAC can limit an apply to one name, but not a create. The apply cannot take over
 		// another controller's class of that name, because controllerName is immutable.
 		wanted := applyv1.GatewayClass(name).WithSpec(applyv1.GatewayClassSpec().WithControllerName(c.config.ControllerName))

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -29,6 +30,16 @@ func TestGatewayClasses(t *testing.T) {
 		f.wantStable()
 		f.remove("gatewayclasses", "default")
 		f.wantWrites("create gatewayclasses default", "status gatewayclasses default")
+	})
+	runCase(t, "the default class is created again after a short absence of its CRD", func(f *fixture) {
+		f.config.Class = "gatehouse"
+		f.start()
+		f.api.Fail("patch gatewayclasses", apierrors.NewNotFound(gatewayv1.Resource("gatewayclasses"), ""))
+		f.remove("gatewayclasses", "gatehouse")
+		f.api.Fail("patch gatewayclasses", nil)
+		f.settle()
+		f.want("GatewayClass/gatehouse Accepted True")
+		f.wantStable()
 	})
 	runCase(t, "another controller's class of that name is left alone", func(f *fixture) {
 		f.config.Class = "foreign"
