@@ -59,3 +59,32 @@ func TestGreedyTenantExhaustsNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestAGreedyIngressExhaustsNothing(t *testing.T) {
+	operator{image: plainImage}.deploy(t)
+	platform := newNamespace(t)
+	greedy := newNamespace(t)
+	gwi := platform.applyIngressClass("pod: {resources: {limits: {memory: 128Mi}}}")
+	platform.applyIngress(platform.name, "before", "shop")
+	platform.startBackends("shop")
+	ip := platform.awaitIngressAddress("before")
+	awaitGet(t, ip, "http://before.test", "200 shop")
+	expectNoProxyRestart := gwi.watchRestarts()
+	stop := gwi.startTraffic(hostSender(ip, "http://before.test", "200 shop"))
+
+	var paths []string
+	for i := range 400 {
+		paths = append(paths, fmt.Sprintf(
+			`{path: '/%d/[a-z]{1,1000}[0-9]{1,1000}', pathType: ImplementationSpecific, backend: {service: {name: shop, port: {number: 80}}}}`, i))
+	}
+	greedy.apply(fmt.Sprintf(`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: greedy, annotations: {nginx.ingress.kubernetes.io/use-regex: 'true'}},
+		spec: {ingressClassName: %s, rules: [{host: greedy.test, http: {paths: [%s]}}]}}`, platform.name, strings.Join(paths, ", ")))
+	contains(t, greedy.awaitIngressWarning("greedy", "Refused"), "limit of 128 MiB")
+
+	platform.applyIngress(platform.name, "after", "shop")
+	awaitGet(t, ip, "http://after.test", "200 shop")
+	check(t, checkGet(ip, "http://greedy.test", "404"))
+	gwi.awaitReady()
+	expectNoProxyRestart()
+	stop()
+}

@@ -157,3 +157,58 @@ func TestRollbackClosesRoutesWhoseAccessChanged(t *testing.T) {
 	}
 	stopUntouched()
 }
+
+func TestRollbackClosesIngressesWhoseAccessChanged(t *testing.T) {
+	operator{image: faultyImage}.deploy(t)
+	ns := newNamespace(t)
+	gwi := ns.applyIngressClass("")
+	ns.kubectl("create", "secret", "generic", "users", "--from-literal=auth=ann:$apr1$saltsalt$yAAkm4libquA.ZWLHbSBq/")
+	names := []string{"untouched", "admin", "deleted"}
+	for _, name := range names {
+		ns.applyIngress(ns.name, name, "shop")
+	}
+	ns.startBackends("shop")
+	ip := ns.awaitIngressAddress("untouched")
+	for _, name := range names {
+		awaitGet(t, ip, "http://"+name+".test", "200 shop")
+	}
+	gwi.awaitCurrentConfigSaved()
+	stop := gwi.startTraffic(hostSender(ip, "http://untouched.test", "200 shop"))
+
+	t.Log("Envoy rejects a configuration, and then three Ingresses change")
+	gwi.setMessage(oversizedMessage)
+	gwi.await("Programmed", "False", "Rejected")
+	ns.applyIngress(ns.name, "admin", "shop", "auth-type: basic", "auth-secret: users")
+	ns.applyIngress(ns.name, "new", "shop")
+	ns.kubectl("delete", "ingress/deleted")
+	held := func(ip string) error {
+		return errors.Join(
+			checkGet(ip, "http://untouched.test", "200 shop"),
+			checkGet(ip, "http://admin.test", "500"),
+			checkGet(ip, "http://deleted.test", "500"),
+			checkGet(ip, "http://new.test", "404"),
+		)
+	}
+	wait.For(t, func() error { return held(ip) })
+	contains(t, ns.awaitIngressWarning("admin", "Closed"), "access rules changed")
+	contains(t, ns.awaitIngressWarning("new", "Held"), "Rejected")
+
+	t.Log("a new leader and a new proxy keep to that")
+	leader, _ := leaderAndStandby(t)
+	kubectl(t, "delete", "-n", operatorNamespace, "pod", leader.Name)
+	awaitConnectedProxies(t, 1)
+	gwi.forceSync()
+	check(t, held(gwi.addPod().Status.PodIP))
+	if address := ns.addressOfIngress("new"); address != "" {
+		t.Errorf("the Ingress that is not served has the address %s", address)
+	}
+
+	t.Log("a valid message brings every change into force")
+	gwi.setMessage("no route")
+	gwi.awaitReady()
+	ns.awaitIngressAddress("new")
+	awaitGet(t, ip, "http://new.test", "200 shop")
+	awaitGet(t, ip, "http://admin.test", "401")
+	awaitGet(t, ip, "http://ann:password@admin.test", "200 shop")
+	stop()
+}
