@@ -55,12 +55,16 @@ verify: ## Run the linters and go vet, and check imports, generated files and AP
 	@hack/verify.sh
 
 .PHONY: test
-test: ## Run every test: unit, with real Envoy, of the image, and on the local cluster
+test: ## Run the tests that CI runs: unit, with real Envoy, of the image, and on the local cluster
 	@hack/test.sh
 
 .PHONY: test-unit
 test-unit: ## Run the unit tests and check their coverage; needs only Go
 	@hack/test-unit.sh
+
+.PHONY: test-long
+test-long: ## Run the longest tests on the local cluster, which `make test` leaves out
+	@hack/test.sh e2e-long
 
 .PHONY: test-nodes
 test-nodes: ## Test rollouts, drains, a failed node and IPv6 on three nodes behind a load balancer

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs one test suite, or with no argument all the suites of `make test`. A suite that cannot run fails, and is never skipped.
 #
-#   hack/test.sh [unit|envoy|image|e2e|nodes|multicluster|contract|conformance-core|conformance [GO TEST FLAG...]]
+#   hack/test.sh [unit|envoy|image|e2e|e2e-long|nodes|multicluster|contract|conformance-core|conformance [GO TEST FLAG...]]
 #
 # A cluster that is already running stays up, but the e2e suite deletes its Ingresses, Gateways and instances.
 # shellcheck source=hack/lib.sh
@@ -9,6 +9,10 @@ source "$(dirname "$0")/lib.sh"
 cd "$root"
 need go "see https://go.dev/dl"
 need gcc "the race detector needs a C compiler"
+
+# These e2e tests each take about a minute or more, and cannot share the cluster. `make test` leaves them to `make test-long`.
+long_tests='^Test(Chaos|Failover|InstallUpgradeAndUninstall|RoutesOutliveTheOperator|AConfigurationThatKillsEnvoyIsRolledBack'
+long_tests+='|UDPAndBackendsOutsideTheCluster|DNSSurvivesAKillBetweenSteps|GreedyTenantExhaustsNothing|AGreedyIngressExhaustsNothing)$'
 
 # go vet is off because `make verify` runs it. Here it would analyse every library again for each set of build flags.
 go_test() { go test -vet off -count 1 "$@"; }
@@ -75,6 +79,7 @@ suite() {
   envoy) hack/install.sh envoy servers browser && race_test -tags grpcnotrace,envoy -parallel 5 ./test/envoy "${@:2}" ;;
   image) hack/test-image.sh ;;
   e2e) e2e "${@:2}" ;;
+  e2e-long) e2e -run "$long_tests" "${@:2}" ;;
   nodes) GATEHOUSE_NODES=3 e2e_tags=e2e,nodes e2e -run '^TestNodes' "${@:2}" ;;
   multicluster) e2e_tags=e2e,multicluster e2e -run '^TestMultiCluster' "${@:2}" ;;
   # These tests hold the operator to docs/contract.md, and are the ones to run on another kind of API server.
@@ -89,5 +94,7 @@ suite() {
 if [ $# -gt 0 ]; then
   suite "$@"
 else
-  for name in unit envoy image e2e conformance-core; do suite $name; done
+  for name in unit envoy image; do suite $name; done
+  suite e2e -skip "$long_tests"
+  suite conformance-core
 fi
