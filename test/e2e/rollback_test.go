@@ -159,9 +159,12 @@ func TestRollbackClosesRoutesWhoseAccessChanged(t *testing.T) {
 }
 
 func TestRollbackClosesIngressesWhoseAccessChanged(t *testing.T) {
-	operator{image: faultyImage}.deploy(t)
+	withGatewayAPI(t, operator{image: faultyImage})
 	ns := newNamespace(t)
-	gwi := ns.applyIngressClass("")
+	gwi := ns.applyIngressClass("ingress: {shareWithGateway: true}")
+	// The ports of Ingresses do not serve spec.message, so a Gateway adds a port that does.
+	ns.applyGateway("edge", `{gatewayClassName: gatehouse, listeners: [{name: http, port: 8080, protocol: HTTP}],
+		infrastructure: {parametersRef: {group: gatehouse.dev, kind: GatewayInstance, name: front}}}`)
 	ns.kubectl("create", "secret", "generic", "users", "--from-literal=auth=ann:$apr1$saltsalt$yAAkm4libquA.ZWLHbSBq/")
 	names := []string{"untouched", "admin", "deleted"}
 	for _, name := range names {
@@ -185,7 +188,7 @@ func TestRollbackClosesIngressesWhoseAccessChanged(t *testing.T) {
 		return errors.Join(
 			checkGet(ip, "http://untouched.test", "200 shop"),
 			checkGet(ip, "http://admin.test", "500"),
-			checkGet(ip, "http://deleted.test", "500"),
+			checkGet(ip, "http://deleted.test", "404"),
 			checkGet(ip, "http://new.test", "404"),
 		)
 	}
