@@ -110,6 +110,33 @@ func TestSavedConfigurationWaitsForItsParts(t *testing.T) {
 	stream.accept("second")
 }
 
+func TestADamagedPartIsLoadedOnceItIsRepaired(t *testing.T) {
+	t.Parallel()
+	p := newTestPod(t)
+	p.admin.initialized = true
+	p.mount(proxypod.OperatorKey, nil)
+	saved, err := newSnapshot(t, "first").Save(1 << 20)
+	check(t, err)
+	p.mount(proxypod.ConfigKey, saved)
+	p.startRelay()
+	stream := p.connect()
+	stream.accept("first")
+
+	partsDir := p.config.SecretDir + proxypod.PartsDirSuffix
+	check(t, os.Mkdir(partsDir, 0o700))
+	mountPart := func(name string, data []byte) { p.mount(filepath.Join("..", filepath.Base(partsDir), name), data) }
+	saved, parts, err := newSnapshot(t, "second").SaveInParts(1<<20, nil)
+	check(t, err)
+	for _, part := range parts {
+		mountPart(part.Name, part.Data)
+	}
+	mountPart(parts[5].Name, []byte("edited"))
+	p.mount(proxypod.ConfigKey, saved)
+	p.log.await(t, "part 5")
+	mountPart(parts[5].Name, parts[5].Data)
+	stream.accept("second")
+}
+
 func TestRejectionOfSavedConfigurationIsLogged(t *testing.T) {
 	t.Parallel()
 	p := newTestPod(t)

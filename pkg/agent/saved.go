@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -73,7 +72,8 @@ func (r *relay) reloadSaved(group *xds.ProxyGroup, last []byte) []byte {
 	}
 	snapshot, err := r.load(saved)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case err != nil && xds.PartNames(saved) != nil:
+		// A missing or damaged part is repaired without a change to saved.
 		r.logState("Waiting for a part of the saved configuration", err)
 		return last
 	case err != nil:
