@@ -145,11 +145,9 @@ func (c *clusterClient) planAdoptions(ctx context.Context, instance *v1alpha1.Ga
 		step.Problem = cmp.Or(step.Problem, c.whyGatewayIsMissing(ctx, instance))
 	}
 	planChild(ctx, planner, "PodDisruptionBudget", name, c.kube.PolicyV1().PodDisruptionBudgets(namespace))
-	// Few instances have parts. They come before the Secret that names them.
-	if _, err := c.kube.CoreV1().Secrets(namespace).Get(ctx, resources.PartSecretName(name, 0), metav1.GetOptions{}); err == nil {
-		for i := range proxypod.SavedParts {
-			planChild(ctx, planner, "Secret", resources.PartSecretName(name, i), c.kube.CoreV1().Secrets(namespace))
-		}
+	// The parts come before the Secret that names them. One failed read is enough to report.
+	for i := 0; i < proxypod.SavedParts && planner.err == nil; i++ {
+		planChild(ctx, planner, "Secret", resources.PartSecretName(name, i), c.kube.CoreV1().Secrets(namespace))
 	}
 	planChild(ctx, planner, "Secret", resources.SecretName(name), c.kube.CoreV1().Secrets(namespace))
 	// Only some operators make this one, so a stranger's Secret of that name need not be in the way.

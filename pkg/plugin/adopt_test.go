@@ -47,6 +47,16 @@ Nothing was changed. Run the command again with --yes to adopt them.
 	s.run("adopt", "edge-gatehouse").wantOutput("GatewayInstance edge-gatehouse has nothing to adopt\n")
 }
 
+func TestAdoptTakesThePartsThatWereRestored(t *testing.T) {
+	const part = `{kind: Secret, metadata: {name: edge-gatehouse-proxy-part-7,
+		labels: {app.kubernetes.io/managed-by: gatehouse, gatehouse.dev/instance: edge-gatehouse}}}`
+	s := newAPIServer(t, append(restoredObjects("LABELS"), part)...)
+	s.run("adopt", "edge", "--yes").wantOutputContains("Secret edge-gatehouse-proxy-part-7 now belongs to")
+	if got := s.ownersOf("Secret", "edge-gatehouse-proxy-part-7"); got != "new-instance " {
+		t.Errorf("the owners are %s", got)
+	}
+}
+
 func TestAdoptTakesNothingIfOneObjectIsAStrangers(t *testing.T) {
 	for _, metadata := range []string{"labels: {app: shop}", "LABELS, ownerReferences: [{kind: Application, name: shop, controller: true}]"} {
 		s := newAPIServer(t, restoredObjects(metadata)...)
