@@ -19,7 +19,12 @@ const (
 	hostMatcherField         = 21 // VirtualHost.matcher
 	routeMatchField          = 1  // Route.match
 	routeActionField         = 2  // Route.route
+	routeRedirectField       = 3  // Route.redirect
 	routeFiltersField        = 13 // Route.typed_per_filter_config
+	hashPolicyField          = 15 // RouteAction.hash_policy
+	hashHeaderField          = 1  // RouteAction.HashPolicy.header
+	hashRewriteField         = 2  // RouteAction.HashPolicy.Header.regex_rewrite
+	redirectRewriteField     = 9  // RedirectAction.regex_rewrite
 	regexRewriteField        = 32 // RouteAction.regex_rewrite
 	prefixField              = 1  // RouteMatch.prefix
 	exactPathField           = 2  // RouteMatch.path
@@ -137,8 +142,14 @@ func isCostly(route, match []byte) bool {
 			return encodedField(bytesField(condition, text), textRegexField) != nil
 		})
 	}
+	rewritesHeader := func(policy []byte) bool {
+		return encodedField(bytesField(policy, hashHeaderField), hashRewriteField) != nil
+	}
+	action := bytesField(route, routeActionField)
 	return encodedField(route, routeFiltersField) != nil ||
-		encodedField(bytesField(route, routeActionField), regexRewriteField) != nil ||
+		encodedField(action, regexRewriteField) != nil ||
+		slices.ContainsFunc(repeatedField(action, hashPolicyField), rewritesHeader) ||
+		encodedField(bytesField(route, routeRedirectField), redirectRewriteField) != nil ||
 		encodedField(match, pathRegexField) != nil ||
 		encodedField(match, cookiesField) != nil ||
 		hasRegex(headersField, headerTextField) ||

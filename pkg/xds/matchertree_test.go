@@ -214,6 +214,17 @@ func TestCostlyRoutesAreNotCopied(t *testing.T) {
 		},
 		"cookie": func(r *routev3.Route) { r.Match.Cookies = []*routev3.CookieMatcher{{Name: "a", StringMatch: text}} },
 		"filter": func(r *routev3.Route) { r.TypedPerFilterConfig = map[string]*anypb.Any{"a": {}} },
+		"redirect": func(r *routev3.Route) {
+			rewrite := &routev3.RedirectAction_RegexRewrite{RegexRewrite: &matcherv3.RegexMatchAndSubstitute{Pattern: pattern}}
+			r.Action = &routev3.Route_Redirect{Redirect: &routev3.RedirectAction{PathRewriteSpecifier: rewrite}}
+		},
+		"hash policy": func(r *routev3.Route) {
+			header := &routev3.RouteAction_HashPolicy_Header{HeaderName: "a", RegexRewrite: &matcherv3.RegexMatchAndSubstitute{Pattern: pattern}}
+			r.Action = &routev3.Route_Route{Route: &routev3.RouteAction{
+				ClusterSpecifier: &routev3.RouteAction_Cluster{Cluster: "a"},
+				HashPolicy:       []*routev3.RouteAction_HashPolicy{{PolicySpecifier: &routev3.RouteAction_HashPolicy_Header_{Header: header}}},
+			}}
+		},
 		"rewrite": func(r *routev3.Route) {
 			r.Action = &routev3.Route_Route{Route: &routev3.RouteAction{
 				ClusterSpecifier: &routev3.RouteAction_Cluster{Cluster: "a"},
