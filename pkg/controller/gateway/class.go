@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -83,15 +84,16 @@ func (c *Controller) syncClass(ctx context.Context, name string) error {
 	client := c.config.GatewayAPI.GatewayV1().GatewayClasses()
 	class := c.listers.GatewayClasses.Get(types.NamespacedName{Name: name})
 	if class == nil && name == c.config.Class && c.listers.GatewayClasses.HasSynced() {
-		c.statusQueue.AddAfter(clusterRef(translate.KindGatewayClass, name), missingClassRetry)
 		// RBAC can limit an apply to one name, but not a create. The apply cannot take over
 		// another controller's class of that name, because controllerName is immutable.
 		wanted := applyv1.GatewayClass(name).WithSpec(applyv1.GatewayClassSpec().WithControllerName(c.config.ControllerName))
-		if _, err := client.Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: fieldManager}); err != nil {
+		if _, err := client.Apply(ctx, wanted, metav1.ApplyOptions{FieldManager: fieldManager}); err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("creating GatewayClass %s: %w", name, err)
 		}
+		c.statusQueue.AddAfter(clusterRef(translate.KindGatewayClass, name), missingClassRetry)
 	}
 	if class == nil || class.Spec.ControllerName != c.config.ControllerName {
+		c.classWrites.forget(name)
 		return nil
 	}
 
@@ -121,6 +123,12 @@ func (w *classWrites) record(class *gatewayv1.GatewayClass) {
 		w.resourceVersions = map[string]string{}
 	}
 	w.resourceVersions[class.Name] = class.ResourceVersion
+}
+
+func (w *classWrites) forget(name string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.resourceVersions, name)
 }
 
 func (w *classWrites) isLast(class *gatewayv1.GatewayClass) bool {
