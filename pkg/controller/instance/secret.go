@@ -4,20 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
-	"gatehouse.dev/gatehouse/pkg/internal/sessionkey"
 	"gatehouse.dev/gatehouse/pkg/pki"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 )
@@ -115,45 +111,11 @@ func secretData(before resources.SecretData, credentials pki.Credentials, xdsAdd
 	return data
 }
 
-// sessionKeys returns the keys that are due, and queues the instance for their rotation.
-func (c *Controller) sessionKeys(instance *v1alpha1.GatewayInstance, current []byte) []byte {
-	keys, next := sessionkey.Rotate(current, time.Now())
-	c.queue.AddAfter(cache.MetaObjectToName(instance), time.Until(next))
-	return keys
-}
-
 // needsMountRefresh reports whether the change is more than what the proxies also get from the operator.
 func needsMountRefresh(before, after resources.SecretData) bool {
 	return after.Operator == "" || before.Operator != after.Operator ||
 		!bytes.Equal(before.Certificate, after.Certificate) || !bytes.Equal(before.Bundle, after.Bundle) ||
 		len(after.Agent) > 0 && (len(before.Agent) == 0 || !bytes.Equal(before.SessionKeys, after.SessionKeys))
-}
-
-// verifiedCredentials identify credentials that were found valid. Verifying them again would be most of the work of an idle sync.
-type verifiedCredentials struct {
-	authority *pki.Authority
-	digest    [sha256.Size]byte
-	renewAt   time.Time
-}
-
-func digestOf(c pki.Credentials) [sha256.Size]byte {
-	return sha256.Sum256(bytes.Join([][]byte{c.Certificate, c.Key, c.Bundle}, []byte{0}))
-}
-
-// validCredentials returns the current credentials or new ones, and queues the instance for their renewal.
-func (c *Controller) validCredentials(instance *v1alpha1.GatewayInstance, current pki.Credentials) (pki.Credentials, error) {
-	verified := &c.states.get(instance).credentials
-	authority := c.config.Authority()
-	if verified.authority != authority || verified.digest != digestOf(current) || !time.Now().Before(verified.renewAt) {
-		refreshed, renewAt, err := authority.Refresh(current, proxyconfig.IdentityOf(instance), time.Now())
-		if err != nil {
-			return current, err
-		}
-		current = refreshed
-		*verified = verifiedCredentials{authority: authority, digest: digestOf(refreshed), renewAt: renewAt}
-	}
-	c.queue.AddAfter(cache.MetaObjectToName(instance), time.Until(verified.renewAt))
-	return current, nil
 }
 
 // refreshMounts annotates the pods, which makes the kubelet update the mounted Secret at once.
