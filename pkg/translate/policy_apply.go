@@ -85,9 +85,9 @@ func applyListenerPolicies(listeners []*listener, class classPolicy, gateway tar
 		}
 		var needsHTTP *problem
 		if l.protocol == model.UDP {
-			needsHTTP = dropNonUDPSections(&policies, &whole, "listener "+string(l.Name))
+			needsHTTP = udpRestriction("listener "+string(l.Name)).drop(&policies, &whole)
 		} else if !l.isHTTP() {
-			needsHTTP = dropHTTPSections(&policies, &whole, l.Name)
+			needsHTTP = streamRestriction(l.Name).drop(&policies, &whole)
 		}
 		l.hostPolicies = resolve(policies)
 		l.closed = cmp.Or(needsHTTP, l.closed)
@@ -99,11 +99,27 @@ func applyListenerPolicies(listeners []*listener, class classPolicy, gateway tar
 	return resolve(whole)
 }
 
-// dropHTTPSections removes the sections that a TLS or TCP listener cannot apply. That is no error for a policy on the whole
-// Gateway, which is meant for its HTTP listeners. A policy that names this listener is reported, and an access rule fails closed.
-func dropHTTPSections(policies, gateway *effectivePolicies, listenerName gatewayv1.SectionName) (closed *problem) {
+// A sectionRestriction describes the sections of a policy that a protocol cannot apply.
+type sectionRestriction struct {
+	excludes func(*policyAttachment) bool
+	// reason follows the section's name in a message. whenClosed says what happens to traffic if the section is an access rule.
+	reason, whenClosed string
+}
+
+// streamRestriction applies to a TLS or TCP listener.
+func streamRestriction(listenerName gatewayv1.SectionName) sectionRestriction {
+	return sectionRestriction{
+		excludes:   func(a *policyAttachment) bool { return a.section().needsHTTP },
+		reason:     fmt.Sprintf("requires HTTP, but listener %s is not an HTTP or HTTPS listener", listenerName),
+		whenClosed: "The listener rejects all connections",
+	}
+}
+
+// drop removes the excluded sections. That is no error for a policy on the whole Gateway, which is meant for its other listeners.
+// Any other policy is reported, and an access rule fails closed.
+func (r sectionRestriction) drop(policies, gateway *effectivePolicies) (closed *problem) {
 	for i, attachment := range policies {
-		if attachment == nil || !attachment.section().needsHTTP {
+		if attachment == nil || !r.excludes(attachment) {
 			continue
 		}
 		policies[i] = nil
@@ -111,11 +127,10 @@ func dropHTTPSections(policies, gateway *effectivePolicies, listenerName gateway
 			continue
 		}
 		policy := attachment.policy
-		message := fmt.Sprintf("%s requires HTTP, but listener %s is not an HTTP or HTTPS listener",
-			attachment.section().name, listenerName)
+		message := attachment.section().name + " " + r.reason
 		if attachment.section().accessRule {
 			closed = problemf(v1alpha1.ReasonPolicyInvalid, "%s", message)
-			policy.badTarget = problemf(gatewayv1.PolicyReasonInvalid, "%s. The listener rejects all connections", message)
+			policy.badTarget = problemf(gatewayv1.PolicyReasonInvalid, "%s. %s", message, r.whenClosed)
 		} else {
 			policy.badTarget = cmp.Or(policy.badTarget, problemf(gatewayv1.PolicyReasonInvalid, "%s", message))
 		}

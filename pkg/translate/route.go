@@ -148,7 +148,7 @@ func translateRoute(in *routeInput, resolver *backendResolver, policies targetPo
 		}
 		if r.ref.Kind == KindUDPRoute {
 			r.stream.udpRoute = r.ref.NamespacedName.String()
-			r.stream.closed = cmp.Or(dropNonUDPSections(&r.stream.policies, &effectivePolicies{}, r.ref.String()), r.stream.closed)
+			r.stream.closed = cmp.Or(udpRestriction(r.ref.String()).drop(&r.stream.policies, &effectivePolicies{}), r.stream.closed)
 		}
 		// These problems do not depend on the listener, so they are reported even if the route attaches to none.
 		r.unresolved = r.stream.passthrough.unresolved

@@ -28,27 +28,13 @@ func comparePortKeys(a, b portKey) int {
 	return -1
 }
 
-// dropNonUDPSections removes the sections that do not work with UDP. That is no error for those of the whole Gateway.
-// Any other policy is reported, and an access rule fails closed. subject names the listener or the route.
-func dropNonUDPSections(policies, gateway *effectivePolicies, subject string) (closed *problem) {
-	for i, attachment := range policies {
-		if attachment == nil || attachment.section().supportsUDP {
-			continue
-		}
-		policies[i] = nil
-		if attachment == gateway[i] {
-			continue
-		}
-		policy := attachment.policy
-		message := attachment.section().name + " does not work with UDP, so it cannot apply to " + subject
-		if attachment.section().accessRule {
-			closed = problemf(v1alpha1.ReasonPolicyInvalid, "%s", message)
-			policy.badTarget = problemf(gatewayv1.PolicyReasonInvalid, "%s. All its datagrams are dropped", message)
-		} else {
-			policy.badTarget = cmp.Or(policy.badTarget, problemf(gatewayv1.PolicyReasonInvalid, "%s", message))
-		}
+// udpRestriction applies to a UDP listener or route, which subject names.
+func udpRestriction(subject string) sectionRestriction {
+	return sectionRestriction{
+		excludes:   func(a *policyAttachment) bool { return !a.section().supportsUDP },
+		reason:     "does not work with UDP, so it cannot apply to " + subject,
+		whenClosed: "All its datagrams are dropped",
 	}
-	return closed
 }
 
 // checkUDPClientAddress returns a problem if address rules would see a load balancer's address instead of the client's.
