@@ -96,6 +96,7 @@ spec:
                 description: |-
                   Message is the exact body of the 200 response to every request that matches no route. It can be up to 64 KiB.
                   An empty string gives an empty 200 response. If it is not set, the proxies respond with 404.
+                  It does not apply to the ports of Ingresses, which have a default backend.
                 maxLength: 65536
                 type: string
                 x-kubernetes-validations:

@@ -47,6 +47,7 @@ type GatewayInstanceSpec struct {
 
 	// Message is the exact body of the 200 response to every request that matches no route. It can be up to 64 KiB.
 	// An empty string gives an empty 200 response. If it is not set, the proxies respond with 404.
+	// It does not apply to the ports of Ingresses, which have a default backend.
 	// +kubebuilder:validation:MaxLength=65536
 	// +kubebuilder:validation:XValidation:rule="size(bytes(self)) <= 65536",message="may not be more than 65536 bytes (64 KiB) in UTF-8"
 	// +optional

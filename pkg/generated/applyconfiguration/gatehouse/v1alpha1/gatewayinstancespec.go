@@ -12,6 +12,7 @@ type GatewayInstanceSpecApplyConfiguration struct {
 	Replicas *int32 `json:"replicas,omitempty"`
 	// Message is the exact body of the 200 response to every request that matches no route. It can be up to 64 KiB.
 	// An empty string gives an empty 200 response. If it is not set, the proxies respond with 404.
+	// It does not apply to the ports of Ingresses, which have a default backend.
 	Message *string `json:"message,omitempty"`
 	// Paused holds changes to the instance's children and to the proxies' configuration.
 	// It does not hold deletion, endpoint changes, the withdrawal of a ReferenceGrant or the renewal of the proxies' certificate.
