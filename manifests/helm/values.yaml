@@ -46,7 +46,7 @@ namespaces: []
 # Whether to install the CRDs, the IngressClass, the replica limit policy and the roles for users.
 # If a Kubernetes cluster has several releases, set this on only one of them.
 clusterResources: true
-# Whether those roles let view, edit and admin use Gateway API's objects.
+# Whether those roles let view, edit and admin use Gateway API's objects, and admin write MultiClusterGateways.
 routeRoles: true
 # What the admission webhook does with errors: warn, refuse or "off". It needs clusterResources, and all namespaces.
 webhook: warn

@@ -1,4 +1,4 @@
-# These roles add Gateway API to the built-in ones. docs/security.md shows how to leave them out.
+# These roles add Gateway API and MultiClusterGateways to the built-in ones. docs/security.md shows how to leave them out.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
