@@ -149,6 +149,8 @@ func namesOfRule(rule string) []string {
 	if len(parts) < 3 {
 		return []string{rule}
 	}
-	kind, namespace, name := parts[0], parts[1], parts[2]
+	kind := parts[0]
+	namespace := parts[1]
+	name := parts[2]
 	return []string{name, namespace + "/" + name, kind + "/" + name, kind + "/" + namespace + "/" + name, rule}
 }

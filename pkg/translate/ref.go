@@ -33,7 +33,6 @@ const (
 	KindNamespace        Kind = "Namespace"
 	KindGatewayInstance  Kind = "GatewayInstance"
 	KindEndpointSlice    Kind = "EndpointSlice"
-	KindReferenceGrant   Kind = "ReferenceGrant"
 
 	KindGatewayClassParameters Kind = "GatewayClassParameters"
 )

@@ -1,5 +1,17 @@
 package xds
 
+import (
+	"context"
+	"net"
+)
+
+// ServeLocal serves this ProxyGroup without TLS to any client of the listener, until the context ends.
+//
+// Deprecated: Use OutageServer.ServeSaved, which also resolves the names of backends.
+func (g *ProxyGroup) ServeLocal(ctx context.Context, listener net.Listener) error {
+	return serve(ctx, listener, &service{find: func(context.Context) (*ProxyGroup, error) { return g, nil }})
+}
+
 // AmendGood replaces the shared snapshot that a rejected one is rolled back to.
 //
 // Deprecated: Use AmendFallbacks, which also covers a proxy that alone rejects an update.

@@ -53,8 +53,8 @@ func findPart(parts []Part, name string) (Part, bool) {
 	return Part{}, false
 }
 
-// SaveInParts returns the snapshot's saved form in at most limit bytes, and its parts. A part may have half as many, because its
-// Secret holds both the old and the new one during a change. Those of the previous parts that are unchanged are not compressed again.
+// SaveInParts returns the snapshot's saved form in at most limit bytes, and its parts. Each part has at most limit/2 bytes, because
+// its Secret holds both the old and the new one during a change. The previous parts that are unchanged are not compressed again.
 func (s *Snapshot) SaveInParts(limit int, previous []Part) ([]byte, []Part, error) {
 	var large bytes.Buffer
 	var plain [proxypod.SavedParts]bytes.Buffer

@@ -89,11 +89,6 @@ func (s *Server) groupOfPeer(ctx context.Context) (*ProxyGroup, error) {
 	return group, err
 }
 
-// ServeLocal serves this ProxyGroup without TLS to any client of the listener, until the context ends.
-func (g *ProxyGroup) ServeLocal(ctx context.Context, listener net.Listener) error {
-	return serve(ctx, listener, &service{find: func(context.Context) (*ProxyGroup, error) { return g, nil }})
-}
-
 // hasOldAgent reports whether a stream comes through the agent of release v0.1.0.
 func hasOldAgent(ctx context.Context) bool {
 	client, ok := peer.FromContext(ctx)

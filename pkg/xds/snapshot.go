@@ -51,7 +51,7 @@ func kindOf(typeURL string) (kind, error) {
 // wildcard reports whether Envoy subscribes to all resources of the kind. It subscribes to the other kinds by name.
 func (k kind) wildcard() bool { return k == clusters || k == listeners }
 
-// A Snapshot is one immutable, complete configuration. This package does not decode its resources.
+// A Snapshot is one immutable, complete configuration. This package does not link Envoy's types for its resources.
 type Snapshot struct {
 	version   string
 	resources [kinds]map[string]*discoveryv3.Resource

@@ -10,7 +10,8 @@ import (
 	"gatehouse.dev/gatehouse/pkg/internal/backendlist"
 )
 
-// ServeSaved is like the group's ServeLocal, and also resolves the DNS names in the lists of backends.
+// ServeSaved serves the group without TLS to any client of the listener, until the context ends.
+// It resolves the DNS names in the lists of backends.
 func (o OutageServer) ServeSaved(ctx context.Context, group *ProxyGroup, listener net.Listener) error {
 	live := NewEndpoints(nil, func(address string) string {
 		host, _, _ := backendlist.SplitAddress(address)

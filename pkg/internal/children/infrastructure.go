@@ -57,10 +57,12 @@ func LastApplied(instance *v1alpha1.GatewayInstance, service *corev1.Service, ch
 	if childMeta != nil {
 		infrastructure.Metadata = resources.InheritedMetadata(childMeta)
 	}
-	tcp, udp := instance.Status.Ports, instance.Status.UDPPorts
+	tcp := instance.Status.Ports
+	udp := instance.Status.UDPPorts
 	if len(tcp)+len(udp) == 0 && service != nil {
 		// A restored instance has no status.
-		tcp, udp = portNumbers(service, corev1.ProtocolTCP), portNumbers(service, corev1.ProtocolUDP)
+		tcp = portNumbers(service.Spec.Ports, corev1.ProtocolTCP)
+		udp = portNumbers(service.Spec.Ports, corev1.ProtocolUDP)
 	}
 	if ports := append(lastPorts(tcp, model.TCP, service), lastPorts(udp, model.UDP, service)...); len(ports) > 0 {
 		infrastructure.Service.Ports = ports
@@ -87,8 +89,8 @@ func LastApplied(instance *v1alpha1.GatewayInstance, service *corev1.Service, ch
 	return infrastructure
 }
 
-func portNumbers(service *corev1.Service, protocol corev1.Protocol) (numbers []int32) {
-	for _, port := range service.Spec.Ports {
+func portNumbers(ports []corev1.ServicePort, protocol corev1.Protocol) (numbers []int32) {
+	for _, port := range ports {
 		if port.Protocol == protocol {
 			numbers = append(numbers, port.Port)
 		}
@@ -116,18 +118,13 @@ func lastPorts(numbers []int32, transport model.Protocol, service *corev1.Servic
 }
 
 // PortNumbers returns the numbers of the Service's TCP ports.
-func (i Infrastructure) PortNumbers() []int32 { return i.numbersOf(corev1.ProtocolTCP) }
+func (i Infrastructure) PortNumbers() []int32 {
+	return portNumbers(i.Service.Ports, corev1.ProtocolTCP)
+}
 
 // UDPPortNumbers returns the numbers of the Service's UDP ports.
-func (i Infrastructure) UDPPortNumbers() []int32 { return i.numbersOf(corev1.ProtocolUDP) }
-
-func (i Infrastructure) numbersOf(protocol corev1.Protocol) (numbers []int32) {
-	for _, port := range i.Service.Ports {
-		if port.Protocol == protocol {
-			numbers = append(numbers, port.Port)
-		}
-	}
-	return numbers
+func (i Infrastructure) UDPPortNumbers() []int32 {
+	return portNumbers(i.Service.Ports, corev1.ProtocolUDP)
 }
 
 // Families returns the address families on which the proxies behind the Service must listen. A nil Service has none.
