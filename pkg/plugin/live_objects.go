@@ -55,6 +55,8 @@ type liveObjects struct {
 	// These are by namespace.
 	endpointSlices map[string][]*discoveryv1.EndpointSlice
 	unlistedSlices map[string]bool
+	// saved has the resources of the instance's saved configuration. It is nil until its first use.
+	saved envoy.Resources
 }
 
 // translate translates the Gateway within the memory limit of its proxies. The operator's own limit is not known here.
@@ -276,14 +278,15 @@ func (l *liveObjects) hostsOfGateway() sets.Set[string] {
 }
 
 func (l *liveObjects) savedResources() envoy.Resources {
+	if l.saved != nil {
+		return l.saved
+	}
 	own := l.Secret(types.NamespacedName{Namespace: l.instance.Namespace, Name: resources.SecretName(l.instance.Name)})
 	config := resources.DataOf(own).Config
-	var parts []xds.Part
-	for i, name := range xds.PartNames(config) {
-		if secret := l.Secret(types.NamespacedName{Namespace: l.instance.Namespace, Name: resources.PartSecretName(l.instance.Name, i)}); secret != nil {
-			parts = append(parts, xds.Part{Name: name, Data: secret.Data[name]})
-		}
-	}
-	saved, _ := xds.LoadWithParts(config, parts)
-	return saved.Resources()
+	parts := proxyconfig.PartsOf(config, func(index int) *corev1.Secret {
+		return l.Secret(types.NamespacedName{Namespace: l.instance.Namespace, Name: resources.PartSecretName(l.instance.Name, index)})
+	})
+	saved, _ := xds.LoadWithParts(config, parts) // damaged data counts as none
+	l.saved = saved.Resources()
+	return l.saved
 }

@@ -28,6 +28,7 @@ type config struct {
 	savedData    []byte
 	savedParts   []xds.Part
 	saved        *xds.Snapshot
+	failedSave   failedSave
 	restrictions restrictions
 }
 

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
@@ -34,9 +36,18 @@ func hashOf(data []byte) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// loadSaved returns the configuration in the Secret, or nil if no operator wrote it. A tenant
-// can write the Secret but not the status, and a few kilobytes could inflate a thousandfold. Only a configuration that
-// has parts makes the operator inflate what a tenant wrote, within the limit for all parts.
+// PartsOf returns those parts of a saved configuration that their Secrets have. secretAt returns nil for a missing Secret.
+func PartsOf(saved []byte, secretAt func(index int) *corev1.Secret) (parts []xds.Part) {
+	for i, name := range xds.PartNames(saved) {
+		if secret := secretAt(i); secret != nil && secret.Data[name] != nil {
+			parts = append(parts, xds.Part{Name: name, Data: secret.Data[name]})
+		}
+	}
+	return parts
+}
+
+// loadSaved returns the configuration in the Secret, or nil if no operator wrote it. A tenant can write the Secret but not the
+// hash in status, so its data is checked before it is decompressed. A part is checked afterwards, within the limit for all parts.
 func (c *config) loadSaved(stored Stored) *xds.Snapshot {
 	if c.saved == nil || !bytes.Equal(stored.SavedConfig, c.savedData) {
 		c.saved = nil
@@ -73,14 +84,25 @@ func (s *Store) snapshotToSave(in Input, proxies *xds.State, saved *xds.Snapshot
 	return r.restrictQuietly(survived, desired)
 }
 
+// A failedSave is the last snapshot that could not be encoded. Finding that out can take a second, so it is not tried again.
+type failedSave struct {
+	version     string
+	mayUseParts bool
+	err         error
+}
+
 // save encodes the snapshot, unless the Secret already has it.
 func (c *config) save(snapshot *xds.Snapshot, proxies *xds.State, limit int, mayUseParts bool) SavedConfig {
 	if snapshot == nil {
 		return SavedConfig{Remove: proxies != nil}
 	}
 	if snapshot.Version() != c.saved.Version() || c.savedParts != nil && !mayUseParts {
+		if failed := c.failedSave; failed.version == snapshot.Version() && failed.mayUseParts == mayUseParts {
+			return SavedConfig{Err: failed.err, Remove: true}
+		}
 		data, parts, err := Encode(snapshot, limit, mayUseParts, c.savedParts)
 		if err != nil {
+			c.failedSave = failedSave{version: snapshot.Version(), mayUseParts: mayUseParts, err: err}
 			return SavedConfig{Err: err, Remove: true}
 		}
 		c.savedData = data

@@ -3,6 +3,7 @@ package proxyconfig
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -35,9 +36,13 @@ func (s *Store) ForgetSaved(instance types.NamespacedName) {
 	s.update(instance, func(r *record) { r.lastSaved = nil })
 }
 
-// ServedKeyPair returns the key pair that the instance's proxies have from a Secret, or nil.
-func (s *Store) ServedKeyPair(id pki.Identity, secret types.NamespacedName) *model.KeyPair {
-	return envoy.KeyPairIn(s.lastServed(id).Resources(), secret.String())
+// A KeyPairLookup returns the key pair that an instance's proxies have from a Secret, or nil.
+type KeyPairLookup func(secret types.NamespacedName) *model.KeyPair
+
+// ServedKeyPairs returns a lookup for one translation. It reads the configuration at most once, however many Secrets are invalid.
+func (s *Store) ServedKeyPairs(id pki.Identity) KeyPairLookup {
+	served := sync.OnceValue(func() envoy.Resources { return s.lastServed(id).Resources() })
+	return func(secret types.NamespacedName) *model.KeyPair { return envoy.KeyPairIn(served(), secret.String()) }
 }
 
 // ServedNamespaces returns the namespaces of the backends that the instance's proxies send traffic to.

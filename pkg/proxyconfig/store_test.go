@@ -104,7 +104,7 @@ func TestRecordsAreFreed(t *testing.T) {
 					t.Error("one owner has removed the other's part")
 				}
 				order[1](f.store, nameOf(testID))
-				f.store.ServedKeyPair(testID, certSecret)
+				f.store.ServedKeyPairs(testID)(certSecret)
 				synctest.Wait()
 				if len(f.store.records)+len(f.store.grantUsers) > 0 || !proxy.Ended() {
 					t.Errorf("the store still has %v and %v, or a stream", f.store.records, f.store.grantUsers)
@@ -127,7 +127,7 @@ func TestServedKeyPair(t *testing.T) {
 		wantKey := func(when string, want model.Secret) {
 			t.Helper()
 			var got model.Secret
-			if pair := f.store.ServedKeyPair(testID, certSecret); pair != nil {
+			if pair := f.store.ServedKeyPairs(testID)(certSecret); pair != nil {
 				got = pair.Key
 			}
 			if got != want {

@@ -31,7 +31,6 @@ import (
 	"gatehouse.dev/gatehouse/pkg/internal/dependencies"
 	"gatehouse.dev/gatehouse/pkg/internal/endpoints"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
-	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/pki"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
@@ -42,8 +41,8 @@ type Controller struct {
 	config  Config
 	listers *informers.Routing
 	store   *proxyconfig.Store
-	// servedKeyPair is store.ServedKeyPair, unless the deprecated constructor has replaced it.
-	servedKeyPair func(instance pki.Identity, secret types.NamespacedName) *model.KeyPair
+	// servedKeyPairs is store.ServedKeyPairs, unless the deprecated constructor has replaced it.
+	servedKeyPairs func(instance pki.Identity) proxyconfig.KeyPairLookup
 
 	// gatewayQueue holds Gateways, for syncHandler.
 	gatewayQueue *controller.Loop[types.NamespacedName]
@@ -65,7 +64,7 @@ type Controller struct {
 
 // NewController returns a controller. The listers must have synced before Run is called.
 func NewController(config Config, listers *informers.Routing, store *proxyconfig.Store) *Controller {
-	c := &Controller{config: config, listers: listers, store: store, servedKeyPair: store.ServedKeyPair, results: newResultStore()}
+	c := &Controller{config: config, listers: listers, store: store, servedKeyPairs: store.ServedKeyPairs, results: newResultStore()}
 	c.memory = store.MemoryPool(config.MemoryLimit)
 	c.memory.OnOutdated(c.handleOutdatedShare)
 	c.gatewayQueue = controller.NewLoop("gateway", config.Queue, c.syncHandler)
@@ -145,7 +144,7 @@ func addEventHandlerFor[T controller.Object](c *Controller, kind translate.Kind,
 	cache.AddEventHandler(func(old, object T) {
 		ref := translate.NewRef(kind, cmp.Or(object, old))
 		c.statusQueue.Add(ref)
-		if sameSpec(old, object) && !c.labelsMatter(ref, old, object) {
+		if sameGeneration(old, object) && !c.labelsMatter(ref, old, object) {
 			return
 		}
 		if kind == translate.KindGateway {
@@ -168,8 +167,8 @@ func (c *Controller) labelsMatter(ref translate.Ref, old, object metav1.Object) 
 	return !maps.Equal(old.GetLabels(), object.GetLabels()) && len(c.listers.TrafficPolicies.ByReference(ref.AnyOfKind())) > 0
 }
 
-// sameSpec reports whether an event only changes status or metadata.
-func sameSpec[T controller.Object](old, object T) bool {
+// sameGeneration reports whether an event only changes status or metadata.
+func sameGeneration[T controller.Object](old, object T) bool {
 	var none T
 	return old != none && object != none && old.GetUID() == object.GetUID() && old.GetGeneration() == object.GetGeneration()
 }
@@ -181,7 +180,7 @@ func addMetadataHandler(c *Controller, kind translate.Kind, cache *informers.Cac
 }
 
 func (c *Controller) handleReferenceGrant(old, grant *gatewayv1.ReferenceGrant) {
-	if !sameSpec(old, grant) {
+	if !sameGeneration(old, grant) {
 		namespace := cmp.Or(grant, old).Namespace
 		c.enqueueDependents(clusterRef(translate.KindNamespace, namespace))
 		c.store.GrantsChanged(namespace)
@@ -214,7 +213,7 @@ func (c *Controller) endpointsChanged(service types.NamespacedName) {
 }
 
 func (c *Controller) handleInstance(old, instance *v1alpha1.GatewayInstance) {
-	if !sameSpec(old, instance) {
+	if !sameGeneration(old, instance) {
 		c.enqueueDefaults(instance, nil) // a user may have removed a value, which then takes its default again
 	}
 	if old != nil && instance != nil && selectionFieldsOf(old) == selectionFieldsOf(instance) {

@@ -41,8 +41,10 @@ func New(config Config) (*Controller, error) {
 	store.SetResolver(listers)
 	store.OnSyncNeeded(func(instance types.NamespacedName, _ bool) { config.Instances.Enqueue(cache.ObjectName(instance)) })
 	c := NewController(config, listers, store)
-	c.servedKeyPair = func(id pki.Identity, secret types.NamespacedName) *model.KeyPair {
-		return config.Instances.ServedKeyPair(cache.NewObjectName(id.Namespace, id.Name), secret.String())
+	c.servedKeyPairs = func(id pki.Identity) proxyconfig.KeyPairLookup {
+		return func(secret types.NamespacedName) *model.KeyPair {
+			return config.Instances.ServedKeyPair(cache.NewObjectName(id.Namespace, id.Name), secret.String())
+		}
 	}
 	return c, nil
 }

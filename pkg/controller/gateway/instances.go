@@ -46,7 +46,7 @@ func (c *Controller) deleteInstance(ctx context.Context, gateway *gatewayv1.Gate
 	}
 	// A deletion cannot be undone, so it must not be based on a stale cache. A newer Gateway causes another sync.
 	live, err := c.getLiveGateway(ctx, nameOf(gateway))
-	if err != nil || !sameSpec(gateway, live) {
+	if err != nil || !sameGeneration(gateway, live) {
 		return err
 	}
 	options := metav1.NewPreconditionDeleteOptions(string(instance.UID))

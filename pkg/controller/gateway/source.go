@@ -99,7 +99,7 @@ func (c *Controller) confirmNoGateway(ctx context.Context, instance *v1alpha1.Ga
 	ref := refOf(translate.KindGateway, name)
 	selector := c.selector(c.untrackedReader())
 	switch {
-	case !sameSpec(c.listers.Gateways.Get(name), live):
+	case !sameGeneration(c.listers.Gateways.Get(name), live):
 		return fmt.Sprintf("the operator's cache does not have the current version of %s", ref), nil
 	case !selector.Serves(live) && !selector.MovedToOtherController(live, instance):
 		return c.classProblem(live), nil

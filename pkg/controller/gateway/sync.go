@@ -17,7 +17,6 @@ import (
 	"gatehouse.dev/gatehouse/pkg/informers"
 	"gatehouse.dev/gatehouse/pkg/internal/dependencies"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
-	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
@@ -193,12 +192,11 @@ func (c *Controller) storeResult(key types.NamespacedName, gateway *gatewayv1.Ga
 	c.enqueueStatuses(key, c.results.indexStatuses(key))
 }
 
-func (c *Controller) servedKeyPairsOf(instance *v1alpha1.GatewayInstance) func(types.NamespacedName) *model.KeyPair {
+func (c *Controller) servedKeyPairsOf(instance *v1alpha1.GatewayInstance) proxyconfig.KeyPairLookup {
 	if instance == nil {
 		return nil
 	}
-	id := proxyconfig.IdentityOf(instance)
-	return func(secret types.NamespacedName) *model.KeyPair { return c.servedKeyPair(id, secret) }
+	return c.servedKeyPairs(proxyconfig.IdentityOf(instance))
 }
 
 // namespacesInUse returns the other watched namespaces from which this sync has read.

@@ -335,7 +335,7 @@ func TestUnchangedTranslationKeepsItsSource(t *testing.T) {
 func TestCertificateChanges(t *testing.T) {
 	run(t, func(f *fixture) {
 		served := func() *model.KeyPair {
-			return f.store.ServedKeyPair(proxyconfig.IdentityOf(f.instance(generated)), types.NamespacedName{Namespace: "ns", Name: "cert"})
+			return f.store.ServedKeyPairs(proxyconfig.IdentityOf(f.instance(generated)))(types.NamespacedName{Namespace: "ns", Name: "cert"})
 		}
 		f.apply(gatewayWith("edge", "listeners: ["+tlsListener+"]"))
 		f.start()

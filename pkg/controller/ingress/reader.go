@@ -19,6 +19,8 @@ type reader struct {
 	controller     *Controller
 	instance       *v1alpha1.GatewayInstance
 	previous, data dependencies.Data
+	// servedKeyPairs is nil until its first use.
+	servedKeyPairs proxyconfig.KeyPairLookup
 }
 
 func (r *reader) track(kind translate.Kind, name types.NamespacedName) {
@@ -55,5 +57,8 @@ func (r *reader) HasEndpoints(service types.NamespacedName, port int32) bool {
 }
 
 func (r *reader) ServedKeyPair(secret types.NamespacedName) *model.KeyPair {
-	return r.controller.store.ServedKeyPair(proxyconfig.IdentityOf(r.instance), secret)
+	if r.servedKeyPairs == nil {
+		r.servedKeyPairs = r.controller.store.ServedKeyPairs(proxyconfig.IdentityOf(r.instance))
+	}
+	return r.servedKeyPairs(secret)
 }

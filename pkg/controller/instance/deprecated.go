@@ -60,14 +60,14 @@ func (c *Controller) Enqueue(key cache.ObjectName) { c.queue.AddUrgent(key) }
 
 // ServedKeyPair returns the key pair that the instance's proxies have under the name, or nil.
 //
-// Deprecated: Use proxyconfig.Store.ServedKeyPair.
+// Deprecated: Use proxyconfig.Store.ServedKeyPairs.
 func (c *Controller) ServedKeyPair(key cache.ObjectName, name string) *model.KeyPair {
 	instance, found := c.listersOf(key.Namespace).instances.Get(key)
 	secret, err := cache.ParseObjectName(name)
 	if !found || err != nil {
 		return nil
 	}
-	return c.store.ServedKeyPair(proxyconfig.IdentityOf(instance), secret.AsNamespacedName())
+	return c.store.ServedKeyPairs(proxyconfig.IdentityOf(instance))(secret.AsNamespacedName())
 }
 
 // Routing tells instances what their Gateways ask of them.

@@ -390,13 +390,13 @@ func TestAStandbyKeepsTheKeyThatLeavesTheSecret(t *testing.T) {
 			damage(f)
 			settle()
 			standby.rememberSavedConfigs() // as it does when it becomes the leader
-			if pair := standby.store.ServedKeyPair(f.id, certSecret); pair == nil || pair.Key != "key" {
+			if pair := standby.store.ServedKeyPairs(f.id)(certSecret); pair == nil || pair.Key != "key" {
 				t.Errorf("the standby has %v", pair)
 			}
 
 			f.deleteInstance()
 			settle()
-			if standby.store.ServedKeyPair(f.id, certSecret) != nil {
+			if standby.store.ServedKeyPairs(f.id)(certSecret) != nil {
 				t.Error("the key outlives its instance")
 			}
 		})
@@ -412,7 +412,7 @@ func TestANewLeaderDropsAKeyThatTheStatusNoLongerRecords(t *testing.T) {
 		f.editInstance(func(i *v1alpha1.GatewayInstance) { i.Status.SavedHash = "of a newer configuration" })
 		settle()
 		standby.rememberSavedConfigs()
-		if pair := standby.store.ServedKeyPair(f.id, certSecret); pair != nil {
+		if pair := standby.store.ServedKeyPairs(f.id)(certSecret); pair != nil {
 			t.Errorf("the new leader would go back to %v", pair)
 		}
 	})
@@ -423,13 +423,13 @@ func TestAPauseDoesNotKeepAWithdrawnKey(t *testing.T) {
 		f := newFixtureWithSource(t, sourceWithKey())
 		f.setPaused(true)
 		f.expect(writeStatus)
-		if pair := f.frozenController().store.ServedKeyPair(f.id, certSecret); pair == nil || pair.Key != "key" {
+		if pair := f.frozenController().store.ServedKeyPairs(f.id)(certSecret); pair == nil || pair.Key != "key" {
 			t.Fatalf("the saved configuration has %v", pair)
 		}
 
 		f.resolver.withdrawn.Store(true)
 		f.expect("update secrets, " + writeStatus)
-		if pair := f.frozenController().store.ServedKeyPair(f.id, certSecret); pair != nil {
+		if pair := f.frozenController().store.ServedKeyPairs(f.id)(certSecret); pair != nil {
 			t.Errorf("the saved configuration still has %v", pair)
 		}
 		f.expect("")

@@ -100,7 +100,7 @@ func TestAReleasedGatewayKeepsItsKeyPair(t *testing.T) {
 		instance, secret, _ := readRecorded(t, dir+"/edge.yaml")
 		f := newFixture(t, instance, secret)
 		store := f.frozenController().store
-		pair := store.ServedKeyPair(f.id, types.NamespacedName{Namespace: "default", Name: "shop-cert"})
+		pair := store.ServedKeyPairs(f.id)(types.NamespacedName{Namespace: "default", Name: "shop-cert"})
 		if pair == nil || !strings.Contains(pair.Chain, "BEGIN CERTIFICATE") || !strings.Contains(string(pair.Key), "PRIVATE KEY") {
 			t.Errorf("the store has the key pair %v", pair)
 		}

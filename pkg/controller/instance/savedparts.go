@@ -11,6 +11,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
@@ -25,13 +26,8 @@ func (l *listers) partSecretsOf(instance *v1alpha1.GatewayInstance) (secrets par
 }
 
 // partsOf returns those parts of a saved configuration that the Secrets have.
-func (s *partSecrets) partsOf(saved []byte) (parts []xds.Part) {
-	for i, name := range xds.PartNames(saved) {
-		if s[i] != nil && s[i].Data[name] != nil {
-			parts = append(parts, xds.Part{Name: name, Data: s[i].Data[name]})
-		}
-	}
-	return parts
+func (s *partSecrets) partsOf(saved []byte) []xds.Part {
+	return proxyconfig.PartsOf(saved, func(index int) *corev1.Secret { return s[index] })
 }
 
 // mayUseParts reports whether new pods can start on a saved configuration with parts.
@@ -41,6 +37,21 @@ func mayUseParts(in syncContext) bool {
 	}
 	// The pods count too, because anyone who removed the Deployment's annotation would otherwise delete the saved configuration.
 	return resources.MountsParts(in.deployment) || slices.ContainsFunc(in.pods, resources.PodMountsParts)
+}
+
+// whyPartsAreUnreadable says why some pod could not start on the parts of the saved configuration, or returns "".
+func whyPartsAreUnreadable(in syncContext, result syncResult) string {
+	switch {
+	case result.config.Saved.Parts == nil:
+		return ""
+	case result.deployment != nil && !resources.MountsParts(result.deployment):
+		return "New pods do not mount the parts of the saved configuration. That needs a memory limit of at least 1Gi and the current agent"
+	case slices.ContainsFunc(in.pods, cannotReadParts):
+		return "Some pods do not mount the parts of the saved configuration, and must be replaced first"
+	case result.config.State.Agents.OldPods > 0:
+		return "Some pods have the agent of v0.1.0, which cannot read the parts of the saved configuration"
+	}
+	return ""
 }
 
 // cannotReadParts reports whether the pod could restart, and would then not find the parts.

@@ -98,7 +98,7 @@ func TestSavedParts(t *testing.T) {
 	run(t, "a new leader writes nothing, and knows the keys", func(t *testing.T) {
 		f := newLargeFixture(t)
 		f.wantSaved("first", 32)
-		if pair := f.frozenController().store.ServedKeyPair(f.id, types.NamespacedName{Namespace: "ns", Name: "c0"}); pair == nil || pair.Key != "first" {
+		if pair := f.frozenController().store.ServedKeyPairs(f.id)(types.NamespacedName{Namespace: "ns", Name: "c0"}); pair == nil || pair.Key != "first" {
 			t.Errorf("the last good key pair is %+v", pair)
 		}
 		f.expect("")
@@ -143,7 +143,7 @@ func TestSavedParts(t *testing.T) {
 			damage(f)
 			settle()
 			o.rememberSavedConfigs()
-			if o.store.ServedKeyPair(f.id, types.NamespacedName{Namespace: "ns", Name: "c0"}) == nil {
+			if o.store.ServedKeyPairs(f.id)(types.NamespacedName{Namespace: "ns", Name: "c0"}) == nil {
 				t.Error("the last good key pair is lost")
 			}
 		})
@@ -212,6 +212,20 @@ func TestSavedParts(t *testing.T) {
 		}
 	})
 
+	run(t, "Saved is False while only the old pods mount the parts", func(t *testing.T) {
+		f := newLargeFixture(t)
+		f.config.XDSAddress = ""
+		pod := readyPod("large")
+		pod.Labels = f.deployment().Spec.Template.Labels
+		must(f.kube.CoreV1().Pods("ns").Create(t.Context(), pod, metav1.CreateOptions{}))
+		f.startLeader()
+		f.wantCondition("Saved", "True Saved 1")
+		f.editInstance(setMemoryLimit("1023Mi"))
+		advance(time.Minute)
+		f.wantCondition("Saved", "False Pending 2")
+		f.wantSaved("first", 32)
+	})
+
 	run(t, "a repair that keeps an older agent mounts no parts", func(t *testing.T) {
 		f := newLargeFixture(t)
 		f.config.Images.Agent = "agent:2"
@@ -220,4 +234,16 @@ func TestSavedParts(t *testing.T) {
 		settle()
 		f.wantCondition("Saved", "False TooLarge 1")
 	})
+}
+
+func TestAnOldAgentCannotReadParts(t *testing.T) {
+	var result syncResult
+	result.config.State.Agents.OldPods = 1
+	if why := whyPartsAreUnreadable(syncContext{}, result); why != "" {
+		t.Errorf("without parts: %s", why)
+	}
+	result.config.Saved.Parts = []xds.Part{{}}
+	if why := whyPartsAreUnreadable(syncContext{}, result); !strings.Contains(why, "v0.1.0") {
+		t.Errorf("with parts, the reason is %q", why)
+	}
 }

@@ -131,13 +131,14 @@ func setSavedStatus(status *v1alpha1.GatewayInstanceStatus, in syncContext, resu
 	saved := newCondition(v1alpha1.ConditionSaved, generation)
 	stored := findCondition(status.Conditions, v1alpha1.ConditionSaved)
 	served := result.config.Delivery.Served
+	unreadable := whyPartsAreUnreadable(in, result)
 	switch {
 	case wanted.Err != nil:
 		setCondition(&status.Conditions, saved.isFalse(v1alpha1.ReasonTooLarge, "No proxy can start without the operator, since %v", wanted.Err))
 	case result.secret.lacksParts:
 		setCondition(&status.Conditions, saved.isFalse(v1alpha1.ReasonPending, "A part of the saved configuration could not be written"))
-	case wanted.Parts != nil && slices.ContainsFunc(in.pods, cannotReadParts):
-		setCondition(&status.Conditions, saved.isFalse(v1alpha1.ReasonPending, "Some pods do not mount the parts of the saved configuration, and must be replaced first"))
+	case unreadable != "":
+		setCondition(&status.Conditions, saved.isFalse(v1alpha1.ReasonPending, "%s", unreadable))
 	case served && isSaved && wanted.Current:
 		setCondition(&status.Conditions, saved.isTrue(v1alpha1.ReasonSaved, "Proxies can start on the saved configuration without the operator"))
 	case served:
