@@ -91,6 +91,9 @@ func (p *plugin) adopt(ctx context.Context, c *clusterClient, name string, confi
 	case len(adoptions) == 0:
 		fmt.Fprintf(&text, "GatewayInstance %s has nothing to adopt\n", instance.Name)
 	case err == nil && !confirmed:
+		if slices.ContainsFunc(adoptions, func(a adoption) bool { return strings.HasPrefix(a.Object, "Deployment ") }) {
+			text.WriteString("The pods will follow the instance's present spec. If that has lost settings, such as a memory limit, restore them first.\n")
+		}
 		text.WriteString("Nothing was changed. Run the command again with --yes to adopt them.\n")
 	}
 	return errors.Join(show(p, adoptions, text.String()), err)

@@ -47,6 +47,12 @@ Nothing was changed. Run the command again with --yes to adopt them.
 	s.run("adopt", "edge-gatehouse").wantOutput("GatewayInstance edge-gatehouse has nothing to adopt\n")
 }
 
+func TestAdoptSaysThatPodsFollowTheSpec(t *testing.T) {
+	const deployment = `{kind: Deployment, metadata: {name: edge-gatehouse,
+		labels: {app.kubernetes.io/managed-by: gatehouse, gatehouse.dev/instance: edge-gatehouse}}}`
+	newAPIServer(t, append(restoredObjects("LABELS"), deployment)...).run("adopt", "edge").wantOutputContains("follow the instance's present spec")
+}
+
 func TestAdoptTakesThePartsThatWereRestored(t *testing.T) {
 	const part = `{kind: Secret, metadata: {name: edge-gatehouse-proxy-part-7,
 		labels: {app.kubernetes.io/managed-by: gatehouse, gatehouse.dev/instance: edge-gatehouse}}}`
