@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,6 +87,11 @@ func (c *clusterClient) buildReport(ctx context.Context, name string) (*statusRe
 		showOnlyIngress(tree, c.namespace+"/"+bare)
 	}
 	r := &statusReport{summary: summarize(instance), Tree: tree, Gaps: l.readErrors, name: instance.Name}
+	// Without an operator, nothing corrects the status after the last proxy has gone.
+	if r.Ready && err == nil && instance.Status.ReadyReplicas > 0 && !slices.ContainsFunc(pods, isReady) {
+		r.summary = outdatedSummary
+		tree.Health = healthWaiting
+	}
 	r.complete = (r.Ready || r.Reason == v1alpha1.ReasonScaledToZero) && len(pods) <= int(instance.Status.Replicas) && !tree.hasStaleStatus()
 	stalled := r.Reason != v1alpha1.ReasonPending && meta.IsStatusConditionTrue(instance.Status.Conditions, v1alpha1.ConditionStalled)
 	r.blocked = instance.Spec.Paused || stalled

@@ -107,6 +107,23 @@ func TestStatusOfPods(t *testing.T) {
 `)
 }
 
+func TestStatusSaysWhyNothingIsSaved(t *testing.T) {
+	conditions := `conditions: [{type: Ready, status: 'True'}, {type: Saved, status: 'False', reason: TooLarge, message: Raise it}]`
+	result := newAPIServer(t, instanceObject("", conditions)).run("status", "gw")
+	result.wantOutputContains("gw is Ready; 1 item needs attention")
+	result.wantOutputContains("✗ Condition Saved  TooLarge: Raise it")
+}
+
+func TestStatusIsNotReadyIfNoPodIs(t *testing.T) {
+	instance := instanceObject("", `readyReplicas: 1, conditions: [{type: Ready, status: 'True'}]`)
+	newAPIServer(t, instance, podObject("a", "phase: Running")).run("status", "gw").wantOutputContains("gw is not Ready (NoReadyProxy): No pod is ready")
+	newAPIServer(t, instance, podObject("a", readyPod)).run("status", "gw").wantOutputContains("gw is Ready")
+
+	server := newAPIServer(t, instance)
+	server.failures = map[string]int{"list pods": http.StatusForbidden}
+	server.run("status", "gw").wantOutputContains("gw is Ready")
+}
+
 func TestStatusFieldNames(t *testing.T) {
 	server := newAPIServer(t, instanceObject("", "conditions: [{type: Ready, status: 'False', reason: Paused, message: Paused}]"))
 	server.failures = map[string]int{"list pods": http.StatusForbidden}

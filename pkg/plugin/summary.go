@@ -49,6 +49,13 @@ var remedies = map[string]string{
 	v1alpha1.ReasonNoRegistry:             "Restore the operator's DNS flags, or abandon the records.",
 }
 
+// outdatedSummary replaces a Ready condition that the pods contradict.
+var outdatedSummary = summary{
+	Reason: v1alpha1.ReasonNoReadyProxy,
+	Cause:  "No pod is ready, and no operator has reported that yet",
+	Remedy: "If this persists, check that the operator is running.",
+}
+
 func summarize(instance *v1alpha1.GatewayInstance) summary {
 	notReady := func(reason, cause string) summary {
 		remedy := strings.ReplaceAll(remedies[reason], "NAME", instance.Name+" -n "+instance.Namespace)

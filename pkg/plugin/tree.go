@@ -59,8 +59,11 @@ func instanceNode(l *liveObjects, pods []corev1.Pod, now time.Time) *node {
 	}
 	n.add(ingressNodes(l)...)
 	for _, condition := range status.Conditions {
-		if condition.Type == v1alpha1.ConditionRateLimitStoreAvailable || condition.Type == v1alpha1.ConditionRolloutNeeded {
+		switch {
+		case condition.Type == v1alpha1.ConditionRateLimitStoreAvailable, condition.Type == v1alpha1.ConditionRolloutNeeded:
 			n.add(nodeFromConditions(condition.ObservedGeneration, []metav1.Condition{condition}).describe("Condition", condition.Type))
+		case condition.Type == v1alpha1.ConditionSaved && condition.Reason == v1alpha1.ReasonTooLarge:
+			n.add(&node{Kind: "Condition", Name: condition.Type, Health: healthBad, Detail: condition.Reason + ": " + condition.Message})
 		}
 	}
 	for _, pod := range pods {
