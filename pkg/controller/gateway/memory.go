@@ -1,8 +1,6 @@
 package gateway
 
 import (
-	"time"
-
 	"k8s.io/apimachinery/pkg/types"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -11,18 +9,12 @@ import (
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 )
 
-// rolloutRetry is how soon a sync checks again whether the pods have a raised memory limit.
-const rolloutRetry = 2 * time.Second
-
-// memoryLimits returns the limits for a Gateway's translation. A higher limit for the proxies counts only after its rollout,
-// because the old pods would be sent a configuration that they cannot hold.
+// memoryLimits returns the limits for a Gateway's translation. A higher limit for the proxies counts only after its rollout.
 func (c *Controller) memoryLimits(gateway *gatewayv1.Gateway, instance *v1alpha1.GatewayInstance, previous *syncResult) budget.Limits {
 	limits := budget.Limits{Proxy: gatewayplan.ProxyMemoryLimit(instance), OperatorShare: c.memory.Share(gatewayplan.ConsumerOf(gateway))}
-	before := previous.limits.Proxy
-	raised := before > 0 && (limits.Proxy > before || limits.Proxy == 0)
-	if raised && instance != nil && previous.isFor(instance) && gatewayplan.MayHaveOldPods(instance) {
-		limits.Proxy = before
-		c.gatewayQueue.AddAfter(nameOf(gateway), rolloutRetry)
+	if instance != nil && previous.isFor(instance) && gatewayplan.RaiseAwaitsRollout(instance, previous.limits.Proxy) {
+		limits.Proxy = previous.limits.Proxy
+		c.gatewayQueue.AddAfter(nameOf(gateway), gatewayplan.RolloutRetry)
 	}
 	return limits
 }

@@ -24,9 +24,6 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// rolloutRetry is how soon a sync checks again whether the pods have a raised memory limit.
-const rolloutRetry = 2 * time.Second
-
 // syncHandler translates the Ingresses of one instance, and creates the instance if it is a generated one.
 func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) error {
 	defer c.dependencies.Prune(key)
@@ -180,10 +177,9 @@ func consumerOf(instance types.NamespacedName) budget.Consumer {
 // memoryLimits counts a higher limit for the proxies only after its rollout, because the old pods could not hold more.
 func (c *Controller) memoryLimits(instance *v1alpha1.GatewayInstance, previous *syncResult) budget.Limits {
 	limits := budget.Limits{Proxy: gatewayplan.ProxyMemoryLimit(instance), OperatorShare: c.memory.Share(consumerOf(nameOf(instance)))}
-	before := previous.limits.Proxy
-	if before > 0 && (limits.Proxy > before || limits.Proxy == 0) && gatewayplan.MayHaveOldPods(instance) {
-		limits.Proxy = before
-		c.instanceQueue.AddAfter(nameOf(instance), rolloutRetry)
+	if gatewayplan.RaiseAwaitsRollout(instance, previous.limits.Proxy) {
+		limits.Proxy = previous.limits.Proxy
+		c.instanceQueue.AddAfter(nameOf(instance), gatewayplan.RolloutRetry)
 	}
 	return limits
 }

@@ -1,6 +1,8 @@
 package gatewayplan
 
 import (
+	"time"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -28,8 +30,18 @@ func ConsumerOf(gateway *gatewayv1.Gateway) budget.Consumer {
 	return budget.Consumer{Namespace: gateway.Namespace, Name: gateway.Name}
 }
 
-// MayHaveOldPods reports whether some proxies may still have the memory limit of an earlier spec.
-func MayHaveOldPods(instance *v1alpha1.GatewayInstance) bool {
+// RolloutRetry is how soon a sync checks again whether the pods have a raised memory limit.
+const RolloutRetry = 2 * time.Second
+
+// RaiseAwaitsRollout reports whether the proxies' memory limit has risen above the one that the last translation used, while pods
+// with the lower limit may still run. Those would be sent a configuration that they cannot hold. A limit of 0 is no limit.
+func RaiseAwaitsRollout(instance *v1alpha1.GatewayInstance, before int64) bool {
+	limit := ProxyMemoryLimit(instance)
+	return before > 0 && (limit > before || limit == 0) && mayHaveOldPods(instance)
+}
+
+// mayHaveOldPods reports whether some proxies may still have the memory limit of an earlier spec.
+func mayHaveOldPods(instance *v1alpha1.GatewayInstance) bool {
 	status := instance.Status
 	available := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionAvailable)
 	rolledOut := available != nil && available.Status == metav1.ConditionTrue && available.ObservedGeneration == instance.Generation &&
