@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -33,6 +34,10 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		// Nearly all of the heap is informer caches. With Go's default, the heap would grow to twice their size.
 		debug.SetGCPercent(50)
+	}
+	if o.pprofAddress == "" {
+		// The heap profile keeps every call stack that it has sampled, and so grows for hours.
+		runtime.MemProfileRate = 0
 	}
 	if o.logFormat == "json" {
 		// Verbosity n in klog corresponds to level -n in slog.

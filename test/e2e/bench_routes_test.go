@@ -20,7 +20,7 @@ import (
 )
 
 // benchmarkOperator is the real build, with the install's default verbosity.
-var benchmarkOperator = operator{image: plainImage, args: []string{"-v=0", "--pprof-address=:6060"}}
+var benchmarkOperator = operator{image: plainImage, args: []string{"-v=0"}}
 
 // A routeBenchmark is a Gateway whose routes each have their own path and Service. All the Services select one pod.
 type routeBenchmark struct {

@@ -80,8 +80,7 @@ type operator struct {
 func (c *cluster) start(flags ...string) *operator {
 	c.operators++
 	o := &operator{b: c.b, address: fmt.Sprint("127.0.0.1:", 18080+c.operators)}
-	command := exec.CommandContext(ctx, filepath.Join(os.Getenv("GATEHOUSE_CACHE"), "bin", "gatehouse"),
-		append(flags, "--http-address="+o.address, fmt.Sprint("--pprof-address=127.0.0.1:", 16060+c.operators))...)
+	command := exec.CommandContext(ctx, filepath.Join(os.Getenv("GATEHOUSE_CACHE"), "bin", "gatehouse"), append(flags, "--http-address="+o.address)...)
 	if err := command.Start(); err != nil {
 		c.b.Fatal(err)
 	}
