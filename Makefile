@@ -103,5 +103,5 @@ bench: ## Measure what docs/performance.md reports; it replaces the local cluste
 	@hack/bench.sh
 
 .PHONY: soak
-soak: ## Change routes, endpoints and a certificate for 30 minutes under traffic, and check that no memory grows
+soak: ## Change routes, endpoints and a certificate for 30 minutes under traffic, and check that no memory grows; ROUTE_NAMES=n reuses n route names
 	@hack/bench.sh soak

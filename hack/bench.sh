@@ -40,7 +40,7 @@ envoy() {
   go test -run '^$' -bench "${BENCH:-NewRoute}" ./pkg/translate
 }
 
-# cluster [BUILD TAG]
+# cluster [BUILD_TAG [TEST_FLAG...]]
 cluster() {
   hack/cluster.sh down
   hack/install.sh wrk servers
@@ -48,7 +48,7 @@ cluster() {
   hack/images.sh operator envoy client dns backend
   hack/cluster.sh load "$cache"/images/{operator,envoy,client,dns,backend}.tar
   go test -tags "grpcnotrace,e2e${1:+,$1}" -c -o "$cache/bin/e2e" ./test/e2e
-  hack/cluster.sh run env -C test/e2e e2e -test.run '^$' -test.bench "${BENCH:-.}" -test.benchtime 1x -test.timeout 1h |
+  hack/cluster.sh run env -C test/e2e e2e -test.run '^$' -test.bench "${BENCH:-.}" -test.benchtime 1x -test.timeout 1h "${@:2}" |
     tee "$cache/bench-cluster.txt"
   if grep -qs NewRoute/hosts "$cache/bench-cluster.txt" && grep -qs EnvoyAlone/paths "$cache/bench-envoy.txt"; then
     cat "$cache"/bench-{envoy,cluster}.txt | go run ./hack/plot routes >docs/routes.svg
@@ -60,7 +60,7 @@ for part in ${1:-fleet envoy cluster}; do
   fleet) fleet ;;
   envoy) envoy ;;
   cluster) cluster ;;
-  soak) BENCH=Soak cluster soak ;;
+  soak) BENCH=Soak cluster soak -route-names "${ROUTE_NAMES:-0}" ;;
   *) die "unknown part $part" ;;
   esac
 done

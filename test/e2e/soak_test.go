@@ -16,10 +16,13 @@ import (
 	"gatehouse.dev/gatehouse/test/figures"
 )
 
-var soakTime = flag.Duration("soak", 30*time.Minute, "how long BenchmarkSoak runs")
+var (
+	soakTime   = flag.Duration("soak", 30*time.Minute, "how long BenchmarkSoak runs")
+	routeNames = flag.Int("route-names", 0, "how many names BenchmarkSoak's routes take in turn, at least 202; 0 uses none twice")
+)
 
 // BenchmarkSoak replaces a route and its Service, changes an endpoint and renews a certificate, once a second and under traffic.
-// No name is used twice. It compares the private memory in the last sixth of the run with that in the second.
+// By default no name is used twice. It compares the private memory in the last sixth of the run with that in the second.
 func BenchmarkSoak(b *testing.B) {
 	const standing, periods = 200, 6
 	// tolerance covers the allocators, which return memory to the kernel in steps.
@@ -53,8 +56,10 @@ func BenchmarkSoak(b *testing.B) {
 			samples[key] = append(samples[key], figures.MiB(b, pid, "RssAnon"))
 		}
 		check(b, bench.addService(i))
-		check(b, bench.addRoute(i))
-		// A request creates the route's statistics, which must go with it.
+		route := bench.route(i)
+		route.Name = soakRouteName(i)
+		must(gatewayAPI.GatewayV1().HTTPRoutes(route.Namespace).Create(ctx, route, metav1.CreateOptions{}))(b)
+		// A request creates the route's statistics.
 		awaitPost(b, "200", ip, fmt.Sprint("/r", i))
 		bench.remove(i - standing)
 		moved := bench.meta(i - standing/2)
@@ -79,9 +84,16 @@ func BenchmarkSoak(b *testing.B) {
 	}
 }
 
+func soakRouteName(i int) string {
+	if *routeNames > 0 {
+		i %= *routeNames
+	}
+	return fmt.Sprint("r", i)
+}
+
 func (bench *routeBenchmark) remove(i int) {
 	meta := bench.meta(i)
-	check(bench.b, gatewayAPI.GatewayV1().HTTPRoutes(meta.Namespace).Delete(ctx, meta.Name, metav1.DeleteOptions{}))
+	check(bench.b, gatewayAPI.GatewayV1().HTTPRoutes(meta.Namespace).Delete(ctx, soakRouteName(i), metav1.DeleteOptions{}))
 	check(bench.b, kube.DiscoveryV1().EndpointSlices(meta.Namespace).Delete(ctx, meta.Name, metav1.DeleteOptions{}))
 	check(bench.b, kube.CoreV1().Services(meta.Namespace).Delete(ctx, meta.Name, metav1.DeleteOptions{}))
 }
