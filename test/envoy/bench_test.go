@@ -110,6 +110,72 @@ func BenchmarkEnvoyAlone(b *testing.B) {
 	}
 }
 
+// withEditedHosts returns a conversion that edits each virtual host.
+func withEditedHosts(edit func(*routev3.VirtualHost)) func(envoy.Resources) envoy.Resources {
+	return func(resources envoy.Resources) envoy.Resources {
+		for name, packed := range resources[fakeproxy.Routes] {
+			configuration := must(packed.UnmarshalNew()).(*routev3.RouteConfiguration)
+			for _, host := range configuration.GetVirtualHosts() {
+				edit(host)
+			}
+			resources[fakeproxy.Routes][name] = must(anypb.New(configuration))
+		}
+		return resources
+	}
+}
+
+// BenchmarkRouteFields measures what the fields of Gatehouse's routes add to BenchmarkEnvoyAlone among 3,000 routes. The proxies take
+// turns, so that all see the same load on the machine.
+func BenchmarkRouteFields(b *testing.B) {
+	backend := httptest.NewServer(http.HandlerFunc(echo))
+	defer backend.Close()
+	withoutRetries := withEditedHosts(func(host *routev3.VirtualHost) { host.RetryPolicy = nil })
+	withoutStatistics := withEditedHosts(func(host *routev3.VirtualHost) {
+		for _, route := range host.GetRoutes() {
+			route.StatPrefix = ""
+		}
+	})
+	withoutBoth := func(resources envoy.Resources) envoy.Resources { return withoutRetries(withoutStatistics(resources)) }
+	type variant struct {
+		name    string
+		convert func(envoy.Resources) envoy.Resources
+		rig     *rig
+		port    *growingPort
+		served  []time.Duration
+	}
+	for _, shape := range []string{"hosts", "paths"} {
+		b.Run(shape, func(b *testing.B) {
+			b.ReportMetric(0, "ns/op")
+			variants := []*variant{
+				{name: "gatehouse", convert: unchanged},
+				{name: "without-retries", convert: withoutRetries},
+				{name: "without-statistics", convert: withoutStatistics},
+				{name: "without-both", convert: withoutBoth},
+				{name: "minimal", convert: withMinimalRoutes},
+			}
+			grow := func(v *variant, by int) *xds.Snapshot { return must(xds.NewSnapshot(v.convert(v.port.grow(by)))) }
+			for _, v := range variants {
+				v.rig = newRig(b)
+				v.rig.memoryLimit = 2 << 30
+				v.port = &growingPort{port: model.PlainPort(v.rig.port), backend: podAddress(backend.Listener), ownHosts: shape == "hosts"}
+				v.rig.startOperator(grow(v, 3000))
+				v.rig.startProxy()
+				v.rig.awaitAcknowledged()
+			}
+			for range 20 {
+				for _, v := range variants {
+					next := grow(v, 1)
+					v.served = append(v.served, v.rig.timeNewRoute(next, v.port.count-1))
+					v.rig.awaitAcknowledged()
+				}
+			}
+			for _, v := range variants {
+				figures.Quantiles(b, v.name, v.served)
+			}
+		})
+	}
+}
+
 func (r *rig) timeNewRoute(next *xds.Snapshot, route int) time.Duration {
 	r.awaitAcknowledged()
 	began := time.Now()
