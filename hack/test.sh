@@ -10,7 +10,7 @@ cd "$root"
 need go "see https://go.dev/dl"
 need gcc "the race detector needs a C compiler"
 
-# These e2e tests each take about a minute or more, and cannot share the cluster. `make test` leaves them to `make test-long`.
+# These e2e tests take about ten minutes together, and cannot share the cluster. `make test` leaves them to `make test-long`.
 long_tests='^Test(Chaos|Failover|InstallUpgradeAndUninstall|RoutesOutliveTheOperator|AConfigurationThatKillsEnvoyIsRolledBack'
 long_tests+='|UDPAndBackendsOutsideTheCluster|DNSSurvivesAKillBetweenSteps|GreedyTenantExhaustsNothing|AGreedyIngressExhaustsNothing)$'
 

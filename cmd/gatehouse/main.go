@@ -36,7 +36,7 @@ func main() {
 		debug.SetGCPercent(50)
 	}
 	if o.pprofAddress == "" {
-		// The heap profile keeps every call stack that it has sampled, and so grows for hours.
+		// The heap profile keeps every call stack that it has sampled, so its memory grows.
 		runtime.MemProfileRate = 0
 	}
 	if o.logFormat == "json" {

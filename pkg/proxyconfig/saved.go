@@ -84,7 +84,7 @@ func (s *Store) snapshotToSave(in Input, proxies *xds.State, saved *xds.Snapshot
 	return r.restrictQuietly(survived, desired)
 }
 
-// A failedSave is the last snapshot that could not be encoded. Finding that out can take a second, so it is not tried again.
+// A failedSave is the last snapshot that could not be encoded. Every sync would otherwise compress it again.
 type failedSave struct {
 	version     string
 	mayUseParts bool
