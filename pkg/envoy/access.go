@@ -9,6 +9,7 @@ import (
 	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
 	rbacfilterv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/rbac/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 	"gatehouse.dev/gatehouse/pkg/model"
@@ -133,9 +134,17 @@ func removeHeaders(headers []string) *mutationv3.HeaderMutation {
 	return &mutationv3.HeaderMutation{Mutations: &mutationv3.Mutations{RequestMutations: removals(headers)}}
 }
 
+// maxCallResponseBytes limits the response to a call that Envoy makes itself, such as to an authorization service. Envoy holds the
+// whole response in memory, and the server may belong to a tenant.
+const maxCallResponseBytes = 1 << 20
+
 func (b *builder) grpcService(backend *model.Backend) *corev3.GrpcService {
 	return &corev3.GrpcService{TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{
-		EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: b.cluster(backend), Authority: serviceHost(backend)},
+		EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{
+			ClusterName:             b.cluster(backend),
+			Authority:               serviceHost(backend),
+			MaxReceiveMessageLength: wrapperspb.UInt32(maxCallResponseBytes),
+		},
 	}}
 }
 

@@ -97,12 +97,12 @@ func (b *builder) bootstrap(p Process) *bootstrapv3.Bootstrap {
 		OverloadManager: b.overloadManager(),
 		// This frees the response counters of deleted routes.
 		StatsEviction: &bootstrapv3.Bootstrap_StatsEvictionInterval{StatsEvictionInterval: durationpb.New(6 * time.Hour)},
-		// By default, one large regular expression makes Envoy reject all routes. Translation limits their size for each rule
-		// instead.
 		LayeredRuntime: &bootstrapv3.LayeredRuntime{Layers: []*bootstrapv3.RuntimeLayer{{
 			Name: "gatehouse",
 			LayerSpecifier: &bootstrapv3.RuntimeLayer_StaticLayer{StaticLayer: &structpb.Struct{Fields: map[string]*structpb.Value{
+				// By default, one large regular expression makes Envoy reject all routes. Translation limits each rule instead.
 				"re2.max_program_size.error_level": structpb.NewNumberValue(math.MaxInt32),
+				"http.async_response_buffer_limit": structpb.NewNumberValue(maxCallResponseBytes),
 			}}},
 		}}},
 		StaticResources: &bootstrapv3.Bootstrap_StaticResources{

@@ -202,7 +202,7 @@ func (e *editor) accessOf(configs perFilter, clientAddress string) accessDigest 
 	return digest
 }
 
-// decidingConfig leaves out two settings that release v0.1.0 lacks. They deny nobody, and an upgrade must not close routes.
+// decidingConfig leaves out the settings that release v0.1.0 lacks. They are no part of a policy, and an upgrade must not close routes.
 func (e *editor) decidingConfig(config *anypb.Any) []byte {
 	basic := &basicv3.BasicAuth{}
 	external := &authzv3.ExtAuthz{}
@@ -210,8 +210,13 @@ func (e *editor) decidingConfig(config *anypb.Any) []byte {
 	case config.MessageIs(basic) && e.unpack(config, basic):
 		basic.Realm = ""
 		return e.pack(basic).GetValue()
-	case config.MessageIs(external) && e.unpack(config, external) && external.GetHttpService() != nil:
-		external.GetHttpService().AuthorizationRequest = nil
+	case config.MessageIs(external) && e.unpack(config, external):
+		if service := external.GetHttpService(); service != nil {
+			service.AuthorizationRequest = nil
+		}
+		if service := external.GetGrpcService().GetEnvoyGrpc(); service != nil {
+			service.MaxReceiveMessageLength = nil
+		}
 		return e.pack(external).GetValue()
 	}
 	return config.GetValue()

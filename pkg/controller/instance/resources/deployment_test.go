@@ -51,6 +51,7 @@ func TestPodTemplateMatchesRelease(t *testing.T) {
 			t.Fatal(err)
 		}
 		text = bytes.Replace(text, []byte(`\"statsEvictionInterval\":\"21600s\",`), nil, 1)
+		text = bytes.Replace(text, []byte(`\"http.async_response_buffer_limit\":1048576,`), nil, 1)
 		if got := fmt.Sprintf("%.8x", sha256.Sum256(text)); got != want {
 			t.Errorf("got hash %s, want %s, for the template\n%s", got, want, text)
 		}
