@@ -12,6 +12,7 @@ import (
 
 	"gatehouse.dev/gatehouse/pkg/internal/backendlist"
 	"gatehouse.dev/gatehouse/pkg/internal/dnscache"
+	"gatehouse.dev/gatehouse/pkg/internal/wire"
 )
 
 // This file computes the endpoints of the Envoy clusters that have a list of backends.
@@ -29,14 +30,14 @@ const (
 // backendListsIn returns the lists of backends by Envoy cluster, or nil if there are none.
 func backendListsIn(assignments map[string]*discoveryv3.Resource) (lists map[string]backendlist.List) {
 	for cluster, assignment := range assignments {
-		entry := bytesField(assignment.GetResource().GetValue(), namedEndpointsField)
-		if string(bytesField(entry, mapKeyField)) != backendlist.Key {
+		entry := wire.Bytes(assignment.GetResource().GetValue(), namedEndpointsField)
+		if string(wire.Bytes(entry, mapKeyField)) != backendlist.Key {
 			continue
 		}
 		if lists == nil {
 			lists = map[string]backendlist.List{}
 		}
-		lists[cluster] = backendlist.Parse(string(bytesField(bytesField(entry, mapValueField), hostnameField)))
+		lists[cluster] = backendlist.Parse(string(wire.Bytes(wire.Bytes(entry, mapValueField), hostnameField)))
 	}
 	return lists
 }
@@ -87,12 +88,12 @@ func endpointsOfList(cluster string, list backendlist.List, addressesOf addressF
 		}
 		return addresses
 	}) {
-		locality = append(locality, encodeBytes(lbEndpointsField, slices.Concat(
-			encodeBytes(endpointField, encodeEndpoint(endpoint.Address.Addr().String(), endpoint.Address.Port())),
-			encodeBytes(weightField, encodeVarint(wrappedValueField, uint64(endpoint.Weight))),
+		locality = append(locality, wire.EncodeBytes(lbEndpointsField, slices.Concat(
+			wire.EncodeBytes(endpointField, encodeEndpoint(endpoint.Address.Addr().String(), endpoint.Address.Port())),
+			wire.EncodeBytes(weightField, wire.EncodeVarint(wrappedValueField, uint64(endpoint.Weight))),
 		))...)
 	}
-	body := append(encodeBytes(clusterNameField, []byte(cluster)), encodeBytes(localitiesField, locality)...)
+	body := append(wire.EncodeBytes(clusterNameField, []byte(cluster)), wire.EncodeBytes(localitiesField, locality)...)
 	return endpointsResource(cluster, hash(body)+versionSuffix(list), body), complete
 }
 
@@ -105,9 +106,9 @@ func (w *endpointWatcher) addressesOf(backend backendlist.Backend) (addresses []
 	resource := w.watch(w.keyOf(backend)).resource
 	w.mu.Unlock()
 	for _, endpoint := range lbEndpointsIn(resource) {
-		socket := bytesField(bytesField(bytesField(endpoint, endpointField), addressField), socketAddressField)
-		port, _ := protowire.ConsumeVarint(encodedField(socket, portField))
-		if ip, err := netip.ParseAddr(string(bytesField(socket, hostField))); err == nil {
+		socket := wire.Bytes(wire.Bytes(wire.Bytes(endpoint, endpointField), addressField), socketAddressField)
+		port, _ := protowire.ConsumeVarint(wire.Field(socket, portField))
+		if ip, err := netip.ParseAddr(string(wire.Bytes(socket, hostField))); err == nil {
 			addresses = append(addresses, netip.AddrPortFrom(ip, uint16(port)))
 		}
 	}

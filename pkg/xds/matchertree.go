@@ -8,6 +8,8 @@ import (
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/types/known/anypb"
+
+	"gatehouse.dev/gatehouse/pkg/internal/wire"
 )
 
 // Envoy tries the routes of a virtual host in order. A host with many routes is therefore sent as a matcher tree, which selects a
@@ -84,10 +86,10 @@ func (c *treeCache) withMatcherTrees(response *discoveryv3.DeltaDiscoveryRespons
 
 // routeTableWithTrees takes an encoded RouteConfiguration. It returns nil if no host gets a tree.
 func routeTableWithTrees(table []byte) []byte {
-	hosts := repeatedField(table, virtualHostsField)
+	hosts := wire.Repeated(table, virtualHostsField)
 	changed := false
 	for i, host := range hosts {
-		encoded := repeatedField(host, hostRoutesField)
+		encoded := wire.Repeated(host, hostRoutesField)
 		if len(encoded) < minRoutesForTree {
 			continue
 		}
@@ -96,33 +98,33 @@ func routeTableWithTrees(table []byte) []byte {
 			listed[position] = describeRoute(position, route)
 		}
 		if lists := splitRoutes(listed); lists != nil {
-			hosts[i] = append(withoutField(host, hostRoutesField), encodeBytes(hostMatcherField, encodeMatcher(lists))...)
+			hosts[i] = append(wire.Without(host, hostRoutesField), wire.EncodeBytes(hostMatcherField, encodeMatcher(lists))...)
 			changed = true
 		}
 	}
 	if !changed {
 		return nil
 	}
-	table = withoutField(table, virtualHostsField)
+	table = wire.Without(table, virtualHostsField)
 	for _, host := range hosts {
-		table = appendBytes(table, virtualHostsField, host)
+		table = wire.AppendBytes(table, virtualHostsField, host)
 	}
 	return table
 }
 
 func describeRoute(position int, encoded []byte) *listedRoute {
-	match := bytesField(encoded, routeMatchField)
+	match := wire.Bytes(encoded, routeMatchField)
 	route := &listedRoute{position: position, encoded: encoded, costly: isCostly(encoded, match)}
 	switch {
-	case encodedField(match, caseSensitiveField) != nil:
-	case encodedField(match, exactPathField) != nil:
-		route.prefix = string(bytesField(match, exactPathField))
+	case wire.Field(match, caseSensitiveField) != nil:
+	case wire.Field(match, exactPathField) != nil:
+		route.prefix = string(wire.Bytes(match, exactPathField))
 		route.followers = "?#;"
-	case encodedField(match, pathSeparatedPrefixField) != nil:
-		route.prefix = string(bytesField(match, pathSeparatedPrefixField))
+	case wire.Field(match, pathSeparatedPrefixField) != nil:
+		route.prefix = string(wire.Bytes(match, pathSeparatedPrefixField))
 		route.followers = "?#;/"
 	default:
-		route.prefix = string(bytesField(match, prefixField))
+		route.prefix = string(wire.Bytes(match, prefixField))
 	}
 	// A key of the tree must be valid UTF-8, and may end at any byte of a prefix.
 	for i, character := range route.prefix {
@@ -138,20 +140,20 @@ func describeRoute(position int, encoded []byte) *listedRoute {
 // isCostly reports whether the route has a regular expression or a filter. Its encoded size then says little about its memory in Envoy.
 func isCostly(route, match []byte) bool {
 	hasRegex := func(conditions, text protowire.Number) bool {
-		return slices.ContainsFunc(repeatedField(match, conditions), func(condition []byte) bool {
-			return encodedField(bytesField(condition, text), textRegexField) != nil
+		return slices.ContainsFunc(wire.Repeated(match, conditions), func(condition []byte) bool {
+			return wire.Field(wire.Bytes(condition, text), textRegexField) != nil
 		})
 	}
 	rewritesHeader := func(policy []byte) bool {
-		return encodedField(bytesField(policy, hashHeaderField), hashRewriteField) != nil
+		return wire.Field(wire.Bytes(policy, hashHeaderField), hashRewriteField) != nil
 	}
-	action := bytesField(route, routeActionField)
-	return encodedField(route, routeFiltersField) != nil ||
-		encodedField(action, regexRewriteField) != nil ||
-		slices.ContainsFunc(repeatedField(action, hashPolicyField), rewritesHeader) ||
-		encodedField(bytesField(route, routeRedirectField), redirectRewriteField) != nil ||
-		encodedField(match, pathRegexField) != nil ||
-		encodedField(match, cookiesField) != nil ||
+	action := wire.Bytes(route, routeActionField)
+	return wire.Field(route, routeFiltersField) != nil ||
+		wire.Field(action, regexRewriteField) != nil ||
+		slices.ContainsFunc(wire.Repeated(action, hashPolicyField), rewritesHeader) ||
+		wire.Field(wire.Bytes(route, routeRedirectField), redirectRewriteField) != nil ||
+		wire.Field(match, pathRegexField) != nil ||
+		wire.Field(match, cookiesField) != nil ||
 		hasRegex(headersField, headerTextField) ||
 		hasRegex(queryParametersField, queryTextField)
 }
@@ -162,22 +164,22 @@ func encodeMatcher(lists []routeList) []byte {
 	for _, list := range lists {
 		var encoded []byte
 		for _, route := range list.routes {
-			encoded = appendBytes(encoded, listedRoutesField, route.encoded)
+			encoded = wire.AppendBytes(encoded, listedRoutesField, route.encoded)
 		}
-		onMatch := encodeBytes(onMatchActionField, encodeExtension("routes", "envoy.config.route.v3.RouteList", encoded))
+		onMatch := wire.EncodeBytes(onMatchActionField, encodeExtension("routes", "envoy.config.route.v3.RouteList", encoded))
 		if list.prefix == "" {
-			otherwise = encodeBytes(onNoMatchField, onMatch)
+			otherwise = wire.EncodeBytes(onNoMatchField, onMatch)
 		} else {
 			prefixMap = append(prefixMap, encodeSingleEntry(list.prefix, onMatch)...)
 		}
 	}
-	input := encodeExtension("path", "envoy.type.matcher.v3.HttpRequestHeaderMatchInput", encodeBytes(inputHeaderField, []byte(":path")))
-	tree := appendBytes(encodeBytes(treeInputField, input), prefixMapField, prefixMap)
-	return appendBytes(otherwise, matcherTreeField, tree)
+	input := encodeExtension("path", "envoy.type.matcher.v3.HttpRequestHeaderMatchInput", wire.EncodeBytes(inputHeaderField, []byte(":path")))
+	tree := wire.AppendBytes(wire.EncodeBytes(treeInputField, input), prefixMapField, prefixMap)
+	return wire.AppendBytes(otherwise, matcherTreeField, tree)
 }
 
 // encodeExtension returns a TypedExtensionConfig. Both that and an Any have a name as their first field, and the content as their second.
 func encodeExtension(name, messageName string, message []byte) []byte {
-	packed := appendBytes(encodeBytes(1, []byte("type.googleapis.com/"+messageName)), 2, message)
-	return appendBytes(encodeBytes(1, []byte(name)), 2, packed)
+	packed := wire.AppendBytes(wire.EncodeBytes(1, []byte("type.googleapis.com/"+messageName)), 2, message)
+	return wire.AppendBytes(wire.EncodeBytes(1, []byte(name)), 2, packed)
 }

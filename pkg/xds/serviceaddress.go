@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/anypb"
 
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
+	"gatehouse.dev/gatehouse/pkg/internal/wire"
 )
 
 // The version of live endpoints is "<hash>@<host>:<port>". The host is the Service's cluster IP, or the DNS name of a headless
@@ -81,13 +82,13 @@ func (s *Snapshot) addressSource(cluster string) *discoveryv3.Resource {
 func addressIn(source *discoveryv3.Resource) (serviceAddress, bool) {
 	message := source.GetResource().GetValue()
 	if source.GetResource().GetTypeUrl() == typeURLs[clusters] {
-		message = bytesField(message, clusterLoadAssignmentField)
+		message = wire.Bytes(message, clusterLoadAssignmentField)
 	}
 	for _, number := range []protowire.Number{localitiesField, lbEndpointsField, endpointField, addressField, socketAddressField} {
-		message = bytesField(message, number)
+		message = wire.Bytes(message, number)
 	}
-	port, _ := protowire.ConsumeVarint(encodedField(message, portField))
-	address := serviceAddress{host: string(bytesField(message, hostField)), port: uint16(port)}
+	port, _ := protowire.ConsumeVarint(wire.Field(message, portField))
+	address := serviceAddress{host: string(wire.Bytes(message, hostField)), port: uint16(port)}
 	return address, address.host != "" && address.port != 0
 }
 
@@ -131,15 +132,15 @@ func endpointsResource(cluster, version string, body []byte) *discoveryv3.Resour
 }
 
 func encodeAssignment(cluster string, encodedEndpoints ...[]byte) []byte {
-	return append(encodeBytes(clusterNameField, []byte(cluster)), encodeLocality(encodedEndpoints...)...)
+	return append(wire.EncodeBytes(clusterNameField, []byte(cluster)), encodeLocality(encodedEndpoints...)...)
 }
 
 func encodeLocality(encodedEndpoints ...[]byte) []byte {
 	var locality []byte
 	for _, endpoint := range encodedEndpoints {
-		locality = append(locality, encodeBytes(lbEndpointsField, encodeBytes(endpointField, endpoint))...)
+		locality = append(locality, wire.EncodeBytes(lbEndpointsField, wire.EncodeBytes(endpointField, endpoint))...)
 	}
-	return encodeBytes(localitiesField, locality)
+	return wire.EncodeBytes(localitiesField, locality)
 }
 
 // encodeClusterIP exempts the endpoint from health checks. Otherwise it would be unhealthy until its first probe, and a single
@@ -149,10 +150,10 @@ func encodeClusterIP(address serviceAddress) []byte {
 }
 
 func encodeExemption() []byte {
-	return encodeBytes(healthCheckConfigField, encodeVarint(disableHealthCheckField, 1))
+	return wire.EncodeBytes(healthCheckConfigField, wire.EncodeVarint(disableHealthCheckField, 1))
 }
 
 func encodeEndpoint(ip string, port uint16) []byte {
-	socket := append(encodeBytes(hostField, []byte(ip)), encodeVarint(portField, uint64(port))...)
-	return encodeBytes(addressField, encodeBytes(socketAddressField, socket))
+	socket := append(wire.EncodeBytes(hostField, []byte(ip)), wire.EncodeVarint(portField, uint64(port))...)
+	return wire.EncodeBytes(addressField, wire.EncodeBytes(socketAddressField, socket))
 }

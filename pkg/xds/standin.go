@@ -10,6 +10,8 @@ import (
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"gatehouse.dev/gatehouse/pkg/internal/wire"
 )
 
 // Field numbers of Envoy's messages, besides those in serviceaddress.go.
@@ -31,10 +33,10 @@ const (
 
 // probeTimeout returns the timeout of an Envoy cluster's health check, if it has one.
 func probeTimeout(cluster *discoveryv3.Resource) (time.Duration, bool) {
-	check := bytesField(cluster.GetResource().GetValue(), healthChecksField)
-	timeout := bytesField(check, timeoutField)
-	seconds, _ := protowire.ConsumeVarint(encodedField(timeout, secondsField))
-	nanos, _ := protowire.ConsumeVarint(encodedField(timeout, nanosField))
+	check := wire.Bytes(cluster.GetResource().GetValue(), healthChecksField)
+	timeout := wire.Bytes(check, timeoutField)
+	seconds, _ := protowire.ConsumeVarint(wire.Field(timeout, secondsField))
+	nanos, _ := protowire.ConsumeVarint(wire.Field(timeout, nanosField))
 	return time.Duration(seconds)*time.Second + time.Duration(nanos), len(check) > 0
 }
 
@@ -46,13 +48,13 @@ func probeTimeout(cluster *discoveryv3.Resource) (time.Duration, bool) {
 // An endpoint is unhealthy until it has passed a probe, so each gets a stand-in that is exempt from the health check. The
 // stand-ins have a lower priority, and take requests only while no endpoint is healthy.
 func withStandIns(original *discoveryv3.Resource, round int) *discoveryv3.Resource {
-	checked := encodeBytes(localityField, encodeBytes(subZoneField, []byte(strconv.Itoa(round))))
-	standIns := encodeVarint(priorityField, 1)
+	checked := wire.EncodeBytes(localityField, wire.EncodeBytes(subZoneField, []byte(strconv.Itoa(round))))
+	standIns := wire.EncodeVarint(priorityField, 1)
 	placeholder := netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	var count uint64
 	for _, endpoint := range lbEndpointsIn(original) {
-		checked = append(checked, encodeBytes(lbEndpointsField, endpoint)...)
-		standIns = append(standIns, encodeBytes(lbEndpointsField, encodeStandIn(endpoint, placeholder))...)
+		checked = append(checked, wire.EncodeBytes(lbEndpointsField, endpoint)...)
+		standIns = append(standIns, wire.EncodeBytes(lbEndpointsField, encodeStandIn(endpoint, placeholder))...)
 		placeholder = placeholder.Next()
 		count++
 	}
@@ -60,12 +62,12 @@ func withStandIns(original *discoveryv3.Resource, round int) *discoveryv3.Resour
 		return original
 	}
 	// With this factor, which is a percentage, one healthy endpoint is enough to keep all requests from the stand-ins.
-	policy := encodeBytes(overprovisioningField, encodeVarint(wrappedValueField, 100*count))
+	policy := wire.EncodeBytes(overprovisioningField, wire.EncodeVarint(wrappedValueField, 100*count))
 	body := slices.Concat(
-		encodeBytes(clusterNameField, []byte(original.GetName())),
-		encodeBytes(localitiesField, checked),
-		encodeBytes(localitiesField, standIns),
-		encodeBytes(policyField, policy),
+		wire.EncodeBytes(clusterNameField, []byte(original.GetName())),
+		wire.EncodeBytes(localitiesField, checked),
+		wire.EncodeBytes(localitiesField, standIns),
+		wire.EncodeBytes(policyField, policy),
 	)
 	version := hash(body)
 	if _, address, found := strings.Cut(original.GetVersion(), addressSeparator); found {
@@ -78,30 +80,30 @@ func withStandIns(original *discoveryv3.Resource, round int) *discoveryv3.Resour
 // another has. The first address is therefore port 0 of a loopback address, on which nothing can listen, and Envoy moves on to
 // the second at once.
 func encodeStandIn(lbEndpoint []byte, placeholder netip.Addr) []byte {
-	address := bytesField(bytesField(lbEndpoint, endpointField), addressField)
+	address := wire.Bytes(wire.Bytes(lbEndpoint, endpointField), addressField)
 	endpoint := slices.Concat(
 		encodeEndpoint(placeholder.String(), 0),
 		encodeExemption(),
-		encodeBytes(additionalAddressesField, encodeBytes(addressField, address)),
+		wire.EncodeBytes(additionalAddressesField, wire.EncodeBytes(addressField, address)),
 	)
 
 	// A consistent hash must choose the same pod among the stand-ins as among the endpoints.
-	socket := bytesField(address, socketAddressField)
-	port, _ := protowire.ConsumeVarint(encodedField(socket, portField))
-	hashKey := net.JoinHostPort(string(bytesField(socket, hostField)), strconv.FormatUint(port, 10))
-	metadata := encodeSingleEntry("envoy.lb", encodeSingleEntry("hash_key", encodeBytes(stringValueField, []byte(hashKey))))
-	return append(encodeBytes(endpointField, endpoint), encodeBytes(metadataField, metadata)...)
+	socket := wire.Bytes(address, socketAddressField)
+	port, _ := protowire.ConsumeVarint(wire.Field(socket, portField))
+	hashKey := net.JoinHostPort(string(wire.Bytes(socket, hostField)), strconv.FormatUint(port, 10))
+	metadata := encodeSingleEntry("envoy.lb", encodeSingleEntry("hash_key", wire.EncodeBytes(stringValueField, []byte(hashKey))))
+	return append(wire.EncodeBytes(endpointField, endpoint), wire.EncodeBytes(metadataField, metadata)...)
 }
 
 // encodeSingleEntry returns a message whose first field is a map with one entry, such as a Metadata or a Struct.
 func encodeSingleEntry(key string, value []byte) []byte {
-	return encodeBytes(1, append(encodeBytes(1, []byte(key)), encodeBytes(2, value)...))
+	return wire.EncodeBytes(1, append(wire.EncodeBytes(1, []byte(key)), wire.EncodeBytes(2, value)...))
 }
 
 // lbEndpointsIn returns the encoded endpoints of all the localities of a ClusterLoadAssignment, which may be nil.
 func lbEndpointsIn(assignment *discoveryv3.Resource) (encoded [][]byte) {
-	for _, locality := range repeatedField(assignment.GetResource().GetValue(), localitiesField) {
-		encoded = append(encoded, repeatedField(locality, lbEndpointsField)...)
+	for _, locality := range wire.Repeated(assignment.GetResource().GetValue(), localitiesField) {
+		encoded = append(encoded, wire.Repeated(locality, lbEndpointsField)...)
 	}
 	return encoded
 }

@@ -5,6 +5,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/types/known/anypb"
 
+	"gatehouse.dev/gatehouse/pkg/internal/wire"
 	"gatehouse.dev/gatehouse/pkg/pki"
 )
 
@@ -108,6 +109,6 @@ func (w *endpointWatcher) nearest(cluster string, everywhere *assignment, target
 }
 
 func usesConsistentHash(cluster *discoveryv3.Resource) bool {
-	policy, _ := protowire.ConsumeVarint(encodedField(cluster.GetResource().GetValue(), lbPolicyField))
+	policy, _ := protowire.ConsumeVarint(wire.Field(cluster.GetResource().GetValue(), lbPolicyField))
 	return policy == ringHashPolicy
 }

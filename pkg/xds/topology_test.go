@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/anypb"
 
+	"gatehouse.dev/gatehouse/pkg/internal/wire"
 	"gatehouse.dev/gatehouse/pkg/pki"
 )
 
@@ -41,7 +42,7 @@ func TestEachProxyGetsTheEndpointsForItsLocation(t *testing.T) {
 	plain := routedTo(t, "a")
 	want("first", plain, "east")
 	want("second", plain, "everywhere")
-	want("first", snapshotOf(t, "cluster/a="+string(encodeVarint(lbPolicyField, ringHashPolicy)), "endpoints/a"), "everywhere")
+	want("first", snapshotOf(t, "cluster/a="+string(wire.EncodeVarint(lbPolicyField, ringHashPolicy)), "endpoints/a"), "everywhere")
 
 	zones["second"] = "west"
 	live.Changed("gw")

@@ -12,6 +12,8 @@ import (
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
+
+	"gatehouse.dev/gatehouse/pkg/internal/wire"
 )
 
 const testProbeTimeout = 2500 * time.Millisecond
@@ -39,7 +41,7 @@ func (s *fakeProxy) after(delay time.Duration, want string) {
 func (s *fakeProxy) wantStandIns(want bool) {
 	s.t.Helper()
 	body := s.proxy.watches[endpoints].pending.GetResources()[0].GetResource().GetValue()
-	if got := len(repeatedField(body, localitiesField)) == 2; got != want {
+	if got := len(wire.Repeated(body, localitiesField)) == 2; got != want {
 		s.t.Errorf("that stand-ins are sent is %v", got)
 	}
 }
