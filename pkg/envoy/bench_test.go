@@ -26,20 +26,35 @@ func gatewayWithRoutes(count int) model.Instance {
 	return model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}
 }
 
+// gatewayWithHosts gives each of those routes its own host name.
+func gatewayWithHosts(count int) model.Instance {
+	gateway := gatewayWithRoutes(count)
+	server := &gateway.Ports[0].Servers[0]
+	for i, route := range server.Hosts[0].Routes {
+		server.Hosts = append(server.Hosts, model.Host{Names: []string{fmt.Sprintf("r%d.test", i)}, Routes: []model.Route{route}})
+	}
+	server.Hosts[0].Routes = nil
+	return gateway
+}
+
+var shapes = map[string]func(count int) model.Instance{"paths": gatewayWithRoutes, "hosts": gatewayWithHosts}
+
 // BenchmarkBuild adds and removes one route among 3,000. The two models share no pointers, which is the cache's worst case.
 func BenchmarkBuild(b *testing.B) {
-	models := []model.Instance{gatewayWithRoutes(3000), gatewayWithRoutes(3001)}
-	run := func(name string, build func(model.Instance) (Resources, error)) {
-		b.Run(name, func(b *testing.B) {
-			for i := 0; b.Loop(); i++ {
-				if _, err := build(models[i%2]); err != nil {
-					b.Fatal(err)
+	for shape, gateway := range shapes {
+		models := []model.Instance{gateway(3000), gateway(3001)}
+		run := func(name string, build func(model.Instance) (Resources, error)) {
+			b.Run(shape+"/"+name, func(b *testing.B) {
+				for i := 0; b.Loop(); i++ {
+					if _, err := build(models[i%2]); err != nil {
+						b.Fatal(err)
+					}
 				}
-			}
-		})
+			})
+		}
+		run("cached", new(Cache).Build)
+		run("uncached", Build)
 	}
-	run("cached", new(Cache).Build)
-	run("uncached", Build)
 }
 
 // BenchmarkNewInstance builds the configuration of an instance that has no Gateway.
@@ -67,25 +82,22 @@ func BenchmarkBootstrap(b *testing.B) {
 	run("uncached", buildBootstrap)
 }
 
-// BenchmarkRestrict removes one deleted route among 3,000, and then confirms that nothing else needs to change.
+// BenchmarkRestrict compares 3,000 routes with one more and with one less. Its baseline decodes every host.
 func BenchmarkRestrict(b *testing.B) {
-	build := func(routes int) Resources {
-		resources, err := Build(gatewayWithRoutes(routes))
-		if err != nil {
-			b.Fatal(err)
-		}
-		return resources
-	}
-	desired := build(3000)
-	run := func(name string, lastGood Resources) {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				if _, err := Restrict(lastGood, desired, RestrictOptions{}); err != nil {
-					b.Fatal(err)
-				}
+	for shape, gateway := range shapes {
+		desired := mustBuild(b, gateway(3000))
+		for change, old := range map[string]Resources{"deleted": mustBuild(b, gateway(3001)), "added": mustBuild(b, gateway(2999))} {
+			run := func(name string, restrict func(RestrictOptions) (Restriction, error)) {
+				b.Run(shape+"/"+change+"/"+name, func(b *testing.B) {
+					for b.Loop() {
+						if _, err := restrict(RestrictOptions{}); err != nil {
+							b.Fatal(err)
+						}
+					}
+				})
 			}
-		})
+			run("changed-hosts", func(options RestrictOptions) (Restriction, error) { return Restrict(old, desired, options) })
+			run("all-hosts", comparison{old: old, desired: desired}.restrict)
+		}
 	}
-	run("deleted", build(3001))
-	run("unchanged", build(2999))
 }

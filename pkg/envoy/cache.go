@@ -1,19 +1,16 @@
 package envoy
 
 import (
-	"bytes"
 	"reflect"
 	"sync/atomic"
 
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/types/known/anypb"
 
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
+	"gatehouse.dev/gatehouse/pkg/internal/wire"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
-
-var routesField = new(routev3.VirtualHost).ProtoReflect().Descriptor().Fields().ByName("routes").Number()
 
 // A Cache holds the encoded routes and Envoy clusters of one instance's previous build. A change usually affects few of them, and
 // comparing one is cheaper than building it. The zero value is ready to use. It is not safe for concurrent use.
@@ -78,7 +75,7 @@ func (b *builder) encodedRoute(route model.Route, on httpServer) []byte {
 
 // encode returns the route in wire format as a field of a virtual host, so that cached routes can be concatenated.
 func (b *builder) encode(route *routev3.Route) []byte {
-	return protowire.AppendBytes(protowire.AppendTag(nil, routesField, protowire.BytesType), b.pack(route).GetValue())
+	return wire.EncodeBytes(routesField, b.pack(route).GetValue())
 }
 
 func (b *builder) addBackend(name string, backend *model.Backend) {
@@ -101,7 +98,7 @@ var lastListener atomic.Pointer[anypb.Any]
 
 // sharedListener returns the previous listener if it is equal. Thousands of instances that only have port 80 then keep one copy.
 func sharedListener(listener *anypb.Any) *anypb.Any {
-	if last := lastListener.Load(); last != nil && bytes.Equal(last.GetValue(), listener.GetValue()) {
+	if last := lastListener.Load(); last != nil && sameBytes(last, listener) {
 		return last
 	}
 	lastListener.Store(listener)

@@ -14,10 +14,14 @@ import (
 // WithCredentialsOf returns earlier with the API keys, users, OIDC clients and address ranges that its routes and hosts have in desired,
 // or nil if nothing changes. Restrict then need not close those routes. The filters that hold these refer to no other resource.
 func WithCredentialsOf(earlier, desired Resources) (Resources, error) {
-	e := newEditor(earlier)
-	edit(e, func(name string, old *routev3.RouteConfiguration) bool {
+	return comparison{old: earlier, desired: desired}.withoutCommonHosts().withDesiredCredentials()
+}
+
+func (c comparison) withDesiredCredentials() (Resources, error) {
+	e := newEditor(c.old)
+	editThoseWith(e, chainFilter, func(name string, old *routev3.RouteConfiguration) bool {
 		newer := &routev3.RouteConfiguration{}
-		if proto.Equal(earlier[routesType][name], desired[routesType][name]) || !e.unpack(desired[routesType][name], newer) {
+		if sameBytes(c.old[routesType][name], c.desired[routesType][name]) || !e.unpack(c.desired[routesType][name], newer) {
 			return false
 		}
 		changed := e.copyCredentials(old.GetTypedPerFilterConfig(), newer.GetTypedPerFilterConfig())
@@ -33,6 +37,7 @@ func WithCredentialsOf(earlier, desired Resources) (Resources, error) {
 	if e.err != nil || !e.changed {
 		return nil, e.err
 	}
+	c.restore(e.resources)
 	return e.resources, nil
 }
 
@@ -41,7 +46,7 @@ func (e *editor) copyCredentialsOfHost(old, desired *routev3.VirtualHost) bool {
 	type routeKey struct{ name, match, protection string }
 	keyOf := func(route *routev3.Route) routeKey {
 		protection := route.GetMetadata().GetFilterMetadata()[spellingFilter].GetFields()[protectionField]
-		return routeKey{name: route.GetName(), match: e.matchKey(route.GetMatch()), protection: protection.GetStringValue()}
+		return routeKey{name: route.GetName(), match: e.marshal(route.GetMatch()), protection: protection.GetStringValue()}
 	}
 	filters := map[routeKey]perFilter{}
 	for _, route := range desired.GetRoutes() {

@@ -1,6 +1,7 @@
 package envoy
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,6 +20,7 @@ import (
 	"google.golang.org/protobuf/types/known/anypb"
 
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
+	"gatehouse.dev/gatehouse/pkg/internal/wire"
 )
 
 var (
@@ -27,6 +29,8 @@ var (
 	listenerType  = typeURL(&listenerv3.Listener{})
 	routesType    = typeURL(&routev3.RouteConfiguration{})
 	secretType    = typeURL(&tlsv3.Secret{})
+
+	upstreamTLSType = typeURL(&tlsv3.UpstreamTlsContext{})
 )
 
 func typeURL(message proto.Message) string {
@@ -59,6 +63,13 @@ func (e *editor) unpack(packed *anypb.Any, message proto.Message) bool {
 	return true
 }
 
+// marshal returns equal text for equal messages. Comparing that is faster than proto.Equal.
+func (e *editor) marshal(message proto.Message) string {
+	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(message)
+	e.err = errors.Join(e.err, err)
+	return string(encoded)
+}
+
 func (e *editor) replace(name string, resource validatable) {
 	e.resources[typeURL(resource)][name] = e.pack(resource)
 	e.changed = true
@@ -69,31 +80,25 @@ func (e *editor) remove(typeURL, name string) {
 	e.changed = true
 }
 
-// edit calls change for each resource of one type, and stores the resource if change returns true.
-func edit[T any, P interface {
+type resourcePointer[T any] interface {
 	*T
 	validatable
-}](e *editor, change func(name string, resource P) bool) {
+}
+
+// edit calls change for each resource of one type, and stores the resource if change returns true.
+func edit[T any, P resourcePointer[T]](e *editor, change func(name string, resource P) bool) {
+	editThoseWith(e, "", change)
+}
+
+// editThoseWith is like edit, but does not decode the resources that lack the text.
+func editThoseWith[T any, P resourcePointer[T]](e *editor, text string, change func(name string, resource P) bool) {
 	for name, packed := range e.resources[typeURL(P(nil))] {
+		if !bytes.Contains(packed.GetValue(), []byte(text)) {
+			continue
+		}
 		resource := P(new(T))
 		if e.unpack(packed, resource) && change(name, resource) {
 			e.replace(name, resource)
-		}
-	}
-}
-
-// walk visits every value in the resources of the given types, including those inside an Any.
-func (e *editor) walk(visit func(protoreflect.Value), typeURLs ...string) {
-	for _, typeURL := range typeURLs {
-		for _, packed := range e.resources[typeURL] {
-			resource, err := packed.UnmarshalNew()
-			if err == nil {
-				err = protorange.Range(resource.ProtoReflect(), func(path protopath.Values) error {
-					visit(path.Index(-1).Value)
-					return nil
-				})
-			}
-			e.err = errors.Join(e.err, err)
 		}
 	}
 }
@@ -102,13 +107,20 @@ func (e *editor) walk(visit func(protoreflect.Value), typeURLs ...string) {
 // Envoy would never request them, so no proxy could acknowledge the whole snapshot.
 func removeUnreferenced[R proto.Message](e *editor, typeURL string, nameIn func(R) string) {
 	used := map[string]bool{}
-	e.walk(func(value protoreflect.Value) {
-		if message, ok := value.Interface().(protoreflect.Message); ok {
-			if reference, ok := message.Interface().(R); ok {
-				used[nameIn(reference)] = true
+	markUsed := func(resource proto.Message) bool {
+		// This also visits the messages inside an Any.
+		e.err = errors.Join(e.err, protorange.Range(resource.ProtoReflect(), func(path protopath.Values) error {
+			if message, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
+				if reference, ok := message.Interface().(R); ok {
+					used[nameIn(reference)] = true
+				}
 			}
-		}
-	}, listenerType, clusterType)
+			return nil
+		}))
+		return false
+	}
+	edit(e, func(_ string, listener *listenerv3.Listener) bool { return markUsed(listener) })
+	editThoseWith(e, upstreamTLSType, func(_ string, cluster *clusterv3.Cluster) bool { return markUsed(cluster) })
 	maps.DeleteFunc(e.resources[typeURL], func(name string, _ *anypb.Any) bool { return !used[name] })
 }
 
@@ -122,16 +134,25 @@ func (e *editor) removeUnusedSecrets() {
 
 // removeUnusedClusters counts any string as a reference, because many kinds of filter can name an Envoy cluster.
 func (e *editor) removeUnusedClusters() {
-	used := map[string]bool{}
-	e.walk(func(value protoreflect.Value) {
-		if text, ok := value.Interface().(string); ok {
-			used[text] = true
+	clusters := e.resources[clusterType]
+	longest := 0
+	for name := range clusters {
+		longest = max(longest, len(name))
+	}
+	used := make(map[string]bool, len(clusters))
+	for _, typeURL := range []string{listenerType, routesType} {
+		for _, packed := range e.resources[typeURL] {
+			wire.VisitStrings(packed.GetValue(), func(text []byte) {
+				if len(text) <= longest && clusters[string(text)] != nil {
+					used[string(text)] = true
+				}
+			})
 		}
-	}, listenerType, routesType)
+	}
 	unused := func(name string, _ *anypb.Any) bool {
 		return !used[strings.TrimSuffix(name, proxypod.StandaloneSuffix)]
 	}
-	maps.DeleteFunc(e.resources[clusterType], unused)
+	maps.DeleteFunc(clusters, unused)
 	maps.DeleteFunc(e.resources[endpointsType], unused)
 }
 

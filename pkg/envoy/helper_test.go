@@ -33,7 +33,12 @@ func buildYAML(t testing.TB, documents ...string) Resources {
 		text = strings.ReplaceAll(text, "$PAIR_"+name, "type: kubernetes.io/tls, data: "+data)
 	}
 	ports := objects.Parse(text).Translate(time.Now()).Ports
-	resources, err := Build(model.Instance{Families: model.Families{IPv4: true}, Ports: ports})
+	return mustBuild(t, model.Instance{Families: model.Families{IPv4: true}, Ports: ports})
+}
+
+func mustBuild(t testing.TB, instance model.Instance) Resources {
+	t.Helper()
+	resources, err := Build(instance)
 	if err != nil {
 		t.Fatal(err)
 	}

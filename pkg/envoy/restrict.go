@@ -42,19 +42,28 @@ type Restriction struct {
 // would serve the requests of a new route without that route's access policy, the route's match is added and fails.
 // That is not done for a match that has a regular expression.
 func Restrict(lastGood, desired Resources, options RestrictOptions) (Restriction, error) {
+	compared := comparison{old: lastGood, desired: desired}
+	if !options.Incomplete {
+		compared = compared.withoutCommonHosts()
+	}
+	return compared.restrict(options)
+}
+
+func (c comparison) restrict(options RestrictOptions) (Restriction, error) {
 	r := &restrictor{
-		editor:         newEditor(lastGood),
-		desired:        desired,
+		editor:         newEditor(c.old),
+		desired:        c.desired,
 		incomplete:     options.Incomplete,
 		keepMissing:    options.KeepMissing,
 		closedByPolicy: options.ClosedByPolicy,
 		closedRules:    map[string]bool{},
 	}
 	edit(r.editor, r.restrictListener)
-	edit(r.editor, r.restrictCluster)
+	editThoseWith(r.editor, upstreamTLSType, r.restrictCluster)
 
 	restriction := Restriction{ClosedRules: slices.Sorted(maps.Keys(r.closedRules))}
 	if r.changed {
+		c.restore(r.resources)
 		// Each step can leave resources of the next type unused.
 		r.removeUnusedRouteConfigurations()
 		r.removeUnusedClusters()

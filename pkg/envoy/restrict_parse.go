@@ -2,7 +2,6 @@ package envoy
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -17,7 +16,6 @@ import (
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 	rbacv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/rbac/v3"
 	tlsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/tls/v3"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
 
 	"gatehouse.dev/gatehouse/pkg/model"
@@ -158,12 +156,10 @@ func (e *editor) parseRoutes(configuration *routev3.RouteConfiguration, clientAd
 			firstByMatch: map[string]int{},
 		}
 		for i, built := range virtual.GetRoutes() {
-			route := &parsedRoute{Route: built, host: host, matchKey: e.matchKey(withoutVariantCondition(built.GetMatch()))}
+			route := &parsedRoute{Route: built, host: host, matchKey: e.marshal(withoutVariantCondition(built.GetMatch()))}
 			route.ownAccess = e.accessOf(built.GetTypedPerFilterConfig(), clientAddress) + nginxAccessOf(built.GetMetadata())
 			route.access = host.access + route.ownAccess
-			if slash := strings.LastIndexByte(built.GetName(), '/'); slash >= 0 {
-				route.object = built.GetName()[:slash]
-			}
+			route.object = objectOf(built.GetName())
 			if _, found := host.firstByMatch[route.matchKey]; !found {
 				host.firstByMatch[route.matchKey] = i
 			}
@@ -174,18 +170,13 @@ func (e *editor) parseRoutes(configuration *routev3.RouteConfiguration, clientAd
 	return parsed
 }
 
-func (e *editor) matchKey(match *routev3.RouteMatch) string {
-	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(match)
-	e.err = errors.Join(e.err, err)
-	return string(encoded)
-}
-
 // accessOf recognizes access filters by the scope in their names. It leaves the scope out of the digest.
 func (e *editor) accessOf(configs perFilter, clientAddress string) accessDigest {
-	chain := &chainv3.FilterChainConfigPerRoute{}
-	if !e.unpack(configs[chainFilter], chain) {
+	if configs[chainFilter] == nil {
 		return ""
 	}
+	chain := &chainv3.FilterChainConfigPerRoute{}
+	e.unpack(configs[chainFilter], chain)
 	var digest accessDigest
 	for _, filter := range chain.GetFilterChain().GetFilters() {
 		scope, kind, _ := strings.Cut(filter.GetName(), ".")

@@ -40,7 +40,7 @@ func (r *restrictor) addPlaceholders(host, desiredHost *parsedHost, newDomain st
 			continue
 		}
 		r.reportClosed(desired)
-		key := r.matchKey(match)
+		key := r.marshal(match)
 		if slices.ContainsFunc(host.routes[:position], func(route *parsedRoute) bool { return route.matchKey == key && !route.serves() }) {
 			continue
 		}

@@ -8,12 +8,11 @@ import (
 	"strings"
 
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
-	"google.golang.org/protobuf/proto"
 )
 
 // restrictRoutes restricts one route configuration, given the desired virtual hosts by domain.
 func (r *restrictor) restrictRoutes(old *parsedRoutes, desired map[string]*parsedHost) {
-	original := proto.Clone(old.RouteConfiguration)
+	original := r.marshal(old.RouteConfiguration)
 	oldHosts := old.hostsByDomain()
 	oldObjects := indexByObject(oldHosts)
 	desiredObjects := indexByObject(desired)
@@ -69,7 +68,7 @@ func (r *restrictor) restrictRoutes(old *parsedRoutes, desired map[string]*parse
 	if len(newlyProtected) > 0 {
 		r.checkPaths(old.RouteConfiguration, newlyProtected...)
 	}
-	if !proto.Equal(original, old.RouteConfiguration) {
+	if r.marshal(old.RouteConfiguration) != original {
 		r.replace(old.GetName(), old.RouteConfiguration)
 	}
 }

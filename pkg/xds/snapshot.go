@@ -124,13 +124,15 @@ func (s *Snapshot) Resources() map[string]map[string]*anypb.Any {
 	if s == nil {
 		return resources
 	}
-	for _, typeURL := range typeURLs {
-		resources[typeURL] = map[string]*anypb.Any{}
-	}
-	for _, byName := range s.all() {
+	for k, byName := range s.resources {
+		bodies := make(map[string]*anypb.Any, len(byName))
 		for name, resource := range byName {
-			resources[resource.GetResource().GetTypeUrl()][name] = resource.GetResource()
+			bodies[name] = resource.GetResource()
 		}
+		resources[typeURLs[k]] = bodies
+	}
+	for name, cluster := range s.standaloneClusters {
+		resources[typeURLs[clusters]][name] = cluster.GetResource()
 	}
 	return resources
 }

@@ -1,0 +1,193 @@
+package envoy
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+
+	"gatehouse.dev/gatehouse/pkg/model"
+)
+
+var tableSeeds = flag.Int("seeds", 150, "the number of random route tables")
+
+// A randomTable makes hosts from few names, objects and paths, so that they overlap often.
+type randomTable struct {
+	*rand.Rand
+	hosts []model.Host
+}
+
+var (
+	someDomains = []string{"*", "*.test", "*.a.test", "a.test", "b.test", "c.test", "d.test", "e.test", "x.a.test", "y.a.test", "other"}
+	somePaths   = []string{"", "/a", "/a/b", "/c"}
+	someGuards  = []*model.AccessPolicy{nil, nil, nil, keyPolicy("one"), keyPolicy("two")}
+)
+
+func keyPolicy(key model.Secret) *model.AccessPolicy {
+	return &model.AccessPolicy{APIKey: &model.APIKey{Header: "x-key", Clients: []model.Client{{Name: "client", Key: key}}}}
+}
+
+func pick[T any](r *randomTable, values []T) T { return values[r.IntN(len(values))] }
+
+func (r *randomTable) route() model.Route {
+	object := fmt.Sprint("r", r.IntN(4))
+	rule := &model.Rule{Name: fmt.Sprintf("HTTPRoute/ns/%s/%d", object, r.IntN(2)), Guards: pick(r, someGuards)}
+	if rule.Guards != nil {
+		rule.Protection = object
+	}
+	if r.IntN(10) > 0 {
+		backend := &model.Backend{Name: model.BackendName{ServicePort: model.ServicePort{Namespace: "ns", Name: object, Port: 80}}}
+		rule.Destinations = []model.Destination{{Backend: backend, Weight: 1}}
+	}
+	return model.Route{Match: &model.Match{Path: model.Text{Kind: model.Prefix, Value: pick(r, somePaths)}}, Rule: rule}
+}
+
+// change adds, removes or edits one host.
+func (r *randomTable) change(guards *model.AccessPolicy) {
+	domain := pick(r, someDomains)
+	i := slices.IndexFunc(r.hosts, func(host model.Host) bool { return host.Names[0] == domain })
+	if i < 0 {
+		r.hosts = append(r.hosts, model.Host{Names: []string{domain}, Guards: guards, Routes: []model.Route{r.route()}})
+		return
+	}
+	host := &r.hosts[i]
+	route := r.route()
+	// Translation never gives a host two different rules with one name and match.
+	host.Routes = slices.DeleteFunc(host.Routes, func(other model.Route) bool {
+		return other.Rule.Name == route.Rule.Name && other.Match.Path == route.Match.Path
+	})
+	switch choice := r.IntN(8); {
+	case choice == 0 && len(r.hosts) > 1:
+		r.hosts = slices.Delete(r.hosts, i, i+1)
+	case choice == 1:
+		host.Guards = pick(r, someGuards)
+	case choice < 4 && len(host.Routes) > 0:
+		host.Routes[r.IntN(len(host.Routes))] = route
+	case choice == 4 && len(host.Routes) > 0:
+		host.Routes = host.Routes[1:]
+	default:
+		host.Routes = slices.Insert(host.Routes, r.IntN(len(host.Routes)+1), route)
+	}
+}
+
+func (r *randomTable) build(t *testing.T) Resources {
+	port := model.PlainPort(80)
+	port.Servers[0].Hosts = r.hosts
+	return mustBuild(t, model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port}})
+}
+
+// withSortedHosts makes equal resources have equal bytes.
+func withSortedHosts(t *testing.T, resources Resources) Resources {
+	e := newEditor(resources)
+	edit(e, func(_ string, table *routev3.RouteConfiguration) bool {
+		slices.SortFunc(table.GetVirtualHosts(), func(a, b *routev3.VirtualHost) int { return strings.Compare(a.GetName(), b.GetName()) })
+		return true
+	})
+	if e.err != nil {
+		t.Fatal(e.err)
+	}
+	return e.resources
+}
+
+func TestSettingHostsAsideChangesNoResult(t *testing.T) {
+	var restricted, updated int
+	for seed := range uint64(*tableSeeds) {
+		table := &randomTable{Rand: rand.New(rand.NewPCG(seed, 0))}
+		guards := pick(table, someGuards)
+		for range 25 {
+			table.change(guards)
+		}
+		old := table.build(t)
+		// From the second round on, the old configuration may itself be a restricted one.
+		for round := range 3 {
+			for range 1 + table.IntN(2) {
+				table.change(guards)
+			}
+			whole := comparison{old: old, desired: table.build(t)}
+			smaller := whole.withoutCommonHosts()
+
+			wantUpdated, wantErr := whole.withDesiredCredentials()
+			gotUpdated, err := smaller.withDesiredCredentials()
+			if wantErr != nil || err != nil || !equalResources(withSortedHosts(t, gotUpdated), withSortedHosts(t, wantUpdated)) {
+				t.Fatalf("seed %d, round %d: other credentials are copied (%v, %v)", seed, round, err, wantErr)
+			}
+
+			want, wantErr := whole.restrict(RestrictOptions{})
+			got, err := smaller.restrict(RestrictOptions{})
+			if wantErr != nil || err != nil || !slices.Equal(got.ClosedRules, want.ClosedRules) {
+				t.Fatalf("seed %d, round %d: closes %q (%v), want %q (%v)", seed, round, got.ClosedRules, err, want.ClosedRules, wantErr)
+			}
+			if !equalResources(withSortedHosts(t, got.Resources), withSortedHosts(t, want.Resources)) {
+				t.Fatalf("seed %d, round %d:\ngot  %s\nwant %s", seed, round, summarize(t, got.Resources), summarize(t, want.Resources))
+			}
+			if len(smaller.setAside) > 0 && gotUpdated != nil {
+				updated++
+			}
+			if len(smaller.setAside) > 0 && got.Resources != nil {
+				restricted++
+				old = got.Resources
+			}
+		}
+	}
+	if restricted < 50 || updated == 0 {
+		t.Errorf("with hosts set aside, only %d configurations were restricted and %d got other credentials", restricted, updated)
+	}
+}
+
+func TestOnlyTheChangedHostsAreCompared(t *testing.T) {
+	old := mustBuild(t, gatewayWithHosts(100))
+	smaller := comparison{old: old, desired: mustBuild(t, gatewayWithHosts(99))}.withoutCommonHosts()
+	var domains []string
+	for _, host := range decode(t, smaller.old[routesType]["port-80"], &routev3.RouteConfiguration{}).GetVirtualHosts() {
+		domains = append(domains, host.GetDomains()...)
+	}
+	if want := []string{"*", "r99.test"}; !slices.Equal(domains, want) {
+		t.Errorf("%q are compared, want %q", domains, want)
+	}
+}
+
+func TestAnotherClientCAClosesTheRulesOfEveryHost(t *testing.T) {
+	build := func(ca string) Resources {
+		gateway := withSpec(gatewayYAML(httpsListener("*.test", "{name: one}")),
+			`tls: {frontend: {default: {validation: {caCertificateRefs: [{group: "", kind: ConfigMap, name: ca}]}}}}`)
+		return buildYAML(t, gateway, services, certOne, `{kind: ConfigMap, metadata: {name: ca}, data: {ca.crt: `+ca+`}}`,
+			withSpec(routeYAML("a", "/"), "hostnames: [a.test]"), withSpec(routeYAML("b", "/"), "hostnames: [b.test]"))
+	}
+	closed := mustRestrict(t, build("$CERT_ONE"), build("$CERT_TWO"), RestrictOptions{}).ClosedRules
+	if want := []string{"HTTPRoute/ns/a/0", "HTTPRoute/ns/b/0"}; !slices.Equal(closed, want) {
+		t.Errorf("the closed rules are %q, want %q", closed, want)
+	}
+}
+
+// guardedHosts returns hosts without a wildcard, whose one access policy is on the route configuration.
+func guardedHosts(t *testing.T, count int, key model.Secret) Resources {
+	gateway := gatewayWithHosts(count)
+	server := &gateway.Ports[0].Servers[0]
+	server.Hosts = server.Hosts[1:]
+	guards := keyPolicy(key)
+	for i := range server.Hosts {
+		server.Hosts[i].Guards = guards
+	}
+	return mustBuild(t, gateway)
+}
+
+func TestHostsThatWereSetAsideKeepTheGatewaysAccessPolicy(t *testing.T) {
+	restricted := mustRestrict(t, guardedHosts(t, 3, "key"), guardedHosts(t, 2, "key"), RestrictOptions{}).Resources
+	if got, want := summarize(t, restricted), "80 r0.test: /r0; 80 r1.test: /r1"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if decode(t, restricted[routesType]["port-80"], &routev3.RouteConfiguration{}).GetTypedPerFilterConfig()[chainFilter] == nil {
+		t.Error("the remaining hosts need no key")
+	}
+}
+
+func TestAnotherAccessPolicyOfTheGatewayClosesEveryHost(t *testing.T) {
+	restricted := mustRestrict(t, guardedHosts(t, 3, "one"), guardedHosts(t, 3, "two"), RestrictOptions{}).Resources
+	if got, want := summarize(t, restricted), "80 r0.test: /r0=500; 80 r1.test: /r1=500; 80 r2.test: /r2=500"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
