@@ -8,41 +8,44 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-// gatewayWithRoutes returns a new model in which each route has its own backend.
-func gatewayWithRoutes(count int) model.Instance {
-	port := model.PlainPort(80)
-	host := &port.Servers[0].Hosts[0]
+// routesWithBackends returns routes that each have their own path and backend.
+func routesWithBackends(count int) (routes []model.Route) {
 	for i := range count {
 		name := fmt.Sprint("r", i)
 		backend := &model.Backend{
 			Name:    model.BackendName{ServicePort: model.ServicePort{Namespace: "ns", Name: name, Port: 80}},
 			Address: netip.MustParseAddrPort("10.0.0.1:80"),
 		}
-		host.Routes = append(host.Routes, model.Route{
+		routes = append(routes, model.Route{
 			Match: &model.Match{Path: model.Text{Kind: model.Prefix, Value: "/" + name}},
 			Rule:  &model.Rule{Name: "HTTPRoute/ns/" + name + "/0", Destinations: []model.Destination{{Backend: backend, Weight: 1}}},
 		})
 	}
+	return routes
+}
+
+func onOneHost(routes []model.Route) model.Instance {
+	port := model.PlainPort(80)
+	port.Servers[0].Hosts[0].Routes = routes
 	return model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}
 }
 
-// gatewayWithHosts gives each of those routes its own host name.
-func gatewayWithHosts(count int) model.Instance {
-	gateway := gatewayWithRoutes(count)
+func onOwnHosts(routes []model.Route) model.Instance {
+	gateway := onOneHost(nil)
 	server := &gateway.Ports[0].Servers[0]
-	for i, route := range server.Hosts[0].Routes {
+	for i, route := range routes {
 		server.Hosts = append(server.Hosts, model.Host{Names: []string{fmt.Sprintf("r%d.test", i)}, Routes: []model.Route{route}})
 	}
-	server.Hosts[0].Routes = nil
 	return gateway
 }
 
-var shapes = map[string]func(count int) model.Instance{"paths": gatewayWithRoutes, "hosts": gatewayWithHosts}
+var shapes = map[string]func([]model.Route) model.Instance{"paths": onOneHost, "hosts": onOwnHosts}
 
-// BenchmarkBuild adds and removes one route among 3,000. The two models share no pointers, which is the cache's worst case.
+// BenchmarkBuild adds and removes one route among 3,000. Like translation, the two models share the unchanged rules.
 func BenchmarkBuild(b *testing.B) {
 	for shape, gateway := range shapes {
-		models := []model.Instance{gateway(3000), gateway(3001)}
+		routes := routesWithBackends(3001)
+		models := []model.Instance{gateway(routes[:3000]), gateway(routes)}
 		run := func(name string, build func(model.Instance) (Resources, error)) {
 			b.Run(shape+"/"+name, func(b *testing.B) {
 				for i := 0; b.Loop(); i++ {
@@ -59,7 +62,7 @@ func BenchmarkBuild(b *testing.B) {
 
 // BenchmarkNewInstance builds the configuration of an instance that has no Gateway.
 func BenchmarkNewInstance(b *testing.B) {
-	gateway := gatewayWithRoutes(0)
+	gateway := onOneHost(nil)
 	for b.Loop() {
 		if _, err := Build(gateway); err != nil {
 			b.Fatal(err)
@@ -85,8 +88,9 @@ func BenchmarkBootstrap(b *testing.B) {
 // BenchmarkRestrict compares 3,000 routes with one more and with one less. Its baseline decodes every host.
 func BenchmarkRestrict(b *testing.B) {
 	for shape, gateway := range shapes {
-		desired := mustBuild(b, gateway(3000))
-		for change, old := range map[string]Resources{"deleted": mustBuild(b, gateway(3001)), "added": mustBuild(b, gateway(2999))} {
+		build := func(count int) Resources { return mustBuild(b, gateway(routesWithBackends(count))) }
+		desired := build(3000)
+		for change, old := range map[string]Resources{"deleted": build(3001), "added": build(2999)} {
 			run := func(name string, restrict func(RestrictOptions) (Restriction, error)) {
 				b.Run(shape+"/"+change+"/"+name, func(b *testing.B) {
 					for b.Loop() {

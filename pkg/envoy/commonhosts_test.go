@@ -139,8 +139,8 @@ func TestSettingHostsAsideChangesNoResult(t *testing.T) {
 }
 
 func TestOnlyTheChangedHostsAreCompared(t *testing.T) {
-	old := mustBuild(t, gatewayWithHosts(100))
-	smaller := comparison{old: old, desired: mustBuild(t, gatewayWithHosts(99))}.withoutCommonHosts()
+	old := mustBuild(t, onOwnHosts(routesWithBackends(100)))
+	smaller := comparison{old: old, desired: mustBuild(t, onOwnHosts(routesWithBackends(99)))}.withoutCommonHosts()
 	var domains []string
 	for _, host := range decode(t, smaller.old[routesType]["port-80"], &routev3.RouteConfiguration{}).GetVirtualHosts() {
 		domains = append(domains, host.GetDomains()...)
@@ -165,7 +165,7 @@ func TestAnotherClientCAClosesTheRulesOfEveryHost(t *testing.T) {
 
 // guardedHosts returns hosts without a wildcard, whose one access policy is on the route configuration.
 func guardedHosts(t *testing.T, count int, key model.Secret) Resources {
-	gateway := gatewayWithHosts(count)
+	gateway := onOwnHosts(routesWithBackends(count))
 	server := &gateway.Ports[0].Servers[0]
 	server.Hosts = server.Hosts[1:]
 	guards := keyPolicy(key)

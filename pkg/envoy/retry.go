@@ -31,12 +31,6 @@ var retryIdempotent = []*corev3.HeaderValueOption{{Header: &corev3.HeaderValue{
 	Value: "%CEL(request.method == 'GET' || request.method in ['HEAD', 'OPTIONS', 'TRACE', 'PUT', 'DELETE'] ? 'reset' : '')%",
 }}}
 
-// setDefaultRetries sets the retries of the host's routes that have no retry policy.
-func (b *builder) setDefaultRetries(host *routev3.VirtualHost) {
-	host.RequestBodyBufferLimit = retryBufferLimit
-	host.RetryPolicy = b.defaultRetryPolicy()
-}
-
 // defaultRetryPolicy retries at once, because Envoy keeps reading the body during a backoff and gives up when its buffer is full.
 func (b *builder) defaultRetryPolicy() *routev3.RetryPolicy {
 	policy := b.retryPolicy(retryOnUnsent, connectRetries)

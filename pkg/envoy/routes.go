@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
@@ -36,8 +37,11 @@ func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool)
 	passesServerHeader := on.Nginx != nil || slices.ContainsFunc(hosts, changesServerHeader)
 
 	// A route can appear in many virtual hosts, and is encoded only once.
-	built := make(map[model.Route][]byte, len(hosts[0].Routes))
+	built := make(map[model.Route][]byte, len(hosts)+len(hosts[0].Routes))
 	exempt := b.newExemptCopies(on)
+	// Most hosts have the same retry policy and the same last route.
+	retries := sync.OnceValue(b.defaultRetryPolicy)
+	notFound := sync.OnceValue(func() []byte { return b.encode(b.defaultRoute(model.Host{}, on)) })
 	var limits []*model.RateLimit
 	var protected []*routev3.VirtualHost
 	for _, host := range hosts {
@@ -54,13 +58,19 @@ func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool)
 			routes = append(routes, exempt.of(route, &host), built[route])
 		}
 		if len(host.Routes) > 0 && host.Nginx == nil {
-			b.setDefaultRetries(virtual)
+			virtual.RequestBodyBufferLimit = retryBufferLimit
+			virtual.RetryPolicy = retries()
 		}
 		if on.Nginx != nil {
 			b.applyNginxHost(virtual, host.Nginx, on.Nginx.Settings)
 		}
 		if !slices.ContainsFunc(host.Routes, model.Route.MatchesAll) {
-			routes = append(routes, exempt.ofDefaultRoute(&host), b.encode(b.defaultRoute(host, on)))
+			routes = append(routes, exempt.ofDefaultRoute(&host))
+			if b.respondsNotFound(&host) {
+				routes = append(routes, notFound())
+			} else {
+				routes = append(routes, b.encode(b.defaultRoute(host, on)))
+			}
 			limits = append(limits, host.Limits...)
 		}
 		// The routes are already encoded. As unknown fields, they are copied to the output unchanged.
@@ -114,6 +124,11 @@ func (b *builder) route(route model.Route, on httpServer) *routev3.Route {
 		b.applyNginxRule(built, rule)
 	}
 	return built
+}
+
+// respondsNotFound reports whether nothing of the host or the instance changes the host's default route.
+func (b *builder) respondsNotFound(host *model.Host) bool {
+	return b.message == nil && !host.Misdirected && host.DefaultResponse == nil && len(host.Limits) == 0
 }
 
 // defaultRoute responds to the requests that match no other route.
