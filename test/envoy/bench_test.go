@@ -21,7 +21,7 @@ import (
 	"gatehouse.dev/gatehouse/test/figures"
 )
 
-// A growingPort has routes that each have their own Envoy cluster, and either their own host name or their own path.
+// A growingPort has routes that each have their own Envoy cluster and path, and optionally their own host name.
 type growingPort struct {
 	port     model.Port
 	backend  netip.AddrPort
@@ -37,13 +37,12 @@ func (g *growingPort) grow(by int) envoy.Resources {
 		g.count++
 		to := &model.Backend{Name: model.BackendName{ServicePort: model.ServicePort{Namespace: "test-12345", Name: name, Port: 8080}}, Address: g.backend}
 		route := model.Route{
-			Match: &model.Match{Path: model.Text{Kind: model.Prefix}},
+			Match: &model.Match{Path: model.Text{Kind: model.Prefix, Value: "/" + name}},
 			Rule:  &model.Rule{Name: "HTTPRoute/test-12345/" + name + "/0", Destinations: []model.Destination{{Backend: to, Weight: 1}}},
 		}
 		if g.ownHosts {
 			server.Hosts = append(server.Hosts, model.Host{Names: []string{name + ".test"}, Routes: []model.Route{route}})
 		} else {
-			route.Match.Path.Value = "/" + name
 			server.Hosts[0].Routes = append(server.Hosts[0].Routes, route)
 		}
 	}
