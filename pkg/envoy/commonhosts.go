@@ -16,7 +16,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/internal/wire"
 )
 
-// Each change is compared with the saved configuration, and usually affects few virtual hosts. The others are set aside before
+// Each change is compared with the saved configuration, and usually affects few virtual hosts. The common ones are left out of
 // that comparison, because decoding them would take most of the operator's time on a large Gateway.
 
 var (
@@ -30,19 +30,20 @@ func fieldNumber(message proto.Message, name protoreflect.Name) protowire.Number
 	return message.ProtoReflect().Descriptor().Fields().ByName(name).Number()
 }
 
-// A comparison has an old and a desired configuration, without virtual hosts that cannot influence how the old one is edited.
+// A comparison has an old configuration that is to be edited, and the desired one.
 type comparison struct {
 	old, desired Resources
-	// setAside has the encoded virtual hosts that were removed from both, by route configuration.
-	setAside map[string][][]byte
+	// whole has the old route configurations from which common hosts were removed.
+	whole map[string]encodedTable
 }
 
+// withoutCommonHosts removes from both configurations the virtual hosts that cannot influence the edit.
 func (c comparison) withoutCommonHosts() comparison {
-	// Another filter chain can change whom the same virtual host admits.
-	if len(c.old[routesType]) == 0 || !sameFilterChains(c.old, c.desired) {
+	// Another listener or CA can change whom the same virtual host admits.
+	if len(c.old[routesType]) == 0 || !maps.EqualFunc(c.old[listenerType], c.desired[listenerType], sameBytes) || !onlyKeyPairsDiffer(c.old, c.desired) {
 		return c
 	}
-	smaller := comparison{old: maps.Clone(c.old), desired: maps.Clone(c.desired), setAside: map[string][][]byte{}}
+	smaller := comparison{old: maps.Clone(c.old), desired: maps.Clone(c.desired), whole: map[string]encodedTable{}}
 	smaller.old[routesType] = maps.Clone(c.old[routesType])
 	smaller.desired[routesType] = maps.Clone(c.desired[routesType])
 	for name, old := range c.old[routesType] {
@@ -51,32 +52,33 @@ func (c comparison) withoutCommonHosts() comparison {
 		if !bytes.Equal(oldTable.settings, desiredTable.settings) {
 			continue
 		}
-		if hosts := irrelevantHosts(oldTable, desiredTable); len(hosts) > 0 {
-			smaller.old[routesType][name] = oldTable.without(hosts)
-			smaller.desired[routesType][name] = desiredTable.without(hosts)
-			for _, host := range oldTable.hosts {
-				if hosts[host.domain] {
-					smaller.setAside[name] = append(smaller.setAside[name], host.encoded)
-				}
-			}
+		if domains := removableHosts(oldTable, desiredTable); len(domains) > 0 {
+			smaller.old[routesType][name] = oldTable.without(domains).pack()
+			smaller.desired[routesType][name] = desiredTable.without(domains).pack()
+			smaller.whole[name] = oldTable
 		}
 	}
 	return smaller
 }
 
-// restore adds the hosts that were set aside to an edited copy of the old configuration.
-func (c comparison) restore(edited Resources) {
-	for name, hosts := range c.setAside {
-		encoded := slices.Clone(edited[routesType][name].GetValue())
-		for _, host := range hosts {
-			encoded = wire.AppendBytes(encoded, virtualHostsField, host)
+// restoreCommonHosts puts the removed hosts back into an edited copy of the old configuration. They keep their places, so that
+// the result has the same version as if they had never been removed.
+func (c comparison) restoreCommonHosts(edited Resources) {
+	for name, whole := range c.whole {
+		table := splitTable(edited[routesType][name])
+		editedHosts := table.hostsByDomain()
+		table.hosts = slices.Clone(whole.hosts)
+		for i, host := range table.hosts {
+			if encoded, found := editedHosts[host.domain]; found {
+				table.hosts[i].encoded = encoded
+			}
 		}
-		edited[routesType][name] = &anypb.Any{TypeUrl: routesType, Value: encoded}
+		edited[routesType][name] = table.pack()
 	}
 }
 
-// sameFilterChains reports whether the listeners and their CAs are the same, and no certificate has been removed.
-func sameFilterChains(old, desired Resources) bool {
+// onlyKeyPairsDiffer reports whether the secrets are the same, apart from added and renewed key pairs.
+func onlyKeyPairsDiffer(old, desired Resources) bool {
 	for name := range old[secretType] {
 		if desired[secretType][name] == nil {
 			return false
@@ -88,7 +90,7 @@ func sameFilterChains(old, desired Resources) bool {
 			return false
 		}
 	}
-	return maps.EqualFunc(old[listenerType], desired[listenerType], sameBytes)
+	return true
 }
 
 func sameBytes(a, b *anypb.Any) bool { return bytes.Equal(a.GetValue(), b.GetValue()) }
@@ -114,25 +116,33 @@ func splitTable(packed *anypb.Any) encodedTable {
 	return table
 }
 
-func (t encodedTable) without(domains map[string]bool) *anypb.Any {
-	encoded := slices.Clone(t.settings)
+func (t encodedTable) hostsByDomain() map[string][]byte {
+	hosts := make(map[string][]byte, len(t.hosts))
 	for _, host := range t.hosts {
-		if !domains[host.domain] {
-			encoded = wire.AppendBytes(encoded, virtualHostsField, host.encoded)
-		}
+		hosts[host.domain] = host.encoded
 	}
-	return &anypb.Any{TypeUrl: routesType, Value: encoded}
+	return hosts
 }
 
-// irrelevantHosts returns the domains of the hosts that are the same in both tables, apart from those that Restrict still reads:
-//   - One of them, because its routes need the filters of the route configuration.
+func (t encodedTable) without(domains map[string]bool) encodedTable {
+	t.hosts = slices.DeleteFunc(slices.Clone(t.hosts), func(host encodedHost) bool { return domains[host.domain] })
+	return t
+}
+
+func (t encodedTable) pack() *anypb.Any {
+	var hosts []byte
+	for _, host := range t.hosts {
+		hosts = wire.AppendBytes(hosts, virtualHostsField, host.encoded)
+	}
+	return &anypb.Any{TypeUrl: routesType, Value: wire.Insert(t.settings, virtualHostsField, hosts)}
+}
+
+// removableHosts returns the domains of the hosts that both tables have in common, apart from those that Restrict still reads:
+//   - One of them. Otherwise restrictRoutes could find the shared access filters unneeded, and remove them.
 //   - Those with a wildcard, because they get the requests of added and removed domains.
 //   - One for each distinct route of an object that is also in a changed host, because those tell an edit from a deletion.
-func irrelevantHosts(old, desired encodedTable) map[string]bool {
-	desiredHosts := make(map[string][]byte, len(desired.hosts))
-	for _, host := range desired.hosts {
-		desiredHosts[host.domain] = host.encoded
-	}
+func removableHosts(old, desired encodedTable) map[string]bool {
+	desiredHosts := desired.hostsByDomain()
 	common := make([]encodedHost, 0, len(old.hosts))
 	changedObjects := map[string]bool{}
 	for _, host := range old.hosts {
@@ -146,7 +156,7 @@ func irrelevantHosts(old, desired encodedTable) map[string]bool {
 	}
 	delete(changedObjects, "")
 
-	irrelevant := make(map[string]bool, len(common))
+	removable := make(map[string]bool, len(common))
 	keptRoutes := map[string]bool{}
 	for i, host := range common {
 		keep := i == 0 || slices.ContainsFunc(wire.Repeated(host.encoded, domainsField), isWildcard)
@@ -157,10 +167,10 @@ func irrelevantHosts(old, desired encodedTable) map[string]bool {
 			}
 		}
 		if !keep {
-			irrelevant[host.domain] = true
+			removable[host.domain] = true
 		}
 	}
-	return irrelevant
+	return removable
 }
 
 func isWildcard(domain []byte) bool { return bytes.ContainsRune(domain, '*') }

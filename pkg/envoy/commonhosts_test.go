@@ -13,7 +13,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-var tableSeeds = flag.Int("seeds", 150, "the number of random route tables")
+var tableSeeds = flag.Int("seeds", 100, "the number of random route tables")
 
 // A randomTable makes hosts from few names, objects and paths, so that they overlap often.
 type randomTable struct {
@@ -51,7 +51,11 @@ func (r *randomTable) change(guards *model.AccessPolicy) {
 	domain := pick(r, someDomains)
 	i := slices.IndexFunc(r.hosts, func(host model.Host) bool { return host.Names[0] == domain })
 	if i < 0 {
-		r.hosts = append(r.hosts, model.Host{Names: []string{domain}, Guards: guards, Routes: []model.Route{r.route()}})
+		names := []string{domain}
+		if r.IntN(4) == 0 {
+			names = append(names, pick(r, []string{"*.", "www."})+strings.ReplaceAll(domain, "*", "any")+".alias")
+		}
+		r.hosts = append(r.hosts, model.Host{Names: names, Guards: guards, Routes: []model.Route{r.route()}})
 		return
 	}
 	host := &r.hosts[i]
@@ -77,23 +81,13 @@ func (r *randomTable) change(guards *model.AccessPolicy) {
 func (r *randomTable) build(t *testing.T) Resources {
 	port := model.PlainPort(80)
 	port.Servers[0].Hosts = r.hosts
-	return mustBuild(t, model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port}})
+	// The second port has some of the hosts, and so changes less often.
+	second := model.PlainPort(81)
+	second.Servers[0].Hosts = r.hosts[:min(len(r.hosts), 4)]
+	return mustBuild(t, model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port, second}})
 }
 
-// withSortedHosts makes equal resources have equal bytes.
-func withSortedHosts(t *testing.T, resources Resources) Resources {
-	e := newEditor(resources)
-	edit(e, func(_ string, table *routev3.RouteConfiguration) bool {
-		slices.SortFunc(table.GetVirtualHosts(), func(a, b *routev3.VirtualHost) int { return strings.Compare(a.GetName(), b.GetName()) })
-		return true
-	})
-	if e.err != nil {
-		t.Fatal(e.err)
-	}
-	return e.resources
-}
-
-func TestSettingHostsAsideChangesNoResult(t *testing.T) {
+func TestLeavingOutCommonHostsChangesNoByte(t *testing.T) {
 	var restricted, updated int
 	for seed := range uint64(*tableSeeds) {
 		table := &randomTable{Rand: rand.New(rand.NewPCG(seed, 0))}
@@ -108,11 +102,18 @@ func TestSettingHostsAsideChangesNoResult(t *testing.T) {
 				table.change(guards)
 			}
 			whole := comparison{old: old, desired: table.build(t)}
+			if round == 2 && seed%2 == 0 {
+				// During a hold, the desired configuration is a restricted one.
+				table.change(guards)
+				if held := mustRestrict(t, whole.desired, table.build(t), RestrictOptions{}).Resources; held != nil {
+					whole.desired = held
+				}
+			}
 			smaller := whole.withoutCommonHosts()
 
 			wantUpdated, wantErr := whole.withDesiredCredentials()
 			gotUpdated, err := smaller.withDesiredCredentials()
-			if wantErr != nil || err != nil || !equalResources(withSortedHosts(t, gotUpdated), withSortedHosts(t, wantUpdated)) {
+			if wantErr != nil || err != nil || !equalResources(gotUpdated, wantUpdated) {
 				t.Fatalf("seed %d, round %d: other credentials are copied (%v, %v)", seed, round, err, wantErr)
 			}
 
@@ -121,20 +122,20 @@ func TestSettingHostsAsideChangesNoResult(t *testing.T) {
 			if wantErr != nil || err != nil || !slices.Equal(got.ClosedRules, want.ClosedRules) {
 				t.Fatalf("seed %d, round %d: closes %q (%v), want %q (%v)", seed, round, got.ClosedRules, err, want.ClosedRules, wantErr)
 			}
-			if !equalResources(withSortedHosts(t, got.Resources), withSortedHosts(t, want.Resources)) {
+			if !equalResources(got.Resources, want.Resources) {
 				t.Fatalf("seed %d, round %d:\ngot  %s\nwant %s", seed, round, summarize(t, got.Resources), summarize(t, want.Resources))
 			}
-			if len(smaller.setAside) > 0 && gotUpdated != nil {
+			if len(smaller.whole) > 0 && gotUpdated != nil {
 				updated++
 			}
-			if len(smaller.setAside) > 0 && got.Resources != nil {
+			if len(smaller.whole) > 0 && got.Resources != nil {
 				restricted++
 				old = got.Resources
 			}
 		}
 	}
 	if restricted < 50 || updated == 0 {
-		t.Errorf("with hosts set aside, only %d configurations were restricted and %d got other credentials", restricted, updated)
+		t.Errorf("with hosts left out, only %d configurations were restricted and %d got other credentials", restricted, updated)
 	}
 }
 
@@ -175,7 +176,7 @@ func guardedHosts(t *testing.T, count int, key model.Secret) Resources {
 	return mustBuild(t, gateway)
 }
 
-func TestHostsThatWereSetAsideKeepTheGatewaysAccessPolicy(t *testing.T) {
+func TestCommonHostsKeepTheGatewaysAccessPolicy(t *testing.T) {
 	restricted := mustRestrict(t, guardedHosts(t, 3, "key"), guardedHosts(t, 2, "key"), RestrictOptions{}).Resources
 	if got, want := summarize(t, restricted), "80 r0.test: /r0; 80 r1.test: /r1"; got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -19,7 +19,7 @@ func WithCredentialsOf(earlier, desired Resources) (Resources, error) {
 
 func (c comparison) withDesiredCredentials() (Resources, error) {
 	e := newEditor(c.old)
-	editThoseWith(e, chainFilter, func(name string, old *routev3.RouteConfiguration) bool {
+	editContaining(e, chainFilter, func(name string, old *routev3.RouteConfiguration) bool {
 		newer := &routev3.RouteConfiguration{}
 		if sameBytes(c.old[routesType][name], c.desired[routesType][name]) || !e.unpack(c.desired[routesType][name], newer) {
 			return false
@@ -37,7 +37,7 @@ func (c comparison) withDesiredCredentials() (Resources, error) {
 	if e.err != nil || !e.changed {
 		return nil, e.err
 	}
-	c.restore(e.resources)
+	c.restoreCommonHosts(e.resources)
 	return e.resources, nil
 }
 

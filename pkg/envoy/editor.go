@@ -87,11 +87,11 @@ type resourcePointer[T any] interface {
 
 // edit calls change for each resource of one type, and stores the resource if change returns true.
 func edit[T any, P resourcePointer[T]](e *editor, change func(name string, resource P) bool) {
-	editThoseWith(e, "", change)
+	editContaining(e, "", change)
 }
 
-// editThoseWith is like edit, but does not decode the resources that lack the text.
-func editThoseWith[T any, P resourcePointer[T]](e *editor, text string, change func(name string, resource P) bool) {
+// editContaining is like edit, but does not decode the resources that lack the text.
+func editContaining[T any, P resourcePointer[T]](e *editor, text string, change func(name string, resource P) bool) {
 	for name, packed := range e.resources[typeURL(P(nil))] {
 		if !bytes.Contains(packed.GetValue(), []byte(text)) {
 			continue
@@ -120,7 +120,7 @@ func removeUnreferenced[R proto.Message](e *editor, typeURL string, nameIn func(
 		return false
 	}
 	edit(e, func(_ string, listener *listenerv3.Listener) bool { return markUsed(listener) })
-	editThoseWith(e, upstreamTLSType, func(_ string, cluster *clusterv3.Cluster) bool { return markUsed(cluster) })
+	editContaining(e, upstreamTLSType, func(_ string, cluster *clusterv3.Cluster) bool { return markUsed(cluster) })
 	maps.DeleteFunc(e.resources[typeURL], func(name string, _ *anypb.Any) bool { return !used[name] })
 }
 

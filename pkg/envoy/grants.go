@@ -34,14 +34,14 @@ func grantsMetadata(grants []model.Grant) *corev3.Metadata {
 // such filter chains close their connections, and their private keys are dropped. It returns nil if all grants are permitted.
 func Withdraw(resources Resources, permitted func(model.Grant) bool) (Resources, error) {
 	e := newEditor(resources)
-	editThoseWith(e, grantsKey, func(name string, cluster *clusterv3.Cluster) bool {
+	editContaining(e, grantsKey, func(name string, cluster *clusterv3.Cluster) bool {
 		if hasWithdrawnGrant(cluster.GetMetadata(), permitted) {
 			e.remove(clusterType, name)
 			e.remove(endpointsType, name)
 		}
 		return false
 	})
-	editThoseWith(e, grantsKey, func(_ string, listener *listenerv3.Listener) (changed bool) {
+	editContaining(e, grantsKey, func(_ string, listener *listenerv3.Listener) (changed bool) {
 		if isUDP(listener) && hasWithdrawnGrant(listener.GetMetadata(), permitted) {
 			closeUDP(listener)
 			return true
@@ -54,7 +54,7 @@ func Withdraw(resources Resources, permitted func(model.Grant) bool) (Resources,
 		}
 		return changed
 	})
-	editThoseWith(e, grantsKey, func(_ string, configuration *routev3.RouteConfiguration) (changed bool) {
+	editContaining(e, grantsKey, func(_ string, configuration *routev3.RouteConfiguration) (changed bool) {
 		for _, host := range configuration.GetVirtualHosts() {
 			for _, route := range host.GetRoutes() {
 				if hasWithdrawnGrant(route.GetMetadata(), permitted) {

@@ -32,7 +32,7 @@ func (b *builder) addListener(port model.Port, families model.Families) {
 	for _, server := range port.Servers {
 		// The servers of Ingresses share their routes.
 		if routes := routeConfigurationName(name, server); len(server.Hosts) > 0 && (server.Nginx == nil || b.markAdded(routes)) {
-			b.add(routes, b.routeConfiguration(routes, httpServer{port: port, Server: &server}, server.Nginx != nil || checkHost()))
+			b.put(routes, b.routeConfiguration(routes, httpServer{port: port, Server: &server}, server.Nginx != nil || checkHost()))
 		}
 	}
 	b.put(name, sharedListener(b.pack(b.listener(name, port, families))))

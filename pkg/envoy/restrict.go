@@ -59,11 +59,11 @@ func (c comparison) restrict(options RestrictOptions) (Restriction, error) {
 		closedRules:    map[string]bool{},
 	}
 	edit(r.editor, r.restrictListener)
-	editThoseWith(r.editor, upstreamTLSType, r.restrictCluster)
+	editContaining(r.editor, upstreamTLSType, r.restrictCluster)
 
 	restriction := Restriction{ClosedRules: slices.Sorted(maps.Keys(r.closedRules))}
 	if r.changed {
-		c.restore(r.resources)
+		c.restoreCommonHosts(r.resources)
 		// Each step can leave resources of the next type unused.
 		r.removeUnusedRouteConfigurations()
 		r.removeUnusedClusters()

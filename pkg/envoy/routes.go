@@ -8,8 +8,10 @@ import (
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"gatehouse.dev/gatehouse/pkg/internal/wire"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -20,7 +22,7 @@ var (
 	matchAll        = &routev3.RouteMatch{PathSpecifier: &routev3.RouteMatch_Prefix{Prefix: "/"}}
 )
 
-func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool) *routev3.RouteConfiguration {
+func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool) *anypb.Any {
 	hosts := on.Hosts
 	shared := sharedSettings(hosts)
 	configuration := b.hostLevel(shared, on).routeConfiguration()
@@ -44,6 +46,7 @@ func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool)
 	notFound := sync.OnceValue(func() []byte { return b.encode(b.defaultRoute(model.Host{}, on)) })
 	var limits []*model.RateLimit
 	var protected []*routev3.VirtualHost
+	builtHosts := make([]builtHost, 0, len(hosts))
 	for _, host := range hosts {
 		virtual := b.hostLevel(shared.missingFor(&host), on).virtualHost(host.Names)
 		if passesServerHeader && host.Nginx == nil && !changesServerHeader(host) {
@@ -73,9 +76,7 @@ func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool)
 			}
 			limits = append(limits, host.Limits...)
 		}
-		// The routes are already encoded. As unknown fields, they are copied to the output unchanged.
-		virtual.ProtoReflect().SetUnknown(slices.Concat(routes...))
-		configuration.VirtualHosts = append(configuration.VirtualHosts, virtual)
+		builtHosts = append(builtHosts, builtHost{VirtualHost: virtual, routes: routes})
 		if host.HasProtectedRoute() {
 			protected = append(protected, virtual)
 		}
@@ -86,7 +87,23 @@ func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool)
 		b.checkHost(configuration)
 	}
 	b.addLimits(configuration.TypedPerFilterConfig, limits)
-	return configuration
+	return b.packWithHosts(configuration, builtHosts)
+}
+
+// A builtHost is a virtual host whose routes are already encoded.
+type builtHost struct {
+	*routev3.VirtualHost
+	routes [][]byte
+}
+
+func (b *builder) packWithHosts(configuration *routev3.RouteConfiguration, hosts []builtHost) *anypb.Any {
+	encoded := make([][]byte, len(hosts))
+	for i, host := range hosts {
+		encoded[i] = wire.EncodeBytes(virtualHostsField, wire.Insert(b.pack(host.VirtualHost).GetValue(), routesField, host.routes...))
+	}
+	packed := b.pack(configuration)
+	packed.Value = wire.Insert(packed.GetValue(), virtualHostsField, encoded...)
+	return packed
 }
 
 // statName replaces dots, which Envoy treats as separators in the name of a statistic.

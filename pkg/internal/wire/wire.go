@@ -2,7 +2,11 @@
 // agent need not link Envoy's types.
 package wire
 
-import "google.golang.org/protobuf/encoding/protowire"
+import (
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
 
 // EncodeBytes returns a field that holds a string, bytes or a message.
 func EncodeBytes(number protowire.Number, value []byte) []byte {
@@ -65,6 +69,19 @@ func Without(message []byte, number protowire.Number) (rest []byte) {
 			rest = append(rest, message[:length]...)
 		}
 		message = message[length:]
+	}
+}
+
+// Insert returns a copy of the message with encoded fields of one number. They go where proto.Marshal would put them, so that
+// equal messages have equal bytes.
+func Insert(message []byte, number protowire.Number, fields ...[]byte) []byte {
+	rest := message
+	for {
+		found, _, length := protowire.ConsumeField(rest)
+		if length < 0 || found > number {
+			return slices.Concat(slices.Concat([][]byte{message[:len(message)-len(rest)]}, fields, [][]byte{rest})...)
+		}
+		rest = rest[length:]
 	}
 }
 

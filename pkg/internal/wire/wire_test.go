@@ -36,6 +36,17 @@ func TestReadingFields(t *testing.T) {
 	}
 }
 
+func TestInsertKeepsTheOrderOfFields(t *testing.T) {
+	fields := [][]byte{EncodeVarint(1, 1), EncodeBytes(2, []byte("two")), EncodeVarint(3, 3)}
+	whole := slices.Concat(fields...)
+	for i, field := range fields {
+		number := protowire.Number(i + 1)
+		if got := Insert(Without(whole, number), number, field); !bytes.Equal(got, whole) {
+			t.Errorf("with field %d, got %q, want %q", number, got, whole)
+		}
+	}
+}
+
 func TestVisitStrings(t *testing.T) {
 	var visited []string
 	VisitStrings(message, func(text []byte) { visited = append(visited, string(text)) })
