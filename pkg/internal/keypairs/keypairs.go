@@ -19,6 +19,7 @@ import (
 
 var (
 	commonName = asn1.ObjectIdentifier{2, 5, 4, 3}
+	keyUsage   = asn1.ObjectIdentifier{2, 5, 29, 15}
 	mustStaple = asn1.ObjectIdentifier{1, 3, 6, 1, 5, 5, 7, 1, 24}
 )
 
@@ -70,8 +71,20 @@ func checkEnvoySupport(pair tls.Certificate) error {
 		return errors.New("the certificate has an empty common name")
 	case slices.ContainsFunc(leaf.Extensions, func(e pkix.Extension) bool { return e.Id.Equal(mustStaple) }):
 		return errors.New("the certificate requires OCSP stapling, which is not supported")
+	case leaf.PublicKeyAlgorithm == x509.ECDSA && !maySign(leaf):
+		return errors.New("the key usage of an ECDSA certificate must include digitalSignature")
 	}
 	return nil
+}
+
+// maySign reads the key usage as strictly as BoringSSL does. A certificate without that extension may be used for anything.
+func maySign(certificate *x509.Certificate) bool {
+	for _, extension := range certificate.Extensions {
+		if extension.Id.Equal(keyUsage) {
+			return certificate.KeyUsage&x509.KeyUsageDigitalSignature != 0 && keyUsageShape(element{content: extension.Value})
+		}
+	}
+	return true
 }
 
 func isEmptyCommonName(name pkix.AttributeTypeAndValue) bool {
@@ -93,7 +106,11 @@ func ParseBundle(text []byte) Bundle {
 			continue
 		}
 		count++
-		if _, err := x509.ParseCertificate(block.Bytes); err != nil {
+		certificate, err := x509.ParseCertificate(block.Bytes)
+		if err == nil {
+			err = checkStructure(certificate)
+		}
+		if err != nil {
 			return Bundle{Err: fmt.Errorf("has an error in certificate %d: %w", count, err)}
 		}
 		bundle = append(bundle, pem.EncodeToMemory(&pem.Block{Type: block.Type, Bytes: block.Bytes})...)

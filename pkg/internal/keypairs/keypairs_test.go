@@ -3,6 +3,9 @@ package keypairs
 import (
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/x509/pkix"
+	"encoding/asn1"
+	"encoding/pem"
 	"strings"
 	"testing"
 
@@ -25,15 +28,26 @@ func FuzzKeyPair(f *testing.F) {
 	})
 }
 
+// withExtraElement appends a NULL to the fields of a certificate.
+func withExtraElement(certificate []byte) []byte {
+	block, _ := pem.Decode(certificate)
+	var outer asn1.RawValue
+	_, _ = asn1.Unmarshal(block.Bytes, &outer)
+	block.Bytes, _ = asn1.Marshal(asn1.RawValue{Tag: asn1.TagSequence, IsCompound: true, Bytes: append(outer.Bytes, asn1.NullBytes...)})
+	return pem.EncodeToMemory(block)
+}
+
 func TestUnusableKeyPairsNameTheirProblem(t *testing.T) {
 	good := certs.New("good", certs.Options{}, "a.test")
 	weakKey, _ := rsa.GenerateKey(rand.Reader, 1024)
 	for want, pair := range map[string]certs.Pair{
-		"contains no PEM certificate": {Key: good.Key},
-		"is incomplete":               {Certificate: good.Certificate[:100], Key: good.Key},
-		"is encrypted":                {Certificate: good.Certificate, Key: []byte("Proc-Type: 4,ENCRYPTED")},
-		"is not the key":              {Certificate: good.Certificate, Key: certs.New("other", certs.Options{}).Key},
-		"2,048 to 8,192 bits":         certs.New("weak", certs.Options{Key: weakKey}),
+		"contains no PEM certificate":   {Key: good.Key},
+		"is incomplete":                 {Certificate: good.Certificate[:100], Key: good.Key},
+		"is encrypted":                  {Certificate: good.Certificate, Key: []byte("Proc-Type: 4,ENCRYPTED")},
+		"is not the key":                {Certificate: good.Certificate, Key: certs.New("other", certs.Options{}).Key},
+		"must include digitalSignature": certs.New("ca", certs.Options{Extensions: []pkix.Extension{{Id: keyUsage, Value: []byte{3, 2, 2, 4}}}}),
+		"more or other ASN.1 elements":  {Certificate: withExtraElement(good.Certificate), Key: good.Key},
+		"2,048 to 8,192 bits":           certs.New("weak", certs.Options{Key: weakKey}),
 	} {
 		if err := Parse("name", pair.Certificate, pair.Key).Err; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
