@@ -11,6 +11,9 @@ import (
 // maxRegexSize is roughly in RE2 instructions. It keeps one route from slowing every request, and is far below the limit of RE2.
 const maxRegexSize = 10_000
 
+// maxNestedRepeats is a limit of RE2.
+const maxNestedRepeats = 1000
+
 // nonASCII finds characters and escapes outside ASCII. Envoy matches bytes where Go matches characters, and rejects any above 255.
 var nonASCII = regexp.MustCompile(`[^\x00-\x7f]|(^|[^\\])(\\\\)*\\([pP]|x\{|[4-7][0-7]{2})`)
 
@@ -26,13 +29,28 @@ func Check(pattern string) error {
 	if err != nil {
 		return err
 	}
+	if nestedRepeats(parsed) > maxNestedRepeats {
+		return fmt.Errorf("the nested repeats of a regular expression may multiply to at most %d", maxNestedRepeats)
+	}
 	if size := programSize(parsed); size > maxRegexSize {
 		return fmt.Errorf("a regular expression is too large: about %d instructions, and the limit is %d", size, maxRegexSize)
 	}
 	return nil
 }
 
-// programSize estimates the size without compiling, which is slow for a large expression. The parser limits nested repeats.
+// nestedRepeats returns the largest product of counts, up to just above the limit. Go's parser does not look inside {0}, but RE2 does.
+func nestedRepeats(re *syntax.Regexp) int {
+	product := 1
+	for _, sub := range re.Sub {
+		product = max(product, nestedRepeats(sub))
+	}
+	if re.Op == syntax.OpRepeat {
+		product *= max(re.Min, re.Max, 1)
+	}
+	return min(product, maxNestedRepeats+1)
+}
+
+// programSize estimates the size without compiling, which is slow for a large expression.
 func programSize(re *syntax.Regexp) int {
 	size := 1 + len(re.Rune)
 	for _, sub := range re.Sub {
