@@ -106,8 +106,8 @@ func (b *builder) withoutHostFilters(filters []*corev3.TypedExtensionConfig, e *
 		}
 	}
 	if e.cookiePrefix != "" {
-		// The agent does not see these requests, and the backend could replay a session.
-		filters = append(filters, b.luaFilter("remove_session", removeCookiesSource, luaContext{"prefix": structpb.NewStringValue(e.cookiePrefix)}))
+		// The agent does not see these requests. The backend, or the route's authorization service, could replay a session.
+		filters = slices.Insert(filters, 0, b.luaFilter("remove_session", removeCookiesSource, luaContext{"prefix": structpb.NewStringValue(e.cookiePrefix)}))
 	}
 	return filters
 }

@@ -246,10 +246,16 @@ func TestAnExemptPathGetsNoSessionOfTheGateway(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	provider := startProvider(t, []string{r.origin()})
-	r.serve(provider.addTo(r.cluster(echoHeaders, plainGateway+policyRoutes+policy("gateway", onGateway, provider.section("")+", exemptPaths: [/public]"))))
+	listener, service, ref := listen(t, "authorizer")
+	serveOn(t, listener, func(w http.ResponseWriter, r *http.Request) { w.Header().Set("X-Seen", r.Header.Get("Cookie")) })
+	c := r.cluster(echoHeaders, plainGateway+policyRoutes+policy("gateway", onGateway, provider.section("")+", exemptPaths: [/public, /a]")+
+		policy("tenant", onRuleA, `externalAuth: {protocol: HTTP, timeout: 4s, backendRef: `+ref+`, requestHeaders: [Cookie], backendHeaders: [X-Seen]}`))
+	c.Add(service)
+	r.serve(provider.addTo(c))
 	browser := cookieClient(t, nil)
 	page := servers.SignIn(t, browser, r.origin()+"/other", "ann")
 	r.wantBackendHeader(r.want(200, "/public/x", cookieHeader(browser, page)+"; theme=dark"), "Cookie", "theme=dark")
+	r.wantBackendHeader(r.want(200, "/a", cookieHeader(browser, page)+"; theme=dark"), "X-Seen", "theme=dark")
 }
 
 func agentUseOf(c *objects.Cluster, policy string) translate.AgentUse {
