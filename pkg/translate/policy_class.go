@@ -123,22 +123,22 @@ func intersect(a, b *model.AddressRules) *model.AddressRules {
 		both.Allow = slices.Concat(a.Allow, b.Allow)
 		return both
 	}
-	for _, ofA := range a.Allow {
-		for _, ofB := range b.Allow {
-			switch {
-			case !ofA.Overlaps(ofB):
-			case ofA.Bits() >= ofB.Bits():
-				both.Allow = append(both.Allow, ofA)
-			default:
-				both.Allow = append(both.Allow, ofB)
-			}
-		}
-	}
+	// Of two ranges that overlap, one contains the other.
+	both.Allow = slices.Concat(rangesWithin(a.Allow, b.Allow), rangesWithin(b.Allow, a.Allow))
+	slices.SortFunc(both.Allow, netip.Prefix.Compare)
+	both.Allow = slices.Compact(both.Allow)
 	if len(both.Allow) == 0 {
 		// An empty list would allow everyone.
 		both.Deny = []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0), netip.PrefixFrom(netip.IPv6Unspecified(), 0)}
 	}
 	return both
+}
+
+// rangesWithin returns the ranges that one of the outer ones contains.
+func rangesWithin(ranges, outer []netip.Prefix) []netip.Prefix {
+	return slices.DeleteFunc(slices.Clone(ranges), func(inner netip.Prefix) bool {
+		return !slices.ContainsFunc(outer, func(wider netip.Prefix) bool { return wider.Bits() <= inner.Bits() && wider.Overlaps(inner) })
+	})
 }
 
 // problem describes what is wrong with the policy, for the Gateway's status. The parameters have no status of their own.

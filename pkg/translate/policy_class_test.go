@@ -24,6 +24,10 @@ func TestATenantCannotLoosenThePolicyOfItsClass(t *testing.T) {
 			internal, "addressRules: {allow: [0.0.0.0/0, 10.1.0.0/16], deny: [10.2.0.0/16]}",
 			"&{[10.0.0.0/8 10.1.0.0/16] [10.2.0.0/16 10.9.0.0/16]} limit=0 hops=0 tcp=open",
 		},
+		"address rules do not multiply": {
+			"addressRules: {allow: [10.1.0.0/16, 10.2.0.0/16]}", "addressRules: {allow: [0.0.0.0/0, 10.0.0.0/8, 10.0.0.0/9]}",
+			"&{[10.1.0.0/16 10.2.0.0/16] []} limit=0 hops=0 tcp=open",
+		},
 		"a deny list keeps the class's allow list": {internal, "addressRules: {deny: [10.2.0.0/16]}", "&{[10.0.0.0/8] [10.2.0.0/16 10.9.0.0/16]} limit=0 hops=0 tcp=open"},
 		"disjoint lists allow nobody":              {internal, "addressRules: {allow: [192.0.2.0/24]}", "&{[] [0.0.0.0/0 ::/0]} limit=0 hops=0 tcp=open"},
 		"no exemption or forged address":           {internal, "exemptPaths: [/], clientAddress: {trustedHops: 1}", "&{[10.0.0.0/8] [10.9.0.0/16]} limit=0 hops=0 tcp=open"},
