@@ -60,6 +60,20 @@ func resolveConflicts(parents []*parent) {
 	}
 }
 
+// portsOfIngresses have these protocols on an instance that also serves Ingresses.
+var portsOfIngresses = map[portKey]model.Protocol{{number: 80}: model.HTTP, {number: 443}: model.TLS}
+
+// reservePortsOfIngresses rejects the listeners of ListenerSets that have another protocol. They would hold the whole instance.
+func reservePortsOfIngresses(listenerSets []*parent) {
+	for _, l := range listenersOf(listenerSets) {
+		if protocol, reserved := portsOfIngresses[l.portKey()]; reserved && l.rejected == nil && l.protocol != protocol {
+			l.conflict = problemf(gatewayv1.ListenerReasonProtocolConflict,
+				"Ingresses use port %d with a protocol that is not compatible with %s", l.Port, l.Protocol)
+			l.rejected = l.conflict
+		}
+	}
+}
+
 // findConflict checks a listener against those of earlier parents, and then against the others of its own parent.
 func findConflict(l *listener, earlier portListeners) *problem {
 	conflicting := earlier.conflictingListener(l)

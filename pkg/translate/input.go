@@ -56,6 +56,8 @@ type Input struct {
 	Limits budget.Limits
 	// ExternalNames are the names that ExternalName Services may have. The caller sets them, to the same value each time.
 	ExternalNames ExternalNames
+	// SharedWithIngresses is spec.ingress.shareWithGateway of the Gateway's instance. The caller sets it.
+	SharedWithIngresses bool
 
 	gateway *gatewayv1.Gateway
 	// instance is nil unless it has a rate limit store.

@@ -77,6 +77,7 @@ func (w *Webhook) translate(ctx context.Context, gateway *gatewayv1.Gateway, sel
 	}
 	data.AddTo(input)
 	input.ExternalNames = w.config.ExternalNames
+	input.SharedWithIngresses = gatewayplan.SharesWithIngresses(instance)
 	input.Limits = limitsFor(instance)
 	result := translate.Translate(input, nil, time.Now())
 	return result, checkMemory(result.Memory)

@@ -233,6 +233,7 @@ type selectionFields struct {
 	refusesGateways bool
 	dropUnwatched   bool
 	memoryLimit     int64
+	shared          bool
 	// store lacks its secretRef, which is a pointer. storeSecret replaces that.
 	store       v1alpha1.RateLimitStore
 	storeSecret v1alpha1.SecretReference
@@ -244,6 +245,7 @@ func selectionFieldsOf(instance *v1alpha1.GatewayInstance) selectionFields {
 		gatewayClass:    instance.Status.GatewayClass,
 		paused:          instance.Spec.Paused,
 		refusesGateways: instance.Status.Ingress != nil && !instance.Spec.Ingress.ShareWithGateway,
+		shared:          instance.Spec.Ingress.ShareWithGateway,
 		dropUnwatched:   dropsUnwatched(instance),
 		memoryLimit:     gatewayplan.ProxyMemoryLimit(instance),
 	}

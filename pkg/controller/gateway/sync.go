@@ -75,6 +75,7 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	data.AddTo(input)
 	input.ServedKeyPair = c.servedKeyPairsOf(selection.Instance)
 	input.ExternalNames = c.config.ExternalNames
+	input.SharedWithIngresses = gatewayplan.SharesWithIngresses(selection.Instance)
 	input.Limits = c.memoryLimits(gateway, selection.Instance, previous)
 
 	// Compute.

@@ -48,3 +48,8 @@ func mayHaveOldPods(instance *v1alpha1.GatewayInstance) bool {
 		status.UpdatedReplicas == status.Replicas
 	return status.Replicas > 0 && (!rolledOut || instance.Spec.Paused)
 }
+
+// SharesWithIngresses reports whether the instance, which may be nil, can serve Ingresses beside its Gateway.
+func SharesWithIngresses(instance *v1alpha1.GatewayInstance) bool {
+	return instance != nil && instance.Spec.Ingress.ShareWithGateway
+}

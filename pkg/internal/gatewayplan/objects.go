@@ -33,6 +33,7 @@ func ForObjects(objects []metav1.Object, controllerName gatewayv1.GatewayControl
 		instance := WithDefaults(cmp.Or(selector.Select(gateway).Instance, &v1alpha1.GatewayInstance{}), parameters, options.ServiceType)
 		input := translate.Load(gateway, parameters, listers.inventory)
 		input.ExternalNames = options.ExternalNames
+		input.SharedWithIngresses = SharesWithIngresses(instance)
 		input.Limits = budget.Limits{Proxy: ProxyMemoryLimit(instance), OperatorShare: pool.Share(ConsumerOf(gateway))}
 		translation := translate.Translate(input, nil, now)
 		pool.Record(ConsumerOf(gateway), translation.Memory.OperatorDemand, input.Limits.OperatorShare)
