@@ -117,9 +117,16 @@ func GatewayHostsIn(resources envoy.Resources) sets.Set[string] {
 		return strings.HasPrefix(route, "HTTPRoute/") || strings.HasPrefix(route, "GRPCRoute/")
 	}
 	hosts := sets.New[string]()
-	for host, routes := range envoy.RouteNamesByHost(resources) {
+	routesByHost := envoy.RouteNamesByHost(resources)
+	for host, routes := range routesByHost {
 		if slices.ContainsFunc(routes, isOfGateway) {
 			hosts.Insert(host)
+		}
+	}
+	// A host with ssl-passthrough also has the routes of its Ingress, on port 80. That of a TLSRoute has none.
+	for _, name := range envoy.ForwardedServerNames(resources) {
+		if !slices.ContainsFunc(routesByHost[name], func(route string) bool { return strings.HasPrefix(route, "Ingress/") }) {
+			hosts.Insert(name)
 		}
 	}
 	return hosts

@@ -15,6 +15,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/pki"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
+	"gatehouse.dev/gatehouse/pkg/translate"
 	"gatehouse.dev/gatehouse/pkg/xds"
 	"gatehouse.dev/gatehouse/test/certs"
 	"gatehouse.dev/gatehouse/test/ingresses"
@@ -96,5 +97,34 @@ func TestWhatTwoSidesMakeTogether(t *testing.T) {
 		if (got.Kind == proxyconfig.SourceUnknown) != (c.problem != "") || !strings.Contains(got.Problem, c.problem) || c.ports > 0 && len(got.Gateway.Ports) != c.ports {
 			t.Errorf("%s: got %+v", name, got)
 		}
+	}
+}
+
+func TestANewLeaderFindsTheHostOfATLSRoute(t *testing.T) {
+	c := objects.Parse(`{kind: Gateway, metadata: {name: gw}, spec: {listeners: [{name: tls, port: 443, protocol: TLS, tls: {mode: Passthrough}}]}}
+---
+{kind: TLSRoute, metadata: {name: db}, spec: {parentRefs: [{name: gw}], hostnames: [db.test], rules: [{backendRefs: [{name: web, port: 80}]}]}}`)
+	ingresses.Add(c, "stream", "stream.test", "ssl-passthrough: 'true'", "/ web")
+	gateway := &proxyconfig.GatewaySource{Gateway: "gw", Ports: c.Translate(time.Now()).Ports}
+	both, err := proxyconfig.Share(gateway, ingresses.Translate(c, ingress.Options{}).Source(&v1alpha1.GatewayInstance{}, nil, ingress.Options{}), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	resources, err := envoy.Build(model.Instance{Families: model.Families{IPv4: true}, Ports: both.Source.Ports})
+	if hosts := proxyconfig.GatewayHostsIn(resources).UnsortedList(); err != nil || !slices.Equal(hosts, []string{"db.test"}) {
+		t.Errorf("the Gateway has %q (%v)", hosts, err)
+	}
+}
+
+func TestAListenerSetCannotHoldASharedInstance(t *testing.T) {
+	input := objects.Parse(`{kind: Gateway, metadata: {name: gw},
+  spec: {allowedListeners: {namespaces: {from: All}}, listeners: [{name: other, port: 8080, protocol: HTTP}]}}
+---
+{kind: ListenerSet, metadata: {name: set}, spec: {parentRef: {name: gw}, listeners: [
+  {name: wrong, port: 443, protocol: HTTP}, {name: http, port: 80, protocol: HTTP}, {name: udp, port: 443, protocol: UDP}]}}`).Load()
+	input.SharedWithIngresses = true
+	gateway := &proxyconfig.GatewaySource{Gateway: "gw", Ports: translate.Translate(input, nil, time.Now()).Ports}
+	if _, err := proxyconfig.Share(gateway, ingressSide(true, "a.test"), nil); err != nil || len(gateway.Ports) != 3 {
+		t.Errorf("the Gateway has %d ports, and sharing gives %v", len(gateway.Ports), err)
 	}
 }
