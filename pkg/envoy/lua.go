@@ -41,6 +41,8 @@ var (
 	removeCookiesSource string
 	//go:embed lua/nginx_locate.lua
 	nginxLocateSource string
+	//go:embed lua/nginx_host.lua
+	nginxHostSource string
 	//go:embed lua/nginx_variables.lua
 	nginxVariablesSource string
 	//go:embed lua/nginx_steps.lua

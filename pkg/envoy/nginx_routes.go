@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
@@ -36,8 +37,9 @@ const captureSeparator = "\x01"
 
 var bufferedBodyLimit = wrapperspb.UInt64(model.MaxBufferedBody)
 
-// applyNginxHost completes a virtual host on a server of Ingresses. host is nil for that of a Gateway.
-func (b *builder) applyNginxHost(virtual *routev3.VirtualHost, host *model.NginxHost, settings *model.NginxSettings) {
+// applyNginxHost completes a virtual host on a server of Ingresses. That may also be one of a Gateway.
+func (b *builder) applyNginxHost(virtual *routev3.VirtualHost, source *model.Host, settings *model.NginxSettings) {
+	host := source.Nginx
 	if host == nil {
 		virtual.RequestHeadersToAdd = append(virtual.RequestHeadersToAdd, retryIdempotent...)
 		markHost(virtual, spellingFilter, gatewayField)
@@ -46,6 +48,9 @@ func (b *builder) applyNginxHost(virtual *routev3.VirtualHost, host *model.Nginx
 	}
 	virtual.RequestBodyBufferLimit = bufferedBodyLimit
 	virtual.RetryPolicy = b.nginxRetryPolicy(&settings.Upstream)
+	if slices.ContainsFunc(source.Routes, testsHost) {
+		virtual.TypedPerFilterConfig[hostScript] = b.luaPerRoute(nginxHostSource, nil)
+	}
 	if *host == (model.NginxHost{}) {
 		return
 	}
@@ -54,6 +59,10 @@ func (b *builder) applyNginxHost(virtual *routev3.VirtualHost, host *model.Nginx
 		fields.Fields[accessField] = accessHash(b, host.Clients)
 	}
 	virtual.Metadata = withMetadata(virtual.GetMetadata(), requestScript, fields)
+}
+
+func testsHost(route model.Route) bool {
+	return route.Rule.Nginx != nil && slices.ContainsFunc(route.Rule.Nginx.Patterns(), func(pattern *model.Pattern) bool { return pattern.Variable == "host" })
 }
 
 // nginxRetryPolicy has the conditions that suit every method. The forward script adds the others.
@@ -136,7 +145,7 @@ func nginxAccessOf(metadata *corev3.Metadata) accessDigest {
 // patternHeaders hold the variables, other than those of request headers, that a pattern can test.
 var patternHeaders = map[string]string{
 	"uri": uriHeader, "request_uri": targetHeader, "args": argsHeader, "ssl_client_s_dn": subjectHeader,
-	"host": ":authority", "http_host": ":authority", "request_method": ":method",
+	"host": hostHeader, "http_host": ":authority", "request_method": ":method",
 }
 
 // patternRules make Envoy store the captures of each pattern that matches, and the unchanged value of any other.

@@ -16,6 +16,7 @@ import (
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 	earlyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/http/early_header_mutation/header_mutation/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
@@ -36,6 +37,8 @@ const (
 	// requestScript has Lua's canonical name, so that the other script can read the same metadata.
 	requestScript = "envoy.filters.http.lua"
 	forwardScript = "gatehouse.forward"
+	// hostScript runs only on the hosts that have a pattern for $host.
+	hostScript = "gatehouse.host"
 	// These two are also the namespaces of their results. The second is for a request that a step has routed again.
 	patternsFilter       = "gatehouse.patterns"
 	secondPatternsFilter = "gatehouse.patterns_again"
@@ -48,6 +51,7 @@ const (
 	targetHeader   = "x-gatehouse-target"
 	uriHeader      = "x-gatehouse-uri"
 	argsHeader     = "x-gatehouse-args"
+	hostHeader     = "x-gatehouse-host"
 	clientCAHeader = "x-gatehouse-client-ca"
 	subjectHeader  = "x-gatehouse-subject"
 	hashHeader     = "x-gatehouse-hash"
@@ -125,7 +129,9 @@ func (b *builder) nginxEarlyMutations(clientCA string) *corev3.TypedExtensionCon
 func (b *builder) withNginxFilters(filters []*hcmv3.HttpFilter) []*hcmv3.HttpFilter {
 	script := &luav3.Lua{ClearRouteCache: wrapperspb.Bool(false)}
 	filters = slices.Insert(filters, len(filters)-1, b.httpFilter(secondPatternsFilter, &tometadatav3.Config{}), b.httpFilter(forwardScript, script))
-	return slices.Insert(filters, 1, b.httpFilter(patternsFilter, &tometadatav3.Config{}), b.httpFilter(requestScript, script))
+	host := b.httpFilter(hostScript, script)
+	host.Disabled = true
+	return slices.Insert(filters, 1, host, b.httpFilter(patternsFilter, &tometadatav3.Config{}), b.httpFilter(requestScript, script))
 }
 
 func (b *builder) addNginxScripts(configuration *routev3.RouteConfiguration, settings *model.NginxSettings) {
@@ -134,12 +140,16 @@ func (b *builder) addNginxScripts(configuration *routev3.RouteConfiguration, set
 		requestScript: nginxRequestSource + nginxResponseSource,
 		forwardScript: nginxSubrequestSource + nginxForwardSource + nginxErrorsSource,
 	} {
-		configuration.TypedPerFilterConfig[name] = b.pack(&luav3.LuaPerRoute{
-			Override:      &luav3.LuaPerRoute_SourceCode{SourceCode: luaSource(nginxVariablesSource + nginxStepsSource + source)},
-			SharedVmId:    sharedVM,
-			FilterContext: context,
-		})
+		configuration.TypedPerFilterConfig[name] = b.luaPerRoute(nginxVariablesSource+nginxStepsSource+source, context)
 	}
+}
+
+func (b *builder) luaPerRoute(source string, context *structpb.Struct) *anypb.Any {
+	return b.pack(&luav3.LuaPerRoute{
+		Override:      &luav3.LuaPerRoute_SourceCode{SourceCode: luaSource(source)},
+		SharedVmId:    sharedVM,
+		FilterContext: context,
+	})
 }
 
 // luaValue returns a value that a script reads as a table with the names of the struct's fields.

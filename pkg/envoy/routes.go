@@ -65,7 +65,7 @@ func (b *builder) routeConfiguration(name string, on httpServer, checkHost bool)
 			virtual.RetryPolicy = retries()
 		}
 		if on.Nginx != nil {
-			b.applyNginxHost(virtual, host.Nginx, on.Nginx.Settings)
+			b.applyNginxHost(virtual, &host, on.Nginx.Settings)
 		}
 		if !slices.ContainsFunc(host.Routes, model.Route.MatchesAll) {
 			routes = append(routes, exempt.ofDefaultRoute(&host))

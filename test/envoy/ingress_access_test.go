@@ -19,6 +19,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 	"gatehouse.dev/gatehouse/pkg/xds"
 	"gatehouse.dev/gatehouse/test/certs"
+	"gatehouse.dev/gatehouse/test/figures"
 	"gatehouse.dev/gatehouse/test/ingresses"
 	"gatehouse.dev/gatehouse/test/objects"
 	"gatehouse.dev/gatehouse/test/recorded"
@@ -206,5 +207,35 @@ func TestOnlyTrustedPeersMayUseTheProxyProtocol(t *testing.T) {
 		if strings.HasPrefix(string(response), "HTTP/1.1 200") != served {
 			t.Errorf("%s gets %.40q", peer, response)
 		}
+	}
+}
+
+func TestAPatternInASnippetSeesWhatNginxWould(t *testing.T) {
+	t.Parallel()
+	r := newIngressRig(t)
+	c := ingresses.WithSettings("")
+	ingresses.Add(c, "host", "admin.test", `configuration-snippet: 'if ($host ~ "^admin\.test$") { return 403; }'`, "/ a")
+	ingresses.Add(c, "capture", "www.app.test", `configuration-snippet: 'if ($host ~ "^www\.(.*)$") { return 301 https://$1/; }'`, "/ a")
+	ingresses.Add(c, "path", "app.test", `configuration-snippet: 'if ($uri ~ "^/uploads/.*\.php$") { return 403; } if ($host ~ x) { return 403; }'`, "/ a")
+	r.serveIngresses(c)
+	for _, host := range []string{"admin.test", "ADMIN.test", "admin.test:80", "admin.test."} {
+		r.check(`{send: GET /, host: "` + host + `", headers: {X-Gatehouse-Host: other}, want: {status: 403}}`)
+	}
+	r.check(`{send: GET /, host: "www.App.test:8080", want: {status: 301, location: "https://app.test/"}}`)
+	r.check(`{send: GET /uploads/%FF.php, want: {status: 403}}`)
+	r.check(`{send: GET /uploads/a.txt, want: {status: 200, backend: a, path: /uploads/a.txt, saw: {x-gatehouse-host: null}}}`)
+}
+
+func TestALongCookieWithoutAValueStallsNoWorker(t *testing.T) {
+	t.Parallel()
+	r := newIngressRig(t)
+	c := ingresses.WithSettings("")
+	ingresses.Add(c, "app", "app.test", `affinity: cookie, configuration-snippet: 'return 200 "$cookie_b $arg_b";'`, "/ a")
+	r.serveIngresses(c)
+	long := strings.Repeat("a", 25_000)
+	before := figures.CPUSeconds(t, r.envoyPID)
+	got := r.observe("app.test", recorded.Request{Send: "GET /?" + long + "&b=2", Headers: map[string]recorded.Text{"Cookie": recorded.Text(long + "; b=1")}})
+	if spent := figures.CPUSeconds(t, r.envoyPID) - before; got.Body != "1 2" || spent > 0.3 {
+		t.Errorf("got %s %q after %.1f s of CPU time", got.Status, got.Body, spent)
 	}
 }

@@ -1,6 +1,8 @@
 -- Follows nginx_subrequest.lua. Does what nginx does with a request after its access rules.
 
-local internal_headers = { "x-gatehouse-target", "x-gatehouse-uri", "x-gatehouse-args", "x-gatehouse-client-ca", "x-gatehouse-subject" }
+local internal_headers = {
+  "x-gatehouse-target", "x-gatehouse-uri", "x-gatehouse-args", "x-gatehouse-host", "x-gatehouse-client-ca", "x-gatehouse-subject",
+}
 local not_idempotent = { POST = true, PATCH = true, LOCK = true }
 
 -- It goes on with the rule that a rewrite has sent the request to.

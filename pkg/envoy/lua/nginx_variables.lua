@@ -117,6 +117,10 @@ local function client_certificate(r)
   return connection and connection:peerCertificatePresented() and connection or nil
 end
 
+-- The frontier %f lets a match start only where a name does. Otherwise a long name without a value takes quadratic time.
+local cookie_pair = "%f[^=;, %z]([^=;, ]+)=([^;]*)"
+local argument_pair = "%f[^=&%z]([^=&]+)=([^&]*)"
+
 ---@param text string
 ---@param pattern string It captures a name and a value.
 ---@param wanted string
@@ -170,9 +174,9 @@ local function variable(r, name)
   elseif kind == "http" then
     value = request_headers(r):get((rest:gsub("_", "-")))
   elseif kind == "cookie" then
-    value = find_pair(request_headers(r):get("cookie") or "", "([^=;, ]+)=([^;]*)", rest)
+    value = find_pair(request_headers(r):get("cookie") or "", cookie_pair, rest)
   elseif kind == "arg" then
-    value = find_pair(r.state.args, "([^=&]+)=([^&]*)", rest)
+    value = find_pair(r.state.args, argument_pair, rest)
   else
     value = r.state.variables[name]
   end
@@ -184,14 +188,14 @@ end
 ---@param escape_capture (fun(text: string): string)|nil
 ---@return string
 local function expand(r, template, escape_capture)
-  local text = ""
+  local values = {}
   for _, part in ipairs(template or {}) do
     local value = part.Variable and variable(r, part.Variable) or part.Text or ""
-    text = text .. (escape_capture and tonumber(part.Variable) and escape_capture(value) or value)
+    table.insert(values, escape_capture and tonumber(part.Variable) and escape_capture(value) or value)
     r.expanded = (r.expanded or 0) + #value
     assert(r.expanded <= max_expanded_bytes, "the variables of a rule expand to too much text")
   end
-  return text
+  return table.concat(values)
 end
 
 -- It returns the request's headers in the form that httpCall takes.
