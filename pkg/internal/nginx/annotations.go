@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -108,6 +110,9 @@ func ParseURL(text string) (parsed URL, err error) {
 	parsed.TLS = match[1] == "https"
 	if !strings.HasPrefix(match[2], "$") {
 		parsed.Host = strings.TrimSuffix(strings.ToLower(match[2]), ".")
+	}
+	if len(parsed.Host) > validation.DNS1123SubdomainMaxLength {
+		return parsed, fmt.Errorf("its host has more than %d characters", validation.DNS1123SubdomainMaxLength)
 	}
 	parsed.Port, err = parseNumber(cmp.Or(match[3], map[bool]string{false: "80", true: "443"}[parsed.TLS]), 1, math.MaxUint16)
 	if err != nil {

@@ -62,7 +62,7 @@ type Permissions struct {
 // A Config is what the annotations of one Ingress say, with the ConfigMap's defaults for the rest.
 type Config struct {
 	Findings []Finding
-	// Closed is true if the Ingress's paths must fail, and ClosesHosts if its namespace's paths on its hosts must.
+	// Closed is true if the Ingress's paths must fail, and ClosesHosts if all paths of the hosts that its namespace owns must.
 	Closed, ClosesHosts bool
 	// Dropped is true if ingress-nginx would ignore the whole Ingress.
 	Dropped bool

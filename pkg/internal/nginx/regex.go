@@ -28,7 +28,8 @@ var testedVariables = []string{"uri", "request_uri", "args", "host", "request_me
 
 // NewPattern returns a pattern that searches a variable for an expression.
 func NewPattern(variable, expression string) (*model.Pattern, error) {
-	if !slices.Contains(testedVariables, variable) && !strings.HasPrefix(variable, "http_") {
+	header, isHeader := strings.CutPrefix(variable, "http_")
+	if !slices.Contains(testedVariables, variable) && (!isHeader || header == "") {
 		return nil, fmt.Errorf("a regular expression cannot test $%.80s", variable)
 	}
 	if err := checkExpression(expression); err != nil {

@@ -33,6 +33,9 @@ var (
 
 const maxTemplateBytes = 16 << 10
 
+// maxTemplateVariables limits the time that one value takes in each request.
+const maxTemplateVariables = 64
+
 // parseVariable returns the usual name of a variable. defined has those that a snippet has set.
 func parseVariable(name string, defined []string) (string, error) {
 	name = strings.ToLower(name)
@@ -48,10 +51,17 @@ func isPredefined(name string) bool {
 }
 
 // parseTemplate returns nil for the empty string.
-func parseTemplate(text string, defined []string) (parsed model.Template, err error) {
+func parseTemplate(text string, defined []string) (model.Template, error) {
 	if len(text) > maxTemplateBytes {
 		return nil, fmt.Errorf("a value has more than %d bytes", maxTemplateBytes)
 	}
+	if len(variablePattern.FindAllStringIndex(text, maxTemplateVariables+1)) > maxTemplateVariables {
+		return nil, fmt.Errorf("a value has more than %d variables", maxTemplateVariables)
+	}
+	return splitTemplate(text, defined)
+}
+
+func splitTemplate(text string, defined []string) (parsed model.Template, err error) {
 	for text != "" {
 		match := variablePattern.FindStringSubmatchIndex(text)
 		if match == nil {
@@ -83,7 +93,7 @@ func parseHeaderTemplateWith(text string, defined []string) (model.Template, err
 
 // MustTemplate is for text whose variables are known to be valid.
 func MustTemplate(text string) model.Template {
-	parsed, err := parseTemplate(text, nil)
+	parsed, err := splitTemplate(text, nil)
 	if err != nil {
 		panic(err)
 	}
