@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"gatehouse.dev/gatehouse/pkg/ingress"
 	"gatehouse.dev/gatehouse/pkg/internal/dependencies"
@@ -33,8 +34,12 @@ func (w *Webhook) reviewIngress(ctx context.Context, subject *networkingv1.Ingre
 	if input.Instance == nil {
 		input.Instance = ingress.GeneratedInstance(placement.Instance, corev1.ServiceTypeClusterIP)
 	}
+	hosts := sets.New[string]()
+	for _, rule := range subject.Spec.Rules {
+		hosts.Insert(rule.Host)
+	}
 	neighbours := slices.DeleteFunc(listers.IngressesOf(placements.ClassesOn(placement.Instance)...), func(other *networkingv1.Ingress) bool {
-		return !shareHosts(subject, other) || other.Namespace == subject.Namespace && other.Name == subject.Name
+		return !hasOneOf(other, hosts) || other.Namespace == subject.Namespace && other.Name == subject.Name
 	})
 	input.Ingresses = append(oldest(neighbours, maxNeighbours), subject)
 
@@ -66,10 +71,8 @@ func (w *Webhook) reviewIngress(ctx context.Context, subject *networkingv1.Ingre
 	return checkMemory(result.Memory)
 }
 
-func shareHosts(a, b *networkingv1.Ingress) bool {
-	return slices.ContainsFunc(a.Spec.Rules, func(ofA networkingv1.IngressRule) bool {
-		return slices.ContainsFunc(b.Spec.Rules, func(ofB networkingv1.IngressRule) bool { return ofA.Host == ofB.Host })
-	})
+func hasOneOf(object *networkingv1.Ingress, hosts sets.Set[string]) bool {
+	return slices.ContainsFunc(object.Spec.Rules, func(rule networkingv1.IngressRule) bool { return hosts.Has(rule.Host) })
 }
 
 // sameAnnotations compares those that Gatehouse reads.

@@ -76,11 +76,24 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 func withRevision(source, previous *proxyconfig.IngressSource) *proxyconfig.IngressSource {
 	if previous != nil {
 		source.Revision = previous.Revision
-		if reflect.DeepEqual(source, previous) {
+		if reflect.DeepEqual(withHostsOnce(*source), withHostsOnce(*previous)) {
 			return previous
 		}
 	}
 	source.Revision++
+	return source
+}
+
+// withHostsOnce leaves the hosts on the first server alone. All servers have the same, and DeepEqual would compare them for each.
+func withHostsOnce(source proxyconfig.IngressSource) proxyconfig.IngressSource {
+	source.Ports = slices.Clone(source.Ports)
+	for i := 1; i < len(source.Ports); i++ {
+		servers := slices.Clone(source.Ports[i].Servers)
+		for j := range servers {
+			servers[j].Hosts = nil
+		}
+		source.Ports[i].Servers = servers
+	}
 	return source
 }
 
