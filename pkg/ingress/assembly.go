@@ -198,7 +198,8 @@ func (t *translator) passthroughOf(s *server) (server ownedServer, found bool) {
 
 // restrictsSomePaths reports whether the host's owner has rules other than the address lists of the root, which apply to a connection.
 func (t *translator) restrictsSomePaths(s *server, root *location) bool {
-	return s.closed != 0 || s.snippet != nil && (len(s.snippet.Locations) > 0 || model.Refuses(s.steps)) ||
+	return s.closed != 0 || slices.Contains(s.closedNamespaces, s.members[0].Namespace) ||
+		s.snippet != nil && (len(s.snippet.Locations) > 0 || model.Refuses(s.steps)) ||
 		slices.ContainsFunc(s.locations, func(l *location) bool {
 			m := l.owner
 			if !s.ownedBy(m) || hasPrefixIn(l.path, t.settings.NoAuthPaths) {

@@ -63,7 +63,7 @@ func (t *translator) applyBackend(rule *model.Rule, s *server, l *location) {
 	}
 
 	rule.Destinations = []model.Destination{{Backend: backend, Weight: 1}}
-	if port := backend.Name.ServicePort; m.report != nil && len(m.report.Backends) < maxFindingsPerKey && !slices.Contains(m.report.Backends, port) {
+	if port := backend.Name.ServicePort; len(m.report.Backends) < maxReportedBackends && !slices.Contains(m.report.Backends, port) {
 		m.report.Backends = append(m.report.Backends, port)
 	}
 	rule.IdleTimeout = &upstream.IdleTimeout

@@ -13,8 +13,6 @@ type refusal struct {
 	message string
 	// keepsPlaceholder is true if its paths still fail, so that their requests do not reach a wider, open path.
 	keepsPlaceholder bool
-	// unread is true if it was refused before its paths were looked at.
-	unread bool
 }
 
 // refuseOversizedNamespaces refuses the newest Ingresses of a namespace that has far more paths than could ever fit.
@@ -29,7 +27,7 @@ func refuseOversizedNamespaces(parsed *Parsed, limits budget.Limits) map[*parsed
 	refusals := map[*parsedIngress]refusal{}
 	for i, item := range items {
 		if item.Refusal != nil {
-			refusals[parsed.ingresses[i]] = refusal{message: item.Refusal.Message("Ingress"), unread: true}
+			refusals[parsed.ingresses[i]] = refusal{message: item.Refusal.Message("Ingress")}
 		}
 	}
 	return refusals
@@ -108,7 +106,7 @@ func (t *translator) selectWithinBudget(
 		refusedMore = true
 		refusals[m.parsedIngress] = refusal{
 			message:          cause.Message("Ingress"),
-			keepsPlaceholder: m.RestrictsAccess() && estimate.AdmitPlaceholder(item, func(p *budget.Item) { describePlaceholder(p, m, costs, copies) }),
+			keepsPlaceholder: m.RestrictsAccess() && estimate.AdmitPlaceholder(cause, func(p *budget.Item) { describePlaceholder(p, m, costs, copies) }),
 		}
 	}
 	memory.Cost = estimate.Total()

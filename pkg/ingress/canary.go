@@ -2,10 +2,11 @@ package ingress
 
 import (
 	"cmp"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+
+	networkingv1 "k8s.io/api/networking/v1"
 
 	"gatehouse.dev/gatehouse/pkg/internal/nginx"
 	"gatehouse.dev/gatehouse/pkg/model"
@@ -33,14 +34,44 @@ func (t *translator) addCanary(m *member) {
 		default:
 			attached = true
 			main.canary = l
-			for _, other := range t.servers[host].locations {
-				if other.canary == nil && other.owner.Namespace == m.Namespace && reflect.DeepEqual(other.backend, main.backend) {
-					other.canary = l
-				}
-			}
+			t.servers[host].extendCanary(main)
 		}
 	})
 	m.report.Served = attached
+	for i, finding := range m.report.Findings {
+		if finding.Verdict == nginx.Closed {
+			m.report.Findings[i] = nginx.Finding{Key: finding.Key, Verdict: nginx.Ignored, Message: "A canary has the settings of the main Ingress"}
+		}
+	}
+}
+
+type serviceOfNamespace struct {
+	namespace string
+	service   networkingv1.IngressServiceBackend
+}
+
+func (l *location) service() serviceOfNamespace {
+	key := serviceOfNamespace{namespace: l.owner.Namespace}
+	if l.backend != nil && l.backend.Service != nil {
+		key.service = *l.backend.Service
+	}
+	return key
+}
+
+// extendCanary gives the canary of a location to the others that have the same backend.
+func (s *server) extendCanary(main *location) {
+	if s.withoutCanary == nil {
+		s.withoutCanary = map[serviceOfNamespace][]*location{}
+		for _, l := range s.locations {
+			if l.backend != nil {
+				s.withoutCanary[l.service()] = append(s.withoutCanary[l.service()], l)
+			}
+		}
+	}
+	for _, other := range s.withoutCanary[main.service()] {
+		other.canary = cmp.Or(other.canary, main.canary)
+	}
+	delete(s.withoutCanary, main.service())
 }
 
 // withCanary returns the routes of a candidate: those for the requests that choose a side, and then the one for all others.

@@ -10,6 +10,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"gatehouse.dev/gatehouse/pkg/envoy"
 	"gatehouse.dev/gatehouse/pkg/ingress"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/test/certs"
@@ -124,6 +125,7 @@ func TestACopyOfARefusedIngressIsRefusedToo(t *testing.T) {
 		paths := numberedPaths("p", 500, "web")
 		ingresses.Add(c, fmt.Sprint("copy", i), "a.test", "upstream-vhost: "+strings.Repeat("a", 16000), paths...)
 	}
+	ingresses.Add(c, "protected", "a.test", ingresses.Password, "/admin web")
 	if _, served := translateWithin(c, 100<<20); !slices.Equal(served, []string{"modest"}) {
 		t.Errorf("%v are served", served)
 	}
@@ -166,5 +168,119 @@ func TestAHostWhoseClientCheckDoesNotFitIsClosed(t *testing.T) {
 	ingresses.Add(c, "mutual", "a.test", "auth-tls-secret: ns/ca, upstream-vhost: "+strings.Repeat("a", 16000), paths...)
 	if result, served := translateWithin(c, 100<<20); slices.Contains(served, "mutual") || !ruleNamed(result, "Ingress/ns/open/0").Closed {
 		t.Errorf("%v are served, and the host is open", served)
+	}
+}
+
+func TestARefusedExpressionStillTakesItsRequests(t *testing.T) {
+	c := withFixtures("")
+	ingresses.Add(c, "open", "a.test", "", "/ web", "/a/longer/open/path web")
+	paths := append(numberedPaths("p", 500, "web"), "/admin(/|$)(.*) web")
+	ingresses.Add(c, "admin", "a.test", ingresses.Password+", use-regex: 'true', upstream-vhost: "+strings.Repeat("a", 16000), paths...)
+	result, served := translateWithin(c, 100<<20)
+	hosts := result.Ports[0].Servers[0].Hosts
+	routes := hosts[len(hosts)-1].Routes
+	if !slices.Equal(served, []string{"open"}) || routes[0].Rule.Name != "Ingress/ns/open/1" || routes[0].Rule.Closed {
+		t.Fatalf("%v are served, and the first rule is %+v", served, routes[0].Rule)
+	}
+	if second := routes[1]; !second.Rule.Closed || second.Match.Path.Kind != model.Regex {
+		t.Errorf("the second route is %s, with %+v", second.Rule.Name, second.Match.Path)
+	}
+}
+
+func TestAProtectedIngressWithoutAPlaceholderClosesItsNamespace(t *testing.T) {
+	c := withFixtures("")
+	ingresses.Add(c, "open", "a.test", "ssl-passthrough: 'true'", "/ web")
+	ingresses.Add(c, "other/guest", "a.test", "", "/guest web")
+	ingresses.Add(c, "admin", "a.test", ingresses.Password, numberedPaths(strings.Repeat("a", 3000), 1500, "web")...)
+	result, served := translateWithin(c, 40<<20)
+	if slices.Contains(served, "admin") || ruleNamed(result, "Ingress/ns/admin/0") != nil {
+		t.Fatalf("%v are served, or the placeholder fits", served)
+	}
+	if !ruleNamed(result, "Ingress/ns/open/0").Closed || ruleNamed(result, "Ingress/other/guest/0").Closed {
+		t.Error("other paths than those of its namespace are closed")
+	}
+	if slices.ContainsFunc(result.Ports[1].Servers, func(server model.Server) bool { return len(server.Forward) > 0 }) {
+		t.Error("ssl-passthrough avoids the closed paths")
+	}
+}
+
+func TestAStricterClientCheckThanTheHostsClosesItsPaths(t *testing.T) {
+	const ca = "auth-tls-secret: ns/ca, "
+	for _, c := range []struct {
+		older, newer string
+		closed       bool
+	}{
+		{"auth-tls-verify-client: optional", "auth-tls-verify-client: 'on'", true},
+		{"auth-tls-verify-client: 'on'", "auth-tls-verify-client: optional", false},
+		{"auth-tls-verify-client: 'on'", "auth-tls-match-cn: CN=admin", true},
+		{"auth-tls-match-cn: CN=admin", "auth-tls-match-cn: CN=admin", false},
+	} {
+		cluster := withFixtures("")
+		ingresses.Add(cluster, "older", "a.test", ca+c.older, "/ web")
+		ingresses.Add(cluster, "newer", "a.test", ca+c.newer, "/admin web")
+		result := ingresses.Translate(cluster, permissive)
+		if ruleNamed(result, "Ingress/ns/newer/0").Closed != c.closed || ruleNamed(result, "Ingress/ns/older/0").Closed {
+			t.Errorf("%+v: the findings are %q", c, attention(result))
+		}
+	}
+}
+
+func TestALongHostInAURLHoldsUpNoOtherIngress(t *testing.T) {
+	for _, key := range []string{"auth-url", "mirror-target"} {
+		c := withFixtures("")
+		ingresses.Add(c, "app", "a.test", key+": 'https://web.ns.svc."+strings.Repeat("a", 300)+".local/'", "/ web")
+		result := ingresses.Translate(c, permissive)
+		if _, err := envoy.Build(model.Instance{Families: model.Families{IPv4: true}, Ports: result.Ports}); err != nil {
+			t.Errorf("%s: %v", key, err)
+		}
+		if !strings.Contains(attention(result), key) {
+			t.Errorf("%s: the findings are %q", key, attention(result))
+		}
+	}
+}
+
+func TestAnIngressWithoutAHostSetsNoCiphersForOthers(t *testing.T) {
+	c := withFixtures("")
+	ingresses.Add(c, "any", "", "ssl-ciphers: AES128-SHA", "/ web")
+	result := ingresses.Translate(c, permissive)
+	if ciphers := result.Ports[1].Servers[0].TLS.Settings.Ciphers; slices.Equal(ciphers, []string{"AES128-SHA"}) || !strings.Contains(attention(result), "ssl-ciphers") {
+		t.Errorf("the default server has %q, and the findings are %q", ciphers, attention(result))
+	}
+}
+
+func TestAHostRedirectsItsRootOnce(t *testing.T) {
+	c := withFixtures("")
+	for i, root := range []string{"/one", "/one", "/two"} {
+		ingresses.Add(c, fmt.Sprint("app", i), "a.test", "app-root: "+root, fmt.Sprintf("/%d web", i))
+	}
+	result := ingresses.Translate(c, permissive)
+	if steps := ruleNamed(result, "Ingress/ns/app0/0").Nginx.ServerSteps; len(steps) != 1 || strings.Count(attention(result), "Ignored app-root") != 1 {
+		t.Errorf("the host has %d steps, and the findings are %q", len(steps), attention(result))
+	}
+}
+
+func TestACanaryThatTakesRequestsIsNotReportedAsClosed(t *testing.T) {
+	c := withFixtures("")
+	ingresses.Add(c, "main", "a.test", "", "/ web")
+	ingresses.Add(c, "canary", "a.test", "canary: 'true', canary-weight: '50', configuration-snippet: 'deny all;'", "/ web")
+	if got := attention(ingresses.Translate(c, ingress.Options{})); !strings.HasPrefix(got, "Ignored configuration-snippet") {
+		t.Errorf("the findings are %q", got)
+	}
+}
+
+func TestAFindingRevealsNothingOfAnotherNamespacesService(t *testing.T) {
+	findings := func(exists bool) string {
+		c := withFixtures("")
+		if exists {
+			c.Add(&corev1.Service{
+				ObjectMeta: metav1.ObjectMeta{Namespace: "other", Name: "db"},
+				Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "private.example.org"},
+			})
+		}
+		ingresses.Add(c, "app", "a.test", "mirror-target: 'http://db.other.svc:5432/'", "/ web")
+		return attention(ingresses.Translate(c, permissive))
+	}
+	if with, without := findings(true), findings(false); with != without || with == "" {
+		t.Errorf("the findings are %q with the Service, and %q without", with, without)
 	}
 }

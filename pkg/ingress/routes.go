@@ -52,10 +52,12 @@ func pathMatch(kind model.TextKind, path string) *model.Match {
 
 // usesExpressions reports whether one location makes every path of the host a regular expression.
 func (s *server) usesExpressions() bool {
-	return slices.ContainsFunc(s.locations, func(l *location) bool {
-		target := l.owner.RewriteTarget
-		return !l.owner.placeholder && (l.owner.UseRegex || target != "" && (target != l.path || l.coversSubpaths()))
-	})
+	return slices.ContainsFunc(s.locations, func(l *location) bool { return !l.owner.placeholder && l.isExpression() })
+}
+
+func (l *location) isExpression() bool {
+	target := l.owner.RewriteTarget
+	return l.owner.UseRegex || target != "" && (target != l.path || l.coversSubpaths())
 }
 
 // coversSubpaths reports whether ingress-nginx makes two locations of the path: an exact one, and one that ends in a slash.
@@ -71,7 +73,15 @@ func (t *translator) routesOf(s *server) (routes []ownedRoute) {
 	} else {
 		splits := len(candidates) > 0
 		for _, l := range s.locations {
-			candidates = append(candidates, t.literalCandidates(s, l, splits)...)
+			if !l.isExpression() {
+				candidates = append(candidates, t.literalCandidates(s, l, splits)...)
+				continue
+			}
+			// This is a placeholder. It ranks by its length among the prefixes, as it would on a host of expressions.
+			for _, c := range t.expressionCandidates(s, l) {
+				c.precedence = prefixes
+				candidates = append(candidates, c)
+			}
 		}
 	}
 	if s.name == model.AnyHost {

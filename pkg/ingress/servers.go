@@ -23,6 +23,8 @@ type server struct {
 	members   []*member
 	locations []*location
 	byPath    map[locationKey]*location
+	// withoutCanary has the locations that no canary covers yet. It is nil until the host has a canary.
+	withoutCanary map[serviceOfNamespace][]*location
 
 	// These come from the first member that has them.
 	certificate *certificate
@@ -32,12 +34,13 @@ type server struct {
 	// snippetOwner is nil if snippet is.
 	snippetOwner *member
 	steps        []model.Step
+	appRoot      string
 	aliases      []string
 	// redirectFrom is the name with or without "www." that redirects to this one. It may be empty.
 	redirectFrom string
 	// closed makes all paths fail with this status. It is 0 if they do not.
 	closed uint32
-	// closedNamespaces have an Ingress on this host that restricts access and has too many paths to be read.
+	// closedNamespaces have an Ingress on this host that restricts access and is omitted.
 	closedNamespaces []string
 }
 
@@ -95,7 +98,7 @@ func (t *translator) collectServers() {
 		t.addRoot(s)
 	}
 	for _, m := range t.members {
-		if m.unread && m.RestrictsAccess() {
+		if m.omitted && m.RestrictsAccess() {
 			t.closeNamespaceOnHosts(m)
 		}
 	}
@@ -195,16 +198,33 @@ func (t *translator) applyHostAnnotations(s *server) {
 		if m.ClosesHosts {
 			s.closed = cmp.Or(s.closed, http.StatusServiceUnavailable)
 		}
-		if s.ciphers == nil && !slices.Equal(m.Ciphers, t.settings.Defaults.Ciphers) {
-			s.ciphers = m.Ciphers
-		}
+		t.applyCiphers(s, m)
 		t.applyClientAuth(s, m)
 		t.applyServerSnippet(s, m)
 		t.addOtherNames(s, m)
-		if m.AppRoot != "" {
-			isRoot := model.Condition{Variable: "uri", Equals: model.Literal("/")}
-			s.steps = append(s.steps, nginx.ReturnStep(http.StatusFound, nginx.MustTemplate("$scheme://$http_host"+m.AppRoot), isRoot))
-		}
+		s.applyAppRoot(m)
+	}
+}
+
+func (t *translator) applyCiphers(s *server, m *member) {
+	switch {
+	case s.ciphers != nil || slices.Equal(m.Ciphers, t.settings.Defaults.Ciphers):
+	case s.name == model.AnyHost:
+		m.note("ssl-ciphers", nginx.Unsupported, "It is ignored for rules without a host, because it would apply to the hosts of other Ingresses")
+	default:
+		s.ciphers = m.Ciphers
+	}
+}
+
+func (s *server) applyAppRoot(m *member) {
+	switch {
+	case m.AppRoot == "" || m.AppRoot == s.appRoot:
+	case s.appRoot != "":
+		m.note("app-root", nginx.Ignored, "%s has the app-root of an older Ingress", s.name)
+	default:
+		s.appRoot = m.AppRoot
+		isRoot := model.Condition{Variable: "uri", Equals: model.Literal("/")}
+		s.steps = append(s.steps, nginx.ReturnStep(http.StatusFound, nginx.MustTemplate("$scheme://$http_host"+m.AppRoot), isRoot))
 	}
 }
 
@@ -213,7 +233,7 @@ func (t *translator) refuseHostAnnotations(s *server, m *member) {
 	if m.ServerSnippet != nil {
 		t.close(m, "server-snippet", cause)
 	}
-	if m.Clients.Secret != "" && (s.clients == nil || s.clients.secret.String() != m.Clients.Secret) {
+	if m.Clients.Secret != "" && (s.clients == nil || !s.clients.enforces(m)) {
 		t.close(m, "auth-tls-secret", cause)
 	}
 	for _, annotation := range []struct {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -112,10 +113,26 @@ type clientCheck struct {
 	owner  *member
 }
 
+// enforces reports whether the check refuses every client that another Ingress's annotations would.
+func (c *clientCheck) enforces(m *member) bool {
+	wanted := m.Clients
+	applied := c.owner.Clients
+	sameCA := wanted.Secret == c.secret.String() || m.Namespace == c.secret.Namespace && wanted.Secret == c.secret.Name
+	strictness := func(verify string) int { return slices.Index([]string{"optional_no_ca", "optional", "on"}, verify) }
+	return sameCA && strictness(wanted.Verify) <= strictness(applied.Verify) &&
+		(wanted.Subject == nil || reflect.DeepEqual(wanted.Subject, applied.Subject))
+}
+
 // applyClientAuth closes the host if its CA cannot be read, as ingress-nginx does.
 func (t *translator) applyClientAuth(s *server, m *member) {
 	given := m.Clients
-	if given.Secret == "" || given.Verify == "off" || s.clients != nil {
+	if given.Secret == "" || given.Verify == "off" {
+		return
+	}
+	if s.clients != nil {
+		if !s.clients.enforces(m) {
+			t.close(m, "auth-tls-secret", fmt.Errorf("%s checks clients as the older Ingress %s asks, which admits others", s.name, s.clients.owner.key()))
+		}
 		return
 	}
 	secret, bundle, err := t.caBundle(m, given.Secret)

@@ -68,9 +68,12 @@ type Report struct {
 	// Served is false if the proxies take none of its requests.
 	Served   bool
 	Findings []nginx.Finding
-	// Backends are the ports that its paths forward to.
+	// Backends are the first ports that its paths forward to.
 	Backends []model.ServicePort
 }
+
+// maxReportedBackends limits the endpoints that the webhook and the plugin look up for one Ingress.
+const maxReportedBackends = 200
 
 // FailsRequests tells a finding that makes requests fail from one about something that is only ignored.
 func FailsRequests(finding nginx.Finding) bool {
@@ -85,9 +88,9 @@ type member struct {
 	closed bool
 	// placeholder is true if the budget has refused it, and it is only there to keep its requests from other Ingresses.
 	placeholder bool
-	// unread is true if it has too many paths, or its namespace has, for them to be looked at.
-	unread bool
-	access *access
+	// omitted is true if it is too large even for a placeholder.
+	omitted bool
+	access  *access
 }
 
 // maxFindingsPerKey keeps an Ingress with thousands of faulty paths from slowing every translation.
@@ -176,13 +179,13 @@ func newTranslator(parsed *Parsed, environment Environment, secrets *secretCache
 		if refused, found := refusals[ingress]; found {
 			m.note("size", nginx.Refused, "%s", refused.message)
 			m.placeholder = refused.keepsPlaceholder
-			m.unread = refused.unread
+			m.omitted = !refused.keepsPlaceholder
 			m.closed = true
 			report.Served = false
 		}
 		if countPaths(ingress.Ingress) > maxPaths {
 			m.note("spec.rules", nginx.Refused, "It has more than %d paths and hosts. Split it", maxPaths)
-			m.unread = true
+			m.omitted = true
 			report.Served = false
 		}
 		t.members = append(t.members, m)

@@ -50,7 +50,12 @@ func (t *translator) backendAt(from *member, target nginx.URL) (*model.Backend, 
 		name := types.NamespacedName{Namespace: cmp.Or(match[2], from.Namespace), Name: match[1]}
 		// Without ".svc", a name such as shop.dev could be a public one, which the namespace dev must not be able to take.
 		if match[3] != "" || name.Namespace == from.Namespace && t.Objects.Service(name) != nil {
-			return t.serviceBackend(name, networkingv1.ServiceBackendPort{Number: int32(target.Port)}, settings, tls)
+			backend, err = t.serviceBackend(name, networkingv1.ServiceBackendPort{Number: int32(target.Port)}, settings, tls)
+			if err != nil && name.Namespace != from.Namespace {
+				// The cause would tell the tenant about the other namespace's Service.
+				err = fmt.Errorf("the Service %s does not exist, lacks the port %d, or has an externalName that is not allowed", name, target.Port)
+			}
+			return backend, err
 		}
 	}
 	return nil, fmt.Errorf("%.253s is neither a Service, written as NAME.NAMESPACE.svc, nor in the operator's flag --ingress-allowed-hosts", target.Host)

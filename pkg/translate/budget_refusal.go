@@ -24,7 +24,7 @@ func (e *estimator) refuse(r *route, item *budget.Item, unguarded unguardedReque
 		placements := e.placementsOf(r)
 		hasListener := func(p placement) bool { return e.listeners[p.listener].item.Refusal == nil }
 		remaining := slices.DeleteFunc(slices.Clone(placements), func(p placement) bool { return !hasListener(p) })
-		if len(remaining) > 0 && e.AdmitPlaceholder(item, func(i *budget.Item) { e.addRoute(i, placeholder, remaining) }) {
+		if len(remaining) > 0 && e.AdmitPlaceholder(item.Refusal, func(i *budget.Item) { e.addRoute(i, placeholder, remaining) }) {
 			refused = *placeholder
 			placements = slices.DeleteFunc(placements, hasListener)
 			message += ". The requests that its access policy covers fail"

@@ -90,7 +90,7 @@ func TestPlaceholdersHaveAReserve(t *testing.T) {
 	oversized := e.NewItem("a", 1000)
 	e.Select()
 	small := func(i *Item) { i.Add(Cost{Operator: 3000}) }
-	if e.AdmitPlaceholder(oversized, small) || !e.AdmitPlaceholder(refused, small) || e.AdmitPlaceholder(refused, small) {
+	if e.AdmitPlaceholder(oversized.Refusal, small) || !e.AdmitPlaceholder(refused.Refusal, small) || e.AdmitPlaceholder(refused.Refusal, small) {
 		t.Error("exactly one placeholder should fit, and none for the oversized item")
 	}
 	const want = "The route does not fit in the memory of the operator. It needs at least 480 KiB, and about 98 KiB of the 98 KiB that it has"

@@ -168,8 +168,8 @@ func refusalOrder(admitted []*Item, byProxy bool) []*Item {
 
 // AdmitPlaceholder admits a stand-in for a refused item, which describe fills in. It is called after Select.
 // Placeholders have a small reserve of their own, because the admitted items may have used the whole budget.
-func (e *Estimate) AdmitPlaceholder(refused *Item, describe func(*Item)) bool {
-	if refused.Refusal.atLeast {
+func (e *Estimate) AdmitPlaceholder(cause *Refusal, describe func(*Item)) bool {
+	if cause.atLeast {
 		return false
 	}
 	placeholder := &Item{estimate: e}
