@@ -63,13 +63,16 @@ func (f *flow) providerContext(ctx context.Context) context.Context {
 func (f *flow) refresh(ctx context.Context, old *session) (*session, error) {
 	stillValid := time.Now().Before(old.Expiry)
 	renewed, err := f.renew(ctx, old)
+	if renewed != nil {
+		err = f.storeSession(renewed)
+	}
 	switch {
 	case err != nil && !stillValid:
 		return nil, err
-	case renewed == nil:
+	case err != nil, renewed == nil:
 		return old, nil
 	}
-	return renewed, store(f.cookies, sessionCookie, renewed, 0)
+	return renewed, nil
 }
 
 // renew asks the provider once for all the requests that have the same cookie.
@@ -123,8 +126,12 @@ func (f *flow) startSession(ctx context.Context, state *providerState, tokens *o
 	if err != nil {
 		return err
 	}
-	if err := store(f.cookies, sessionCookie, started, 0); err != nil {
-		return f.recordProblem(errTokensTooLarge(started))
+	return f.storeSession(started)
+}
+
+func (f *flow) storeSession(s *session) error {
+	if err := store(f.cookies, sessionCookie, s, 0); err != nil {
+		return f.recordProblem(errTokensTooLarge(s))
 	}
 	return nil
 }

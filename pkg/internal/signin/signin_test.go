@@ -131,6 +131,16 @@ func TestLargeTokensAndAbandonedSignIns(t *testing.T) {
 	})
 }
 
+func TestTokensThatOutgrowTheCookiesAreReported(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.signIn()
+		f.edit(func(p *fakeProvider) { p.claims = `"groups": ` + randomGroups(2000) })
+		time.Sleep(tokenLifetime * 4 / 5)
+		f.want(200, "/")
+		f.wantProblem("do not fit in cookies")
+	})
+}
+
 func TestRefresh(t *testing.T) {
 	run(t, func(f *fixture) {
 		f.signIn()
