@@ -42,6 +42,8 @@ type Server struct {
 	Gatehouse  *gatehousefake.Clientset
 	Platform   *platformfake.Clientset
 	GatewayAPI *gatewayfake.Clientset
+	// UIDPrefix keeps the UIDs of several servers apart. It is set before the first write.
+	UIDPrefix string
 
 	mu      sync.Mutex
 	objects map[key]Object
@@ -178,7 +180,7 @@ func (s *Server) OmitFromDiscovery(resource string) {
 func (s *Server) store(object Object) Object {
 	old := s.objects[keyOf(object)]
 	if old == nil {
-		object.SetUID(cmp.Or(object.GetUID(), types.UID(fmt.Sprint("uid-", len(s.history)))))
+		object.SetUID(cmp.Or(object.GetUID(), types.UID(fmt.Sprint(s.UIDPrefix, "uid-", len(s.history)))))
 		object.SetCreationTimestamp(metav1.Unix(int64(len(s.history)+1), 0))
 		object.SetGeneration(1)
 		return s.record(watch.Added, object)

@@ -164,6 +164,26 @@ func TestScenarios(t *testing.T) {
 			f.advance(2 * ttl)
 			f.want("- one one", "b c")
 		},
+		"a pause does not keep a member without a Secret in DNS": func(f *fixture) {
+			f.edit(func(s *source) { s.Spec.Paused = true })
+			f.hub.Delete("secrets", "system/a")
+			f.advance(10 * time.Second)
+			f.want("one one one", "b c")
+		},
+		"a renamed member keeps its shadows": func(f *fixture) {
+			f.putSecret("renamed", "ns", kubeconfigOf("a"))
+			f.advance(15 * time.Second)
+			f.putSecret("a", "", kubeconfigOf("a"))
+			f.advance(3 * ttl)
+			f.want("one one one", "a b c", "Ready True", "a/Synced absent")
+		},
+		"a refusal is reported after a transient failure": func(f *fixture) {
+			f.members["b"].Fail("update gatewayinstances", apierrors.NewInternalError(errDown))
+			f.edit(setMessage("two"))
+			f.members["b"].Fail("update gatewayinstances", apierrors.NewBadRequest("refused"))
+			f.advance(10 * time.Second)
+			f.want("two one one", "a b c", "Ready False RolloutStopped")
+		},
 		"a member that refuses deletions can be abandoned": func(f *fixture) {
 			f.members["a"].Fail("delete gatewayinstances", errDown)
 			f.edit(func(s *source) {

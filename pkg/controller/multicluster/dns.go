@@ -137,7 +137,8 @@ func (c *Controller) swapCheckedAt(key types.NamespacedName, at time.Time) (befo
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	before = c.checkedAt[key]
-	if c.checkedAt[key] = at; at.IsZero() {
+	c.checkedAt[key] = at
+	if at.IsZero() {
 		delete(c.checkedAt, key)
 	}
 	return before

@@ -67,6 +67,7 @@ func run(t *testing.T, test func(*fixture)) {
 		f.hub.Platform.PrependReactor("*", "*", f.guardWrites(""))
 		for _, name := range memberNames {
 			f.members[name] = fakeapi.New()
+			f.members[name].UIDPrefix = name
 			f.members[name].Gatehouse.PrependReactor("*", "*", f.guardWrites(name))
 			f.members[name].GatewayAPI.PrependReactor("*", "*", f.guardWrites(name))
 			f.putSecret(name, "ns", kubeconfigOf(name))

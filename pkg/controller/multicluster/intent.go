@@ -101,7 +101,7 @@ func (m *member) syncShadows(ctx context.Context, key types.NamespacedName) erro
 	return err
 }
 
-// recordFailure queues the source only when a failure begins or ends, since each of its syncs queues the member again.
+// recordFailure queues the source only when a failure begins, ends or becomes one of another kind, since each of its syncs queues the member again.
 func (m *member) recordFailure(key types.NamespacedName, attempted *intent, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -109,7 +109,8 @@ func (m *member) recordFailure(key types.NamespacedName, attempted *intent, err 
 	if current == nil || current.revision() != attempted.revision() {
 		return
 	}
-	if (current.failure == nil) != (err == nil) || errors.Is(current.failure, errStranger) != errors.Is(err, errStranger) {
+	before := current.failure
+	if (before == nil) != (err == nil) || errors.Is(before, errStranger) != errors.Is(err, errStranger) || isRefusal(before) != isRefusal(err) {
 		current.failure = err
 		m.hub.queue.Add(key)
 	}

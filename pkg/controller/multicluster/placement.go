@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
 
@@ -50,7 +51,7 @@ func placementsOf(source *v1alpha1.MultiClusterGateway, members map[string]*memb
 		stored[status.Name] = status
 	}
 	for _, name := range sets.List(sets.KeySet(stored).Insert(slices.Collect(maps.Keys(members))...)) {
-		p := &placement{member: members[name], stored: stored[name], link: link{problem: "its Secret does not exist"}}
+		p := &placement{member: members[name], stored: stored[name], revoked: true, link: link{problem: "its Secret does not exist"}}
 		if i := slices.IndexFunc(source.Spec.Members, func(s v1alpha1.MemberSettings) bool { return s.Name == name }); i >= 0 {
 			p.MemberSettings = source.Spec.Members[i]
 		}
@@ -75,12 +76,29 @@ func placementsOf(source *v1alpha1.MultiClusterGateway, members map[string]*memb
 		default:
 			p.leaving = !p.selected || p.Drain
 		}
+		placements = append(placements, p)
+	}
+	disownSharedShadows(placements)
+	for _, p := range placements {
 		p.status = p.observe(source, drainTime)
-		if p.selected || p.status.HasShadows {
-			placements = append(placements, p)
+	}
+	return slices.DeleteFunc(placements, func(p *placement) bool { return !p.selected && !p.status.HasShadows }), selectorErr
+}
+
+// disownSharedShadows keeps a leaving member from deleting the shadows of one that stays. Both see the same objects if a
+// Kubernetes cluster has joined under two names, as when a member is renamed.
+func disownSharedShadows(placements []*placement) {
+	kept := sets.New[types.UID]()
+	for _, p := range staying(placements) {
+		for _, shadow := range p.shadows.objects() {
+			kept.Insert(shadow.GetUID())
 		}
 	}
-	return placements, selectorErr
+	for _, p := range placements {
+		if p.leaving && slices.ContainsFunc(p.shadows.objects(), func(shadow metav1.Object) bool { return kept.Has(shadow.GetUID()) }) {
+			p.shadows = shadows{}
+		}
+	}
 }
 
 // observe returns the member's next status, without its conditions.

@@ -72,12 +72,14 @@ func (p *prober) watch(key types.NamespacedName, targets []target) map[target]ve
 	probes := map[target]*probe{}
 	verdicts := map[target]verdict{}
 	for _, t := range targets {
-		if probes[t] = cmp.Or(probes[t], before[t]); probes[t] == nil {
+		probes[t] = cmp.Or(probes[t], before[t])
+		if probes[t] == nil {
 			probes[t] = p.start(key, t)
 		}
 		verdicts[t] = probes[t].verdict
 	}
-	if p.probes[key] = probes; len(probes) == 0 {
+	p.probes[key] = probes
+	if len(probes) == 0 {
 		delete(p.probes, key)
 	}
 	return verdicts
@@ -95,12 +97,14 @@ func (p *prober) start(key types.NamespacedName, t target) *probe {
 				passed = err == nil
 				streak = 0
 			}
-			if streak++; streak != probeThreshold || ctx.Err() != nil {
+			streak++
+			if streak != probeThreshold || ctx.Err() != nil {
 				return
 			}
 			p.mu.Lock()
 			defer p.mu.Unlock()
-			if started.verdict = (verdict{passes: passed}); err != nil {
+			started.verdict = verdict{passes: passed}
+			if err != nil {
 				started.verdict.failure = err.Error()
 			}
 			p.changed(key)

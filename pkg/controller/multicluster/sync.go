@@ -84,7 +84,7 @@ func (c *Controller) setIntents(key types.NamespacedName, source *v1alpha1.Multi
 		case p.leaving && p.stored.WithdrawnTime != nil:
 			if left := time.Until(p.stored.WithdrawnTime.Add(c.drainTime(source))); left > 0 {
 				c.queue.AddAfter(key, left)
-			} else if p.isReachable() && (served || !p.shadows.complete()) {
+			} else if p.shadows.exist() && (served || !p.shadows.complete()) {
 				p.intent = &intent{}
 			}
 		}
