@@ -37,6 +37,7 @@ type adoption struct {
 	Problem string `json:"problem,omitempty"`
 	Adopted bool   `json:"adopted"`
 
+	kind  string
 	apply func(context.Context) error
 	// noticed reports whether the operator has acted on the adoption. It is nil if no later step depends on that.
 	noticed wait.ConditionWithContextFunc
@@ -91,7 +92,7 @@ func (p *plugin) adopt(ctx context.Context, c *clusterClient, name string, confi
 	case len(adoptions) == 0:
 		fmt.Fprintf(&text, "GatewayInstance %s has nothing to adopt\n", instance.Name)
 	case err == nil && !confirmed:
-		if slices.ContainsFunc(adoptions, func(a adoption) bool { return strings.HasPrefix(a.Object, "Deployment ") }) {
+		if slices.ContainsFunc(adoptions, func(a adoption) bool { return a.kind == "Deployment" }) {
 			text.WriteString("The pods will follow the instance's present spec. If that has lost settings, such as a memory limit, restore them first.\n")
 		}
 		text.WriteString("Nothing was changed. Run the command again with --yes to adopt them.\n")
@@ -121,7 +122,7 @@ func (c *clusterClient) instanceToAdoptFor(ctx context.Context, name string) (*v
 	if err == nil {
 		return instance, nil
 	}
-	bare := name[strings.LastIndex(name, "/")+1:]
+	_, bare := splitKind(name)
 	generated := gatewayplan.Candidates(&gatewayv1.Gateway{ObjectMeta: metav1.ObjectMeta{Name: bare}})[0]
 	if instance, generatedErr := c.gatehouse.GatewayInstances(c.namespace).Get(ctx, generated.Name, metav1.GetOptions{}); generatedErr == nil {
 		return instance, nil
@@ -244,7 +245,7 @@ func planChild[T metav1.Object](ctx context.Context, planner *childAdoptions, ki
 
 // newAdoption takes an object only from an earlier owner of the same kind and name.
 func newAdoption[T metav1.Object](kind string, object T, owner *metav1.OwnerReference, client objectClient[T]) adoption {
-	a := adoption{Object: kind + " " + object.GetName(), Owner: owner.Kind + " " + owner.Name}
+	a := adoption{Object: kind + " " + object.GetName(), Owner: owner.Kind + " " + owner.Name, kind: kind}
 	if current := metav1.GetControllerOfNoCopy(object); current != nil && (current.Kind != owner.Kind || current.Name != owner.Name) {
 		a.Problem = fmt.Sprintf("it belongs to %s %s", current.Kind, current.Name)
 	}

@@ -89,6 +89,8 @@ func TestMigrateReport(t *testing.T) {
 	migrate("--ingress-allow-snippets").wantError("")
 	migrate("--configmap=a/b").wantError("a/b")
 	migrate("-n", "empty").wantError("found no Ingress")
+	migrate("-n", "empty", "-A").wantOutputContains("Ingress team/snippet")
+	migrate("--class=").wantError("--class names no class")
 	server.put(instanceObject("", servesIngress))
 	migrate("-o", "json").wantOutputContains(`"breaks": false`)
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -58,7 +59,10 @@ func (p *plugin) joinCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: p.withCluster(func(ctx context.Context, hub *clusterClient, args []string) error {
 			j.name = args[0]
-			j.hubNamespace = cmp.Or(ptr.Deref(p.kube.Namespace, ""), operatorNamespace)
+			// Taking it for the operator's would put the member's token in a tenant's namespace.
+			if ptr.Deref(p.kube.Namespace, "") != "" {
+				return errors.New("join takes no --namespace. List the tenants' with --namespaces, and name the operator's with --operator-namespace")
+			}
 			if *memberFlags.Context == "" && *memberFlags.KubeConfig == "" {
 				return errors.New("name the member with --member-context or --member-kubeconfig")
 			}
@@ -82,6 +86,7 @@ func (p *plugin) joinCommand() *cobra.Command {
 	flags.StringVar(memberFlags.KubeConfig, "member-kubeconfig", "", "The kubeconfig file of the member")
 	flags.StringVar(&j.server, "member-server", "", "The URL at which the hub's operator reaches the member's API server. The default is the kubeconfig's")
 	flags.StringVar(&j.memberNamespace, "member-namespace", operatorNamespace, "The member's namespace for the hub's service account")
+	flags.StringVar(&j.hubNamespace, "operator-namespace", operatorNamespace, "The namespace of the hub's operator, which gets the member's Secret")
 	flags.StringSliceVar(&j.namespaces, "namespaces", nil, "The namespaces that may use the member, or * for all. They must exist in the member")
 	flags.StringToStringVar(&j.labels, "labels", nil, "Labels by which a memberSelector can select the member. Without this flag, a member keeps those it has")
 	return command
@@ -96,10 +101,13 @@ func (j joining) join(ctx context.Context, hub, member kubernetes.Interface, con
 	}
 	secrets := hub.CoreV1().Secrets(j.hubNamespace)
 	existing, err := secrets.Get(ctx, j.name, metav1.GetOptions{})
-	if err == nil && existing.Labels[v1alpha1.LabelMember] == "" {
+	switch {
+	case apierrors.IsNotFound(err):
+	case err != nil:
+		return fmt.Errorf("reading the member's Secret in the hub: %w", err)
+	case existing.Labels[v1alpha1.LabelMember] == "":
 		return fmt.Errorf("the hub's namespace %s has a Secret %s that is no member", j.hubNamespace, j.name)
-	}
-	if err == nil && j.labels == nil {
+	case j.labels == nil:
 		j.labels = existing.Labels // Dropping a label would drain the member.
 	}
 	if err := j.grant(ctx, member); err != nil {

@@ -42,7 +42,8 @@ func (l *liveObjects) endpointSlicesIn(namespace string) []*discoveryv1.Endpoint
 	if _, listed := l.endpointSlices[namespace]; !listed {
 		objects, err := listItems(l.kube.DiscoveryV1().EndpointSlices(namespace).List)(l.ctx)
 		l.endpointSlices[namespace] = translate.OfType[*discoveryv1.EndpointSlice](objects)
-		if l.unlistedSlices[namespace] = err != nil; err != nil {
+		l.unlistedSlices[namespace] = err != nil
+		if err != nil {
 			l.readErrors = append(l.readErrors, "Cannot list the EndpointSlices of namespace "+namespace+", so its backends may have no ready endpoint")
 		}
 	}

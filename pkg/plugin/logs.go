@@ -110,7 +110,7 @@ func (r *logReader) follow(ctx context.Context) error {
 			stop(err)
 		}
 		for _, pod := range pods {
-			if position := r.claim(pod.Name); position != nil {
+			if position := r.startStreaming(pod.Name); position != nil {
 				streams.Go(func() { r.stream(ctx, pod.Name, position, stop) })
 			}
 		}
@@ -125,8 +125,8 @@ func (r *logReader) follow(ctx context.Context) error {
 	}
 }
 
-// claim returns nil if the pod's log is being streamed.
-func (r *logReader) claim(pod string) *logPosition {
+// startStreaming returns nil if the pod's log is already being streamed.
+func (r *logReader) startStreaming(pod string) *logPosition {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.positions[pod] == nil {

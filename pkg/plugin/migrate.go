@@ -30,15 +30,16 @@ func (p *plugin) migrateCommand() *cobra.Command {
 
 // migrationFlags select the Ingresses to migrate.
 type migrationFlags struct {
-	files   resource.FilenameOptions
-	classes []string
+	files         resource.FilenameOptions
+	classes       []string
+	allNamespaces bool
 }
 
 func (f *migrationFlags) addTo(command *cobra.Command) {
 	addFileFlags(command.Flags(), &f.files)
 	command.Flags().StringSliceVar(&f.classes, "class", []string{"nginx", ingress.DefaultClass},
 		"The classes whose Ingresses are read. An Ingress without a class is always read")
-	command.Flags().BoolP("all-namespaces", "A", true, "Read all namespaces. This is the default unless --namespace is given")
+	command.Flags().BoolVarP(&f.allNamespaces, "all-namespaces", "A", false, "Read all namespaces. This is the default unless --namespace is given")
 }
 
 // A migration holds the Ingresses to migrate, and where they came from.
@@ -58,6 +59,9 @@ func (m *migration) shows(object *networkingv1.Ingress) bool {
 
 // readMigration reads the files if there are any, and otherwise the Kubernetes cluster.
 func (p *plugin) readMigration(ctx context.Context, f *migrationFlags) (*migration, error) {
+	if len(f.classes) == 0 {
+		return nil, errors.New("--class names no class")
+	}
 	m := &migration{}
 	if len(f.files.Filenames) > 0 || f.files.Kustomize != "" {
 		m.files = manifest.Read(ctx, f.files, p.In, p.namespaceOfFiles())
@@ -73,7 +77,9 @@ func (p *plugin) readMigration(ctx context.Context, f *migrationFlags) (*migrati
 		if err != nil {
 			return nil, err
 		}
-		m.namespace = ptr.Deref(p.kube.Namespace, "")
+		if !f.allNamespaces {
+			m.namespace = ptr.Deref(p.kube.Namespace, "")
+		}
 		m.cluster = c.newLiveObjects(ctx, nil)
 		if err := m.cluster.list(map[string]func(string) lister{"ingresses": c.ingressLister}); err != nil {
 			return nil, err

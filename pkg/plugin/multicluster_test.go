@@ -1,6 +1,8 @@
 package plugin
 
 import (
+	"context"
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -9,8 +11,10 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/rest"
+	clienttesting "k8s.io/client-go/testing"
 	"sigs.k8s.io/yaml"
 )
 
@@ -50,6 +54,13 @@ func TestJoin(t *testing.T) {
 		t.Error("a Secret that is no member was overwritten")
 	}
 	newAPIServer(t).run("join", "west").wantError("--member-context")
+	newAPIServer(t).run("join", "west", "-n", "shop").wantError("--operator-namespace")
+
+	j.name = "west"
+	hub.PrependReactor("get", "secrets", func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, context.DeadlineExceeded })
+	if err := j.join(t.Context(), hub, member, config); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("without the member's labels, joining gives %v", err)
+	}
 }
 
 func TestStatusAcrossMembers(t *testing.T) {

@@ -56,11 +56,14 @@ func (p *plugin) setPaused(ctx context.Context, c *clusterClient, name string, p
 		outcome = "is not paused"
 	}
 	if patch != "" {
-		instances := c.gatehouse.GatewayInstances(c.namespace)
+		instances := c.gatehouse.GatewayInstances(instance.Namespace)
 		instance, err = instances.Patch(ctx, instance.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 		if err != nil {
 			return err
 		}
+	}
+	if instance.Namespace != c.namespace {
+		outcome += " in namespace " + instance.Namespace
 	}
 	instance.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(string(translate.KindGatewayInstance)))
 	instance.ManagedFields = nil

@@ -24,3 +24,14 @@ func TestPauseAndResume(t *testing.T) {
 	server.failures = map[string]int{"patch gatewayinstances": http.StatusForbidden}
 	server.run("resume", "gw").wantError("injected")
 }
+
+func TestPausingByTheNameOfAnIngress(t *testing.T) {
+	server := newAPIServer(t, instanceObject("replicas: 2", ""), ingressObject("shop", "gatehouse", "", ""),
+		"{kind: GatewayInstance, metadata: {namespace: shared, name: gw}, spec: {}, status: {ingress: {classes: [gatehouse]}}}")
+	server.run("pause", "shop").wantOutput("gatewayinstance.gatehouse.dev/gw paused in namespace shared\n")
+	for namespace, want := range map[string]string{"shared": "map[paused:true]", "team": "map[replicas:2]"} {
+		if got := fmt.Sprint(server.instance(namespace, "gw").Object["spec"]); got != want {
+			t.Errorf("the instance in %s has the spec %s, want %s", namespace, got, want)
+		}
+	}
+}

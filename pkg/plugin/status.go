@@ -83,7 +83,7 @@ func (c *clusterClient) buildReport(ctx context.Context, name string) (*statusRe
 	}
 	// Building the tree reads more objects, so it must come before readErrors is used.
 	tree := instanceNode(l, pods, time.Now())
-	if kind, bare, _ := strings.Cut(strings.ToLower(name), "/"); strings.HasPrefix(kind, "ing") && bare != "" {
+	if kind, bare := splitKind(name); strings.HasPrefix(kind, "ing") {
 		showOnlyIngress(tree, c.namespace+"/"+bare)
 	}
 	r := &statusReport{summary: summarize(instance), Tree: tree, Gaps: l.readErrors, name: instance.Name}
