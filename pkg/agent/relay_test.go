@@ -82,20 +82,26 @@ func TestSavedConfigurationIsOnlySourceWithoutOperatorAddress(t *testing.T) {
 	stream.accept("second")
 }
 
-func TestSavedConfigurationWaitsForItsParts(t *testing.T) {
-	t.Parallel()
-	p := newTestPod(t)
+// newPodWithParts returns a pod that has no operator, and a function that mounts one part.
+func newPodWithParts(t *testing.T) (p *testPod, mountPart func(name string, data []byte)) {
+	p = newTestPod(t)
 	p.admin.initialized = true
 	p.mount(proxypod.OperatorKey, nil)
 	partsDir := p.config.SecretDir + proxypod.PartsDirSuffix
 	check(t, os.Mkdir(partsDir, 0o700))
+	return p, func(name string, data []byte) { p.mount(filepath.Join("..", filepath.Base(partsDir), name), data) }
+}
+
+func TestSavedConfigurationWaitsForItsParts(t *testing.T) {
+	t.Parallel()
+	p, mountPart := newPodWithParts(t)
 	mountHead := func(cluster string) (mountParts func()) {
 		saved, parts, err := newSnapshot(t, cluster).SaveInParts(1<<20, nil)
 		check(t, err)
 		p.mount(proxypod.ConfigKey, saved)
 		return func() {
 			for _, part := range parts {
-				p.mount(filepath.Join("..", filepath.Base(partsDir), part.Name), part.Data)
+				mountPart(part.Name, part.Data)
 			}
 		}
 	}
@@ -112,9 +118,7 @@ func TestSavedConfigurationWaitsForItsParts(t *testing.T) {
 
 func TestADamagedPartIsLoadedOnceItIsRepaired(t *testing.T) {
 	t.Parallel()
-	p := newTestPod(t)
-	p.admin.initialized = true
-	p.mount(proxypod.OperatorKey, nil)
+	p, mountPart := newPodWithParts(t)
 	saved, err := newSnapshot(t, "first").Save(1 << 20)
 	check(t, err)
 	p.mount(proxypod.ConfigKey, saved)
@@ -122,9 +126,6 @@ func TestADamagedPartIsLoadedOnceItIsRepaired(t *testing.T) {
 	stream := p.connect()
 	stream.accept("first")
 
-	partsDir := p.config.SecretDir + proxypod.PartsDirSuffix
-	check(t, os.Mkdir(partsDir, 0o700))
-	mountPart := func(name string, data []byte) { p.mount(filepath.Join("..", filepath.Base(partsDir), name), data) }
 	saved, parts, err := newSnapshot(t, "second").SaveInParts(1<<20, nil)
 	check(t, err)
 	for _, part := range parts {
