@@ -19,6 +19,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/xds"
 	"gatehouse.dev/gatehouse/test/fakeproxy"
 	"gatehouse.dev/gatehouse/test/figures"
+	"gatehouse.dev/gatehouse/test/objects"
 )
 
 // A growingPort has routes that each have their own Envoy cluster and path, and optionally their own host name.
@@ -134,6 +135,8 @@ func BenchmarkRouteFields(b *testing.B) {
 			route.StatPrefix = ""
 		}
 	})
+	// The last route of a host responds to the requests that match no other.
+	withoutLastStatistics := withEditedHosts(func(host *routev3.VirtualHost) { host.Routes[len(host.Routes)-1].StatPrefix = "" })
 	withoutBoth := func(resources envoy.Resources) envoy.Resources { return withoutRetries(withoutStatistics(resources)) }
 	type variant struct {
 		name    string
@@ -149,6 +152,7 @@ func BenchmarkRouteFields(b *testing.B) {
 				{name: "gatehouse", convert: unchanged},
 				{name: "without-retries", convert: withoutRetries},
 				{name: "without-statistics", convert: withoutStatistics},
+				{name: "without-last-statistics", convert: withoutLastStatistics},
 				{name: "without-both", convert: withoutBoth},
 				{name: "minimal", convert: withMinimalRoutes},
 			}
@@ -171,6 +175,36 @@ func BenchmarkRouteFields(b *testing.B) {
 			for _, v := range variants {
 				figures.Quantiles(b, v.name, v.served)
 			}
+		})
+	}
+}
+
+// BenchmarkFullBudget is like BenchmarkEnvoyAlone, beside a neighbour whose routes take most of the default memory budget.
+func BenchmarkFullBudget(b *testing.B) {
+	backend := httptest.NewServer(http.HandlerFunc(echo))
+	defer backend.Close()
+	const expression = `{path: {type: RegularExpression, value: '/$ID/[a-z]{1,1000}[0-9]{1,1000}'}}`
+	for name, neighbour := range map[string]objects.Routes{
+		"baseline":    {Count: 1, Hosts: 1},
+		"prefixes":    {Count: 150, Hosts: 16, Rules: 16},
+		"expressions": {Count: 36, Hosts: 1, Rules: 16, Match: expression},
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportMetric(0, "ns/op")
+			r := newRig(b)
+			neighbour.Name = "neighbour"
+			neighbour.Backend = "$BACKEND"
+			with := func(route int) *objects.Cluster {
+				own := fmt.Sprintf("{kind: HTTPRoute, metadata: {name: own}, spec: {parentRefs: [{name: gw}], hostnames: [r%d.test], rules: [{backendRefs: [$BACKEND]}]}}", route)
+				return r.clusterAt(backend.Listener, plainGateway+own+"\n---\n"+neighbour.YAML())
+			}
+			r.serve(with(0))
+			b.ReportMetric(float64(with(0).Translate(time.Now()).Memory.Proxy>>20), "estimated-MiB")
+			var served []time.Duration
+			for route := 1; route <= 5; route++ {
+				served = append(served, r.timeNewRoute(snapshotOf(with(route)), route))
+			}
+			figures.Quantiles(b, "served", served)
 		})
 	}
 }
