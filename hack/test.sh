@@ -12,7 +12,7 @@ need gcc "the race detector needs a C compiler"
 
 # These e2e tests take about ten minutes together, and cannot share the cluster. `make test` leaves them to `make test-long`.
 long_tests='^Test(Chaos|Failover|InstallUpgradeAndUninstall|RoutesOutliveTheOperator|AConfigurationThatKillsEnvoyIsRolledBack'
-long_tests+='|UDPAndBackendsOutsideTheCluster|DNSSurvivesAKillBetweenSteps|GreedyTenantExhaustsNothing|AGreedyIngressExhaustsNothing)$'
+long_tests+='|UDPAndBackendsOutsideTheCluster|DNSSurvivesAKillBetweenSteps|GreedyTenantExhaustsNothing)$'
 
 # go vet is off because `make verify` runs it. Here it would analyse every library again for each set of build flags.
 go_test() { go test -vet off -count 1 "$@"; }
