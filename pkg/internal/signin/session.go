@@ -70,7 +70,7 @@ func (f *flow) refresh(ctx context.Context, old *session) (*session, error) {
 	case err != nil && !stillValid:
 		return nil, err
 	case err != nil, renewed == nil:
-		return old, nil
+		return old, nil //nolint:nilerr // the failure is in the report, and the old session is still valid
 	}
 	return renewed, nil
 }
