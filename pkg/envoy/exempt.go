@@ -107,7 +107,12 @@ func (b *builder) withoutHostFilters(filters []*corev3.TypedExtensionConfig, e *
 	}
 	if e.cookiePrefix != "" {
 		// The agent does not see these requests. The backend, or the route's authorization service, could replay a session.
-		filters = slices.Insert(filters, 0, b.luaFilter("remove_session", removeCookiesSource, luaContext{"prefix": structpb.NewStringValue(e.cookiePrefix)}))
+		// The route's own OIDC filter comes earlier, and needs the session if one policy targets both the Gateway and the route.
+		position := slices.IndexFunc(filters, func(own *corev3.TypedExtensionConfig) bool { return own.GetName() == routeScope+"."+externalFilter })
+		if position < 0 {
+			position = len(filters)
+		}
+		filters = slices.Insert(filters, position, b.luaFilter("remove_session", removeCookiesSource, luaContext{"prefix": structpb.NewStringValue(e.cookiePrefix)}))
 	}
 	return filters
 }

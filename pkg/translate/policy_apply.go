@@ -210,7 +210,7 @@ func applyRulePolicies(original *model.Rule, policies effectivePolicies, l *list
 	if invalid != nil {
 		return &rule, invalid
 	}
-	rule.Guards = withholdAPIKey(accessRules, l.accessRules)
+	rule.Guards = withoutRepeatedSignIn(withholdAPIKey(accessRules, l.accessRules), l.accessRules)
 	applyBackendTLSToRule(&rule, &policies, backends)
 	rule.Destinations = applyBackendPolicies(rule.Destinations, &policies, backends)
 	for _, attachment := range &policies {
@@ -225,6 +225,18 @@ func applyRulePolicies(original *model.Rule, policies effectivePolicies, l *list
 		rule.ErrorPages = nil // The virtual host has them, which saves a copy for each rule.
 	}
 	return &rule, nil
+}
+
+// withoutRepeatedSignIn drops a route's OIDC section if the same policy already covers all its requests on the listener.
+// The first check removes the session cookie, so a second would send the browser to sign in for ever.
+func withoutRepeatedSignIn(routeRules, listenerRules *model.AccessPolicy) *model.AccessPolicy {
+	if routeRules == nil || routeRules.OIDC == nil || listenerRules == nil || listenerRules.OIDC == nil || listenerRules.Exempt != nil ||
+		routeRules.OIDC.Settings.Tag() != listenerRules.OIDC.Settings.Tag() {
+		return routeRules
+	}
+	rest := *routeRules
+	rest.OIDC = nil
+	return &rest
 }
 
 // withholdAPIKey keeps the listener's API key from a route's external authorization service.

@@ -258,6 +258,24 @@ func TestAnExemptPathGetsNoSessionOfTheGateway(t *testing.T) {
 	r.wantBackendHeader(r.want(200, "/a", cookieHeader(browser, page)+"; theme=dark"), "X-Seen", "theme=dark")
 }
 
+func TestOneSignInPolicyMayTargetAGatewayAndItsRoute(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	provider := startProvider(t, []string{r.origin()})
+	with := func(more string) *objects.Cluster {
+		return provider.addTo(r.cluster(echoHeaders, plainGateway+policyRoutes+policy("both", onGateway+", "+onRuleA, provider.section(""))+more))
+	}
+	r.serve(with(""))
+	browser := cookieClient(t, nil)
+	wantPage(t, servers.SignIn(t, browser, r.origin()+"/a", "ann"), 200, r.origin()+"/a")
+	r.want(302, "/a")
+
+	t.Log("an exemption from the Gateway's policy leaves the route's")
+	r.publish(snapshotOf(with(policy("exempt", onGateway, "exemptPaths: [/a]"))))
+	wantPage(t, servers.Open(t, browser, r.origin()+"/a", nil), 200, r.origin()+"/a")
+	r.want(302, "/a")
+}
+
 func agentUseOf(c *objects.Cluster, policy string) translate.AgentUse {
 	for ref, status := range c.Translate(time.Now()).Verdicts {
 		if ref.Kind == translate.KindTrafficPolicy && ref.Name == policy {
