@@ -225,6 +225,32 @@ func TestAStricterClientCheckThanTheHostsClosesItsPaths(t *testing.T) {
 	}
 }
 
+func TestTwoIngressesMayHaveTheSameCAInDifferentSecrets(t *testing.T) {
+	for otherCA, closed := range map[string]bool{"copy": false, "different": true} {
+		c := withFixtures("")
+		same := certs.New("ca", certs.Options{})
+		c.Add(same.Secret("ns", "original"))
+		c.Add(same.Secret("ns", "copy"))
+		c.Add(certs.New("other", certs.Options{}).Secret("ns", "different"))
+		ingresses.Add(c, "older", "a.test", "auth-tls-secret: ns/original", "/ web")
+		ingresses.Add(c, "newer", "a.test", "auth-tls-secret: ns/"+otherCA, "/admin web")
+		if result := ingresses.Translate(c, permissive); ruleNamed(result, "Ingress/ns/newer/0").Closed != closed {
+			t.Errorf("with the Secret %s, the findings are %q", otherCA, attention(result))
+		}
+	}
+}
+
+func TestAnOmittedHostDoesNotFallToAnOpenOne(t *testing.T) {
+	for _, wider := range []string{"*.a.test", ""} {
+		c := withFixtures("")
+		ingresses.Add(c, "open", wider, "", "/ web")
+		ingresses.Add(c, "huge", "admin.a.test", ingresses.Password, slices.Repeat([]string{"/admin missing"}, 2001)...)
+		if !ruleNamed(ingresses.Translate(c, permissive), "Ingress/ns/open/0").Closed {
+			t.Errorf("the host %q is open", wider)
+		}
+	}
+}
+
 func TestALongHostInAURLHoldsUpNoOtherIngress(t *testing.T) {
 	for _, key := range []string{"auth-url", "mirror-target"} {
 		c := withFixtures("")

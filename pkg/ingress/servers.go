@@ -111,9 +111,11 @@ func (t *translator) collectServers() {
 
 // closeNamespaceOnHosts keeps the requests of an Ingress that is left out from reaching its backends through a wider path.
 func (t *translator) closeNamespaceOnHosts(m *member) {
-	m.note("spec.rules", nginx.Closed, "It restricts access, so the paths of its namespace on its hosts respond with 503")
+	m.note("spec.rules", nginx.Closed, "It restricts access, so the paths of its namespace that could get its requests respond with 503")
 	for _, rule := range m.Spec.Rules {
-		if s := t.servers[cmp.Or(rule.Host, model.AnyHost)]; s != nil && !slices.Contains(s.closedNamespaces, m.Namespace) {
+		// A host that no other Ingress has falls to a wider one.
+		s := cmp.Or(t.servers[rule.Host], t.servers["*."+parentOf(rule.Host)], t.servers[model.AnyHost])
+		if !slices.Contains(s.closedNamespaces, m.Namespace) {
 			s.closedNamespaces = append(s.closedNamespaces, m.Namespace)
 		}
 	}
@@ -233,7 +235,7 @@ func (t *translator) refuseHostAnnotations(s *server, m *member) {
 	if m.ServerSnippet != nil {
 		t.close(m, "server-snippet", cause)
 	}
-	if m.Clients.Secret != "" && (s.clients == nil || !s.clients.enforces(m)) {
+	if m.Clients.Secret != "" && (s.clients == nil || !t.enforces(s.clients, m)) {
 		t.close(m, "auth-tls-secret", cause)
 	}
 	for _, annotation := range []struct {

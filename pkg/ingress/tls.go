@@ -113,13 +113,14 @@ type clientCheck struct {
 	owner  *member
 }
 
-// enforces reports whether the check refuses every client that another Ingress's annotations would.
-func (c *clientCheck) enforces(m *member) bool {
+// enforces reports whether the check is as strict as another Ingress's annotations ask, apart from the depth of a chain.
+func (t *translator) enforces(c *clientCheck, m *member) bool {
 	wanted := m.Clients
 	applied := c.owner.Clients
-	sameCA := wanted.Secret == c.secret.String() || m.Namespace == c.secret.Namespace && wanted.Secret == c.secret.Name
+	secret, bundle, err := t.caBundle(m, wanted.Secret)
+	sameCA := wanted.Secret == c.secret.String() || err == nil && bundle == c.ca.PEM && len(secret.Data["ca.crl"]) == 0
 	strictness := func(verify string) int { return slices.Index([]string{"optional_no_ca", "optional", "on"}, verify) }
-	return sameCA && strictness(wanted.Verify) <= strictness(applied.Verify) &&
+	return (sameCA || wanted.Verify == "optional_no_ca") && strictness(wanted.Verify) <= strictness(applied.Verify) &&
 		(wanted.Subject == nil || reflect.DeepEqual(wanted.Subject, applied.Subject))
 }
 
@@ -130,7 +131,7 @@ func (t *translator) applyClientAuth(s *server, m *member) {
 		return
 	}
 	if s.clients != nil {
-		if !s.clients.enforces(m) {
+		if !t.enforces(s.clients, m) {
 			t.close(m, "auth-tls-secret", fmt.Errorf("%s checks clients as the older Ingress %s asks, which admits others", s.name, s.clients.owner.key()))
 		}
 		return
