@@ -36,17 +36,14 @@ func TestOnlyAChangedSourceGetsANewRevision(t *testing.T) {
 	}
 }
 
-func TestComparingSourcesGrowsLinearly(t *testing.T) {
-	// DeepEqual remembers each slice that it has compared, so its memory shows how many those are.
-	allocations := func(count int) float64 {
-		source, previous := sourceWithTLSHosts(count), sourceWithTLSHosts(count)
-		return float64(testing.Benchmark(func(b *testing.B) {
-			for b.Loop() {
-				withRevision(source, previous)
-			}
-		}).AllocedBytesPerOp())
+func TestTheHostsOfASourceAreComparedOnce(t *testing.T) {
+	compared := 0
+	for _, port := range withHostsOnce(*sourceWithTLSHosts(50)).Ports {
+		for _, server := range port.Servers {
+			compared += len(server.Hosts)
+		}
 	}
-	if small, large := allocations(50), allocations(500); large > 30*small {
-		t.Errorf("50 hosts take %.0f bytes, and 500 take %.0f", small, large)
+	if compared != 50 {
+		t.Errorf("%d hosts are compared, want 50", compared)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/crypto/x509roots/fallback/bundle"
+
 	"gatehouse.dev/gatehouse/test/certs"
 )
 
@@ -52,5 +54,18 @@ func TestUnusableKeyPairsNameTheirProblem(t *testing.T) {
 		if err := Parse("name", pair.Certificate, pair.Key).Err; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestThePublicRootsAreStrictDER(t *testing.T) {
+	count := 0
+	for root := range bundle.Roots() {
+		count++
+		if err := ParseBundle(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})).Err; err != nil {
+			t.Errorf("root %d %v", count, err)
+		}
+	}
+	if count < 100 {
+		t.Errorf("there are only %d roots", count)
 	}
 }
