@@ -91,5 +91,17 @@ func preStopHook(stopping, drained <-chan struct{}) http.Handler {
 		case <-request.Context().Done():
 		}
 	})
-	return mux
+	return withoutBodies(mux)
+}
+
+// withoutBodies closes the connection of a request that announces a body. Go would wait for ever to discard that.
+func withoutBodies(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.ContentLength == 0 {
+			next.ServeHTTP(w, request)
+			return
+		}
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now())
+		w.WriteHeader(http.StatusBadRequest)
+	})
 }

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -127,6 +129,23 @@ func TestPreStopHook(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestTheHookDoesNotWaitForABody(t *testing.T) {
+	server := httptest.NewServer(preStopHook(nil, nil))
+	defer server.Close()
+	for _, header := range []string{"Content-Length: 1", "Transfer-Encoding: chunked"} {
+		connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", server.Listener.Addr().String())
+		check(t, err)
+		check(t, connection.SetDeadline(time.Now().Add(5*time.Second)))
+		_, err = io.WriteString(connection, "GET /other HTTP/1.1\r\nHost: a\r\n"+header+"\r\n\r\n")
+		check(t, err)
+		response, err := io.ReadAll(connection)
+		connection.Close()
+		if err != nil || !strings.HasPrefix(string(response), "HTTP/1.1 400") {
+			t.Errorf("with %s, got %q and %v", header, response, err)
+		}
 	}
 }
 
