@@ -194,8 +194,15 @@ func TestRequestsThatShareAJobAreLimited(t *testing.T) {
 			}()
 			synctest.Wait()
 		}
+		if waiting := q.requests[requestGroup{}]; waiting != maxRequestsPerNamespace/2 {
+			t.Errorf("%d requests of three clients wait", waiting)
+		}
+		for i := range maxRequestsPerNamespace {
+			go func() { _, _ = q.await(ctx, &job{namespace: "a", client: fmt.Sprint("new ", i)}) }()
+			synctest.Wait()
+		}
 		if waiting := q.requests[requestGroup{}]; waiting != maxRequestsPerNamespace {
-			t.Errorf("%d requests wait", waiting)
+			t.Errorf("with other clients, %d requests wait", waiting)
 		}
 		stop()
 		synctest.Wait()

@@ -17,7 +17,6 @@ const (
 
 // These limit the requests that wait for those verifications. Each takes memory, and one of Envoy's calls to the agent.
 const (
-	maxRequestsPerClient    = 256
 	maxRequestsPerNamespace = 512
 	maxRequests             = 2048
 )
@@ -79,7 +78,12 @@ func (q *queue) countRequest(j *job, delta int) (fits bool) {
 	}
 	ofClient := count(requestGroup{namespace: j.namespace, client: "address " + j.client})
 	ofNamespace := count(requestGroup{namespace: j.namespace})
-	return count(requestGroup{}) <= maxRequests && ofNamespace <= maxRequestsPerNamespace && ofClient <= maxRequestsPerClient
+	ofAll := count(requestGroup{})
+	if ofClient == 1 {
+		return ofAll <= maxRequests && ofNamespace <= maxRequestsPerNamespace
+	}
+	// Half of the places are kept for clients that have none.
+	return ofAll <= maxRequests/2 && ofNamespace <= maxRequestsPerNamespace/2
 }
 
 // await queues the job, unless an equal one is queued, and waits for the result.
