@@ -142,14 +142,40 @@ func (w *endpointWatcher) stop() {
 	defer w.mu.Unlock()
 	w.unplace()
 	for cluster := range w.watching {
-		service := w.serviceOf(cluster)
-		a := w.loaded[service][cluster]
-		delete(a.watchers, w)
-		if len(a.watchers) == 0 {
-			delete(w.loaded[service], cluster)
+		w.unwatch(cluster)
+	}
+}
+
+// releaseUnused frees the endpoints that the target has no use for. They would otherwise stay until their Service changes.
+func (w *endpointWatcher) releaseUnused(target *Snapshot) {
+	if w == nil {
+		return
+	}
+	listed := map[string]bool{}
+	for _, list := range target.backendLists {
+		for _, backend := range list {
+			listed[w.keyOf(backend)] = true
 		}
-		if len(w.loaded[service]) == 0 {
-			delete(w.loaded, service)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for cluster := range w.watching {
+		if target.resources[endpoints][cluster] == nil && !listed[cluster] {
+			w.unwatch(cluster)
 		}
+	}
+}
+
+// unwatch must be called under the lock.
+func (w *endpointWatcher) unwatch(cluster string) {
+	service := w.serviceOf(cluster)
+	a := w.watching[cluster]
+	delete(w.watching, cluster)
+	delete(a.watchers, w)
+	if len(a.watchers) == 0 {
+		delete(w.loaded[service], cluster)
+	}
+	if len(w.loaded[service]) == 0 {
+		delete(w.loaded, service)
 	}
 }

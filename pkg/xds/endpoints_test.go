@@ -44,6 +44,26 @@ func TestAnEndpointChangeSendsEndpointsAlone(t *testing.T) {
 	}
 }
 
+func TestTheEndpointsOfARemovedClusterAreFreed(t *testing.T) {
+	live := NewEndpoints(func(string) *anypb.Any { return &anypb.Any{Value: []byte("pod")} }, func(cluster string) string { return cluster })
+	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
+	s := start(t, g, "n")
+	s.proxy.live = live.newWatcher(func() {})
+	s.subscribe(endpoints, "a", "endpoints +a")
+	s.ack(endpoints, "")
+
+	g.Publish(routedTo(t, "b"))
+	s.step(nil, "cluster +b")
+	s.ack(clusters, "")
+	s.subscribe(endpoints, "b", "endpoints +b")
+	s.ack(endpoints, "route +r")
+	s.ack(routes, "cluster -a")
+	s.ack(clusters, "")
+	if loaded := slices.Collect(maps.Keys(live.loaded)); !slices.Equal(loaded, []string{"b"}) {
+		t.Errorf("the endpoints of %q are held", loaded)
+	}
+}
+
 func TestAStandaloneClusterIsSavedAndServedOnlyByTheAgent(t *testing.T) {
 	saved, err := snapshotOf(t, "cluster/a=live", "endpoints/a", "cluster/a standalone=by name").Save(1 << 10)
 	if err != nil {

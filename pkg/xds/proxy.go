@@ -148,6 +148,7 @@ func (p *proxy) advance(target *Snapshot) bool {
 		return false
 	}
 	p.pruned = target
+	p.live.releaseUnused(target)
 	return true
 }
 
