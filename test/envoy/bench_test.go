@@ -22,7 +22,7 @@ import (
 	"gatehouse.dev/gatehouse/test/objects"
 )
 
-// A growingPort has routes that each have their own Envoy cluster and path, and optionally their own host name.
+// A growingPort has routes that each have their own Envoy cluster, and either their own host name or their own path.
 type growingPort struct {
 	port     model.Port
 	backend  netip.AddrPort
@@ -38,12 +38,13 @@ func (g *growingPort) grow(by int) envoy.Resources {
 		g.count++
 		to := &model.Backend{Name: model.BackendName{ServicePort: model.ServicePort{Namespace: "test-12345", Name: name, Port: 8080}}, Address: g.backend}
 		route := model.Route{
-			Match: &model.Match{Path: model.Text{Kind: model.Prefix, Value: "/" + name}},
+			Match: &model.Match{Path: model.Text{Kind: model.Prefix}},
 			Rule:  &model.Rule{Name: "HTTPRoute/test-12345/" + name + "/0", Destinations: []model.Destination{{Backend: to, Weight: 1}}},
 		}
 		if g.ownHosts {
 			server.Hosts = append(server.Hosts, model.Host{Names: []string{name + ".test"}, Routes: []model.Route{route}})
 		} else {
+			route.Match.Path.Value = "/" + name
 			server.Hosts[0].Routes = append(server.Hosts[0].Routes, route)
 		}
 	}
@@ -135,8 +136,6 @@ func BenchmarkRouteFields(b *testing.B) {
 			route.StatPrefix = ""
 		}
 	})
-	// The last route of a host responds to the requests that match no other.
-	withoutLastStatistics := withEditedHosts(func(host *routev3.VirtualHost) { host.Routes[len(host.Routes)-1].StatPrefix = "" })
 	withoutBoth := func(resources envoy.Resources) envoy.Resources { return withoutRetries(withoutStatistics(resources)) }
 	type variant struct {
 		name    string
@@ -152,7 +151,6 @@ func BenchmarkRouteFields(b *testing.B) {
 				{name: "gatehouse", convert: unchanged},
 				{name: "without-retries", convert: withoutRetries},
 				{name: "without-statistics", convert: withoutStatistics},
-				{name: "without-last-statistics", convert: withoutLastStatistics},
 				{name: "without-both", convert: withoutBoth},
 				{name: "minimal", convert: withMinimalRoutes},
 			}
