@@ -185,7 +185,7 @@ func BenchmarkFullBudget(b *testing.B) {
 	for name, neighbour := range map[string]objects.Routes{
 		"baseline":    {Count: 1, Hosts: 1},
 		"prefixes":    {Count: 150, Hosts: 16, Rules: 16},
-		"expressions": {Count: 36, Hosts: 1, Rules: 16, Match: expression},
+		"expressions": {Count: 21, Hosts: 1, Rules: 16, Match: expression},
 	} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
