@@ -45,6 +45,17 @@ func (c *Cache) Build(instance model.Instance) (Resources, error) {
 	return b.resources, nil
 }
 
+// UseClustersAndSecretsOf gives resources the Envoy clusters, their endpoints and the secrets of other, in place of its own with those names.
+func UseClustersAndSecretsOf(resources, other Resources) {
+	for _, typeURL := range []string{clusterType, endpointsType, secretType} {
+		for name, resource := range other[typeURL] {
+			if resources[typeURL][name] != nil {
+				resources[typeURL][name] = resource
+			}
+		}
+	}
+}
+
 type validatable interface {
 	proto.Message
 	ValidateAll() error

@@ -20,10 +20,12 @@ type config struct {
 	// rejectingTemplate is the hash of the pod template under which the configuration was rolled back.
 	rejectingTemplate string
 	crashes           crashes
+	isolation         isolation
 
 	// Every acknowledgement causes a sync, and with thousands of routes it is too slow to build or decode in each.
 	cache        envoy.Cache
 	builtFrom    buildKey
+	builtModel   model.Instance
 	built        *xds.Snapshot
 	savedData    []byte
 	savedParts   []xds.Part
@@ -53,7 +55,8 @@ func (c *config) build(in Input) (*xds.Snapshot, error) {
 	if c.built != nil && c.builtFrom == key {
 		return c.built, nil
 	}
-	resources, err := c.cache.Build(Model(in.Source.Gateway, in.Families, in.Message))
+	instance := Model(in.Source.Gateway, in.Families, in.Message)
+	resources, err := c.cache.Build(instance)
 	if err != nil {
 		return nil, err
 	}
@@ -62,6 +65,7 @@ func (c *config) build(in Input) (*xds.Snapshot, error) {
 		return nil, err
 	}
 	c.builtFrom = key
+	c.builtModel = instance
 	c.built = snapshot
 	return snapshot, nil
 }

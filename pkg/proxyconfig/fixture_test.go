@@ -150,7 +150,7 @@ func (f *fixture) sync() {
 // settle syncs for as long as the store asks for it.
 func (f *fixture) settle() {
 	f.t.Helper()
-	for range 20 {
+	for range 60 {
 		synctest.Wait()
 		if !f.syncNeeded.Swap(false) {
 			return

@@ -1,6 +1,7 @@
 package proxyconfig
 
 import (
+	"cmp"
 	"slices"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -164,8 +165,8 @@ func snapshotOr(changed envoy.Resources, unchanged *xds.Snapshot) *xds.Snapshot 
 }
 
 // restrictFallbacks restricts every configuration that a proxy is sent in place of the desired one.
-// It returns the resulting state, or nil if nothing is served.
-func (c *config) restrictFallbacks(r *restrictor) *xds.State {
+// It returns the resulting state, or nil if nothing is served. whole is nil unless only a part of it has been published.
+func (c *config) restrictFallbacks(r *restrictor, whole *xds.Snapshot) *xds.State {
 	group := c.group.Load()
 	if group == nil {
 		return nil
@@ -173,7 +174,7 @@ func (c *config) restrictFallbacks(r *restrictor) *xds.State {
 	state := group.State()
 	if state.RolledBack || state.Rejection != "" || state.Canary != "" {
 		group.AmendFallbacks(func(fallback *xds.Snapshot) *xds.Snapshot {
-			return r.restrict(r.restrictTo(fallback, state.Desired, envoy.RestrictOptions{}))
+			return r.restrict(r.restrictTo(fallback, cmp.Or(whole, state.Desired), envoy.RestrictOptions{}))
 		})
 		state = group.State()
 	}

@@ -1,6 +1,9 @@
 package proxyconfig
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // AcknowledgementWait is how long a status waits for the proxies before it reports Pending.
 // They are usually much faster, and a change then costs one write or none.
@@ -57,6 +60,8 @@ type State struct {
 	Message string
 	// ClosedRules names the route rules that fail while an earlier configuration is served, as "Kind/namespace/name/rule".
 	ClosedRules []string
+	// Partial is set if the reason is ReasonRejected, and only some host names are held back.
+	Partial *PartialHold
 	// Ingress is the Ingresses' part of the source, and Source is the Gateway's. Ingress may be nil.
 	Ingress *IngressSource
 	// DisplacedRules names the Gateway's rules on host names that Ingresses have, and DisplacedHosts the Ingresses' host names that
@@ -65,6 +70,22 @@ type State struct {
 	// Addresses are where the instance's Service takes traffic.
 	Addresses []Address
 	Agents    AgentState
+}
+
+// A PartialHold says what keeps an earlier configuration after a rejection, while the proxies are sent all other changes.
+type PartialHold struct {
+	// Names are host names, or TCP and UDP ports. Rules names the rules on them, as in ClosedRules. Both are sorted.
+	Names, Rules []string
+	// OthersApplied is true if every ready proxy has acknowledged the other changes.
+	OthersApplied bool
+}
+
+// HoldsSameRules reports whether both hold back the same rules. Either may be nil.
+func (p *PartialHold) HoldsSameRules(other *PartialHold) bool {
+	if p == nil || other == nil {
+		return p == other
+	}
+	return slices.Equal(p.Rules, other.Rules)
 }
 
 // An Address is either an IP address or a host name.

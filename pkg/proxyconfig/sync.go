@@ -108,8 +108,12 @@ func (s *Store) Sync(in Input) Result {
 		previous: c.restrictions,
 	}
 
+	var partlyPublished *xds.Snapshot
 	if hold == "" {
-		s.publish(c, in, desired, saved)
+		s.publish(c, in, desired, saved, restrictor)
+		if c.isolation.partial != nil {
+			partlyPublished = desired
+		}
 	} else {
 		// A pause also holds back changed access policies. Any other hold closes the routes whose access policy has changed.
 		if hold != ReasonPaused && in.Source.Gateway != nil {
@@ -119,7 +123,12 @@ func (s *Store) Sync(in Input) Result {
 		s.hold(c, in.Stored, saved, restrictor)
 	}
 	c.handleExits(in.Pods, restrictor)
-	proxies := c.restrictFallbacks(restrictor)
+	proxies := c.restrictFallbacks(restrictor, partlyPublished)
+	var partial *PartialHold
+	if partlyPublished != nil {
+		partial = c.isolation.describe(proxies, in.Pods)
+		proxies = c.isolation.asRollback(*proxies, desired)
+	}
 	toSave := s.snapshotToSave(in, proxies, saved, restrictor)
 	c.restrictions = restrictor.current
 
@@ -133,6 +142,7 @@ func (s *Store) Sync(in Input) Result {
 	result.Delivery.Crash = c.crashes.latest
 	result.Saved.StoredIsValid = saved != nil
 	result.State = stateOf(in, hold, desired, result)
+	result.State.Partial = partial
 	result.State.ClosedRules = restrictor.closedRules()
 	result.AgentSettings, result.State.Agents = c.syncAgents(in, result.Published, proxies)
 	return result
@@ -152,7 +162,7 @@ func holdReason(in Input, buildErr error) Reason {
 }
 
 // publish offers the desired configuration to the proxies.
-func (s *Store) publish(c *config, in Input, desired, saved *xds.Snapshot) {
+func (s *Store) publish(c *config, in Input, desired, saved *xds.Snapshot, r *restrictor) {
 	if c.group.Load() == nil {
 		group := s.newGroup(c, desired, historyOf(in.Stored, saved))
 		c.resumeCanary(group)
@@ -160,8 +170,15 @@ func (s *Store) publish(c *config, in Input, desired, saved *xds.Snapshot) {
 	}
 	group := c.group.Load()
 	c.resumeCanary(group)
-	group.Publish(desired)
-	c.retryAfterRollout(in.Pods)
+	c.offer(desired, r)
+	if c.rejectingPodsAreGone(in.Pods) {
+		// The new pods may run another version of Envoy, or have more memory.
+		r.closed = nil
+		c.isolation.restart()
+		group.Publish(desired)
+		group.Retry()
+		c.offer(desired, r)
+	}
 }
 
 // historyOf returns what a new leader knows of the last one's proxies.
@@ -227,14 +244,11 @@ func deliveryOf(in Input, proxies *xds.State, held bool) Delivery {
 		d.Canary = proxies.Canary
 	}
 	for _, pod := range in.Pods {
-		acknowledged, connected := proxies.Proxies[pod.Name]
-		if pod.Ready && connected {
+		if _, connected := proxies.Proxies[pod.Name]; pod.Ready && connected {
 			d.Connected++
 		}
-		if pod.Ready && acknowledged {
-			d.Acknowledged++
-		}
 	}
+	d.Acknowledged = countAcknowledged(in.Pods, proxies)
 	// Without this, every failover would write Pending and then Programmed to every instance.
 	d.TrustsStoredAcks = in.Reconnecting && d.Acknowledged < d.Ready && in.Stored.Acknowledged && d.Version == in.Stored.Version
 	return d
@@ -243,6 +257,15 @@ func deliveryOf(in Input, proxies *xds.State, held bool) Delivery {
 func countReady(pods []Pod) (count int) {
 	for _, pod := range pods {
 		if pod.Ready {
+			count++
+		}
+	}
+	return count
+}
+
+func countAcknowledged(pods []Pod, proxies *xds.State) (count int) {
+	for _, pod := range pods {
+		if pod.Ready && proxies.Proxies[pod.Name] {
 			count++
 		}
 	}
@@ -266,18 +289,17 @@ func stateOf(in Input, hold Reason, desired *xds.Snapshot, result Result) State 
 	return state
 }
 
-// retryAfterRollout sends a rejected configuration again once no pod of the template that rejected it is left.
-// The new pods may run another version of Envoy, or have more memory.
-func (c *config) retryAfterRollout(pods []Pod) {
-	group := c.group.Load()
+// rejectingPodsAreGone reports true once, when no pod of the template that rejected the configuration is left.
+func (c *config) rejectingPodsAreGone(pods []Pod) bool {
 	switch {
-	case !group.State().RolledBack:
+	case !c.group.Load().State().RolledBack && c.isolation.partial == nil:
 		c.rejectingTemplate = ""
 	case countReady(pods) == 0:
 	case c.rejectingTemplate == "":
 		c.rejectingTemplate = pods[0].TemplateHash
 	case !slices.ContainsFunc(pods, func(pod Pod) bool { return pod.TemplateHash == c.rejectingTemplate }):
 		c.rejectingTemplate = ""
-		group.Retry()
+		return true
 	}
+	return false
 }

@@ -158,6 +158,59 @@ func TestRollbackClosesRoutesWhoseAccessChanged(t *testing.T) {
 	stopUntouched()
 }
 
+func TestARejectedRouteHoldsBackOnlyItsHostName(t *testing.T) {
+	withGatewayAPI(t, operator{image: faultyImage})
+	ns := newNamespace(t)
+	gateway := ns.applyEdgeGateway(httpListener)
+	applyHost := func(name string) {
+		ns.applyGatewayAPI("HTTPRoute", name,
+			"{parentRefs: [{name: edge}], hostnames: ["+name+".test], rules: [{backendRefs: [{name: shop, port: 80}]}]}")
+	}
+	ns.kubectl("create", "secret", "generic", "admins", "--from-literal=.htpasswd=ann:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=")
+	applyHost("bad")
+	applyHost("admin")
+	ns.startBackends("shop")
+	ip := gateway.address()
+	gwi := gateway.instance
+	awaitGet(t, ip, "http://bad.test", "200 shop")
+	awaitGet(t, ip, "http://admin.test", "200 shop")
+	stop := gwi.startTraffic(hostSender(ip, "http://bad.test", "200 shop"))
+
+	t.Log("Envoy rejects the change of one host name, and then others change")
+	ns.applyPolicy("bad", "bad", `directResponse: {status: 503, body: `+oversizedMessage+`}`)
+	ns.awaitPolicy("bad", "Accepted", "Unknown", "Pending")
+	ns.applyPolicy("admin", "admin", `basicAuth: {secretRef: {name: admins}}`)
+	applyHost("new")
+	served := func(ip string) error {
+		return errors.Join(
+			checkGet(ip, "http://bad.test", "200 shop"),
+			checkGet(ip, "http://new.test", "200 shop"),
+			checkGet(ip, "http://admin.test", "401"),
+			checkGet(ip, "http://ann:password@admin.test", "200 shop"),
+		)
+	}
+	wait.For(t, func() error { return served(ip) })
+	ns.awaitRoute("new", "Accepted", "True", "")
+	ns.awaitPolicy("admin", "Accepted", "True", "")
+	ns.awaitPolicy("bad", "Accepted", "Unknown", "Pending")
+	contains(t, gwi.await("Programmed", "False", "Rejected").Message, "the last good configuration of bad.test and")
+	if rejected := envoyStat(t, gwi.readyPods()[0], routeStat("update_rejected")); rejected != 1 {
+		t.Errorf("Envoy has rejected %v updates, want 1", rejected)
+	}
+
+	t.Log("a new leader and a new proxy keep those changes")
+	gwi.await("Saved", "True", "")
+	leader, _ := leaderAndStandby(t)
+	kubectl(t, "delete", "-n", operatorNamespace, "pod", leader.Name)
+	awaitConnectedProxies(t, 1)
+	check(t, served(gwi.addPod().Status.PodIP))
+	check(t, served(ip))
+
+	ns.kubectl("delete", "trafficpolicy/bad")
+	gwi.awaitReady()
+	stop()
+}
+
 func TestRollbackClosesIngressesWhoseAccessChanged(t *testing.T) {
 	withGatewayAPI(t, operator{image: faultyImage})
 	ns := newNamespace(t)

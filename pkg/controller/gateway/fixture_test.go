@@ -114,6 +114,8 @@ type fixture struct {
 type proxyBehavior struct {
 	// heldBy replaces the reason that the instance reports.
 	heldBy proxyconfig.Reason
+	// partial is reported with that reason.
+	partial *proxyconfig.PartialHold
 	// silent proxies acknowledge nothing, and rejecting ones reject any new configuration.
 	silent, rejecting bool
 	// statusFrozen keeps the instances' statuses from being written.
@@ -347,6 +349,7 @@ func (f *fixture) syncInstance(_ context.Context, name types.NamespacedName) err
 	if f.proxies.heldBy != "" {
 		state.Phase = proxyconfig.Held
 		state.Reason = f.proxies.heldBy
+		state.Partial = f.proxies.partial
 	}
 	f.store.Report(id, state)
 	if result.Published && !f.proxies.statusFrozen {

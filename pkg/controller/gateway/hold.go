@@ -38,6 +38,10 @@ func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) h
 		h.incomplete = true
 	case gateway.result.paused:
 		h.explanation = "The change is held back while the Gateway's instance is paused"
+	case gateway.partial != nil && !mayDependOn(gateway.partial.Rules, object):
+		return h
+	case gateway.partial != nil:
+		h.explanation = "The change may be held back, because Envoy has rejected the configuration of some of the Gateway's host names"
 	case gateway.blockedBy == proxyconfig.ReasonRejected:
 		h.explanation = "The change is held back, because Envoy has rejected the Gateway's configuration"
 	case gateway.blockedBy != "":
@@ -55,23 +59,34 @@ func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) h
 	if policy, ok := object.(*v1alpha1.TrafficPolicy); ok {
 		// New credentials do not change a policy's generation, so its closed routes are the only sign of them.
 		isClosed := func(target translate.Ref) bool {
-			return target.Kind == translate.KindGateway || hasClosedRule(closedRules, target)
+			return target.Kind == translate.KindGateway || hasRuleOf(closedRules, target)
 		}
 		h.notInForce = h.notInForce || translate.HasAccessRules(policy) && slices.ContainsFunc(translate.ReferencesOfPolicy(policy), isClosed)
 	} else {
-		h.closed = hasClosedRule(closedRules, translate.RefTo(object))
+		h.closed = hasRuleOf(closedRules, translate.RefTo(object))
 	}
 	return h
 }
 
-// hasClosedRule searches the sorted names of rules, which start with the kind, the namespace and the name of their route.
-func hasClosedRule(closedRules []string, route translate.Ref) bool {
+// mayDependOn reports false for an HTTP or gRPC route that has none of the rules, and for a policy that only has such targets.
+func mayDependOn(rules []string, object metav1.Object) bool {
+	refs := []translate.Ref{translate.RefTo(object)}
+	if policy, ok := object.(*v1alpha1.TrafficPolicy); ok {
+		refs = translate.ReferencesOfPolicy(policy)
+	}
+	return slices.ContainsFunc(refs, func(ref translate.Ref) bool {
+		return ref.Kind != translate.KindHTTPRoute && ref.Kind != translate.KindGRPCRoute || hasRuleOf(rules, ref)
+	})
+}
+
+// hasRuleOf searches the sorted names of rules, which start with the kind, the namespace and the name of their route.
+func hasRuleOf(rules []string, route translate.Ref) bool {
 	prefix := string(route.Kind) + "/" + route.Namespace + "/"
 	if route.Name != translate.AnyName {
 		prefix += route.Name + "/"
 	}
-	i, _ := slices.BinarySearch(closedRules, prefix)
-	return i < len(closedRules) && strings.HasPrefix(closedRules[i], prefix)
+	i, _ := slices.BinarySearch(rules, prefix)
+	return i < len(rules) && strings.HasPrefix(rules[i], prefix)
 }
 
 // apply keeps the translated conditions from claiming anything that has not reached the proxies.

@@ -91,6 +91,30 @@ func TestLateRejectionWithdrawsAccepted(t *testing.T) {
 	})
 }
 
+func TestARejectionOfSomeHostNamesHoldsOnlyTheirRoutes(t *testing.T) {
+	run(t, func(f *fixture) {
+		holdBack := func(rules ...string) {
+			f.setProxies(func(p *proxyBehavior) {
+				p.heldBy = proxyconfig.ReasonRejected
+				p.partial = &proxyconfig.PartialHold{Rules: rules, OthersApplied: true}
+			})
+		}
+		f.putUser("ada")
+		f.apply(edgeGateway)
+		f.start()
+		holdBack("HTTPRoute/ns/bad/0")
+		f.change(routeTo("edge", "bad"))
+		f.change(routeTo("edge", "web"), basicAuthPolicy)
+		f.want("Gateway/edge Programmed False Invalid", "HTTPRoute/bad Accepted Unknown Pending: some of the Gateway's host names",
+			"HTTPRoute/web Accepted True", "TrafficPolicy/login Accepted True")
+
+		holdBack("HTTPRoute/ns/web/0")
+		f.resyncInstance(generated)
+		f.want("HTTPRoute/bad Accepted True", "HTTPRoute/web Accepted Unknown Pending", "TrafficPolicy/login Accepted Unknown Pending")
+		f.wantStable()
+	})
+}
+
 func TestUnreadableObjectHoldsOnlyItsGateway(t *testing.T) {
 	tests := map[string]struct {
 		request string

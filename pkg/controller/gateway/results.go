@@ -51,6 +51,8 @@ type gatewayEntry struct {
 	state *proxyconfig.State
 	// blockedBy is why the instance cannot apply its source. It stays set while a newer source waits for acknowledgements.
 	blockedBy proxyconfig.Reason
+	// partial is set if blockedBy is a rejection that holds back only some host names.
+	partial *proxyconfig.PartialHold
 	// appliedAt is when the proxies were last known to serve the latest result.
 	appliedAt time.Time
 
@@ -155,12 +157,14 @@ func (s *resultStore) setState(gateway types.NamespacedName, instance string, st
 		case proxyconfig.ReasonRejected, proxyconfig.ReasonAwaitingCanary, proxyconfig.ReasonServiceNotApplied,
 			proxyconfig.ReasonInvalid, proxyconfig.ReasonDeleting, proxyconfig.ReasonTooLarge:
 			entry.blockedBy = state.Reason
+			entry.partial = state.Partial
 		case "", proxyconfig.ReasonNoReadyProxy, proxyconfig.ReasonNotObserved:
 			entry.blockedBy = ""
+			entry.partial = nil
 		}
 		entry.markApplied()
 		if before.state == nil || before.blockedBy != entry.blockedBy || !slices.Equal(before.closedRules(), state.ClosedRules) ||
-			!slices.Equal(before.state.DisplacedRules, state.DisplacedRules) {
+			!slices.Equal(before.state.DisplacedRules, state.DisplacedRules) || !before.partial.HoldsSameRules(entry.partial) {
 			changed = slices.Collect(maps.Keys(s.indexed[gateway].statuses))
 		} else if !before.state.Agents.Equal(state.Agents) {
 			changed = policiesThatUseAgents(s.indexed[gateway].statuses)

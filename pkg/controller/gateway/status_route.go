@@ -90,7 +90,7 @@ func (c *Controller) entriesFor(ref translate.Ref, object metav1.Object, stored 
 
 // withDisplacement adds a condition to a route that has a host name of the Ingresses on its instance.
 func withDisplacement(conditions []metav1.Condition, route translate.Ref, gateway gatewayEntry, generation int64) []metav1.Condition {
-	if gateway.state == nil || !hasClosedRule(gateway.state.DisplacedRules, route) || meta.FindStatusCondition(conditions, v1alpha1.ConditionHostnameRefused) != nil {
+	if gateway.state == nil || !hasRuleOf(gateway.state.DisplacedRules, route) || meta.FindStatusCondition(conditions, v1alpha1.ConditionHostnameRefused) != nil {
 		return conditions
 	}
 	return append(conditions, metav1.Condition{
@@ -113,6 +113,9 @@ func (s attachedStatus) isCurrent(object metav1.Object, gateway gatewayEntry) bo
 func shouldWaitForProxies(gateway gatewayEntry, status attachedStatus) bool {
 	if gateway.result.paused || time.Since(status.changedAt) >= proxyconfig.AcknowledgementWait {
 		return false
+	}
+	if gateway.partial != nil {
+		return !gateway.isCurrent() || gateway.state.Partial == nil || !gateway.state.Partial.OthersApplied
 	}
 	programmed, _ := programmedCondition(gateway)
 	return isPending(programmed)

@@ -117,7 +117,12 @@ func (f *fixture) source() *proxyconfig.IngressSource {
 
 // report does what a sync of the instance does with the current source.
 func (f *fixture) report(phase proxyconfig.Phase) {
-	state := proxyconfig.State{Phase: phase, Reason: "Paused", Ingress: f.source(), Addresses: []proxyconfig.Address{{IP: "192.0.2.1"}}}
+	f.reportState(proxyconfig.State{Phase: phase, Reason: "Paused"})
+}
+
+func (f *fixture) reportState(state proxyconfig.State) {
+	state.Ingress = f.source()
+	state.Addresses = []proxyconfig.Address{{IP: "192.0.2.1"}}
 	fakeapi.Edit(f.api, generated.String(), func(instance *v1alpha1.GatewayInstance) { instance.Status.Ingress = state.Ingress.Status })
 	f.controller.handleState(generated, state)
 	settle()
@@ -178,6 +183,26 @@ func TestAnIngressGetsAnAddressOnlyWhileTheProxiesHaveIt(t *testing.T) {
 		if f.source().Revision != revision {
 			t.Error("a resync has made a new source")
 		}
+	})
+}
+
+func TestAnIngressGetsAnAddressBesideARejectedOne(t *testing.T) {
+	run(t, nil, func(f *fixture) {
+		holdBack := func(othersApplied bool) {
+			partial := &proxyconfig.PartialHold{Rules: []string{"Ingress/ns/bad/0"}, OthersApplied: othersApplied}
+			f.reportState(proxyconfig.State{Phase: proxyconfig.Held, Reason: proxyconfig.ReasonRejected, Partial: partial})
+		}
+		f.change(ingressOf("gatehouse", "bad", ""))
+		f.change(ingressOf("gatehouse", "shop", ""))
+		holdBack(false)
+		f.wantAddresses("shop", 0)
+		holdBack(true)
+		f.wantAddresses("shop", 1)
+		f.wantAddresses("bad", 0)
+		f.wantEvents("Warning Held instance: The proxies keep an earlier configuration of one of its hosts")
+
+		f.report(proxyconfig.Applied)
+		f.wantAddresses("bad", 1)
 	})
 }
 

@@ -51,6 +51,8 @@ type instanceEntry struct {
 	state proxyconfig.State
 	// applied is the last revision that every ready proxy has acknowledged.
 	applied int
+	// partial is what a rejection has held back of that revision, or nil.
+	partial *proxyconfig.PartialHold
 }
 
 // A resultStore passes the results of syncs, and the instances' states, to the syncs of statuses.
@@ -141,13 +143,14 @@ func (s *resultStore) setState(instance types.NamespacedName, state proxyconfig.
 	}
 	entry := before
 	entry.state = state
-	if state.Phase == proxyconfig.Applied {
+	if state.Phase == proxyconfig.Applied || state.Partial != nil && state.Partial.OthersApplied {
 		entry.applied = state.Ingress.Revision
+		entry.partial = state.Partial
 	}
 	s.entries[instance] = entry
 
 	affectsAll := !slices.Equal(before.state.Addresses, state.Addresses) || !slices.Equal(before.state.DisplacedHosts, state.DisplacedHosts) ||
-		!slices.Equal(before.state.ClosedRules, state.ClosedRules)
+		!slices.Equal(before.state.ClosedRules, state.ClosedRules) || !before.partial.HoldsSameRules(entry.partial)
 	becameHeld := state.Phase == proxyconfig.Held && (before.state.Phase != state.Phase || before.state.Reason != state.Reason)
 	for key, outcome := range entry.outcomes {
 		newest := max(outcome.servedSince, outcome.changedIn)

@@ -50,7 +50,7 @@ func (c *Controller) syncStatus(ctx context.Context, key types.NamespacedName) e
 		return nil
 	case !outcome.Served:
 		return c.withdrawAddresses(ctx, ingress)
-	case outcome.servedSince > entry.applied:
+	case outcome.servedSince > entry.applied || entry.holdsBack(ingress):
 		// Until the proxies have the Ingress, DNS must keep pointing at whatever has served it so far.
 		return nil
 	}
@@ -102,15 +102,31 @@ func (c *Controller) writeAddresses(ctx context.Context, ingress *networkingv1.I
 // verdictHeld is the reason of the event about a change that has not reached the proxies.
 const verdictHeld nginx.Verdict = "Held"
 
+// hasRuleOf searches the sorted names of rules.
+func hasRuleOf(rules []string, ingress *networkingv1.Ingress) bool {
+	prefix := string(translator.KindIngress) + "/" + nameOf(ingress).String() + "/"
+	i, _ := slices.BinarySearch(rules, prefix)
+	return i < len(rules) && strings.HasPrefix(rules[i], prefix)
+}
+
+// holdsBack reports whether the applied revision lacks changes of the Ingress.
+func (e instanceEntry) holdsBack(ingress *networkingv1.Ingress) bool {
+	return e.partial != nil && hasRuleOf(e.partial.Rules, ingress)
+}
+
 // stateFindings returns what only the instance's state can tell about an Ingress.
 func stateFindings(entry instanceEntry, outcome outcome) (findings []nginx.Finding) {
 	state := entry.state
-	if state.Phase == proxyconfig.Held && outcome.changedIn > entry.applied {
+	switch {
+	case state.Partial != nil && hasRuleOf(state.Partial.Rules, outcome.Ingress):
+		findings = append(findings, nginx.Finding{Key: "instance", Verdict: verdictHeld,
+			Message: "The proxies keep an earlier configuration of one of its hosts, because Envoy has rejected a change. " +
+				"The status of the GatewayInstance says why"})
+	case state.Partial == nil && state.Phase == proxyconfig.Held && outcome.changedIn > entry.applied:
 		findings = append(findings, nginx.Finding{Key: "instance", Verdict: verdictHeld,
 			Message: fmt.Sprintf("The proxies keep an earlier configuration (%s). The status of the GatewayInstance says why", state.Reason)})
 	}
-	prefix := string(translator.KindIngress) + "/" + nameOf(outcome.Ingress).String() + "/"
-	if i, _ := slices.BinarySearch(state.ClosedRules, prefix); i < len(state.ClosedRules) && strings.HasPrefix(state.ClosedRules[i], prefix) {
+	if hasRuleOf(state.ClosedRules, outcome.Ingress) {
 		findings = append(findings, nginx.Finding{Key: "instance", Verdict: nginx.Closed,
 			Message: "Its paths fail until the proxies accept a new configuration, because its access rules changed while they kept an earlier one"})
 	}

@@ -2,7 +2,9 @@ package instance
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -59,6 +61,15 @@ func setGatewayStatus(status *v1alpha1.GatewayInstanceStatus, source proxyconfig
 	}
 }
 
+// listBriefly keeps a message short while the cause of a rejection is sought among thousands of host names.
+func listBriefly(names []string) string {
+	const limit = 8
+	if len(names) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+	}
+	return strings.Join(names, ", ")
+}
+
 func programmedCondition(config proxyconfig.Result, stored metav1.Condition, generation int64) metav1.Condition {
 	const count = "%d of %d ready proxies have acknowledged the current configuration"
 	programmed := newCondition(v1alpha1.ConditionProgrammed, generation)
@@ -75,6 +86,10 @@ func programmedCondition(config proxyconfig.Result, stored metav1.Condition, gen
 	case delivery.OutsideCluster:
 		return programmed.isUnknown(v1alpha1.ReasonOperatorOutsideCluster,
 			"The operator runs outside the cluster and receives no acknowledgements. The proxies follow the saved configuration")
+	case config.State.Partial != nil:
+		return programmed.isFalse(v1alpha1.ReasonRejected,
+			"The proxies keep the last good configuration of %s and are sent all other changes, since Envoy rejected this one: %s",
+			listBriefly(config.State.Partial.Names), delivery.Rejection.Message)
 	case delivery.Rejection != nil && delivery.Rejection.RolledBack:
 		return programmed.isFalse(v1alpha1.ReasonRejected,
 			"The proxies keep the last good configuration, since Envoy rejected this one: %s", delivery.Rejection.Message)

@@ -1,0 +1,185 @@
+package proxyconfig
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"gatehouse.dev/gatehouse/pkg/model"
+)
+
+// This file divides a model by host name, and builds a model that keeps some names as they were in an earlier one.
+// What the policies of a Gateway or a listener put on a host or on an HTTP port belongs to no name.
+
+// A place is where a model has something for a host name.
+type place struct {
+	port     uint32
+	protocol model.Protocol
+	// routes names the route configuration of a virtual host. It is empty for a server.
+	routes    string
+	ofIngress bool
+}
+
+// A part is a virtual host with only its names and routes, or a server without its virtual hosts.
+type part struct {
+	host   *model.Host
+	server *model.Server
+}
+
+// partsByName has the parts of a model by host name. A TCP or UDP port counts as one name.
+type partsByName map[string]map[place]part
+
+func partsOf(ports []model.Port) partsByName {
+	parts := partsByName{}
+	add := func(name string, at place, p part) {
+		if parts[name] == nil {
+			parts[name] = map[place]part{}
+		}
+		parts[name][at] = p
+	}
+	for _, port := range ports {
+		seen := sets.New[string]()
+		for _, server := range port.Servers {
+			if port.Protocol != model.HTTP {
+				alone := server
+				alone.Hosts = nil
+				add(nameOfServer(port, server), placeOfServer(port, server), part{server: &alone})
+			}
+			if seen.Has(routesOf(server)) {
+				continue
+			}
+			for _, host := range server.Hosts {
+				seen.Insert(routesOf(server))
+				if !host.Misdirected {
+					alone := model.Host{Names: host.Names, Routes: host.Routes, Nginx: host.Nginx}
+					add(host.Names[0], placeOfHost(port, server, host), part{host: &alone})
+				}
+			}
+		}
+	}
+	return parts
+}
+
+func nameOfServer(port model.Port, server model.Server) string {
+	if port.Protocol == model.TLS {
+		return cmp.Or(server.Name, model.AnyHost)
+	}
+	return fmt.Sprintf("%s port %d", port.Protocol, port.Number)
+}
+
+// routesOf is equal for the servers of a port that share their virtual hosts.
+func routesOf(server model.Server) string {
+	if server.Nginx != nil {
+		return server.Nginx.Routes
+	}
+	return "server " + server.Name
+}
+
+func placeOfServer(port model.Port, server model.Server) place {
+	return place{port: port.Number, protocol: port.Protocol, ofIngress: server.Nginx != nil}
+}
+
+func placeOfHost(port model.Port, server model.Server, host model.Host) place {
+	if server.Nginx != nil {
+		// Ports can share this route configuration too.
+		return place{routes: routesOf(server), ofIngress: host.Nginx != nil}
+	}
+	return place{port: port.Number, protocol: port.Protocol, routes: routesOf(server)}
+}
+
+// changedSince returns the sorted names that have a new or a changed part.
+func (p partsByName) changedSince(earlier partsByName) (names []string) {
+	for name, parts := range p {
+		for at, current := range parts {
+			if !reflect.DeepEqual(current, earlier[name][at]) {
+				names = append(names, name)
+				break
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// A holdBack gives the named parts of a model their earlier form, and leaves out those that have none.
+type holdBack struct {
+	names   sets.Set[string]
+	earlier partsByName
+}
+
+func (h holdBack) apply(ports []model.Port) (result []model.Port) {
+	for _, port := range ports {
+		servers := port.Servers
+		port.Servers = nil
+		hostsByRoutes := map[string][]model.Host{}
+		for _, server := range servers {
+			hosts, found := hostsByRoutes[routesOf(server)]
+			if !found && len(server.Hosts) > 0 {
+				hosts = h.hosts(port, server)
+				hostsByRoutes[routesOf(server)] = hosts
+			}
+			if name := nameOfServer(port, server); port.Protocol != model.HTTP && h.names.Has(name) {
+				earlier := h.earlier[name][placeOfServer(port, server)].server
+				if earlier == nil || (earlier.TLS == nil) != (server.TLS == nil) {
+					continue
+				}
+				nginx := server.Nginx
+				server = *earlier
+				server.Nginx = nginx
+			}
+			server.Hosts = hosts
+			if len(hosts) > 0 || server.Nginx == nil {
+				port.Servers = append(port.Servers, server)
+			}
+		}
+		if len(port.Servers) > 0 {
+			result = append(result, port)
+		}
+	}
+	return result
+}
+
+func (h holdBack) hosts(port model.Port, server model.Server) (hosts []model.Host) {
+	for _, host := range server.Hosts {
+		if name := host.Names[0]; h.names.Has(name) && !host.Misdirected {
+			earlier := h.earlier[name][placeOfHost(port, server, host)].host
+			if earlier == nil {
+				continue
+			}
+			// Another host may have taken one of the earlier names.
+			isNew := func(name string) bool { return !slices.Contains(earlier.Names, name) }
+			host.Names = slices.DeleteFunc(slices.Clone(host.Names), isNew)
+			host.Routes = earlier.Routes
+			host.Nginx = earlier.Nginx
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts
+}
+
+// rulesIn returns the sorted names of the rules that depend on a part that is held back.
+func (h holdBack) rulesIn(ports []model.Port) []string {
+	rules := map[string]bool{}
+	for _, port := range ports {
+		seen := sets.New[string]()
+		for _, server := range port.Servers {
+			wholeServer := port.Protocol != model.HTTP && server.Nginx == nil && h.names.Has(nameOfServer(port, server))
+			if seen.Has(routesOf(server)) {
+				continue
+			}
+			for _, host := range server.Hosts {
+				seen.Insert(routesOf(server))
+				if wholeServer || h.names.HasAny(host.Names...) {
+					for _, route := range host.Routes {
+						rules[route.Rule.Name] = true
+					}
+				}
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(rules))
+}

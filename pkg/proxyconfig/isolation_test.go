@@ -1,0 +1,270 @@
+package proxyconfig
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"gatehouse.dev/gatehouse/pkg/envoy"
+	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/test/fakeproxy"
+)
+
+// hosts has the routes of each host name.
+type hosts map[string][]model.Route
+
+func (h hosts) source() Source {
+	port := model.PlainPort(80)
+	for _, name := range slices.Sorted(maps.Keys(h)) {
+		port.Servers[0].Hosts = append(port.Servers[0].Hosts, model.Host{Names: []string{name}, Routes: h[name]})
+	}
+	return Source{Kind: SourceGateway, Gateway: &GatewaySource{Gateway: "edge", Ports: []model.Port{port}}}
+}
+
+func (f *fixture) servingSource(source Source) *fakeproxy.Proxy {
+	f.t.Helper()
+	f.setSource(source)
+	proxy := f.connect("a")
+	f.survive()
+	f.wantState(Applied, "")
+	return proxy
+}
+
+func (f *fixture) wantHeldBack(names string) {
+	f.t.Helper()
+	f.wantState(Held, ReasonRejected)
+	got := "everything"
+	if partial := f.result.State.Partial; partial != nil {
+		got = strings.Join(partial.Names, " ")
+		if !partial.OthersApplied {
+			f.t.Error("the other changes do not count as applied")
+		}
+	}
+	if rejection := f.result.Delivery.Rejection; got != names || !rejection.RolledBack || rejection.Message != fakeproxy.RejectionMessage {
+		f.t.Errorf("the rejection %+v holds back %q, want %q", rejection, got, names)
+	}
+}
+
+func TestARejectionHoldsBackOnlyItsHostName(t *testing.T) {
+	runFixture(t, func(t *testing.T, f *fixture) {
+		h := hosts{"a.test": {route("a")}, "b.test": {route("b", apiKey("revoked"))}}
+		proxy := f.servingSource(h.source())
+
+		h["a.test"] = []model.Route{route("a"), route("bad", unsupported)}
+		f.setSource(h.source())
+		f.wantHeldBack("a.test")
+		if rules := strings.Join(f.result.State.Partial.Rules, " "); rules != "HTTPRoute/ns/a/0 HTTPRoute/ns/bad/0" {
+			t.Errorf("the rules that are held back are %q", rules)
+		}
+
+		h["b.test"] = []model.Route{route("b", apiKey("new"))}
+		h["c.test"] = []model.Route{route("c")}
+		f.setSource(h.source())
+		f.wantHeldBack("a.test")
+		f.wantServed(proxy, "/a /b /c")
+		f.wantClosedRules("")
+		f.survive()
+		f.wantSaved("/a /b /c")
+		if !f.result.Saved.Current || proxy.Rejections() != 1 {
+			t.Errorf("Saved.Current is %v after %d rejections, want true after 1", f.result.Saved.Current, proxy.Rejections())
+		}
+
+		h["a.test"] = []model.Route{route("a"), route("bad")}
+		f.setSource(h.source())
+		f.wantState(Applied, "")
+		f.wantServed(proxy, "/a /b /bad /c")
+	})
+}
+
+func TestAHostNameThatIsHeldBackIsRestricted(t *testing.T) {
+	runFixture(t, func(_ *testing.T, f *fixture) {
+		h := hosts{"a.test": {route("a"), route("deleted"), route("granted", needsGrant)}, "b.test": {route("b")}}
+		proxy := f.servingSource(h.source())
+		h["a.test"] = []model.Route{route("a", basicAuth), route("bad", unsupported), route("granted", needsGrant)}
+		h["b.test"] = []model.Route{route("b2")}
+		f.setSource(h.source())
+		f.wantHeldBack("a.test")
+		f.wantServed(proxy, "/a=500 /b2 /granted")
+		f.wantClosedRules("HTTPRoute/ns/a/0")
+		f.wantSaved("/a=500 /granted")
+
+		f.withdrawGrant()
+		f.wantServed(proxy, "/a=500 /b2 /granted=500")
+	})
+}
+
+func TestANewLeaderKeepsWhatWasAppliedBesideARejection(t *testing.T) {
+	runFixture(t, func(t *testing.T, f *fixture) {
+		f.servingSource(hosts{"a.test": {route("a")}}.source())
+		f.setSource(hosts{"a.test": {route("a"), route("bad", unsupported)}, "b.test": {route("b")}}.source())
+		f.survive()
+
+		f.newLeader()
+		f.sync()
+		proxy := f.connect("a")
+		f.wantHeldBack("everything")
+		f.wantServed(proxy, "/a /b")
+		if proxy.Rejections() != 0 {
+			t.Error("the rejected configuration was sent again")
+		}
+	})
+}
+
+func TestAPauseKeepsWhatWasAppliedBesideARejection(t *testing.T) {
+	runFixture(t, func(_ *testing.T, f *fixture) {
+		proxy := f.servingSource(hosts{"a.test": {route("a")}}.source())
+		h := hosts{"a.test": {route("a"), route("bad", unsupported)}, "b.test": {route("b")}}
+		f.setSource(h.source())
+		f.setHold(ReasonPaused)
+		f.wantHeldBack("everything")
+
+		h["c.test"] = []model.Route{route("c")}
+		f.setSource(h.source())
+		f.wantState(Held, ReasonPaused)
+		f.wantServed(proxy, "/a /b")
+
+		f.setHold("")
+		f.wantHeldBack("a.test")
+		f.wantServed(proxy, "/a /b /c")
+	})
+}
+
+func TestARolloutTriesARejectedHostNameAgain(t *testing.T) {
+	runFixture(t, func(_ *testing.T, f *fixture) {
+		proxy := f.servingSource(hosts{"a.test": {route("a")}}.source())
+		f.setSource(hosts{"a.test": {route("a"), route("bad", unsupported)}, "b.test": {route("b")}}.source())
+		f.wantHeldBack("a.test")
+
+		proxy.AcceptAll()
+		f.in.Pods[0].TemplateHash = "template-2"
+		f.sync()
+		f.wantState(Applied, "")
+		f.wantServed(proxy, "/a /b /bad")
+	})
+}
+
+func TestARejectedCertificateHoldsBackOnlyItsServer(t *testing.T) {
+	withCertificates := func(chains ...string) Source {
+		port := model.Port{Number: 443, Protocol: model.TLS}
+		for i, chain := range chains {
+			name := fmt.Sprint("host", i)
+			port.Servers = append(port.Servers, model.Server{
+				Name:  name,
+				TLS:   &model.Termination{KeyPairs: []*model.KeyPair{{Name: "ns/" + name, Chain: chain, Key: "key"}}},
+				Hosts: []model.Host{{Names: []string{name}, Routes: []model.Route{route(name)}}},
+			})
+		}
+		return Source{Kind: SourceGateway, Gateway: &GatewaySource{Gateway: "edge", Ports: []model.Port{port}}}
+	}
+	runFixture(t, func(t *testing.T, f *fixture) {
+		proxy := f.servingSource(withCertificates("first", "first"))
+		f.setSource(withCertificates(fakeproxy.Unsupported, "renewed", fakeproxy.Unsupported, "new"))
+		f.wantHeldBack("host0 host2")
+		f.wantServed(proxy, "/host0 /host1 /host3")
+		for name, want := range map[string]string{"ns/host0": "first", "ns/host1": "renewed", "ns/host3": "new"} {
+			if pair := envoy.KeyPairIn(proxy.Resources(), name); pair == nil || pair.Chain != want {
+				t.Errorf("%s is %+v, want the chain %q", name, pair, want)
+			}
+		}
+	})
+}
+
+func TestAHostThatIsNotHeldBackGetsTheNewFormOfASharedBackend(t *testing.T) {
+	overTLS := func(rule *model.Rule) {
+		rule.Destinations[0].Backend.TLS = &model.Origination{ServerName: "backend.test", SkipVerify: true}
+	}
+	runFixture(t, func(t *testing.T, f *fixture) {
+		proxy := f.servingSource(hosts{"a.test": {route("a")}, "b.test": {route("b")}}.source())
+		f.setSource(hosts{"a.test": {route("a", overTLS, unsupported)}, "b.test": {route("b", overTLS)}}.source())
+		f.wantHeldBack("a.test")
+		if cluster := proxy.Resources()[fakeproxy.Clusters]["ns/web:80"]; !strings.Contains(string(cluster.GetValue()), "backend.test") {
+			t.Error("the backend still gets cleartext")
+		}
+	})
+}
+
+func TestTheSearchEndsIfNoFewHostNamesAreTheCause(t *testing.T) {
+	const count = 200
+	cases := map[string]func(*model.Port){
+		"a route on every host": func(port *model.Port) {
+			for i := range port.Servers[0].Hosts {
+				host := &port.Servers[0].Hosts[i]
+				host.Routes = append(slices.Clone(host.Routes), route("bad", unsupported))
+			}
+		},
+		"a setting of the Gateway": func(port *model.Port) {
+			port.Servers[0].Hosts[1].Headers = &model.HeaderChanges{Request: route("bad", unsupported).Rule.Headers.Request}
+			port.Servers[0].Hosts[2].Routes = []model.Route{route("a"), route("new")}
+		},
+	}
+	for name, spoil := range cases {
+		t.Run(name, func(t *testing.T) {
+			runFixture(t, func(t *testing.T, f *fixture) {
+				h := hosts{}
+				for i := range count {
+					h[fmt.Sprint("host", i)] = []model.Route{route("a")}
+				}
+				proxy := f.servingSource(h.source())
+				spoiled := h.source()
+				spoil(&spoiled.Gateway.Ports[0])
+				f.setSource(spoiled)
+				f.wantHeldBack("everything")
+				f.wantServed(proxy, "/a")
+				if proxy.Rejections() > 2*maxRejectedNames+1 {
+					t.Errorf("the proxy has rejected %d updates", proxy.Rejections())
+				}
+
+				f.setSource(h.source())
+				f.wantState(Applied, "")
+			})
+		})
+	}
+}
+
+// In each step, some hosts change at once. A host always has its last route that the proxy supports.
+func TestEverySupportedChangeIsAppliedBesideRejectedOnes(t *testing.T) {
+	const count = 24
+	for seed := range uint64(20) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			runFixture(t, func(t *testing.T, f *fixture) {
+				random := rand.New(rand.NewPCG(seed, 0))
+				h := hosts{}
+				served := map[string]string{}
+				rejected := map[string]bool{}
+				proxy := f.servingSource(h.source())
+				for step := range 15 {
+					for _, index := range random.Perm(count)[:1+random.IntN(6)] {
+						name := fmt.Sprint("host", index)
+						changed := route(name)
+						changed.Match.Path.Value += fmt.Sprint("/", step)
+						h[name] = []model.Route{changed}
+						delete(rejected, name)
+						switch choice := random.IntN(6); {
+						case choice == 0:
+							delete(h, name)
+							delete(served, name)
+						case choice == 1 && len(rejected) < maxRejectedNames-1:
+							unsupported(changed.Rule)
+							rejected[name] = true
+						default:
+							served[name] = changed.Match.Path.Value
+						}
+					}
+					f.setSource(h.source())
+					if len(rejected) == 0 {
+						f.wantState(Applied, "")
+					} else {
+						f.wantHeldBack(strings.Join(slices.Sorted(maps.Keys(rejected)), " "))
+					}
+					f.wantServed(proxy, strings.Join(slices.Sorted(maps.Values(served)), " "))
+					if t.Failed() {
+						t.Fatalf("in step %d", step)
+					}
+				}
+			})
+		})
+	}
+}
