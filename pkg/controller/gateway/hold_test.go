@@ -137,8 +137,9 @@ func TestUnreadableObjectHoldsOnlyItsGateway(t *testing.T) {
 				if failover {
 					f.start()
 				} else {
+					f.api.TakeWrites()
 					test.touch(f)
-					f.change()
+					f.settle()
 				}
 				f.wantWrites(edgeStatus, "status listenersets ns/extra")
 				f.wantUnknownSource(generated, "cannot read "+object)

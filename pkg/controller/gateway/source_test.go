@@ -88,8 +88,9 @@ func TestMoveToAnotherControllerBeforeInstanceHasStatus(t *testing.T) {
 		f.proxies.statusFrozen = true
 		f.apply(edgeGateway)
 		f.start()
+		f.api.TakeWrites()
 		f.setClass("foreign")
-		f.change()
+		f.settle()
 		f.editInstance(generated, func(instance *v1alpha1.GatewayInstance) {
 			instance.Status = v1alpha1.GatewayInstanceStatus{Gateway: "edge", GatewayClass: "gatehouse"}
 		})
@@ -177,8 +178,9 @@ func TestFailingLiveReadDelaysDeletion(t *testing.T) {
 		f.apply(edgeGateway)
 		f.start()
 		f.api.Fail("get gateways", errUnavailable)
+		f.api.TakeWrites()
 		f.setClass("foreign")
-		f.change()
+		f.settle()
 		f.wantWrites()
 		f.wantNeverEmptied(generated, "edge")
 		f.api.Fail("get gateways", nil)

@@ -407,8 +407,9 @@ func TestEndpointsOfAuthorizationServiceSyncTheGateway(t *testing.T) {
 		f.apply(edgeGateway, routeTo("edge", "web"), `{kind: TrafficPolicy, metadata: {name: login},
 			spec: {targetRefs: [{kind: HTTPRoute, name: web}], externalAuth: {protocol: HTTP, backendRef: {name: web, port: 80}}}}`)
 		f.start()
+		f.api.TakeWrites()
 		f.api.Put(endpointsOfWeb("10.0.0.1"))
-		f.change()
+		f.settle()
 		f.wantWrites("status httproutes ns/web", "status trafficpolicies ns/login")
 	})
 }
@@ -422,7 +423,7 @@ func TestARouteSaysWhenItsBackendHasNoEndpoint(t *testing.T) {
 		result := f.controller.results.get(edgeKey).result
 
 		f.api.Put(endpointsOfWeb("10.0.0.1"))
-		f.change()
+		f.settle()
 		f.want(unavailable + "absent")
 		f.api.TakeWrites()
 
@@ -435,7 +436,7 @@ func TestARouteSaysWhenItsBackendHasNoEndpoint(t *testing.T) {
 		f.wantWrites()
 
 		f.api.Put(endpointsOfWeb())
-		f.change()
+		f.settle()
 		f.want(unavailable + "True NoReadyEndpoint")
 		if f.controller.results.get(edgeKey).result != result {
 			t.Error("a change of endpoints synced the Gateway")
