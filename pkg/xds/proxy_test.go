@@ -275,3 +275,17 @@ func TestSubscribedNamesAreLimited(t *testing.T) {
 		t.Errorf("a long name: %v; many names: %v; as many again: %v; the real one: %v", long, first, second, modest)
 	}
 }
+
+// Envoy removes listeners before it adds the one that it rejects.
+func TestARollbackRestoresWhatARejectedUpdateRemoved(t *testing.T) {
+	g := NewProxyGroup(routedTo(t, "a"), History{}, nopObserver{})
+	s := start(t, g, "p")
+	g.Publish(snapshotOf(t, "cluster/a", "endpoints/a", "listener/bad=bad", "route/r=a"))
+	s.step(nil, "listener +bad -l")
+	s.nack(listeners, "listener +l -bad")
+	s.ack(listeners, "")
+
+	g.Publish(routedTo(t, "a"))
+	s.step(nil, "")
+	wantState(t, g, `map[p:true] "" rolledBack=false`)
+}

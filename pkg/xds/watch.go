@@ -44,9 +44,11 @@ func (w *watch) recordReply(k kind, accepted bool) {
 			w.acked[name] = resource.GetVersion()
 		}
 	}
-	if accepted {
-		for _, name := range w.pending.GetRemovedResources() {
+	for _, name := range w.pending.GetRemovedResources() {
+		if accepted {
 			delete(w.acked, name)
+		} else if w.acked[name] != "" {
+			w.acked[name] = unknownVersion
 		}
 	}
 	w.pending = nil
