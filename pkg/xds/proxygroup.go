@@ -264,6 +264,10 @@ func (g *ProxyGroup) recordProgress(s *session, target publication, inSync bool,
 	if target.desired && target.serial > g.lastGoodSerial && !g.rolledBack() && g.canary == nil {
 		g.lastGood = target.snapshot
 		g.lastGoodSerial = target.serial
+		// The desired snapshot may have been rejected while there was nothing to roll back to.
+		if g.rolledBack() {
+			g.wakeAll()
+		}
 	}
 	if s.inSync && s.lastGood == target.snapshot {
 		return

@@ -131,3 +131,28 @@ func TestAmendFallbacksSkipsASnapshotThatBecomesDesiredMeanwhile(t *testing.T) {
 		t.Error("the desired snapshot was amended")
 	}
 }
+
+func TestARejectingProxyIsWokenByTheFirstFallback(t *testing.T) {
+	g := NewProxyGroup(withRoute(t, "good"), History{}, nopObserver{})
+	slow := connect(t, g, "slow")
+	slow.subscribe(clusters, "", "cluster +a")
+	slow.subscribe(endpoints, "a", "endpoints +a")
+	slow.ack(endpoints, "")
+	slow.ack(clusters, "")
+	slow.subscribe(listeners, "", "listener +l")
+	slow.ack(listeners, "")
+	slow.subscribe(routes, "r", "route +r")
+	slow.ack(routes, "cluster +gatehouse-configured")
+
+	g.Publish(snapshotOf(t, "cluster/bad"))
+	rejecting := connect(t, g, "rejecting")
+	rejecting.subscribe(clusters, "", "cluster +bad")
+	rejecting.nack(clusters, "")
+
+	rejecting.session.wake = make(chan struct{}, 1)
+	slow.ack(clusters, "cluster +bad")
+	if !g.State().RolledBack || len(rejecting.session.wake) == 0 {
+		t.Fatalf("the proxy was not woken, and the state is %+v", g.State())
+	}
+	rejecting.step(nil, "cluster +a")
+}
