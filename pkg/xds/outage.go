@@ -135,39 +135,63 @@ func (s *outageSession) updateClusterIPs() error {
 }
 
 func (s *outageSession) updateHeadless() error {
-	podsByHost := map[string][]netip.Addr{}
-	var resources []*discoveryv3.Resource
+	addresses := map[string]serviceAddress{}
+	hosts := map[string]bool{}
 	for cluster, version := range s.versions {
-		address, hasAddress := addressInVersion(version)
-		if !hasAddress || address.isClusterIP() {
-			continue
+		if address, hasAddress := addressInVersion(version); hasAddress && !address.isClusterIP() {
+			addresses[cluster] = address
+			hosts[address.host] = true
 		}
-		pods, done := podsByHost[address.host]
-		if !done {
-			pods = s.lookup(address.host)
-			podsByHost[address.host] = pods
-		}
+	}
+	podsByHost := s.lookupAll(hosts)
+	var resources []*discoveryv3.Resource
+	for cluster, address := range addresses {
 		// A failure of DNS must not remove endpoints that may still work.
-		if len(pods) > 0 {
+		if pods := podsByHost[address.host]; len(pods) > 0 {
 			resources = append(resources, headlessEndpoints(cluster, address, pods))
 		}
 	}
 	return s.sendChanged(resources)
 }
 
-// lookup returns one address for each pod of a headless Service, in order. It returns nil if the lookup fails.
-func (s *outageSession) lookup(host string) []netip.Addr {
+// lookupAll looks up the hosts concurrently, so that their timeouts do not add up. It leaves out those whose lookup fails.
+func (s *outageSession) lookupAll(hosts map[string]bool) map[string][]netip.Addr {
+	type answer struct {
+		host string
+		pods []netip.Addr
+		err  error
+	}
+	answers := make(chan answer, len(hosts))
+	for host := range hosts {
+		go func() {
+			pods, err := s.lookup(host)
+			answers <- answer{host: host, pods: pods, err: err}
+		}()
+	}
+	podsByHost := map[string][]netip.Addr{}
+	for range len(hosts) {
+		a := <-answers
+		if a.err == nil {
+			podsByHost[a.host] = a.pods
+			delete(s.unresolved, a.host)
+			continue
+		}
+		if !s.unresolved[a.host] && s.stream.Context().Err() == nil {
+			s.Logger.Warn("Cannot resolve a headless Service, so Envoy keeps its endpoints", "err", a.err)
+		}
+		s.unresolved[a.host] = true
+	}
+	return podsByHost
+}
+
+// lookup returns one address for each pod of a headless Service, in order.
+func (s *outageSession) lookup(host string) ([]netip.Addr, error) {
 	ctx, cancel := context.WithTimeout(s.stream.Context(), lookupTimeout)
 	defer cancel()
 	found, err := s.Resolver.LookupNetIP(ctx, "ip", host)
 	if err != nil {
-		if !s.unresolved[host] && s.stream.Context().Err() == nil {
-			s.Logger.Warn("Cannot resolve a headless Service, so Envoy keeps its endpoints", "err", err)
-		}
-		s.unresolved[host] = true
-		return nil
+		return nil, err
 	}
-	delete(s.unresolved, host)
 
 	var pods []netip.Addr
 	for _, ip := range found {
@@ -178,7 +202,7 @@ func (s *outageSession) lookup(host string) []netip.Addr {
 		pods = slices.DeleteFunc(pods, netip.Addr.Is6)
 	}
 	slices.SortFunc(pods, netip.Addr.Compare)
-	return slices.Compact(pods)
+	return slices.Compact(pods), nil
 }
 
 func (s *outageSession) sendChanged(resources []*discoveryv3.Resource) error {

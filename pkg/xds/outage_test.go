@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
@@ -184,4 +185,49 @@ func TestOutageServer(t *testing.T) {
 	answers <- "10.1.0.1 10.1.0.2"
 	answers <- "fd01::3"
 	wantEndpoints(t, must(stream.Recv()), "headless: [fd01::3]:8080")
+}
+
+// A partlySilentDNS answers only for the name "h.ns.svc".
+type partlySilentDNS struct{}
+
+func (partlySilentDNS) LookupNetIP(ctx context.Context, _, host string) ([]netip.Addr, error) {
+	if host == "h.ns.svc" {
+		return []netip.Addr{netip.MustParseAddr("10.1.0.1")}, nil
+	}
+	<-ctx.Done()
+	return nil, ctx.Err()
+}
+
+// A recordingStream keeps the responses that it is sent.
+type recordingStream struct {
+	stream
+	ctx       context.Context
+	responses []*discoveryv3.DeltaDiscoveryResponse
+}
+
+func (r *recordingStream) Context() context.Context { return r.ctx }
+
+func (r *recordingStream) Send(response *discoveryv3.DeltaDiscoveryResponse) error {
+	r.responses = append(r.responses, response)
+	return nil
+}
+
+func TestTheTimeoutsOfHeadlessServicesDoNotAddUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sent := &recordingStream{ctx: t.Context()}
+		s := &outageSession{
+			OutageServer: OutageServer{Resolver: partlySilentDNS{}, Logger: slog.New(slog.DiscardHandler)},
+			stream:       sent,
+			versions:     map[string]string{"headless": "1@h.ns.svc:80"},
+			unresolved:   map[string]bool{},
+		}
+		for i := range 100 {
+			s.versions[fmt.Sprint(i)] = fmt.Sprintf("1@silent-%d.other.svc:80", i)
+		}
+		begin := time.Now()
+		if err := s.updateHeadless(); err != nil || time.Since(begin) > lookupTimeout {
+			t.Fatalf("the update took %s, and its error is %v", time.Since(begin), err)
+		}
+		wantEndpoints(t, sent.responses[0], "headless: 10.1.0.1:80")
+	})
 }
