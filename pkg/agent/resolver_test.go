@@ -14,3 +14,11 @@ func TestOnlyAddressesOfPodsAreResolved(t *testing.T) {
 		}
 	}
 }
+
+func TestNoFormOfALocalAddressIsResolved(t *testing.T) {
+	for _, host := range []string{"0.1.2.3", "::127.0.0.1", "64:ff9b::127.0.0.1", "64:ff9b::169.254.77.1"} {
+		if found, err := (podResolver{resolver: net.DefaultResolver}).LookupNetIP(t.Context(), "ip", host); err != nil || len(found) > 0 {
+			t.Errorf("%s resolves to %v (%v)", host, found, err)
+		}
+	}
+}
