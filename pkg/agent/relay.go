@@ -25,6 +25,7 @@ type relay struct {
 	// It is a file so that it survives a restart of the agent.
 	savedMarker string
 	loggedState string
+	failedLoad  failedLoad
 
 	outageServer xds.OutageServer
 	outageDelay  time.Duration

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -136,6 +137,30 @@ func TestADamagedPartIsLoadedOnceItIsRepaired(t *testing.T) {
 	p.log.await(t, "part 5")
 	mountPart(parts[5].Name, parts[5].Data)
 	stream.accept("second")
+}
+
+func TestUnchangedDamageIsNotDecodedAgain(t *testing.T) {
+	t.Parallel()
+	p, mountPart := newPodWithParts(t)
+	saved, parts, err := newSnapshot(t, "saved").SaveInParts(1<<20, nil)
+	check(t, err)
+	for _, part := range parts {
+		mountPart(part.Name, part.Data)
+	}
+	last := parts[len(parts)-1]
+	// The damage keeps the size, so only the file's identity shows the repair.
+	mountPart(last.Name, make([]byte, len(last.Data)))
+
+	r := newRelay(p.config, newAdminClient(p.config.SocketDir))
+	_, first := r.load(saved)
+	_, second := r.load(saved)
+	// Each decoding makes a new error.
+	if first == nil || !errors.Is(second, first) {
+		t.Errorf("the parts were decoded again: %v, and then %v", first, second)
+	}
+	mountPart(last.Name, last.Data)
+	_, err = r.load(saved)
+	check(t, err)
 }
 
 func TestRejectionOfSavedConfigurationIsLogged(t *testing.T) {

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -84,17 +86,47 @@ func (r *relay) reloadSaved(group *xds.ProxyGroup, last []byte) []byte {
 	return saved
 }
 
+// A failedLoad is a saved configuration that could not be decoded. Every poll would otherwise decompress it again.
+type failedLoad struct {
+	saved []byte
+	parts []fs.FileInfo
+	err   error
+}
+
 // load decodes a saved configuration, with the parts that it names.
 func (r *relay) load(saved []byte) (*xds.Snapshot, error) {
+	dir := filepath.Clean(r.dialer.secretDir) + proxypod.PartsDirSuffix
+	var files []fs.FileInfo
+	for _, name := range xds.PartNames(saved) {
+		file, err := os.Stat(filepath.Join(dir, name))
+		if err != nil {
+			return nil, fmt.Errorf("the saved configuration lacks a part: %w", err)
+		}
+		files = append(files, file)
+	}
+	if failed := r.failedLoad; failed.err != nil && bytes.Equal(saved, failed.saved) && slices.EqualFunc(files, failed.parts, isUnchanged) {
+		return nil, failed.err
+	}
+
 	var parts []xds.Part
 	for _, name := range xds.PartNames(saved) {
-		data, err := os.ReadFile(filepath.Join(filepath.Clean(r.dialer.secretDir)+proxypod.PartsDirSuffix, name))
+		data, err := os.ReadFile(filepath.Join(dir, name))
 		if err != nil {
 			return nil, fmt.Errorf("the saved configuration lacks a part: %w", err)
 		}
 		parts = append(parts, xds.Part{Name: name, Data: data})
 	}
-	return xds.LoadWithParts(saved, parts)
+	snapshot, err := xds.LoadWithParts(saved, parts)
+	r.failedLoad = failedLoad{}
+	if err != nil {
+		r.failedLoad = failedLoad{saved: saved, parts: files, err: err}
+	}
+	return snapshot, err
+}
+
+// isUnchanged also compares the time and the size, because a new file can get the inode of a deleted one.
+func isUnchanged(a, b fs.FileInfo) bool {
+	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size()
 }
 
 // noopObserver discards xDS events, because the agent exports no metrics.
