@@ -118,7 +118,7 @@ func checkUnknownKind(kind schema.GroupVersionKind) []string {
 	switch {
 	case kind.Version == "":
 		return []string{"the object has no apiVersion"}
-	case strings.HasPrefix(kind.Kind, "Ingress") && builtInKinds[kind.Kind] != "" && slices.Contains([]string{"", "extensions", networkingv1.GroupName}, kind.Group):
+	case builtInKinds[kind.Kind] != "" && resemblesBuiltInGroup(kind.Group):
 		return []string{fmt.Sprintf("apiVersion %q has no such kind: use %s", kind.GroupVersion(), builtInKinds[kind.Kind])}
 	case len(versions) > 0 && likelyTypo:
 		return []string{fmt.Sprintf("apiVersion %q has no such kind: use %s", kind.GroupVersion(), strings.Join(versions, " or "))}
@@ -126,6 +126,11 @@ func checkUnknownKind(kind schema.GroupVersionKind) []string {
 		return []string{fmt.Sprintf("unknown kind %q%s", kind.Kind, didYouMean(kind.Kind, kinds))}
 	}
 	return nil
+}
+
+// resemblesBuiltInGroup is false for another project's group. That has a dot, because the API server requires one of a CRD.
+func resemblesBuiltInGroup(group string) bool {
+	return !strings.Contains(group, ".") || didYouMean(group, []string{networkingv1.GroupName}) != "" || resemblesGroup(group, networkingv1.GroupName)
 }
 
 // setDefaults applies those defaults of Kubernetes' built-in kinds that translation depends on.

@@ -184,3 +184,21 @@ func TestDidYouMean(t *testing.T) {
 		}
 	}
 }
+
+func TestABuiltInKindUnderAMistypedAPIVersionIsReported(t *testing.T) {
+	for text, want := range map[string]string{
+		document("networking.k8.io/v1", "Ingress", "a", ""):                      "use networking.k8s.io/v1",
+		document("networking/v1", "IngressClass", "a", ""):                       "use networking.k8s.io/v1",
+		document("apps/v1", "Service", "a", ""):                                  "use v1",
+		document("core/v1", "Secret", "a", ""):                                   "use v1",
+		document("v1beta1", "ConfigMap", "a", ""):                                "use v1",
+		document("serving.knative.dev/v1", "Service", "a", ""):                   "",
+		document("config.openshift.io/v1", "Ingress", "a", ""):                   "",
+		document("networking.internal.knative.dev/v1alpha1", "Ingress", "a", ""): "",
+	} {
+		set := readText(t, text)
+		if (len(set.Refusals) > 0) != (want != "") || !strings.Contains(fmt.Sprint(set.Refusals), want) {
+			t.Errorf("got findings %v, want %q, for\n%s", set.Refusals, want, text)
+		}
+	}
+}
