@@ -90,7 +90,11 @@ func admit(ctx context.Context, u *unstructured.Unstructured, namespace string) 
 	for _, err := range unknown {
 		problems = append(problems, err.Error())
 	}
-	for _, err := range validation.ValidateObjectMetaAccessor(object, namespaced, validation.NameIsDNSSubdomain, field.NewPath("metadata")) {
+	validateName := validation.NameIsDNSSubdomain
+	if kind.Kind == "Service" || kind.Kind == "Namespace" {
+		validateName = validation.NameIsDNSLabel
+	}
+	for _, err := range validation.ValidateObjectMetaAccessor(object, namespaced, validateName, field.NewPath("metadata")) {
 		problems = append(problems, err.Error())
 	}
 	if ingress, ok := object.(*networkingv1.Ingress); ok {

@@ -202,3 +202,13 @@ func TestABuiltInKindUnderAMistypedAPIVersionIsReported(t *testing.T) {
 		}
 	}
 }
+
+func TestServicesAndNamespacesNeedADNSLabelAsTheirName(t *testing.T) {
+	for kind, want := range map[string]int{"Service": 1, "Namespace": 1, "Secret": 0, "ConfigMap": 0} {
+		for _, name := range []string{"shop.v2", strings.Repeat("a", 64)} {
+			if set := readText(t, document("v1", kind, name, "")); len(set.Refusals) != want {
+				t.Errorf("%s %s has the findings %v, want %d", kind, name, set.Refusals, want)
+			}
+		}
+	}
+}
