@@ -61,6 +61,23 @@ func (r *reader) readPath(name string, recursive bool) {
 		r.fetch(name, resource.FilenameOptions{Filenames: []string{name}})
 		return
 	}
+	for _, path := range expandPattern(name) {
+		r.readFiles(path, recursive)
+	}
+}
+
+// expandPattern treats a name as a pattern only if no file has it, as kubectl does. A pattern without a match stays as it is.
+func expandPattern(name string) []string {
+	if _, err := os.Stat(name); err != nil {
+		if matches, _ := filepath.Glob(name); len(matches) > 0 {
+			return matches
+		}
+	}
+	return []string{name}
+}
+
+// readFiles reads a file, or the files of a directory.
+func (r *reader) readFiles(name string, recursive bool) {
 	files, err := resource.ExpandPathsToFileVisitors(nil, name, recursive, resource.FileExtensions, nil)
 	if err != nil {
 		r.addError(name, "", err)

@@ -212,3 +212,19 @@ func TestServicesAndNamespacesNeedADNSLabelAsTheirName(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileNameMayBeAPattern(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for path, name := range map[string]string{"a.yaml": "a", "b.yaml": "b", "[a].yml": "literal", "a.yml": "other"} {
+		if err := os.WriteFile(path, []byte(document("v1", "Namespace", name, "")), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for pattern, want := range map[string]string{"*.yaml": "a b", "[a].yml": "literal", "*.json": ""} {
+		set := Read(t.Context(), resource.FilenameOptions{Filenames: []string{pattern}}, nil, "team")
+		got := strings.ReplaceAll(strings.Join(names(set), " "), "Namespace ", "")
+		if got != want || (len(set.Refusals) > 0) != (want == "") {
+			t.Errorf("%s gives the objects %q and the findings %v, want %q", pattern, got, set.Refusals, want)
+		}
+	}
+}
