@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -107,8 +108,9 @@ func (r *reader) readStream(file string, from io.Reader) {
 		infos, err := decodeDocument(file, document)
 		if err != nil {
 			// Decode the document again with padding, so that the error's line number refers to the file.
-			_, err = decodeDocument(file, strings.Repeat("\n", linesBefore)+document)
-			r.addError(file, fmt.Sprint("the document from line ", linesBefore+1), err)
+			// Long padding makes the decoder take JSON for YAML, in which it may find no error.
+			_, paddedErr := decodeDocument(file, strings.Repeat("\n", linesBefore)+document)
+			r.addError(file, fmt.Sprint("the document from line ", linesBefore+1), cmp.Or(paddedErr, err))
 		}
 		r.infos = append(r.infos, infos...)
 		linesBefore += strings.Count(document, "\n")

@@ -228,3 +228,11 @@ func TestAFileNameMayBeAPattern(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErrorInJSONIsReportedLateInALongFile(t *testing.T) {
+	const object = `{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a"}}` + "\n"
+	set := readText(t, strings.Repeat("# a comment\n", 5000)+"---\n"+object+strings.Replace(object, `"a"`, `"b"`, 1)+"}\n")
+	if len(set.Refusals) != 1 || set.Refusals[0].Object != "the document from line 5001" {
+		t.Errorf("got findings %v", set.Refusals)
+	}
+}
