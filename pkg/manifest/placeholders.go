@@ -33,7 +33,13 @@ type StandIns struct {
 // Any other Secret gets a certificate.
 func NewStandIns(objects []metav1.Object) (s StandIns, err error) {
 	s.credentials = map[types.NamespacedName]map[string][]byte{}
-	for _, policy := range translate.OfType[*v1alpha1.TrafficPolicy](objects) {
+	policies := translate.OfType[*v1alpha1.TrafficPolicy](objects)
+	for _, parameters := range translate.OfType[*v1alpha1.GatewayClassParameters](objects) {
+		if spec := parameters.Spec; spec.Policy != nil {
+			policies = append(policies, &v1alpha1.TrafficPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: spec.PolicyNamespace}, Spec: *spec.Policy})
+		}
+	}
+	for _, policy := range policies {
 		assume := func(ref v1alpha1.SecretReference) {
 			// These entries are valid as API keys, as an htpasswd file and as a client secret.
 			name := types.NamespacedName{Namespace: policy.Namespace, Name: string(ref.Name)}
@@ -102,7 +108,7 @@ func (s StandIns) For(name types.NamespacedName) *corev1.Secret {
 	return secret
 }
 
-// AssumeSecrets adds a placeholder for each Secret that a Gateway needs and that is not in the files.
+// AssumeSecrets adds a placeholder for each Secret that a Gateway or a class needs and that is not in the files.
 func (s *Set) AssumeSecrets() error {
 	placeholders, err := NewStandIns(s.Objects)
 	if err != nil {
@@ -112,6 +118,10 @@ func (s *Set) AssumeSecrets() error {
 	for _, gateway := range translate.OfType[*gatewayv1.Gateway](s.Objects) {
 		// Load asks the inventory for every Secret that the Gateway needs.
 		translate.Load(gateway, nil, inventory)
+	}
+	for _, parameters := range translate.OfType[*v1alpha1.GatewayClassParameters](s.Objects) {
+		// The policy of a class needs the same Secrets for any Gateway.
+		translate.Load(&gatewayv1.Gateway{}, parameters, inventory)
 	}
 	return nil
 }

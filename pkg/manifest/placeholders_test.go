@@ -40,3 +40,18 @@ func TestAssumeSecretsAddsOnlyMissingOnes(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestAssumeSecretsCoversThePolicyOfAClass(t *testing.T) {
+	set := readText(t, document(gatehouseAPI, "GatewayClassParameters", "internal",
+		"spec: {policyNamespace: platform, policy: {basicAuth: {secretRef: {name: users}}}}")+
+		document(gatewayAPI, "GatewayClass", "internal",
+			"spec: {controllerName: gatehouse.dev/controller, parametersRef: {group: gatehouse.dev, kind: GatewayClassParameters, name: internal}}")+
+		document(gatewayAPI, "Gateway", "edge", "spec: {gatewayClassName: internal, listeners: [{name: a, port: 80, protocol: HTTP}]}"))
+	if err := set.AssumeSecrets(); err != nil || len(set.Refusals) > 0 {
+		t.Fatal(err, set.Refusals)
+	}
+	secrets := translate.OfType[*corev1.Secret](set.Objects)
+	if len(secrets) != 1 || secrets[0].Namespace != "platform" || secrets[0].Name != "users" || len(secrets[0].Data["auth"]) == 0 {
+		t.Errorf("got the objects %v, want credentials in Secret platform/users", names(set))
+	}
+}
