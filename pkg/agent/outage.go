@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"gatehouse.dev/gatehouse/pkg/internal/outbound"
+	"gatehouse.dev/gatehouse/pkg/internal/dnscache"
 	"gatehouse.dev/gatehouse/pkg/xds"
 )
 
@@ -58,7 +58,7 @@ type podResolver struct {
 
 func (p podResolver) LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error) {
 	found, err := p.resolver.LookupNetIP(ctx, network, host)
-	return slices.DeleteFunc(found, func(ip netip.Addr) bool { return !outbound.MayDial(ip) }), err
+	return slices.DeleteFunc(found, func(ip netip.Addr) bool { return !dnscache.MayDial(ip) }), err
 }
 
 // An activityReader records when the operator last sent anything.

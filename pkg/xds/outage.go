@@ -11,6 +11,7 @@ import (
 	"time"
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
+	"golang.org/x/sync/errgroup"
 
 	"gatehouse.dev/gatehouse/pkg/internal/dnscache"
 )
@@ -154,6 +155,9 @@ func (s *outageSession) updateHeadless() error {
 	return s.sendChanged(resources)
 }
 
+// maxConcurrentLookups bounds the agent's sockets and memory.
+const maxConcurrentLookups = 128
+
 // lookupAll looks up the hosts concurrently, so that their timeouts do not add up. It leaves out those whose lookup fails.
 func (s *outageSession) lookupAll(hosts map[string]bool) map[string][]netip.Addr {
 	type answer struct {
@@ -162,11 +166,14 @@ func (s *outageSession) lookupAll(hosts map[string]bool) map[string][]netip.Addr
 		err  error
 	}
 	answers := make(chan answer, len(hosts))
+	var lookups errgroup.Group
+	lookups.SetLimit(maxConcurrentLookups)
 	for host := range hosts {
-		go func() {
+		lookups.Go(func() error {
 			pods, err := s.lookup(host)
 			answers <- answer{host: host, pods: pods, err: err}
-		}()
+			return nil
+		})
 	}
 	podsByHost := map[string][]netip.Addr{}
 	for range len(hosts) {

@@ -23,9 +23,6 @@ import (
 // ErrPrivate means that a host has an address which the caller has not allowed.
 var ErrPrivate = errors.New("it is not a public address")
 
-// MayDial reports whether a proxy may ever connect to the address. See dnscache.MayDial.
-func MayDial(ip netip.Addr) bool { return dnscache.MayDial(ip) }
-
 // A Dialer never dials a loopback, link-local, unspecified or multicast address.
 type Dialer struct {
 	// LoopbackIsPrivate lets DialPrivate reach loopback addresses.
