@@ -112,6 +112,21 @@ func TestAPartlyAppliedRejectionIsRolledBack(t *testing.T) {
 	}
 }
 
+func TestAListenerThatARejectedUpdateHasRemovedComesBack(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	removed := freePort(t)
+	r.startOperator(r.messageSnapshot("good", removed))
+	r.startProxy()
+	r.awaitAcknowledged()
+
+	taken := freePort(t)
+	defer must(new(net.ListenConfig).Listen(t.Context(), "tcp", r.address(taken))).Close()
+	r.gateway.Publish(r.messageSnapshot("bad", taken))
+	wait.For(t, func() error { return wait.That(r.gateway.State().RolledBack, "nothing was rolled back") })
+	r.awaitResponse(removed, "/", "200 good")
+}
+
 func TestKeepalivesFindASilentlyDroppedConnection(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
