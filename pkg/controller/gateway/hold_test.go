@@ -193,3 +193,20 @@ func TestNewPolicyDoesNotApplyWhileTheInstanceCannotApplyIt(t *testing.T) {
 		})
 	}
 }
+
+func TestChangesDoNotApplyWhileTheIngressesHoldASharedInstance(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.putUser("ada")
+		f.apply(instanceNamed("shared"), gatewayNaming("edge", "shared"), routeTo("edge", "web"))
+		f.start()
+		id := proxyconfig.IdentityOf(f.instance("shared"))
+		f.store.SetIngressSource(id, &proxyconfig.IngressSource{SharesWithGateway: true, Problem: "the ConfigMap is missing"})
+		f.change(routeTo("edge", "api"), basicAuthPolicy)
+		f.want("Gateway/edge Programmed False Pending", "HTTPRoute/web Accepted True",
+			"HTTPRoute/api Accepted Unknown Pending: cannot apply it", "TrafficPolicy/login Accepted Unknown Pending: cannot apply it")
+
+		f.store.SetIngressSource(id, &proxyconfig.IngressSource{})
+		f.settle()
+		f.want("Gateway/edge Programmed True", "HTTPRoute/api Accepted True", "TrafficPolicy/login Accepted True")
+	})
+}

@@ -158,6 +158,12 @@ func (s *resultStore) setState(gateway types.NamespacedName, instance string, st
 			proxyconfig.ReasonInvalid, proxyconfig.ReasonDeleting, proxyconfig.ReasonTooLarge:
 			entry.blockedBy = state.Reason
 			entry.partial = state.Partial
+		case proxyconfig.ReasonSourceUnknown:
+			// If the Gateway's own source is known, the hold comes from sharing the instance with Ingresses.
+			if state.Source.Kind == proxyconfig.SourceGateway {
+				entry.blockedBy = state.Reason
+				entry.partial = nil
+			}
 		case "", proxyconfig.ReasonNoReadyProxy, proxyconfig.ReasonNotObserved:
 			entry.blockedBy = ""
 			entry.partial = nil
