@@ -49,8 +49,12 @@ func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) h
 	default:
 		return h
 	}
-	// A new leader has never seen the proxies serve a result, and relies on the stored status.
-	h.notInForce = gateway.blockedBy != "" && !gateway.appliedAt.IsZero() && status.generationSeenAt.After(gateway.appliedAt)
+	newerThanApplied := status.generationSeenAt.After(gateway.appliedAt)
+	if gateway.appliedAt.IsZero() {
+		// A new leader has never seen the proxies serve a result, and relies on the status that it has found.
+		newerThanApplied = status.acceptedByThisLeader
+	}
+	h.notInForce = gateway.blockedBy != "" && newerThanApplied
 
 	closedRules := gateway.closedRules()
 	if len(closedRules) == 0 {
@@ -139,6 +143,12 @@ func wasStoredBeforeHold(condition metav1.Condition, stored []metav1.Condition) 
 		return false
 	}
 	return condition.Status == metav1.ConditionTrue || old.Message == condition.Message
+}
+
+// isNewlyAccepted reports whether the translated conditions accept a generation that the stored ones do not.
+func isNewlyAccepted(translated, stored []metav1.Condition) bool {
+	accepted := meta.FindStatusCondition(translated, conditionAccepted)
+	return accepted != nil && accepted.Status == metav1.ConditionTrue && !wasStoredBeforeHold(*accepted, stored)
 }
 
 // keepStored returns the stored conditions if they describe the object's generation, and otherwise says that it is pending.

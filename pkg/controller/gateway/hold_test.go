@@ -210,3 +210,24 @@ func TestChangesDoNotApplyWhileTheIngressesHoldASharedInstance(t *testing.T) {
 		f.want("Gateway/edge Programmed True", "HTTPRoute/api Accepted True", "TrafficPolicy/login Accepted True")
 	})
 }
+
+func TestLateRejectionWithdrawsAcceptedOfAChangeMadeWithoutALeader(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.apply(edgeGateway, routeTo("edge", "web"), routeTo("edge", "edited"))
+		f.start()
+		good := f.storedOf(f.instance(generated))
+		f.stop()
+		f.setProxies(func(p *proxyBehavior) { p.silent = true })
+		f.apply(routeTo("edge", "bad"), `{kind: HTTPRoute, metadata: {name: edited}, spec: {parentRefs: [{name: edge}], rules: [{}]}}`)
+		f.start()
+		f.want("HTTPRoute/bad Accepted True", "HTTPRoute/edited Accepted True")
+
+		f.setProxies(func(p *proxyBehavior) {
+			p.rejecting = true
+			f.stored[f.instance(generated).UID] = good
+		})
+		f.resyncInstance(generated)
+		f.want("HTTPRoute/bad Accepted Unknown Pending", "HTTPRoute/edited Accepted Unknown Pending", "HTTPRoute/web Accepted True")
+		f.wantStable()
+	})
+}

@@ -71,6 +71,9 @@ func (c *Controller) entriesFor(ref translate.Ref, object metav1.Object, stored 
 		for _, parent := range status.Parents {
 			entry := gatewayv1.RouteParentStatus{ParentRef: parent.Ref, ControllerName: c.config.ControllerName}
 			storedConditions := storedConditionsOf(stored, entry)
+			if gateway.appliedAt.IsZero() && hold.explanation == "" && isNewlyAccepted(parent.Conditions, storedConditions) {
+				c.results.markAccepted(ref, status)
+			}
 			conditions := slices.Concat(parent.Conditions, agentConditions(status.ObjectStatus, gateway, storedConditions))
 			conditions = withDisplacement(conditions, ref, gateway, status.Generation)
 			conditions = c.withBackendProblem(conditions, status.ObjectStatus)

@@ -19,6 +19,8 @@ type attachedStatus struct {
 	// changedAt is when this status last changed, and generationSeenAt is when its generation was first translated.
 	changedAt        time.Time
 	generationSeenAt time.Time
+	// acceptedByThisLeader is true if the stored status did not accept this generation before this leader did.
+	acceptedByThisLeader bool
 }
 
 // An indexedResult records what the index of statuses holds for one Gateway.
@@ -84,6 +86,7 @@ func (s *resultStore) indexStatus(gateway types.NamespacedName, ref translate.Re
 			all = append(all, other)
 		} else if other.UID == status.UID && other.Generation == status.Generation {
 			entry.generationSeenAt = other.generationSeenAt
+			entry.acceptedByThisLeader = other.acceptedByThisLeader
 		}
 	}
 	if attached {
@@ -102,6 +105,19 @@ func (s *resultStore) statusesOf(ref translate.Ref) []attachedStatus {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.statuses[ref]
+}
+
+// markAccepted sets acceptedByThisLeader, unless the object has changed since the status was read.
+func (s *resultStore) markAccepted(ref translate.Ref, status attachedStatus) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, current := range s.statuses[ref] {
+		if current.gateway == status.gateway && current.UID == status.UID && current.Generation == status.Generation {
+			all := slices.Clone(s.statuses[ref])
+			all[i].acceptedByThisLeader = true
+			s.statuses[ref] = all
+		}
+	}
 }
 
 // isIndexedInFull reports whether every object that is attached to the Gateway has a status in the index.
