@@ -118,6 +118,8 @@ type proxyBehavior struct {
 	partial *proxyconfig.PartialHold
 	// silent proxies acknowledge nothing, and rejecting ones reject any new configuration.
 	silent, rejecting bool
+	// unsynced instances report nothing, as if they were still in the queue.
+	unsynced bool
 	// statusFrozen keeps the instances' statuses from being written.
 	statusFrozen bool
 	addresses    []proxyconfig.Address
@@ -320,7 +322,7 @@ func (f *fixture) syncInstance(_ context.Context, name types.NamespacedName) err
 	}
 	id := proxyconfig.IdentityOf(instance)
 	in := proxyconfig.Input{ID: id, Source: f.store.Source(id), Families: model.Families{IPv4: true}, Stored: f.stored[instance.UID]}
-	if !in.Source.Decided() {
+	if !in.Source.Decided() || f.proxies.unsynced {
 		return nil
 	}
 	if instance.Spec.Paused {

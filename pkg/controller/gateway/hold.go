@@ -166,12 +166,17 @@ func (h hold) keepStored(stored []metav1.Condition) []metav1.Condition {
 	}}
 }
 
-// instanceWasRejected reads the instance's stored status, which is all that a new leader knows before the instance's first sync.
-func (c *Controller) instanceWasRejected(gateway types.NamespacedName, result *syncResult) bool {
+// instanceMayBeBlocked reads the instance's stored status, which is all that a new leader knows before the instance's first sync.
+func (c *Controller) instanceMayBeBlocked(gateway types.NamespacedName, result *syncResult) bool {
 	instance := c.listers.Instances.Get(types.NamespacedName{Namespace: gateway.Namespace, Name: result.instance})
 	if instance == nil {
 		return false
 	}
-	programmed := meta.FindStatusCondition(instance.Status.Conditions, v1alpha1.ConditionProgrammed)
-	return instance.Status.Rejection != nil || programmed != nil && programmed.Reason == v1alpha1.ReasonRejected
+	status := &instance.Status
+	if status.Rejection != nil || status.Crash != nil || instance.DeletionTimestamp != nil {
+		return true
+	}
+	programmed := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionProgrammed)
+	blocking := []string{v1alpha1.ReasonRejected, v1alpha1.ReasonTooLarge, v1alpha1.ReasonGatewayUnknown}
+	return programmed != nil && slices.Contains(blocking, programmed.Reason) || meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionReconciled)
 }

@@ -8,6 +8,7 @@ import (
 	"gatehouse.dev/gatehouse/test/fakeapi"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 func TestPauseHoldsChanges(t *testing.T) {
@@ -230,4 +231,41 @@ func TestLateRejectionWithdrawsAcceptedOfAChangeMadeWithoutALeader(t *testing.T)
 		f.want("HTTPRoute/bad Accepted Unknown Pending", "HTTPRoute/edited Accepted Unknown Pending", "HTTPRoute/web Accepted True")
 		f.wantStable()
 	})
+}
+
+func TestNewLeaderKeepsAHeldChangePendingUntilTheInstanceReports(t *testing.T) {
+	isFalse := func(conditionType, reason string) func(*v1alpha1.GatewayInstance) {
+		return func(instance *v1alpha1.GatewayInstance) {
+			instance.Status.Conditions = []metav1.Condition{{Type: conditionType, Status: metav1.ConditionFalse, Reason: reason}}
+		}
+	}
+	for reason, record := range map[proxyconfig.Reason]func(*v1alpha1.GatewayInstance){
+		proxyconfig.ReasonServiceNotApplied: isFalse(v1alpha1.ConditionReconciled, v1alpha1.ReasonNameConflict),
+		proxyconfig.ReasonInvalid:           isFalse(v1alpha1.ConditionReconciled, v1alpha1.ReasonInvalid),
+		proxyconfig.ReasonTooLarge:          isFalse(v1alpha1.ConditionProgrammed, v1alpha1.ReasonTooLarge),
+		proxyconfig.ReasonSourceUnknown:     isFalse(v1alpha1.ConditionProgrammed, v1alpha1.ReasonGatewayUnknown),
+		proxyconfig.ReasonAwaitingCanary:    func(instance *v1alpha1.GatewayInstance) { instance.Status.Crash = &v1alpha1.CrashStatus{} },
+		proxyconfig.ReasonDeleting:          func(instance *v1alpha1.GatewayInstance) { instance.DeletionTimestamp = new(metav1.Now()) },
+	} {
+		runCase(t, string(reason), func(f *fixture) {
+			f.putUser("ada")
+			f.apply(edgeGateway, routeTo("edge", "web"))
+			f.start()
+			f.setProxies(func(p *proxyBehavior) { p.heldBy = reason })
+			f.editInstance(generated, record)
+			f.change(basicAuthPolicy)
+			f.want("TrafficPolicy/login Accepted Unknown Pending")
+
+			f.setProxies(func(p *proxyBehavior) { p.unsynced = true })
+			f.start()
+			f.wantWrites()
+			f.setProxies(func(p *proxyBehavior) { p.unsynced = false })
+			f.resyncInstance(generated)
+			f.want("TrafficPolicy/login Accepted Unknown Pending", "HTTPRoute/web Accepted True")
+
+			f.setProxies(func(p *proxyBehavior) { p.heldBy = "" })
+			f.resyncInstance(generated)
+			f.want("TrafficPolicy/login Accepted True")
+		})
+	}
 }

@@ -60,7 +60,7 @@ func (c *Controller) entriesFor(ref translate.Ref, object metav1.Object, stored 
 
 	for _, status := range c.results.statusesOf(ref) {
 		gateway := c.results.get(status.gateway)
-		if !status.isCurrent(object, gateway) || awaitsFirstState(gateway) && c.instanceWasRejected(status.gateway, gateway.result) {
+		if !status.isCurrent(object, gateway) || awaitsFirstState(gateway) && c.instanceMayBeBlocked(status.gateway, gateway.result) {
 			return nil, false
 		}
 		if shouldWaitForProxies(gateway, status) {
