@@ -83,3 +83,19 @@ func TestAnOrphanedInstanceKeepsItsConfiguration(t *testing.T) {
 		f.wantNeverEmptied(generated, "edge web")
 	})
 }
+
+func TestAReplacedInstanceGetsItsDefaultsBack(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.api.Apply(classWithParameters, parametersWith("instance: {pod: {drainSeconds: 5}}"), edgeGateway)
+		f.start()
+		// kubectl replace drops the annotation together with the values.
+		f.editInstance(generated, func(i *v1alpha1.GatewayInstance) {
+			i.Annotations = nil
+			i.Spec.Pod = v1alpha1.PodSpec{}
+		})
+		if got := f.instance(generated).Spec.Pod.DrainSeconds; got != 5 {
+			t.Errorf("drainSeconds is %d, want the default 5", got)
+		}
+		f.wantStable()
+	})
+}

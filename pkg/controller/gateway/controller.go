@@ -216,6 +216,10 @@ func (c *Controller) handleInstance(old, instance *v1alpha1.GatewayInstance) {
 	if !sameGeneration(old, instance) {
 		c.enqueueDefaults(instance, nil) // a user may have removed a value, which then takes its default again
 	}
+	// kubectl replace removes the values together with the annotation that enqueueDefaults looks for.
+	if old != nil && instance != nil && old.Annotations[v1alpha1.AnnotationClassDefaults] != instance.Annotations[v1alpha1.AnnotationClassDefaults] {
+		c.defaultsQueue.Add(nameOf(instance))
+	}
 	if old != nil && instance != nil && selectionFieldsOf(old) == selectionFieldsOf(instance) {
 		return
 	}
