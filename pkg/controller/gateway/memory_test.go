@@ -68,3 +68,36 @@ func TestGatewaysShareTheMemoryOfTheOperator(t *testing.T) {
 		f.want("HTTPRoute/edge0000 Accepted True")
 	})
 }
+
+// startRaisingMemoryLimit leaves the route edge0000 refused, because the instance's one pod does not have the higher limit yet.
+func (f *fixture) startRaisingMemoryLimit() {
+	f.apply(edgeGateway, largeRoute("edge"))
+	f.start()
+	for _, limit := range []string{"32Mi", "64Mi"} {
+		f.editInstance(generated, func(instance *v1alpha1.GatewayInstance) {
+			instance.Status.Replicas = 1
+			instance.Spec.Pod.Resources.Limits.Memory = new(resource.MustParse(limit))
+		})
+		f.want("HTTPRoute/edge0000 Accepted False MemoryLimitExceeded")
+	}
+}
+
+func TestAHigherMemoryLimitDoesNotCountWhileTheDeploymentLacksIt(t *testing.T) {
+	run(t, func(f *fixture) {
+		// A Deployment that could not be written is still available, with its old pods.
+		report := func(reconciled metav1.ConditionStatus) {
+			f.editInstance(generated, func(instance *v1alpha1.GatewayInstance) {
+				instance.Status.UpdatedReplicas = 1
+				instance.Status.Conditions = []metav1.Condition{
+					{Type: v1alpha1.ConditionAvailable, Status: metav1.ConditionTrue, ObservedGeneration: instance.Generation},
+					{Type: v1alpha1.ConditionReconciled, Status: reconciled, ObservedGeneration: instance.Generation},
+				}
+			})
+		}
+		f.startRaisingMemoryLimit()
+		report(metav1.ConditionFalse)
+		f.want("HTTPRoute/edge0000 Accepted False MemoryLimitExceeded")
+		report(metav1.ConditionTrue)
+		f.want("HTTPRoute/edge0000 Accepted True")
+	})
+}

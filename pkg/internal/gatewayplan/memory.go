@@ -46,7 +46,9 @@ func mayHaveOldPods(instance *v1alpha1.GatewayInstance) bool {
 	available := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionAvailable)
 	rolledOut := available != nil && available.Status == metav1.ConditionTrue && available.ObservedGeneration == instance.Generation &&
 		status.UpdatedReplicas == status.Replicas
-	return status.Replicas > 0 && (!rolledOut || instance.Spec.Paused)
+	// A Deployment that could not be written is still available, with its old pods.
+	unwritten := meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionReconciled)
+	return status.Replicas > 0 && (!rolledOut || unwritten || instance.Spec.Paused)
 }
 
 // SharesWithIngresses reports whether the instance, which may be nil, can serve Ingresses beside its Gateway.
