@@ -101,3 +101,14 @@ func TestAHigherMemoryLimitDoesNotCountWhileTheDeploymentLacksIt(t *testing.T) {
 		f.want("HTTPRoute/edge0000 Accepted True")
 	})
 }
+
+func TestAHigherMemoryLimitStillAwaitsItsRolloutAfterAHold(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.apply(classWithParameters, parametersWith(""))
+		f.startRaisingMemoryLimit()
+		f.remove("gatewayclassparameters", "defaults")
+		f.wantUnknownSource(generated, "GatewayClassParameters defaults does not exist")
+		f.change(parametersWith(""))
+		f.want("Gateway/edge Programmed True", "HTTPRoute/edge0000 Accepted False MemoryLimitExceeded")
+	})
+}

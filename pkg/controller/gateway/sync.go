@@ -63,7 +63,7 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	}
 	parameters, err := selector.ParametersFor(gateway, selection.Instance)
 	if err != nil {
-		c.hold(gateway, selection, err)
+		c.hold(gateway, selection, previous, err)
 		return nil // an event of the class or its parameters queues the Gateway again
 	}
 	input := translate.Read(gateway, parameters, reader)
@@ -147,7 +147,7 @@ func (c *Controller) waitForPolicyWatches(gateway *gatewayv1.Gateway, selection 
 	}
 	held := time.Now().After(deadline)
 	if held {
-		c.hold(gateway, selection, cause)
+		c.hold(gateway, selection, previous, cause)
 	}
 	if held || !errors.Is(cause, informers.ErrCacheBehind) {
 		c.gatewayQueue.AddAfter(key, newLeaderWatchGrace) // the backoff alone grows to half a minute
@@ -158,11 +158,14 @@ func (c *Controller) waitForPolicyWatches(gateway *gatewayv1.Gateway, selection 
 }
 
 // hold stores a result without a translation, so that the proxies keep what they have.
-func (c *Controller) hold(gateway *gatewayv1.Gateway, selection gatewayplan.Selection, cause error) {
+func (c *Controller) hold(gateway *gatewayv1.Gateway, selection gatewayplan.Selection, previous *syncResult, cause error) {
 	result := &syncResult{uid: gateway.UID, generation: gateway.Generation, source: proxyconfig.Source{Problem: cause.Error()}}
 	if selection.Instance != nil {
 		result.instance = selection.Instance.Name
 		result.instanceUID = selection.Instance.UID
+		if previous.isFor(selection.Instance) {
+			result.limits = previous.limits // a higher limit must still wait for its rollout when the hold ends
+		}
 	}
 	c.storeResult(nameOf(gateway), gateway, result)
 }
