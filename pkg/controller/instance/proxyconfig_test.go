@@ -455,3 +455,19 @@ func TestAFailedSaveIsReportedAndRetried(t *testing.T) {
 		f.wantPaths(proxy, "/b")
 	})
 }
+
+func TestADeletionKeepsTheRoutesOfIngressesThatAreNotKnownYet(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, leader, _ := newServingFixture(t)
+		leader.stop()
+		settle()
+		f.editInstance(func(i *v1alpha1.GatewayInstance) {
+			i.Finalizers = []string{v1alpha1.FinalizerDNS}
+			i.Status.Ingress = &v1alpha1.IngressStatus{}
+		})
+		f.markDeleted()
+		// The route a stands for one of the Ingresses. The new leader has only the Gateway's side so far.
+		f.source = sourceWithRoutes("b")
+		f.wantPaths(f.startLeader().connect("a"), "/a")
+	})
+}

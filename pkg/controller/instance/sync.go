@@ -50,7 +50,11 @@ func (c *Controller) syncHandler(ctx context.Context, key cache.ObjectName) erro
 		return nil
 	}
 	id := proxyconfig.IdentityOf(instance)
-	in, err := listers.read(instance, c.configs.Source(id))
+	source := c.configs.Source(id)
+	if instance.Status.Ingress != nil && source.Ingress == nil {
+		source = proxyconfig.Source{} // with only the Gateway's side, the routes of the Ingresses would look deleted
+	}
+	in, err := listers.read(instance, source)
 	if err != nil {
 		return err
 	}
@@ -59,7 +63,7 @@ func (c *Controller) syncHandler(ctx context.Context, key cache.ObjectName) erro
 	switch {
 	case instance.DeletionTimestamp != nil:
 		result = c.syncDeleting(ctx, in)
-	case !in.source.Decided(), instance.Status.Ingress != nil && in.source.Ingress == nil:
+	case !in.source.Decided():
 		return nil // the store queues the instance again once it has a source
 	case instance.Spec.Paused:
 		result = c.syncPaused(ctx, in)
