@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -469,5 +470,24 @@ func TestADeletionKeepsTheRoutesOfIngressesThatAreNotKnownYet(t *testing.T) {
 		// The route a stands for one of the Ingresses. The new leader has only the Gateway's side so far.
 		f.source = sourceWithRoutes("b")
 		f.wantPaths(f.startLeader().connect("a"), "/a")
+	})
+}
+
+func TestARemovalIsSavedWhileTheDeletionWaits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, leader, proxy := newServingFixture(t)
+		// Without a registry, the finalizer stays.
+		f.editInstance(func(i *v1alpha1.GatewayInstance) { i.Finalizers = []string{v1alpha1.FinalizerDNS} })
+		f.markDeleted()
+		settle()
+		leader.setSource(sourceWithRoutes("b"))
+		f.wantPaths(proxy, "")
+		f.wantPaths(leader.failOver().connect("a"), "")
+
+		f.deleteSecret()
+		settle()
+		if writes := f.takeWrites(); strings.Contains(writes, "secrets") {
+			t.Errorf("wrote %q after the garbage collector had deleted the Secret", writes)
+		}
 	})
 }

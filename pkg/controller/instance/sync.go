@@ -140,6 +140,14 @@ func (c *Controller) syncDeleting(ctx context.Context, in syncContext) syncResul
 	result := unchangedResult(in)
 	result.config = c.syncConfig(in, in.service)
 	result.dns = c.finalize(ctx, in.instance)
+	// The deletion can wait for long, and the Secret must lose revoked access meanwhile. A deleted Secret is not restored.
+	if result.dns.err == nil && in.secret != nil && in.secret.DeletionTimestamp == nil {
+		result.secret = c.syncSecret(ctx, in, result.config, pausedBuilder{instance: in.instance})
+		// A missing part is not restored either, which must not keep the status from saying why the deletion waits.
+		if !errors.Is(result.secret.err, errInstanceDeleted) {
+			result.childrenErr = result.secret.err
+		}
+	}
 	return result
 }
 
