@@ -94,6 +94,9 @@ func resolveHostClaims(input *Input, parents []*parent, previous hostOwners) hos
 	for i, claim := range claims {
 		if before, found := previous[claim.host]; found && before.namespace == claim.namespace {
 			claims[i].evidence = grantedBefore
+		} else if _, taken := previous.rivalOf(claim.host, claim.namespace); taken {
+			// An edit of a listener gives an accepted route other host names, and leaves its generation the same.
+			claims[i].evidence = max(claim.evidence, acceptedInPart)
 		}
 	}
 	slices.SortStableFunc(claims, func(a, b hostClaim) int {

@@ -147,3 +147,20 @@ func TestAcceptanceOnAnotherListenerIsNoClaim(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditedListenerCannotGiveARouteANameBeneathAWildcard(t *testing.T) {
+	const route = `{kind: HTTPRoute, metadata: {name: r, namespace: other, generation: 1},
+	  spec: {parentRefs: [{kind: ListenerSet, name: set}], hostnames: [other.test, a.shop.test], rules: [{}]}}`
+	owner := tenantRoute("owner", "http", `"*.shop.test"`, 1)
+	result := newCluster(sharedGateway, exclusive, owner, tenantListener("other", "other.test"), route).Translate(time.Now())
+
+	// The route's generation and status stay the same, although it now has the second name too.
+	withoutHost := strings.Replace(tenantListener("other", ""), `port: 80, protocol: HTTP, hostname: ""`, "port: 82, protocol: HTTP", 1)
+	second := strings.Replace(tenantRoute("other", "http", "a.shop.test", 1), "name: r,", "name: second,", 1)
+	cluster := newCluster(sharedGateway, exclusive, owner, withoutHost, route, second)
+	storeStatuses(cluster, result)
+	result = translate.Translate(cluster.Load(), result, time.Now())
+	if got := servingNamespaces(result, "a.shop.test"); strings.Contains(got, "other") {
+		t.Errorf("%q serve the host name", got)
+	}
+}
