@@ -170,3 +170,14 @@ func TestOtherWarnings(t *testing.T) {
 		checkWarning(t, name, cluster.Translate(time.Now()), c.want)
 	}
 }
+
+func TestTheCauseOfAShadowedRuleIsAlwaysTheSame(t *testing.T) {
+	cluster := newCluster(httpGateway,
+		routeMatching("first", "a.test", "{}"), routeMatching("second", "b.test", "{}"), routeMatching("new", "a.test, b.test", "{}"))
+	want := warningsOf(cluster.Translate(time.Now()))
+	for range 100 {
+		if got := warningsOf(cluster.Translate(time.Now())); got != want {
+			t.Fatalf("got\n%sand before that\n%s", got, want)
+		}
+	}
+}

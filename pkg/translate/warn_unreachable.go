@@ -3,6 +3,7 @@ package translate
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -71,7 +72,9 @@ func (lost lostMatches) addForListener(l *listener, ports []model.Port) {
 			}
 		}
 	}
-	for host, matches := range byHost {
+	// A match keeps its first cause, so another order would rewrite the route's status.
+	for _, host := range slices.Sorted(maps.Keys(byHost)) {
+		matches := byHost[host]
 		switch {
 		case l.onPort.owner(host) != l:
 			cause := problemf(v1alpha1.ReasonShadowed, "a more specific listener takes its host names, and the route is not attached to that one")
