@@ -181,3 +181,14 @@ func TestTheCauseOfAShadowedRuleIsAlwaysTheSame(t *testing.T) {
 		}
 	}
 }
+
+func TestARuleIsNotShadowedByOneThatMayNotServeItsHostNames(t *testing.T) {
+	const named = `{kind: HTTPRoute, metadata: {name: named, namespace: late}, spec: {parentRefs: [{name: gw, namespace: ns, sectionName: http}],
+	  hostnames: [shop.test], rules: [{matches: [{path: {value: /api}}]}]}}`
+	for older, shadows := range map[string]bool{"early": false, "ns": true} {
+		result := newCluster(sharedGateway, exclusive, tenantRoute(older, "http", "", 1), tenantRoute("late", "http", "", 1), named).Translate(time.Now())
+		if got := warningsOf(result); strings.Contains(got, "gets no request") != shadows {
+			t.Errorf("%q serve the host name, and the warnings are\n%s", servingNamespaces(result, "shop.test"), got)
+		}
+	}
+}

@@ -83,7 +83,7 @@ func (lost lostMatches) addForListener(l *listener, ports []model.Port) {
 			}
 		case len(matches) == 1:
 		case l.isHTTP():
-			lost.addShadowed(matches)
+			lost.addShadowed(l, host, matches)
 		default:
 			cause := problemf(v1alpha1.ReasonShadowed, "an older route takes all of its traffic")
 			for _, match := range matches[1:] {
@@ -94,11 +94,22 @@ func (lost lostMatches) addForListener(l *listener, ports []model.Port) {
 }
 
 // addShadowed takes the matches of one host name, oldest first.
-func (lost lostMatches) addShadowed(matches []matchOnListener) {
+func (lost lostMatches) addShadowed(l *listener, host string, matches []matchOnListener) {
 	slices.SortStableFunc(matches, func(a, b matchOnListener) int { return slices.Compare(b.match().rank[:], a.match().rank[:]) })
-	var earlier shadowingMatches
+	var unrestricted shadowingMatches
+	// Under exclusiveHostnames, a tenant's wildcard leaves the names of other namespaces to their own routes.
+	byNamespace := map[string]*shadowingMatches{}
 	for _, current := range matches {
-		if by := earlier.covering(current.match()); by != nil {
+		earlier := &unrestricted
+		by := earlier.covering(current.match())
+		if namespace := l.restrictedTo(current.attached.route); namespace != "" && isWildcard(host) {
+			if byNamespace[namespace] == nil {
+				byNamespace[namespace] = &shadowingMatches{}
+			}
+			earlier = byNamespace[namespace]
+			by = cmp.Or(by, earlier.covering(current.match()))
+		}
+		if by != nil {
 			lost.add(current, problemf(v1alpha1.ReasonShadowed, "%s takes precedence and matches all of its requests", by.Rule.Name))
 		} else {
 			earlier.add(current.match())
