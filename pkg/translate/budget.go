@@ -67,6 +67,7 @@ func applyBudget(input *Input, parents []*parent, gateway hostPolicies, routes [
 	for _, l := range listeners {
 		if refusal := e.listeners[l].item.Refusal; refusal != nil {
 			l.rejected = cmp.Or(l.rejected, problemf(v1alpha1.ReasonMemoryLimitExceeded, "%s", refusal.Message("listener")))
+			delete(l.onPort, l.host)
 			l.ownsHost = false
 		}
 	}

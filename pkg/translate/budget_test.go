@@ -326,3 +326,15 @@ func TestTranslationGrowsLinearly(t *testing.T) {
 		}
 	}
 }
+
+func TestAListenerThatDoesNotFitShadowsNoRoute(t *testing.T) {
+	const set = `{kind: ListenerSet, metadata: {name: set}, spec: {parentRef: {name: gw, namespace: ns},
+		listeners: [{name: l, port: 80, protocol: HTTP, hostname: shop.test}]}}`
+	cluster := newCluster(openGateway, routeMatching("shop", "shop.test", "{}"), set)
+	needed := translateWithin(newCluster(openGateway, routeMatching("shop", "shop.test", "{}")), defaultLimits, nil).Memory.Operator
+	result := translateWithin(cluster, budget.Limits{OperatorShare: needed}, nil)
+	if rulesOf(result)["HTTPRoute/ns/shop/0"] == nil {
+		t.Fatalf("the route is not served:\n%s", describe(result))
+	}
+	checkWarning(t, "the route", result, "")
+}
