@@ -189,12 +189,16 @@ func (r *route) addSignInMatches() {
 // policiesSharedWith keeps of one rule's policies those that every rule with the attachment has. The users of all those rules must
 // be able to reach the callback.
 func (r *route) policiesSharedWith(attachment *policyAttachment, policies effectivePolicies) *effectivePolicies {
+	// A policy that names several rules has an attachment for each.
+	same := func(a, b *policyAttachment) bool {
+		return a != nil && b != nil && a.sectionOfPolicy == b.sectionOfPolicy
+	}
 	for _, match := range r.matches {
-		if !slices.Contains(match.policies[:], attachment) {
+		if !same(match.policies[attachment.index], attachment) {
 			continue
 		}
 		for i := range policies {
-			if match.policies[i] != policies[i] {
+			if !same(match.policies[i], policies[i]) {
 				policies[i] = nil
 			}
 		}

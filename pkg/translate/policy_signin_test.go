@@ -139,3 +139,25 @@ func TestTheCallbackHasOnlyThePoliciesThatAllItsRulesShare(t *testing.T) {
 		t.Errorf("%d of the callback and logout routes admit every address, want 2", callbacks)
 	}
 }
+
+func TestTheCallbackOfAPolicyOnSeveralRulesAdmitsTheUsersOfEach(t *testing.T) {
+	const route = `{kind: HTTPRoute, metadata: {name: two}, spec: {parentRefs: [{name: gw}], hostnames: [two.test], rules: [
+		{name: admin, matches: [{path: {value: /admin}}], backendRefs: [{name: a, port: 80}]}, {name: rest, backendRefs: [{name: a, port: 80}]}]}}`
+	const admin = "{kind: HTTPRoute, name: two, sectionName: admin}"
+	const rest = "{kind: HTTPRoute, name: two, sectionName: rest}"
+	for office, restricted := range map[string]bool{admin: false, admin + ", " + rest: true} {
+		result := translateWeb(route, policy("p", admin+", "+rest, "oidc: {issuer: 'https://a.test', "+oidcClient+"}"),
+			policy("office", office, "addressRules: {allow: [10.0.0.0/8]}"))
+		callbacks := 0
+		for _, host := range result.Ports[0].Servers[0].Hosts {
+			for _, route := range host.Routes {
+				if route.Rule.SignIn && route.Rule.Guards.OIDC != nil && (route.Rule.Guards.Addresses != nil) == restricted {
+					callbacks++
+				}
+			}
+		}
+		if callbacks != 2 {
+			t.Errorf("with address rules on %s, %d of the callback and logout routes are right, want 2", office, callbacks)
+		}
+	}
+}
