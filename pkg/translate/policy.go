@@ -33,7 +33,7 @@ type trafficPolicy struct {
 	badTarget *problem
 	// wonSection is false if older policies on the same targets have taken every section.
 	wonSection bool
-	// overrides describes each section that an older or a more specific policy has taken.
+	// overrides describes the first sections that an older or a more specific policy has taken.
 	overrides sets.Set[string]
 }
 
@@ -68,8 +68,9 @@ func newPolicyAttachment(policy *trafficPolicy, section *sectionOfPolicy, target
 func (a *policyAttachment) section() *policySection { return &policySections[a.index] }
 
 // recordOverride notes, for the policy's status, that winner has taken one of its sections.
+// It keeps no more than the status needs, because each of many policies can select each of many routes.
 func (p *trafficPolicy) recordOverride(winner *policyAttachment) {
-	if winner.policy != p {
+	if winner.policy != p && len(p.overrides) <= maxListedOverrides {
 		p.overrides.Insert(fmt.Sprintf("%s overrides %s on %s", winner.policy.ref, winner.section().name, winner.target))
 	}
 }

@@ -22,6 +22,7 @@ func Read(gateway *gatewayv1.Gateway, parameters *v1alpha1.GatewayClassParameter
 		tlsPolicies:     map[Ref]*gatewayv1.BackendTLSPolicy{},
 
 		selectingPolicies: map[Ref][]*v1alpha1.TrafficPolicy{},
+		followed:          map[*v1alpha1.TrafficPolicy]bool{},
 		input: &Input{
 			Secrets:      map[types.NamespacedName]*corev1.Secret{},
 			ConfigMaps:   map[types.NamespacedName]*corev1.ConfigMap{},
@@ -82,6 +83,8 @@ type reader struct {
 	tlsPolicies     map[Ref]*gatewayv1.BackendTLSPolicy
 	// selectingPolicies has the policies with a targetSelector for each kind and namespace.
 	selectingPolicies map[Ref][]*v1alpha1.TrafficPolicy
+	// followed has the policies whose references have been read.
+	followed map[*v1alpha1.TrafficPolicy]bool
 }
 
 func (r *reader) readListenerSets(gateway Ref) {
@@ -184,7 +187,10 @@ func (r *reader) readTrafficPolicies(target Ref, labels map[string]string) []*v1
 	}
 	policies := withSelecting(list(target), candidates, target, labels)
 	for _, policy := range policies {
-		r.readReferencesOf(policy)
+		if !r.followed[policy] {
+			r.followed[policy] = true
+			r.readReferencesOf(policy)
+		}
 	}
 	return policies
 }
