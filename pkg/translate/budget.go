@@ -28,6 +28,7 @@ type estimator struct {
 	parents    map[Ref]*parent
 	namespaces namespaceLabels
 	backends   backendSet
+	costs      *budget.RouteCosts
 	listeners  map[*listener]*estimatedListener
 	// gatewayListeners leaves out the listeners of ListenerSets.
 	gatewayListeners map[portKey]portListeners
@@ -52,12 +53,15 @@ type ruleInputs struct {
 
 // applyBudget rejects the listeners of ListenerSets that do not fit. It returns the routes, with a refused copy in place of
 // each that does not fit.
-func applyBudget(input *Input, parents []*parent, gateway hostPolicies, routes []*route, backends backendSet) ([]*route, MemoryEstimate) {
+func applyBudget(
+	input *Input, parents []*parent, gateway hostPolicies, routes []*route, backends backendSet, costs *budget.RouteCosts,
+) ([]*route, MemoryEstimate) {
 	e := &estimator{
 		Estimate:   budget.NewEstimate(input.Limits, len(routes)),
 		parents:    indexParents(parents),
 		namespaces: input.namespaces,
 		backends:   backends,
+		costs:      costs,
 	}
 	listeners := listenersOf(parents)
 	e.estimateListeners(listeners, gateway, routes)
@@ -195,7 +199,7 @@ func (e *estimator) addRules(item *budget.Item, r *route, p placement) (cost bud
 		original := r.matches[i]
 		ruleCost := original.ruleCost
 		if match.Rule != original.Rule {
-			ruleCost = budget.Rule(match.Route, e.traits[p.listener.Port])
+			ruleCost = e.costs.Rule(match.Route, e.traits[p.listener.Port])
 		}
 		cost = cost.Plus(original.matchCost).Plus(ruleCost)
 		if extra := e.listeners[p.listener].exemptCopy; extra != (budget.Cost{}) && p.listener.exempt.MayMatch(match.Match) {

@@ -20,7 +20,7 @@ func (e *estimator) refuse(r *route, item *budget.Item, unguarded unguardedReque
 	message := item.Refusal.Message("route")
 	refused := *r
 	refused.omitted = true
-	if placeholder := placeholderOf(r); placeholder != nil {
+	if placeholder := e.placeholderOf(r); placeholder != nil {
 		placements := e.placementsOf(r)
 		hasListener := func(p placement) bool { return e.listeners[p.listener].item.Refusal == nil }
 		remaining := slices.DeleteFunc(slices.Clone(placements), func(p placement) bool { return !hasListener(p) })
@@ -36,7 +36,7 @@ func (e *estimator) refuse(r *route, item *budget.Item, unguarded unguardedReque
 }
 
 // placeholderOf returns a route that fails the requests to which r has an access policy attached, or nil if there are none.
-func placeholderOf(r *route) *route {
+func (e *estimator) placeholderOf(r *route) *route {
 	placeholder := *r
 	placeholder.hasPolicies = false
 	placeholder.matches = nil
@@ -47,7 +47,7 @@ func placeholderOf(r *route) *route {
 	for _, match := range r.matches {
 		if hasAccessRules(match.policies) {
 			match.Rule = &model.Rule{Name: match.Rule.Name, GRPC: match.Rule.GRPC, Closed: true}
-			match.ruleCost = budget.Rule(match.Route, budget.PortTraits{})
+			match.ruleCost = e.costs.Rule(match.Route, budget.PortTraits{})
 			match.policies = &effectivePolicies{}
 			placeholder.matches = append(placeholder.matches, match)
 		}

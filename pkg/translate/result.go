@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/internal/budget"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -39,6 +40,7 @@ type Result struct {
 
 	// The next translation starts from these.
 	routeCache   routeCache
+	costs        *budget.RouteCosts
 	certificates certificateCache
 	hostOwners   hostOwners
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // route is a translated route of any kind, before it is attached to listeners.
-// It is not modified after translateRoute returns, because later Results may share it.
+// It is not modified after translateRoutes returns, because later Results may share it.
 type route struct {
 	object     metav1.Object
 	ref        Ref
@@ -81,7 +81,9 @@ type streamBackends struct {
 }
 
 // translateRoutes translates the routes that previous does not have, and returns all routes in the order of inputs.
-func translateRoutes(inputs []*routeInput, previous routeCache, backends *backendResolver, policies *policyResolver) ([]*route, routeCache) {
+func translateRoutes(
+	inputs []*routeInput, previous routeCache, backends *backendResolver, policies *policyResolver, costs *budget.RouteCosts,
+) ([]*route, routeCache) {
 	next := make(routeCache, len(inputs))
 	grpc := grpcServices(inputs)
 	routes := make([]*route, len(inputs))
@@ -92,6 +94,7 @@ func translateRoutes(inputs []*routeInput, previous routeCache, backends *backen
 		}
 		if routes[i] == nil {
 			routes[i] = translateRoute(in, backends, policies.forTarget(in.ref, in.object.GetLabels(), in.policies))
+			routes[i].setCosts(costs)
 		}
 		if reusable {
 			next[in.ref.NamespacedName] = routes[i]
@@ -215,9 +218,15 @@ func (r *route) addMatch(match routeMatch, policies *effectivePolicies) {
 	match.policies = policies
 	match.namespace = r.ref.Namespace
 	match.impossible = whyImpossible(match.Match)
-	match.matchCost = budget.Match(match.Match)
-	match.ruleCost = budget.Rule(match.Route, budget.PortTraits{})
 	r.matches = append(r.matches, match)
+}
+
+func (r *route) setCosts(costs *budget.RouteCosts) {
+	for i := range r.matches {
+		match := &r.matches[i]
+		match.matchCost = costs.Match(match.Match)
+		match.ruleCost = costs.Rule(match.Route, budget.PortTraits{})
+	}
 }
 
 func resolveStreamBackends(route Ref, refs []gatewayv1.BackendRef, mode tlsMode, resolver *backendResolver) streamBackends {

@@ -27,3 +27,28 @@ func TestOverriddenPoliciesTakeLittleMemoryForEachRoute(t *testing.T) {
 		t.Error("no status says that there are more overrides than it lists")
 	}
 }
+
+func TestTheCostOfAnExpressionIsNotComputedAgain(t *testing.T) {
+	var rules []string
+	for i := range 16 {
+		var matches []string
+		for j := range 8 {
+			matches = append(matches, fmt.Sprintf(`{path: {type: RegularExpression, value: "/%d/%d/.*a.{20}"}}`, i, j))
+		}
+		rules = append(rules, `{matches: [`+strings.Join(matches, ", ")+`], backendRefs: [{name: a, port: 80}]}`)
+	}
+	route := `{kind: HTTPRoute, metadata: {name: r}, spec: {parentRefs: [{name: gw}], rules: [` + strings.Join(rules, ", ") + `]}}`
+	for name, policy := range map[string]string{
+		"a policy on the route":   policy("p", "{kind: HTTPRoute, name: r}", "timeouts: {idleRequest: 1m}"),
+		"a policy on the Gateway": gatewayPolicy("p", "maxRequestBytes: 1000"),
+		"a rewrite":               gatewayPolicy("p", "rewrite: {pattern: '.*b.{20}', replacement: /}"),
+	} {
+		input := newCluster(httpGateway, route, policy).Load()
+		var first, second *translate.Result
+		atFirst := allocatedBy(func() { first = translate.Translate(input, nil, time.Now()) })
+		again := allocatedBy(func() { second = translate.Translate(input, first, time.Now()) })
+		if again > atFirst/10 || second.Memory != first.Memory {
+			t.Errorf("%s: the first translation allocates %.0f bytes for %+v, and the next %.0f for %+v", name, atFirst, first.Memory, again, second.Memory)
+		}
+	}
+}

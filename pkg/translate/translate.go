@@ -51,8 +51,9 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 	resolveListenerTLS(listeners, input.gateway, certificates)
 
 	// Routes, and then the model.
-	routes, routeCache := translateRoutes(input.routes, previous.routeCache, backends, policies)
-	routes, memory := applyBudget(input, parents, gatewayPolicies, routes, backends.built)
+	costs := previous.costs.Next()
+	routes, routeCache := translateRoutes(input.routes, previous.routeCache, backends, policies, costs)
+	routes, memory := applyBudget(input, parents, gatewayPolicies, routes, backends.built, costs)
 	statuses := attachRoutes(routes, parents, input.namespaces, backends.built)
 	warnOfSharedHosts(statuses, listeners, owners)
 	ports := buildPorts(listeners, gatewayPolicies)
@@ -79,6 +80,7 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 		routes:            routes,
 		clientCertificate: clientCertificate,
 		routeCache:        routeCache,
+		costs:             costs,
 		hostOwners:        owners,
 		certificates:      certificates.current,
 	}

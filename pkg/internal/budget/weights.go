@@ -79,38 +79,46 @@ func list(weight Cost, values []string) Cost { return weight.Times(len(values)).
 func Translated(matches int) Cost { return translatedMatchWeight.Times(matches) }
 
 // Match returns the cost of one copy of a route, without its rule. It parses regular expressions, so callers keep the result.
-func Match(match *model.Match) Cost {
-	cost := routeWeight.Plus(textMatch(match.Path))
+func Match(match *model.Match) Cost { return uncached.Match(match) }
+
+// Match is like the function Match.
+func (c *RouteCosts) Match(match *model.Match) Cost {
+	cost := routeWeight.Plus(c.textMatch(match.Path))
 	if match.Method != "" {
 		cost.add(fieldWeight)
 	}
 	if match.Except != "" {
-		cost.add(fieldWeight, regex(match.Except))
+		cost.add(fieldWeight, c.regex(match.Except))
 	}
 	for _, fields := range [][]model.Field{match.Headers, match.Queries} {
 		for _, field := range fields {
-			cost.add(fieldWeight, text(field.Name), textMatch(field.Text))
+			cost.add(fieldWeight, text(field.Name), c.textMatch(field.Text))
 		}
 	}
 	return cost
 }
 
-func textMatch(condition model.Text) Cost {
+func (c *RouteCosts) textMatch(condition model.Text) Cost {
 	if condition.Kind == model.Regex {
-		return regex(condition.Value)
+		return c.regex(condition.Value)
 	}
 	return text(condition.Value)
 }
 
 // Rule returns what the rule adds to each copy of a route. Its backends are not included, because copies share them.
-func Rule(route model.Route, port PortTraits) Cost { return ruleWith(route, port, Cost{}) }
+func Rule(route model.Route, port PortTraits) Cost { return uncached.Rule(route, port) }
 
-func ruleWith(route model.Route, port PortTraits, extra Cost) Cost {
+// Rule is like the function Rule.
+func (c *RouteCosts) Rule(route model.Route, port PortTraits) Cost {
+	return c.ruleWith(route, port, Cost{})
+}
+
+func (c *RouteCosts) ruleWith(route model.Route, port PortTraits, extra Cost) Cost {
 	rule := route.Rule
 	// The name is also the prefix of the route's statistics.
 	cost := text(rule.Name, rule.Name).Plus(extra)
-	cost.add(grants(rule.Grants), AccessPolicy(rule.Guards, port), rateLimits(rule.Limits), headerChanges(rule.Headers))
-	cost.add(cors(rule.CORS), rewrite(rule.Rewrite, route.Match), destinations(rule.Destinations))
+	cost.add(grants(rule.Grants), c.accessPolicy(rule.Guards, port), rateLimits(rule.Limits), headerChanges(rule.Headers))
+	cost.add(c.cors(rule.CORS), c.rewrite(rule.Rewrite, route.Match), destinations(rule.Destinations))
 	cost.add(encodingWeight.Times(len(rule.Encodings)), smallScriptWeight.Times(min(len(rule.Encodings), 1)))
 	for _, mirror := range rule.Mirrors {
 		cost.add(destinationWeight, backendName(mirror.Backend))
@@ -119,7 +127,7 @@ func ruleWith(route model.Route, port PortTraits, extra Cost) Cost {
 		cost.add(filterWeight)
 	}
 	if rule.Redirect != nil {
-		cost.add(rewrite(rule.Redirect.Rewrite, route.Match), scriptWeight)
+		cost.add(c.rewrite(rule.Redirect.Rewrite, route.Match), scriptWeight)
 	}
 	if rule.Retry != nil || rule.TryTimeout > 0 || rule.PrefersNearby() {
 		cost.add(retryWeight)
@@ -146,17 +154,17 @@ func ruleWith(route model.Route, port PortTraits, extra Cost) Cost {
 	total := cost
 	variants := route.Variants()
 	for _, variant := range variants[1:] {
-		total.add(cost, Match(variant.Match))
+		total.add(cost, c.Match(variant.Match))
 	}
 	routes := total
 	if rule.IssuesCookie() {
-		total.add(routes, Match(route.Match))
+		total.add(routes, c.Match(route.Match))
 	}
 	if rule.ForGRPCStreams() != nil {
-		total.add(total, Match(route.Match), fieldWeight.Times(4).Plus(scriptWeight).Times(len(variants)))
+		total.add(total, c.Match(route.Match), fieldWeight.Times(4).Plus(scriptWeight).Times(len(variants)))
 	}
 	if rule.ForUpgrades() != nil {
-		total.add(routes, Match(route.Match), fieldWeight.Times(3*len(variants)))
+		total.add(routes, c.Match(route.Match), fieldWeight.Times(3*len(variants)))
 	}
 	return total
 }
@@ -210,7 +218,7 @@ func headerChanges(changes model.HeaderChanges) (cost Cost) {
 }
 
 // rewrite includes the regular expression that Envoy needs to replace a whole path or to remove a prefix.
-func rewrite(rewrite model.Rewrite, match *model.Match) Cost {
+func (c *RouteCosts) rewrite(rewrite model.Rewrite, match *model.Match) Cost {
 	cost := text(rewrite.Host, rewrite.Path)
 	switch {
 	case rewrite.Path != "":
@@ -221,12 +229,12 @@ func rewrite(rewrite model.Rewrite, match *model.Match) Cost {
 		cost.add(text(*rewrite.Prefix))
 	case rewrite.Regex != nil:
 		// The filters that check the result have their own copy.
-		cost.add(regex(rewrite.Regex.Pattern).Plus(text(rewrite.Regex.Substitution)).Times(2), rewriteCheckWeight)
+		cost.add(c.regex(rewrite.Regex.Pattern).Plus(text(rewrite.Regex.Substitution)).Times(2), rewriteCheckWeight)
 	}
 	return cost
 }
 
-func cors(cors *model.CORS) Cost {
+func (c *RouteCosts) cors(cors *model.CORS) Cost {
 	if cors == nil {
 		return Cost{}
 	}
@@ -234,14 +242,18 @@ func cors(cors *model.CORS) Cost {
 	cost.add(list(listEntryWeight, cors.Origins), text(cors.Methods...), text(cors.Headers...), text(cors.Exposed...))
 	for _, origin := range cors.Origins {
 		if strings.Contains(origin, "*") {
-			cost.add(regex(regexp.QuoteMeta(origin)))
+			cost.add(c.regex(regexp.QuoteMeta(origin)))
 		}
 	}
 	return cost
 }
 
 // AccessPolicy returns the cost of one copy of a policy, which may be nil.
-func AccessPolicy(policy *model.AccessPolicy, port PortTraits) (cost Cost) {
+func AccessPolicy(policy *model.AccessPolicy, port PortTraits) Cost {
+	return uncached.accessPolicy(policy, port)
+}
+
+func (c *RouteCosts) accessPolicy(policy *model.AccessPolicy, port PortTraits) (cost Cost) {
 	if policy == nil {
 		return cost
 	}
@@ -252,7 +264,7 @@ func AccessPolicy(policy *model.AccessPolicy, port PortTraits) (cost Cost) {
 	if addresses != nil && port.trustsHops {
 		cost.add(forwardedForWeight, addressWeight.Times(port.trustedRanges))
 	}
-	cost.add(lookalikes(policy.IdentityHeaders()))
+	cost.add(c.lookalikes(policy.IdentityHeaders()))
 	if key := policy.APIKey; key != nil {
 		cost.add(filterWeight, text(key.Header, key.ClientHeader))
 		for _, client := range key.Clients {

@@ -34,15 +34,15 @@ func HostHeaders(changes *model.HeaderChanges) Cost {
 	if changes == nil {
 		return Cost{}
 	}
-	return headerChanges(*changes).Plus(lookalikes(changes.Request.ControlledNames()))
+	return headerChanges(*changes).Plus(uncached.lookalikes(changes.Request.ControlledNames()))
 }
 
-func lookalikes(headers []string) Cost {
+func (c *RouteCosts) lookalikes(headers []string) Cost {
 	pattern := spelling.Lookalikes(headers)
 	if pattern == "" {
 		return Cost{}
 	}
-	return filterWeight.Plus(regex(pattern))
+	return filterWeight.Plus(c.regex(pattern))
 }
 
 // Response returns the cost of one copy of a response, which may be nil.

@@ -19,37 +19,25 @@ var (
 
 // NginxCosts computes the costs of the routes of Ingresses. It remembers those of regular expressions, which are slow to compute.
 type NginxCosts struct {
-	previous, current map[string]Cost
+	costCache
 }
 
 // Next returns costs that reuse the receiver's expressions, and forget those that they do not use. The receiver may be nil.
 func (c *NginxCosts) Next() *NginxCosts {
-	next := &NginxCosts{current: map[string]Cost{}}
+	next := &NginxCosts{costCache{current: map[string]Cost{}}}
 	if c != nil {
 		next.previous = c.current
 	}
 	return next
 }
 
-func (c *NginxCosts) remembered(key string, compute func() Cost) Cost {
-	cost, found := c.current[key]
-	if !found {
-		cost, found = c.previous[key]
-	}
-	if !found {
-		cost = compute()
-	}
-	c.current[key] = cost
-	return cost
-}
-
 // Route returns the cost of one copy of a route with its rule.
 func (c *NginxCosts) Route(route model.Route, port PortTraits) Cost {
 	match := route.Match
 	if match.Path.Kind != model.Regex && match.Except == "" && len(match.Headers) == 0 {
-		return Match(match).Plus(ruleWith(route, port, c.rule(route.Rule)))
+		return Match(match).Plus(uncached.ruleWith(route, port, c.rule(route.Rule)))
 	}
-	return c.remembered(fmt.Sprint(*match), func() Cost { return Match(match) }).Plus(ruleWith(route, port, c.rule(route.Rule)))
+	return c.remembered(fmt.Sprint(*match), func() Cost { return Match(match) }).Plus(uncached.ruleWith(route, port, c.rule(route.Rule)))
 }
 
 func (c *NginxCosts) rule(rule *model.Rule) (cost Cost) {
