@@ -2,9 +2,11 @@ package translate
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -116,8 +118,10 @@ func resolveHostClaims(input *Input, parents []*parent, previous hostOwners) hos
 			beneath.addToWiderPatterns(claim.host, hostUser{ref: claim.claimant, namespace: claim.namespace})
 		}
 	}
+	claimedNames := sync.OnceValue(func() map[string][]string { return indexByPattern(maps.Keys(owners)) })
 	for _, l := range listenersOf(parents) {
 		l.hostOwners = owners
+		l.claimedNames = claimedNames
 	}
 	return owners
 }
@@ -255,7 +259,7 @@ func (l *listener) withoutForeignHosts(hosts []string, routeNamespace string) (k
 }
 
 // reservedHosts returns the claimed names that need a virtual host on the listener, even if their owner has no route there.
-// A tenant's route with a wildcard, or without host names, would otherwise serve them.
+// A tenant's route with a wildcard, or without host names, would otherwise serve them. A name may be listed more than once.
 func (l *listener) reservedHosts() []string {
 	if !l.exclusiveHostnames {
 		return nil
@@ -269,18 +273,12 @@ func (l *listener) reservedHosts() []string {
 			}
 		}
 	}
-	if len(wildcards) == 0 {
-		return nil
-	}
 	var reserved []string
-	for name, claim := range l.hostOwners {
-		if !l.claims.InUse(name) {
-			continue // Only objects that do not fit in memory use the name.
-		}
-		for pattern := range matchingPatterns(name) {
-			if wildcards.outside(pattern, claim.namespace) != nil {
+	for pattern := range wildcards {
+		for _, name := range l.claimedNames()[pattern] {
+			// A name is not in use if only objects that do not fit in memory have it.
+			if l.claims.InUse(name) && wildcards.outside(pattern, l.hostOwners[name].namespace) != nil {
 				reserved = append(reserved, name)
-				break
 			}
 		}
 	}

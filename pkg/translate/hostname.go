@@ -55,6 +55,17 @@ func matchingPatterns(name string) iter.Seq[string] {
 	}
 }
 
+// indexByPattern lists each name under every pattern that matches it.
+func indexByPattern(names iter.Seq[string]) map[string][]string {
+	index := map[string][]string{}
+	for name := range names {
+		for pattern := range matchingPatterns(name) {
+			index[pattern] = append(index[pattern], name)
+		}
+	}
+	return index
+}
+
 // intersectHostnames returns the host names that match both a listener's pattern and one of a route's names.
 func intersectHostnames(pattern string, names []string) (common []string) {
 	for _, name := range names {

@@ -46,8 +46,9 @@ type listener struct {
 	// Set by applyListenerPolicies.
 	hostPolicies
 
-	// Set by resolveHostClaims. All listeners share the map.
-	hostOwners hostOwners
+	// Set by resolveHostClaims. All listeners share the maps. claimedNames has the keys of hostOwners by pattern.
+	hostOwners   hostOwners
+	claimedNames func() map[string][]string
 
 	// Set by resolveConflicts. ownsHost means that no other listener gets the traffic for this port and host name,
 	// even if this one turns out to be unusable.

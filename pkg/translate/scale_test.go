@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gatehouse.dev/gatehouse/pkg/translate"
+	"gatehouse.dev/gatehouse/test/certs"
 )
 
 func TestOverriddenPoliciesTakeLittleMemoryForEachRoute(t *testing.T) {
@@ -50,5 +51,34 @@ func TestTheCostOfAnExpressionIsNotComputedAgain(t *testing.T) {
 		if again > atFirst/10 || second.Memory != first.Memory {
 			t.Errorf("%s: the first translation allocates %.0f bytes for %+v, and the next %.0f for %+v", name, atFirst, first.Memory, again, second.Memory)
 		}
+	}
+}
+
+// tenantListeners returns a Gateway on which each tenant has an HTTPS listener with a wildcard, and a route on it.
+func tenantListeners(count int, documents ...string) *translate.Input {
+	const tenant = `{kind: ListenerSet, metadata: {name: set, namespace: t%[1]d}, spec: {parentRef: {name: gw, namespace: ns},
+		listeners: [{name: l, port: 443, protocol: HTTPS, hostname: "*.t%[1]d.test", tls: {certificateRefs: [{name: cert}]}}]}}
+---
+{kind: HTTPRoute, metadata: {name: r, namespace: t%[1]d}, spec: {parentRefs: [{kind: ListenerSet, name: set}], rules: [{}]}}`
+	documents = append([]string{openGateway}, documents...)
+	for i := range count {
+		documents = append(documents, fmt.Sprintf(tenant, i))
+	}
+	cluster := newCluster(documents...)
+	pair := certs.New("any", certs.Options{}, "*.test")
+	for i := range count {
+		cluster.Add(pair.Secret(fmt.Sprint("t", i), "cert"))
+	}
+	return cluster.Load()
+}
+
+func TestExclusiveHostnamesGrowLinearlyWithListeners(t *testing.T) {
+	allocated := func(count int) float64 {
+		input := tenantListeners(count, exclusive)
+		first := translate.Translate(input, nil, time.Now())
+		return allocatedBy(func() { translate.Translate(input, first, time.Now()) })
+	}
+	if ratio := allocated(2000) / allocated(200); ratio > 13 {
+		t.Errorf("ten times the listeners allocate %.1f times the memory", ratio)
 	}
 }
