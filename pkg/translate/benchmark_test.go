@@ -111,3 +111,16 @@ func BenchmarkCertificates(b *testing.B) {
 	run("incremental", translate.Translate(input, nil, now))
 	run("full", nil)
 }
+
+// BenchmarkListeners measures Translate with many HTTPS listeners on one port.
+func BenchmarkListeners(b *testing.B) {
+	for _, count := range []int{500, 5000} {
+		input := tenantListeners(count)
+		previous := translate.Translate(input, nil, time.Now())
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			for b.Loop() {
+				translate.Translate(input, previous, time.Now())
+			}
+		})
+	}
+}

@@ -35,8 +35,9 @@ func buildPorts(listeners []*listener, gateway hostPolicies) []model.Port {
 			port.Servers = []model.Server{byHost.httpServer(gateway.newHost(model.AnyHost))}
 			applyServerPolicies(port.Servers, &byKey[key][0].policies)
 		} else {
+			beneath := indexByPattern(maps.Keys(byHost))
 			for _, name := range slices.Sorted(maps.Keys(byHost)) {
-				servers := byHost.servers(byHost[name])
+				servers := byHost.servers(byHost[name], beneath[name])
 				applyServerPolicies(servers, &byHost[name].policies)
 				port.Servers = append(port.Servers, servers...)
 			}
@@ -77,12 +78,13 @@ func (p portListeners) httpServer(fallback model.Host) model.Server {
 
 // servers returns the servers of an HTTPS, TLS, TCP or UDP listener. There is always one for the listener's own host name,
 // even if it only closes connections, so that they do not fall through to a listener with a wildcard.
-func (p portListeners) servers(l *listener) []model.Server {
+// beneath has the host names of the listeners that l's own matches.
+func (p portListeners) servers(l *listener, beneath []string) []model.Server {
 	switch {
 	case !l.isServed():
 		return []model.Server{{Name: l.host}}
 	case l.Protocol == gatewayv1.HTTPSProtocolType:
-		return []model.Server{{Name: l.host, TLS: l.tls, Grants: l.grants, Hosts: append(p.hosts(l), p.misdirectedHosts(l)...)}}
+		return []model.Server{{Name: l.host, TLS: l.tls, Grants: l.grants, Hosts: append(p.hosts(l), p.misdirectedHosts(l, beneath)...)}}
 	}
 	return p.streamServers(l)
 }
@@ -162,13 +164,12 @@ func (p portListeners) hosts(l *listener) []model.Host {
 
 // misdirectedHosts handles requests that arrive on an HTTPS listener's connections with another host name.
 // Browsers send those when they reuse a connection, and retry on a new one after a 421.
-func (p portListeners) misdirectedHosts(l *listener) []model.Host {
-	var others []string
-	for name := range p {
-		if name != l.host && (len(p) <= maxListedNeighbors || hostMatches(l.host, name)) {
-			others = append(others, name)
-		}
+func (p portListeners) misdirectedHosts(l *listener, beneath []string) []model.Host {
+	others := slices.Clone(beneath)
+	if len(p) <= maxListedNeighbors {
+		others = slices.Collect(maps.Keys(p))
 	}
+	others = slices.DeleteFunc(others, func(name string) bool { return name == l.host })
 	slices.Sort(others)
 	var hosts []model.Host
 	if len(others) > 0 {

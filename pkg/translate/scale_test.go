@@ -1,6 +1,7 @@
 package translate_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -80,5 +81,23 @@ func TestExclusiveHostnamesGrowLinearlyWithListeners(t *testing.T) {
 	}
 	if ratio := allocated(2000) / allocated(200); ratio > 13 {
 		t.Errorf("ten times the listeners allocate %.1f times the memory", ratio)
+	}
+}
+
+func TestAmongManyListenersEachRefusesTheNamesBeneathIt(t *testing.T) {
+	const narrower = `{kind: ListenerSet, metadata: {name: narrower}, spec: {parentRef: {name: gw}, listeners: [
+		{name: a, port: 443, protocol: HTTPS, hostname: a.b.t0.test, tls: {certificateRefs: [{name: cert}]}},
+		{name: b, port: 443, protocol: HTTPS, hostname: "*.b.t0.test", tls: {certificateRefs: [{name: cert}]}}]}}`
+	want := map[string]string{"*.t0.test": "*.b.t0.test a.b.t0.test *", "*.b.t0.test": "a.b.t0.test *"}
+	for _, server := range translate.Translate(tenantListeners(70, narrower), nil, time.Now()).Ports[1].Servers {
+		var names []string
+		for _, host := range server.Hosts {
+			if host.Misdirected {
+				names = append(names, host.Names...)
+			}
+		}
+		if got := strings.Join(names, " "); got != cmp.Or(want[server.Name], "*") {
+			t.Errorf("%s responds with 421 for %s", server.Name, got)
+		}
 	}
 }
