@@ -154,6 +154,10 @@ func (e *explanation) explainStream(server model.Server) {
 		e.setOutcome(0, "%s. %s", refused, cmp.Or(e.listener.Problem, "No route matches it"))
 		return
 	}
+	if len(server.Forward) == 0 && specificity(e.serverName, server.Name) > specificity(e.serverName, route.Hosts...) {
+		e.setOutcome(0, "%s. The name does not belong to the namespace of %s, and the Gateway has exclusiveHostnames", refused, route.Ref)
+		return
+	}
 	e.Rule = fmt.Sprintf("%s/%s", route.Ref.Kind, route.Ref.NamespacedName)
 	e.Policies = policiesOf(route.Policies)
 	e.Warnings = append(e.Warnings, route.Warnings...)

@@ -111,3 +111,24 @@ func TestInvalidRequests(t *testing.T) {
 		}
 	}
 }
+
+func TestAConnectionForAnotherNamespacesNameIsClosed(t *testing.T) {
+	result := objects.Parse(`kind: Gateway
+metadata: {name: gw}
+spec:
+  listeners:
+    - {name: http, port: 80, protocol: HTTP}
+    - {name: tls, port: 443, protocol: TLS, tls: {mode: Passthrough}, allowedRoutes: {namespaces: {from: All}}}
+---
+{kind: TrafficPolicy, metadata: {name: p}, spec: {targetRefs: [{kind: Gateway, name: gw}], exclusiveHostnames: true}}
+---
+{kind: HTTPRoute, metadata: {name: shop}, spec: {parentRefs: [{name: gw}], hostnames: [shop.test], rules: [{}]}}
+---
+{kind: TLSRoute, metadata: {name: wide, namespace: team}, spec: {parentRefs: [{name: gw, namespace: ns}], rules: [{}]}}`).Translate(time.Now())
+	for host, want := range map[string]string{"shop.test": "exclusiveHostnames", "other.test": "no backend"} {
+		answer, err := explain.Explain(model.Instance{Ports: result.Ports}, result.Outline(), explain.Request{URL: parseURL(t, "https://"+host)})
+		if err != nil || !strings.Contains(answer.Outcome, want) {
+			t.Errorf("%s: got %q and %v, want %q", host, answer.Outcome, err, want)
+		}
+	}
+}

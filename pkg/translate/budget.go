@@ -218,6 +218,15 @@ func (e *estimator) addStream(item *budget.Item, r *route, p placement) {
 	server := model.Server{TLS: p.listener.tls, Forward: stream.destinations, Addresses: stream.addressRules, Grants: stream.grants}
 	item.Add(budget.StreamServer(server).Times(len(p.hosts)))
 	item.UseDestinations(stream.destinations)
+	table := e.listeners[p.listener].table
+	if table == nil || p.listener.restrictedTo(r) == "" {
+		return
+	}
+	for _, host := range p.hosts {
+		if isWildcard(host) {
+			table.Reserve(item, host)
+		}
+	}
 }
 
 func (e *estimator) addClaims(item *budget.Item, hosts ...string) {

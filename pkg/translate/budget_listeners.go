@@ -14,7 +14,7 @@ type estimatedListener struct {
 	item *budget.Item
 	// parts are what the listener costs before it has routes.
 	parts []*budget.Shared
-	// table is set for an HTTP or HTTPS listener that is served.
+	// table is set for an HTTP or HTTPS listener that is served, and for a TLS listener that reserves host names.
 	table *budget.Table
 	// exemptCopy is what the copy of a route for exempt paths costs beyond the route.
 	exemptCopy budget.Cost
@@ -62,6 +62,9 @@ func (e *estimator) estimateListeners(listeners []*listener, gateway hostPolicie
 			for _, pair := range l.tls.KeyPairs {
 				estimated.parts = append(estimated.parts, e.KeyPair(pair))
 			}
+		}
+		if l.Protocol == gatewayv1.TLSProtocolType && reserving[l] {
+			estimated.table = budget.NewTable(budget.ClosingServer(), e.claims)
 		}
 		if !l.isHTTP() {
 			continue

@@ -258,7 +258,7 @@ func (l *listener) withoutForeignHosts(hosts []string, routeNamespace string) (k
 	return kept, refused
 }
 
-// reservedHosts returns the claimed names that need a virtual host on the listener, even if their owner has no route there.
+// reservedHosts returns the claimed names that need a virtual host or a server on the listener, even if their owner has no route there.
 // A tenant's route with a wildcard, or without host names, would otherwise serve them. A name may be listed more than once.
 func (l *listener) reservedHosts() []string {
 	if !l.exclusiveHostnames {

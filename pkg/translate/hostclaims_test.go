@@ -9,6 +9,7 @@ import (
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/internal/budget"
 	"gatehouse.dev/gatehouse/pkg/translate"
 	"gatehouse.dev/gatehouse/test/objects"
 )
@@ -162,5 +163,49 @@ func TestAnEditedListenerCannotGiveARouteANameBeneathAWildcard(t *testing.T) {
 	result = translate.Translate(cluster.Load(), result, time.Now())
 	if got := servingNamespaces(result, "a.shop.test"); strings.Contains(got, "other") {
 		t.Errorf("%q serve the host name", got)
+	}
+}
+
+func TestAWildcardTLSRouteGetsNoConnectionsForAClaimedName(t *testing.T) {
+	gateway := sharedGateway + `
+    - {name: tls, port: 443, protocol: TLS, hostname: "*.test", tls: {mode: Passthrough}, allowedRoutes: {namespaces: {from: All}}}`
+	const wide = `{kind: TLSRoute, metadata: {name: r, namespace: other},
+	  spec: {parentRefs: [{name: gw, namespace: ns}], hostnames: ["*.test"], rules: [{backendRefs: [{name: c, port: 80}]}]}}`
+	const own = `{kind: TLSRoute, metadata: {name: own},
+	  spec: {parentRefs: [{name: gw}], hostnames: ["*.test"], rules: [{backendRefs: [{name: a, port: 80}]}]}}`
+	for name, c := range map[string]struct {
+		documents []string
+		want      string
+	}{
+		"another namespace's name":       {[]string{tenantRoute("owner", "http", "shop.test", 1), wide}, ""},
+		"its own name":                   {[]string{tenantRoute("other", "http", "shop.test", 1), wide}, "other"},
+		"a route of the Gateway's owner": {[]string{tenantRoute("owner", "http", "shop.test", 1), own, wide}, "ns"},
+	} {
+		result := newCluster(append([]string{gateway, exclusive}, c.documents...)...).Translate(time.Now())
+		got := ""
+		// The servers are sorted, so that of the exact name comes last.
+		for _, server := range result.Ports[2].Servers {
+			got = ""
+			for _, destination := range server.Forward {
+				got = destination.Backend.Name.Namespace
+			}
+		}
+		if got != c.want {
+			t.Errorf("%s: the connections go to %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestTheBudgetCountsTheNamesThatATLSListenerReserves(t *testing.T) {
+	gateway := sharedGateway + `
+    - {name: tls, port: 443, protocol: TLS, tls: {mode: Passthrough}, allowedRoutes: {namespaces: {from: All}}}`
+	const wide = `{kind: TLSRoute, metadata: {name: wide, namespace: other},
+	  spec: {parentRefs: [{name: gw, namespace: ns}], rules: [{backendRefs: [{name: c, port: 80}]}]}}`
+	hosts := objects.Routes{Namespace: "owner", Name: "hosts", Count: 10, Hosts: 16}.YAML()
+	needed := newCluster(gateway, exclusive, hosts).Translate(time.Now()).Memory.Operator
+	with := newCluster(gateway, exclusive, hosts, wide).Translate(time.Now())
+	servers := len(with.Ports[2].Servers)
+	if added := with.Memory.Operator - needed; servers != 161 || added < budget.ClosingServer().Times(160).Operator {
+		t.Errorf("%d servers add %d bytes to the estimate", servers, added)
 	}
 }

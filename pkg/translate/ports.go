@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -99,6 +100,9 @@ func (p portListeners) streamServers(l *listener) []model.Server {
 			}
 		}
 	}
+	for _, name := range p.foreignServerNames(l) {
+		oldest[name] = nil
+	}
 	var servers []model.Server
 	for _, name := range slices.Sorted(maps.Keys(oldest)) {
 		server := model.Server{Name: name}
@@ -119,6 +123,29 @@ func (p portListeners) streamServers(l *listener) []model.Server {
 		}
 	}
 	return servers
+}
+
+// foreignServerNames returns the claimed names whose connections would go to another namespace's TLSRoute with a wildcard.
+func (p portListeners) foreignServerNames(l *listener) (foreign []string) {
+	if l.protocol != model.TLS {
+		return nil
+	}
+	oldest := map[string]*route{}
+	for _, attached := range l.routes {
+		for _, name := range attached.hosts {
+			oldest[name] = cmp.Or(oldest[name], attached.route)
+		}
+	}
+	for _, name := range l.reservedHosts() {
+		var receiver *route
+		for pattern := range matchingPatterns(name) {
+			receiver = cmp.Or(receiver, oldest[pattern])
+		}
+		if p.owner(name) == l && !l.mayServe(name, receiver.ref.Namespace) {
+			foreign = append(foreign, name)
+		}
+	}
+	return foreign
 }
 
 // hosts returns a virtual host for each host name of the listener and its routes.

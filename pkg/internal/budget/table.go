@@ -57,13 +57,19 @@ func (t *Table) AddRoutes(item *Item, name string, cost Cost, onlyFor string) {
 	}
 	item.copied = append(item.copied, copiedRoutes{wildcard: t.claims.wildcards.get(suffix, onlyFor), cost: cost})
 	if onlyFor != everyNamespace {
-		item.Use(getOrAdd(t.reservations, suffix, func() *Shared {
-			return &Shared{copied: []copiedRoutes{
-				{wildcard: t.claims.wildcards.get(suffix, everyNamespace), cost: t.hostCost},
-				{wildcard: t.claimedHosts.get(suffix, everyNamespace), cost: t.hostCost.Times(-1)},
-			}}
-		}))
+		t.Reserve(item, name)
 	}
+}
+
+// Reserve charges the item for the claimed names beneath a wildcard. The table must have claims.
+func (t *Table) Reserve(item *Item, pattern string) {
+	suffix := strings.TrimPrefix(pattern, "*")
+	item.Use(getOrAdd(t.reservations, suffix, func() *Shared {
+		return &Shared{copied: []copiedRoutes{
+			{wildcard: t.claims.wildcards.get(suffix, everyNamespace), cost: t.hostCost},
+			{wildcard: t.claimedHosts.get(suffix, everyNamespace), cost: t.hostCost.Times(-1)},
+		}}
+	}))
 }
 
 // Claims are the host names that belong to one namespace on all listeners.

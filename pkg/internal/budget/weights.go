@@ -326,6 +326,9 @@ func Port() Cost { return portWeight }
 // HTTPServer returns the cost of a server for HTTP, without its virtual hosts. tls may be nil.
 func HTTPServer(tls *model.Termination) Cost { return httpServerWeight.Plus(termination(tls)) }
 
+// ClosingServer returns the cost of a server that closes the connections for a reserved name.
+func ClosingServer() Cost { return streamServerWeight }
+
 // StreamServer returns the cost of a server that forwards or closes connections, without its backends.
 func StreamServer(server model.Server) Cost {
 	cost := streamServerWeight
