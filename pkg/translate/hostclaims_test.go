@@ -209,3 +209,18 @@ func TestTheBudgetCountsTheNamesThatATLSListenerReserves(t *testing.T) {
 		t.Errorf("%d servers add %d bytes to the estimate", servers, added)
 	}
 }
+
+func TestARestartGivesTheGatewaysNamespaceNoTenantsName(t *testing.T) {
+	for _, c := range []struct{ host, listener, want string }{
+		{`"*.shop.test"`, "http", "ns tenant"},
+		{"a.shop.test", "dev", "tenant"},
+	} {
+		tenant := tenantRoute("tenant", "http", c.host, 1)
+		result := newCluster(sharedGateway, exclusive, tenant).Translate(time.Now())
+		cluster := newCluster(sharedGateway, exclusive, tenantRoute("ns", c.listener, "a.shop.test", 2), tenant)
+		storeStatuses(cluster, translate.Translate(cluster.Load(), result, time.Now()))
+		if got := servingNamespaces(cluster.Translate(time.Now()), "a.shop.test"); got != c.want {
+			t.Errorf("%s: %q serve the host name, want %q", c.host, got, c.want)
+		}
+	}
+}

@@ -113,6 +113,10 @@ func (w hostWarnings) addForRoutes(l *listener) {
 		user := l.userOf(attached.route)
 		protected := slices.ContainsFunc(attached.matches, func(m routeMatch) bool { return m.Rule.Guards != nil })
 		for _, host := range attached.hosts {
+			// A route of the Gateway's namespace is never refused, so only this warning shows that it was not the first.
+			if rival, lost := l.hostOwners.rivalOf(host, user.namespace); lost && l.exclusiveHostnames && l.isClaimable(host, user.namespace) {
+				w.add(l, user, host, rival.claimant)
+			}
 			for pattern := range matchingPatterns(host) {
 				other := users.outside(pattern, user.namespace)
 				if other == nil || pattern != host && !l.isOverlapRisky(pattern, *other, protected && !complete[host]) {
