@@ -149,8 +149,12 @@ func (r *Routing) addMetadata(name schema.GroupVersionResource) *resource[*metav
 	}
 	added := add(r, name, r.clients.Metadata, newInformer, noReferences[*metav1.PartialObjectMetadata])
 	added.trim = func(object *metav1.PartialObjectMetadata) {
-		kept := metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name, ResourceVersion: object.ResourceVersion}
-		*object = metav1.PartialObjectMetadata{ObjectMeta: kept}
+		*object = metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+			Namespace:         object.Namespace,
+			Name:              object.Name,
+			ResourceVersion:   object.ResourceVersion,
+			CreationTimestamp: object.CreationTimestamp,
+		}}
 	}
 	return added
 }

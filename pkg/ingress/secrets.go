@@ -74,8 +74,8 @@ func (t *translator) secret(m *member, reference string) (*corev1.Secret, error)
 		return nil, fmt.Errorf("the Secret %w", err)
 	}
 	secret := t.Objects.Secret(name)
-	if secret == nil {
-		return nil, fmt.Errorf("the Secret %s does not exist", name)
+	if err := translate.CheckRead(translate.Ref{Kind: translate.KindSecret, NamespacedName: name}, secret); err != nil {
+		return nil, fmt.Errorf("the %w", err)
 	}
 	return secret, nil
 }
@@ -176,8 +176,8 @@ func (t *translator) headers(m *member, reference string) ([]model.TemplateHeade
 		return nil, fmt.Errorf("ConfigMap %w", err)
 	}
 	configMap := t.Objects.ConfigMap(name)
-	if configMap == nil {
-		return nil, fmt.Errorf("ConfigMap %s does not exist", name)
+	if err := translate.CheckRead(translate.Ref{Kind: translate.KindConfigMap, NamespacedName: name}, configMap); err != nil {
+		return nil, err
 	}
 	headers, err := nginx.ParseHeaders(configMap.Data)
 	if err != nil {

@@ -110,8 +110,8 @@ func compileStore(input *Input) (*proxypod.Store, error) {
 	}
 	ref := localRef(KindSecret, instance.Namespace, spec.SecretRef.Name)
 	secret := input.Secrets[ref.NamespacedName]
-	if secret == nil {
-		return nil, fmt.Errorf("%s does not exist", ref)
+	if err := CheckRead(ref, secret); err != nil {
+		return nil, err
 	}
 	if err := readStoreSecret(store, secret.Data); err != nil {
 		return nil, fmt.Errorf("%s: %w", ref, err)

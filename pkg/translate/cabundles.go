@@ -46,16 +46,20 @@ func (r *certificateResolver) caBundle(from Ref, refs []gatewayv1.ObjectReferenc
 func (r *certificateResolver) caCertificates(ref Ref) (string, *problem) {
 	secret := r.secrets[ref.NamespacedName]
 	configMap := r.configMaps[ref.NamespacedName]
+	err := CheckRead(ref, configMap)
+	if ref.Kind == KindSecret {
+		err = CheckRead(ref, secret)
+	}
+	if err != nil {
+		return "", problemf(gatewayv1.ListenerReasonInvalidCACertificateRef, "%v", err)
+	}
 	var parsed keypairs.Bundle
-	switch {
-	case ref.Kind == KindSecret && secret != nil:
+	if ref.Kind == KindSecret {
 		parsed = r.parseBundleOnce(secret, func() []byte { return secret.Data[CABundleKey] })
-	case ref.Kind == KindConfigMap && configMap != nil:
+	} else {
 		parsed = r.parseBundleOnce(configMap, func() []byte {
 			return append([]byte(configMap.Data[CABundleKey]), configMap.BinaryData[CABundleKey]...)
 		})
-	default:
-		return "", problemf(gatewayv1.ListenerReasonInvalidCACertificateRef, "%s does not exist", ref)
 	}
 	if parsed.Err != nil {
 		return "", problemf(gatewayv1.ListenerReasonInvalidCACertificateRef, "%s: %s %v", ref, CABundleKey, parsed.Err)

@@ -96,8 +96,8 @@ func (r *certificateResolver) certificate(from Ref, ref gatewayv1.SecretObjectRe
 		return certificate{unresolved: denied}
 	}
 	secret := r.secrets[target.NamespacedName]
-	if secret == nil {
-		return certificate{unresolved: problemf(invalidReason, "%s does not exist", target)}
+	if err := CheckRead(target, secret); err != nil {
+		return certificate{unresolved: problemf(invalidReason, "%v", err)}
 	}
 	if secret.Type != corev1.SecretTypeTLS {
 		return certificate{unresolved: problemf(invalidReason,

@@ -72,8 +72,8 @@ func (c *policyCompiler) grpcBackend(spec v1alpha1.ServiceReference) (*model.Bac
 func (c *policyCompiler) secretData(spec v1alpha1.SecretReference) (Ref, map[string][]byte, error) {
 	ref := localRef(KindSecret, c.policy.Namespace, spec.Name)
 	secret := c.deps.secrets[ref.NamespacedName]
-	if secret == nil {
-		return ref, nil, c.unresolvedError(problemf(v1alpha1.ReasonSecretNotFound, "%s does not exist", ref))
+	if err := CheckRead(ref, secret); err != nil {
+		return ref, nil, c.unresolvedError(problemf(v1alpha1.ReasonSecretNotFound, "%v", err))
 	}
 	return ref, secret.Data, nil
 }

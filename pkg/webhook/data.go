@@ -15,11 +15,6 @@ const (
 	maxCachedBytes   = 64 << 10
 )
 
-type sizedObject interface {
-	metav1.Object
-	Size() int
-}
-
 // fetch returns Secrets and ConfigMaps. The informers have only their metadata, so it reads each version once from the API server.
 func (w *Webhook) fetch(ctx context.Context, refs []translate.Ref) (dependencies.Data, error) {
 	known := dependencies.Data{}
@@ -28,9 +23,11 @@ func (w *Webhook) fetch(ctx context.Context, refs []translate.Ref) (dependencies
 			known[ref] = object.(metav1.Object)
 		}
 	}
-	data, err := dependencies.Fetch(ctx, w.config.Kube, w.config.Listers, refs, known)
+	data, err := dependencies.Fetcher{Client: w.config.Kube, Listers: w.config.Listers, NamespaceLimit: reviewMemory}.Fetch(ctx, refs, known)
 	for ref, object := range data {
-		if object.(sizedObject).Size() <= maxCachedBytes {
+		if dependencies.IsUnread(object) {
+			err = errTooLarge
+		} else if dependencies.SizeOf(object) <= maxCachedBytes {
 			w.data.Add(ref, object)
 		}
 	}

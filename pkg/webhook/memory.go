@@ -12,6 +12,8 @@ import (
 // reviewMemory is what one review may take of the operator's memory. The limit of the proxies is a tenant's to choose.
 const reviewMemory = 16 << 20
 
+var errTooLarge = errors.New("the objects are too large to check")
+
 func limitsFor(instance *v1alpha1.GatewayInstance) budget.Limits {
 	return budget.Limits{Proxy: gatewayplan.ProxyMemoryLimit(instance), OperatorShare: reviewMemory}
 }
@@ -19,7 +21,7 @@ func limitsFor(instance *v1alpha1.GatewayInstance) budget.Limits {
 // checkMemory fails if the translation may have refused objects that the operator has room for.
 func checkMemory(estimate translate.MemoryEstimate) error {
 	if estimate.OperatorDemand > reviewMemory {
-		return errors.New("the objects are too large to check")
+		return errTooLarge
 	}
 	return nil
 }

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"gatehouse.dev/gatehouse/test/objects"
 )
 
@@ -58,6 +61,35 @@ func TestGreedyTenantExhaustsNothing(t *testing.T) {
 			t.Errorf("the operator has restarted in pod %s", pod.Name)
 		}
 	}
+}
+
+func TestTheOperatorReadsALimitedAmountOfATenantsSecrets(t *testing.T) {
+	withGatewayAPI(t, operator{args: []string{"--memory-limit=256Mi"}})
+	platform := newNamespace(t)
+	greedy := newNamespace(t)
+	gateway := platform.applyEdgeGateway(`{name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}`)
+	platform.startBackends("shop")
+	protect := func(ns *namespace, name string, padding int) {
+		t.Helper()
+		data := map[string][]byte{".htpasswd": []byte("ann:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g="), "padding": make([]byte, padding)}
+		must(kube.CoreV1().Secrets(ns.name).Create(ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: data}, metav1.CreateOptions{}))(t)
+		ns.apply(fmt.Sprintf(`{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: %[1]s}, spec: {hostnames: [%[1]s.test],
+			parentRefs: [{namespace: %[2]s, name: edge}], rules: [{backendRefs: [{name: shop, port: 80}]}]}}`, name, platform.name) +
+			"\n---\n" + policyManifest(name, "targetRefs: [{kind: HTTPRoute, name: "+name+"}], basicAuth: {secretRef: {name: "+name+"}}"))
+	}
+	for i := range 35 {
+		protect(greedy, fmt.Sprintf("large%02d", i), 1000<<10)
+	}
+	protect(platform, "neighbor", 0)
+
+	ip := gateway.address()
+	awaitGet(t, ip, "http://ann:password@neighbor.test", "200 shop")
+	greedy.awaitPolicy("large00", "Accepted", "True", "")
+	contains(t, greedy.awaitPolicy("large34", "ResolvedRefs", "False", "SecretNotFound").Message, "take 32 MiB, which is the limit")
+	greedy.awaitRoute("large34", "gatehouse.dev/Closed", "True", "")
+
+	greedy.kubectl("delete", "trafficpolicies", "large00", "large01")
+	greedy.awaitPolicy("large34", "Accepted", "True", "")
 }
 
 func TestAGreedyIngressExhaustsNothing(t *testing.T) {

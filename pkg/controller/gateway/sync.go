@@ -71,7 +71,8 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	for _, ref := range input.DataRefs {
 		c.dependencies.Track(key, ref)
 	}
-	data, readErr := dependencies.Fetch(readCtx, c.config.Kube, c.listers, input.DataRefs, previous.data)
+	fetcher := dependencies.Fetcher{Client: c.config.Kube, Listers: c.listers, NamespaceLimit: dependencies.NamespaceLimit(c.config.MemoryLimit)}
+	data, readErr := fetcher.Fetch(readCtx, input.DataRefs, previous.data)
 	data.AddTo(input)
 	input.ServedKeyPair = c.servedKeyPairsOf(selection.Instance)
 	input.ExternalNames = c.config.ExternalNames

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"gatehouse.dev/gatehouse/pkg/informers"
@@ -94,9 +96,9 @@ func TestFetchReadsOnlyWhatHasChanged(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		api := fakeapi.New()
 		api.Apply(`{kind: Secret, metadata: {name: a}}`, `{kind: ConfigMap, metadata: {name: a}}`)
-		listers := startListers(t, api)
+		fetcher := dependencies.Fetcher{Client: api.Kube, Listers: startListers(t, api)}
 		refs := []translate.Ref{ref(translate.KindSecret, "ns", "a"), ref(translate.KindConfigMap, "ns", "a"), ref(translate.KindSecret, "ns", "missing")}
-		first, err := dependencies.Fetch(t.Context(), api.Kube, listers, refs, nil)
+		first, err := fetcher.Fetch(t.Context(), refs, nil)
 		input := &translate.Input{Secrets: map[types.NamespacedName]*corev1.Secret{}, ConfigMaps: map[types.NamespacedName]*corev1.ConfigMap{}}
 		first.AddTo(input)
 		if err != nil || len(input.Secrets) != 1 || len(input.ConfigMaps) != 1 {
@@ -105,12 +107,12 @@ func TestFetchReadsOnlyWhatHasChanged(t *testing.T) {
 
 		unavailable := errors.New("unavailable")
 		api.Fail("get secrets", unavailable)
-		if _, err := dependencies.Fetch(t.Context(), api.Kube, listers, refs, first); err != nil {
+		if _, err := fetcher.Fetch(t.Context(), refs, first); err != nil {
 			t.Errorf("an unchanged Secret is read again: %v", err)
 		}
 		api.Apply(`{kind: Secret, metadata: {name: a}, type: other}`)
 		synctest.Wait()
-		if data, err := dependencies.Fetch(t.Context(), api.Kube, listers, refs, first); !errors.Is(err, unavailable) || len(data) != 1 {
+		if data, err := fetcher.Fetch(t.Context(), refs, first); !errors.Is(err, unavailable) || len(data) != 1 {
 			t.Errorf("a changed Secret that cannot be read gives %v and %v", data, err)
 		}
 	})
@@ -120,7 +122,7 @@ func TestFetchNamesNoObjectWhileItMakesProgress(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		api := fakeapi.New()
 		api.Apply(`{kind: Secret, metadata: {name: a}}`, `{kind: ConfigMap, metadata: {name: a}}`)
-		listers := startListers(t, api)
+		fetcher := dependencies.Fetcher{Client: api.Kube, Listers: startListers(t, api)}
 		refs := []translate.Ref{ref(translate.KindSecret, "ns", "a"), ref(translate.KindConfigMap, "ns", "a")}
 		api.Fail("get secrets", context.DeadlineExceeded)
 		// The fake clientset ignores the context, so the ConfigMap counts as read in time.
@@ -129,9 +131,53 @@ func TestFetchNamesNoObjectWhileItMakesProgress(t *testing.T) {
 		var data dependencies.Data
 		for _, want := range []string{"not all of its Secrets and ConfigMaps have been read yet", "cannot read Secret ns/a: context deadline exceeded"} {
 			var err error
-			if data, err = dependencies.Fetch(expired, api.Kube, listers, refs, data); fmt.Sprint(err) != want || len(data) != 1 {
+			if data, err = fetcher.Fetch(expired, refs, data); fmt.Sprint(err) != want || len(data) != 1 {
 				t.Errorf("got %v and %v, want %q", data, err, want)
 			}
 		}
+	})
+}
+
+func TestFetchKeepsTheOldestObjectsOfANamespaceUpToItsLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api := fakeapi.New()
+		put := func(namespace string, index int) translate.Ref {
+			// The names are in the opposite order of the ages.
+			meta := metav1.ObjectMeta{Namespace: namespace, Name: fmt.Sprint(999 - index)}
+			api.Put(&corev1.Secret{ObjectMeta: meta, Data: map[string][]byte{"key": make([]byte, 100<<10)}})
+			return ref(translate.KindSecret, namespace, meta.Name)
+		}
+		var refs []translate.Ref
+		for i := range 100 {
+			refs = append(refs, put("greedy", i))
+		}
+		refs = append(refs, put("neighbor", 100))
+		fetcher := dependencies.Fetcher{Client: api.Kube, Listers: startListers(t, api), NamespaceLimit: 1 << 20}
+
+		var data dependencies.Data
+		fetch := func(maxReads int) {
+			t.Helper()
+			synctest.Wait()
+			api.Kube.ClearActions()
+			var err error
+			if data, err = fetcher.Fetch(t.Context(), refs, data); err != nil || len(api.Kube.Actions()) > maxReads {
+				t.Fatalf("got %v after %d reads, want at most %d", err, len(api.Kube.Actions()), maxReads)
+			}
+			for i, ref := range refs {
+				err := translate.CheckRead(ref, data.Secret(ref.NamespacedName))
+				if read := i < 11 || ref.Namespace == "neighbor"; read != (err == nil) || !read && !strings.Contains(err.Error(), "take 1 MiB") {
+					t.Fatalf("%s gives %v", ref, err)
+				}
+			}
+		}
+		fetch(33)
+		fetch(0)
+		put("neighbor", 100)
+		fetch(1)
+		put("greedy", 0)
+		fetch(1)
+
+		refs = refs[50:]
+		fetch(11)
 	})
 }
