@@ -70,8 +70,12 @@ func trimEndpointSlice(slice *discoveryv1.EndpointSlice) {
 	trimMetadata(slice)
 	slice.OwnerReferences = nil
 	// A slice has the labels of its Service.
-	ofProxies := slice.Labels[resources.LabelUID] != ""
+	instanceUID := slice.Labels[resources.LabelUID]
+	ofProxies := instanceUID != ""
 	slice.Labels = map[string]string{discoveryv1.LabelServiceName: slice.Labels[discoveryv1.LabelServiceName]}
+	if ofProxies {
+		slice.Labels[resources.LabelUID] = instanceUID // the slice may be trimmed again
+	}
 	for i, endpoint := range slice.Endpoints {
 		slice.Endpoints[i] = discoveryv1.Endpoint{Addresses: endpoint.Addresses, Conditions: endpoint.Conditions, Hints: endpoint.Hints}
 		if ofProxies && endpoint.TargetRef != nil {

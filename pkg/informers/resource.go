@@ -18,7 +18,7 @@ type resource[T controller.Object] struct {
 	resourceInfo
 	cache       *Cache[T]
 	newInformer func(namespace string) cache.SharedIndexInformer
-	// trim drops the fields that no controller reads.
+	// trim drops the fields that no controller reads. It must be idempotent, because an informer calls it twice for a streaming list.
 	trim func(T)
 
 	running []cache.TypedSharedIndexInformer[T]

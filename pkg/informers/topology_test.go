@@ -1,10 +1,18 @@
 package informers
 
 import (
+	"context"
 	"fmt"
 	"testing"
 	"testing/synctest"
 
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+
+	"gatehouse.dev/gatehouse/pkg/controller/instance/resources"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/test/fakeapi"
 )
@@ -43,6 +51,33 @@ func TestEndpointsAreGroupedByTheirHints(t *testing.T) {
 			if fmt.Sprint(got) != c.want {
 				t.Errorf("%s with %s gets %v, want %s", c.pod, c.endpoints, got, c.want)
 			}
+		}
+	})
+}
+
+// The fake clientsets cannot stream a list, so this test gives an informer its own watch.
+func TestProxiesAreLocatedAfterAStreamingList(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		events := watch.NewRaceFreeFake()
+		events.Add(&discoveryv1.EndpointSlice{
+			ObjectMeta: metav1.ObjectMeta{Name: "gw", ResourceVersion: "1", Labels: map[string]string{resources.LabelUID: "a"}},
+			Endpoints:  []discoveryv1.Endpoint{{NodeName: new("one"), Zone: new("east"), TargetRef: &corev1.ObjectReference{Name: "first"}}},
+		})
+		events.Action(watch.Bookmark, &discoveryv1.EndpointSlice{
+			ObjectMeta: metav1.ObjectMeta{ResourceVersion: "1", Annotations: map[string]string{metav1.InitialEventsAnnotationKey: "true"}},
+		})
+		source := &cache.ListWatch{WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return events, nil }}
+		informer := cache.NewSharedIndexInformer(source, &discoveryv1.EndpointSlice{}, 0, nil)
+		endpointSlices := &resource[*discoveryv1.EndpointSlice]{trim: trimEndpointSlice}
+		if err := informer.SetTransform(endpointSlices.transform); err != nil {
+			t.Fatal(err)
+		}
+		go informer.RunWithContext(t.Context())
+		settle()
+
+		cached := informer.GetStore().List()[0].(*discoveryv1.EndpointSlice)
+		if got, want := locate([]*discoveryv1.EndpointSlice{cached}, "first"), (model.Location{Node: "one", Zone: "east"}); got != want {
+			t.Errorf("the proxy is at %+v, want %+v", got, want)
 		}
 	})
 }
