@@ -9,8 +9,10 @@ import (
 	"testing/synctest"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	clienttesting "k8s.io/client-go/testing"
 
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/translate"
@@ -43,6 +45,28 @@ func TestUDPRoutesAreOptional(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestUDPRoutesOfAnOlderVersionNeedThePermissionInEveryNamespace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		udpRoutes := schema.GroupResource{Resource: "udproutes"}
+		api := fakeapi.New()
+		api.Apply(gateway, route)
+		api.OmitFromDiscovery("udproutes")
+		api.Metadata.PrependReactor("list", "udproutes", func(action clienttesting.Action) (bool, runtime.Object, error) {
+			return action.GetResource().Version == "v1", nil, apierrors.NewNotFound(udpRoutes, "")
+		})
+		forbid := func(action clienttesting.Action) (bool, runtime.Object, error) {
+			return action.GetNamespace() == "second", nil, apierrors.NewForbidden(udpRoutes, "", errors.New("the role is older"))
+		}
+		api.Metadata.PrependReactor("list", "udproutes", forbid)
+		api.GatewayAPI.PrependReactor("list", "udproutes", forbid)
+
+		r, synced := start(t, api, "ns", "second")
+		if synced.Load() != 1 || len(r.HTTPRoutes.List()) != 1 || r.UDPRoutes.HasSynced() {
+			t.Errorf("only UDPRoutes should be missing, but synced was called %d times and there are %d HTTPRoutes", synced.Load(), len(r.HTTPRoutes.List()))
+		}
+	})
 }
 
 // absoluteDNS knows one name, and only with its trailing dot.

@@ -31,7 +31,7 @@ func (r *Routing) isPermitted(ctx context.Context, resource *resourceInfo) (bool
 	for _, namespace := range resource.namespaces {
 		_, err := r.clients.Metadata.Resource(resource.name).Namespace(namespace).List(ctx, metav1.ListOptions{Limit: 1})
 		if apierrors.IsNotFound(err) && resource.name.Group == gatewayAPI.Group {
-			break // discovery follows these CRDs
+			continue // discovery follows these CRDs, and a later namespace may still lack the permission
 		}
 		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 			if permission.refusedAt.IsZero() {
