@@ -89,7 +89,7 @@ func NewLoop[K Key](name string, options Options, syncHandler SyncHandler[K]) *L
 // Add queues the key with normal priority.
 func (l *Loop[K]) Add(key K) { l.queue.Add(key) }
 
-// AddUrgent queues the key ahead of all keys with normal priority.
+// AddUrgent queues the key ahead of the keys with normal priority, which still get a small share of the syncs.
 func (l *Loop[K]) AddUrgent(key K) {
 	l.priorities.markUrgent(key)
 	l.queue.Add(key)

@@ -50,6 +50,28 @@ func TestUrgentKeysGoFirst(t *testing.T) {
 	})
 }
 
+func TestUrgentKeysDoNotStarveOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		syncs := map[string]int{}
+		var loop *Loop[cache.ObjectName]
+		loop = NewLoop("", testOptions, func(_ context.Context, key cache.ObjectName) error {
+			syncs[key.Name]++
+			time.Sleep(100 * time.Millisecond)
+			if key.Name == "busy" {
+				loop.AddUrgent(key)
+			}
+			return nil
+		})
+		loop.AddUrgent(key("busy"))
+		loop.Add(key("new"))
+		loop.AddAfter(key("retry"), time.Second)
+		runFor(t, loop, 5*time.Second)
+		if syncs["new"] != 1 || syncs["retry"] != 1 {
+			t.Errorf("the syncs are %v, want one of each key with normal priority", syncs)
+		}
+	})
+}
+
 func TestRetriesBackOffWithoutLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()

@@ -5,6 +5,10 @@ import (
 	"sync"
 )
 
+// maxUrgentInARow is how many urgent keys may pass a waiting key of normal priority before one of those is taken.
+// Without a limit, objects that change constantly would keep all new objects and retries waiting.
+const maxUrgentInARow = 8
+
 // priorityQueue orders a work queue. Urgent keys come first, and keys of equal priority are first in, first out.
 // A repair therefore never waits behind a thousand new objects. It implements workqueue.Queue.
 type priorityQueue[K comparable] struct {
@@ -13,6 +17,8 @@ type priorityQueue[K comparable] struct {
 	normalElements map[K]*list.Element
 	// markedUrgent holds the keys that go into the urgent list at their next Push or Touch.
 	markedUrgent map[K]bool
+	// urgentInARow counts the urgent keys that have passed the first normal one.
+	urgentInARow int
 }
 
 func newPriorityQueue[K comparable]() *priorityQueue[K] {
@@ -49,8 +55,14 @@ func (q *priorityQueue[K]) Pop() K {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	from := &q.urgent
-	if from.Len() == 0 {
+	switch {
+	case q.normal.Len() == 0:
+		q.urgentInARow = 0
+	case q.urgent.Len() == 0 || q.urgentInARow == maxUrgentInARow:
 		from = &q.normal
+		q.urgentInARow = 0
+	default:
+		q.urgentInARow++
 	}
 	key := from.Remove(from.Front()).(K)
 	delete(q.normalElements, key)
