@@ -110,3 +110,18 @@ func TestInstancesShareOnlyAnEqualListener(t *testing.T) {
 		t.Error("an IPv6 instance has the listener of an IPv4 instance")
 	}
 }
+
+func TestCachedRoutesFollowTheirPortToAServerOfIngresses(t *testing.T) {
+	rule := &model.Rule{Name: "a", Rewrite: model.Rewrite{Path: "/b"}, Destinations: []model.Destination{{Backend: &model.Backend{}}}}
+	ofIngresses := &model.NginxServer{Routes: "ingress", Settings: &model.NginxSettings{}}
+	var cache Cache
+	for i, nginx := range []*model.NginxServer{ofIngresses, nil, ofIngresses} {
+		port := model.PlainPort(80)
+		port.Servers[0].Nginx = nginx
+		port.Servers[0].Hosts[0].Routes = []model.Route{{Match: &model.Match{Path: model.Text{Kind: model.Prefix}}, Rule: rule}}
+		instance := model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}
+		if cached, err := cache.Build(instance); err != nil || !equalResources(cached, mustBuild(t, instance)) {
+			t.Errorf("build %d differs (%v)", i, err)
+		}
+	}
+}

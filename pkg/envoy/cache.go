@@ -26,13 +26,14 @@ func newCache(previous *Cache) Cache {
 	}
 }
 
-// A routeKey finds a cached route, which must still be compared. It includes the port's fields that a route depends on.
+// A routeKey finds a cached route, which must still be compared. It includes the fields of the port and the server that a route depends on.
 type routeKey struct {
 	rule       string
 	path       model.Text
 	port       uint32
 	protocol   model.Protocol
 	trustsHops bool
+	nginx      bool
 }
 
 type encodedRoute struct {
@@ -47,7 +48,14 @@ type packedBackend struct {
 
 func (b *builder) encodedRoute(route model.Route, on httpServer) []byte {
 	rule := route.Rule
-	key := routeKey{rule: rule.Name, path: route.Match.Path, port: on.port.Number, protocol: on.port.Protocol, trustsHops: on.port.TrustsHops()}
+	key := routeKey{
+		rule:       rule.Name,
+		path:       route.Match.Path,
+		port:       on.port.Number,
+		protocol:   on.port.Protocol,
+		trustsHops: on.port.TrustsHops(),
+		nginx:      on.Nginx != nil,
+	}
 	cached, found := b.previous.routes[key]
 	// A route with an access policy or error pages is always rebuilt, because building it may add Envoy clusters.
 	if !found || rule.Guards != nil || rule.ErrorPages != nil || cached.source != route && !reflect.DeepEqual(cached.source, route) {
