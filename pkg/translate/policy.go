@@ -24,7 +24,7 @@ const maxListedOverrides = 5
 type trafficPolicy struct {
 	object *v1alpha1.TrafficPolicy
 	ref    Ref
-	// sections has an entry for each section that the policy sets.
+	// sections has an entry for each section that the policy sets, unless a mistake leaves it without an effect.
 	sections []sectionOfPolicy
 
 	// invalid is the first section that could not be compiled.
@@ -184,10 +184,15 @@ func compilePolicy(object *v1alpha1.TrafficPolicy, deps policyDependencies) *tra
 			entry.invalid = true
 			policy.invalid = cmp.Or(policy.invalid, problemf(gatewayv1.PolicyReasonInvalid,
 				"%s: %v. The policy fails closed, so traffic to its targets is rejected", section.name, err))
+		case section.loosensAccessRules:
+			// It keeps its precedence, because the section of a wider policy could let in more than this one was meant to.
+			policy.invalid = cmp.Or(policy.invalid, problemf(gatewayv1.PolicyReasonInvalid, "%s: %v. Its targets get the default", section.name, err))
 		case !errors.As(err, new(unresolvedRefError)):
 			policy.invalid = cmp.Or(policy.invalid, problemf(gatewayv1.PolicyReasonInvalid, "%s: %v. The section has no effect", section.name, err))
+			continue
 		default:
 			// The compiler has recorded the reference for the ResolvedRefs condition, and the section has no effect.
+			continue
 		}
 		policy.sections = append(policy.sections, entry)
 	}

@@ -2,6 +2,7 @@ package translate_test
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -90,5 +91,30 @@ func TestRulesDoNotCopyTheErrorPagesOfTheirListener(t *testing.T) {
 	}
 	if text := describe(result); !strings.Contains(text, "Service ns/missing does not exist") {
 		t.Errorf("the missing Service is not reported:\n%s", text)
+	}
+}
+
+func TestASectionWithoutEffectLeavesTheGatewaysInPlace(t *testing.T) {
+	for name, invalid := range map[string]string{
+		"headers":    "{request: {remove: [Host]}}",
+		"errorPages": `[{statuses: [404], body: "a\0"}]`,
+		"tracing":    "{backendRef: {name: missing, port: 80}}",
+	} {
+		valid := gatewayPolicy("all", examples(name))
+		got := translateWeb(valid, listenerPolicy("http", name+": "+invalid))
+		text := describe(got)
+		if !reflect.DeepEqual(got.Ports, translateWeb(valid).Ports) || strings.Contains(text, "Overridden") || strings.Contains(text, "TargetNotFound") {
+			t.Errorf("%s displaces the Gateway's section:\n%s", name, text)
+		}
+	}
+}
+
+func TestAListenerWithInvalidExemptPathsExemptsNothing(t *testing.T) {
+	result := translateWeb(gatewayPolicy("all", examples("basicAuth")+", exemptPaths: [/public]"), listenerPolicy("http", "exemptPaths: [/]"))
+	if exempt := result.Ports[0].Servers[0].Hosts[0].ExemptPaths(); exempt != nil {
+		t.Errorf("the listener exempts %v", exempt.Prefixes)
+	}
+	if text := describe(result); !strings.Contains(text, "would exempt every request. Its targets get the default") {
+		t.Errorf("got\n%s", text)
 	}
 }
