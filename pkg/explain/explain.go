@@ -239,6 +239,10 @@ func (e *explanation) explainRule(route model.Route, from *candidate) {
 		e.setOutcome(rule.Redirect.Status, "%d: the rule redirects", rule.Redirect.Status)
 	case rule.Forwards() && rule.Rewrite.Regex != nil && parentSegment.MatchString(e.rewrittenPath(route)):
 		e.setOutcome(http.StatusForbidden, "403: the rewritten path %s has a dot segment", e.rewrittenPath(route))
+	case rule.Forwards() && e.exceeds(rule.MaxRequestBytes) && e.isGRPC():
+		e.setOutcome(http.StatusOK, "A gRPC error: the body is larger than the %d bytes of maxRequestBytes", rule.MaxRequestBytes)
+	case rule.Forwards() && e.exceeds(rule.MaxRequestBytes):
+		e.setOutcome(http.StatusRequestEntityTooLarge, "413: the body is larger than the %d bytes of maxRequestBytes", rule.MaxRequestBytes)
 	case rule.Forwards():
 		e.Backends = backendsOf(rule.Destinations)
 		e.setOutcome(0, "Forwarded to %s", namesOf(e.Backends))

@@ -246,7 +246,7 @@ func (s *nginxState) redirectToHTTPS(host *model.NginxHost) {
 
 func (s *nginxState) checkLength() {
 	limit := cmp.Or(s.rule.Upstream, &s.settings.Upstream).MaxBodyBytes
-	if length, err := strconv.ParseUint(s.header.Get("Content-Length"), 10, 64); err == nil && limit > 0 && length > limit {
+	if s.exceeds(limit) {
 		s.respond(http.StatusRequestEntityTooLarge, fmt.Sprintf(": the body has more than the %d bytes that proxy-body-size allows", limit))
 	}
 }

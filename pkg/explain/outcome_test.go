@@ -132,3 +132,25 @@ spec:
 		}
 	}
 }
+
+func TestADeclaredLengthAboveTheLimitIsRefused(t *testing.T) {
+	result := objects.Parse(outcomeCluster + `
+---
+{kind: TrafficPolicy, metadata: {name: size}, spec: {targetRefs: [{kind: Gateway, name: gw}], maxRequestBytes: 10}}`).Translate(time.Now())
+	for _, tc := range []struct {
+		length, contentType string
+		status              int
+		outcome             string
+	}{
+		{length: "10", outcome: "Forwarded"},
+		{length: "11", status: 413, outcome: "413: the body is larger than the 10 bytes of maxRequestBytes"},
+		{length: "11", contentType: "application/grpc", status: 200, outcome: "A gRPC error: the body is larger"},
+	} {
+		header := http.Header{"Content-Length": {tc.length}, "Content-Type": {tc.contentType}}
+		request := explain.Request{Method: http.MethodPost, URL: parseURL(t, "http://a.test/cors"), Header: header}
+		answer, err := explain.Explain(model.Instance{Ports: result.Ports}, result.Outline(), request)
+		if err != nil || answer.Status != tc.status || !strings.Contains(answer.Outcome, tc.outcome) {
+			t.Errorf("%v: got %d %q (%v), want %d %q", header, answer.Status, answer.Outcome, err, tc.status, tc.outcome)
+		}
+	}
+}

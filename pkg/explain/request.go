@@ -134,6 +134,12 @@ func (r *request) isPreflight() bool {
 	return r.method == http.MethodOptions && r.header.Get("Origin") != "" && r.header.Get("Access-Control-Request-Method") != ""
 }
 
+// exceeds reports whether the request declares a body that is larger than the limit. A limit of 0 means none.
+func (r *request) exceeds(limit uint64) bool {
+	length, err := strconv.ParseUint(r.header.Get("Content-Length"), 10, 64)
+	return err == nil && limit > 0 && length > limit
+}
+
 // parameter returns the first value of a query parameter, without decoding it.
 func (r *request) parameter(name string) (string, bool) {
 	for pair := range strings.SplitSeq(r.query, "&") {
