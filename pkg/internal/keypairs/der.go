@@ -24,14 +24,14 @@ type element struct {
 type shape func(element) bool
 
 var (
-	algorithmShape = oneOf(sequence(is(asn1.OBJECT_IDENTIFIER)), sequence(is(asn1.OBJECT_IDENTIFIER), anything))
-	nameShape      = listOf(notEmpty(listOf(sequence(is(asn1.OBJECT_IDENTIFIER), anything))))
+	algorithmShape = oneOf(holds(is(asn1.OBJECT_IDENTIFIER)), holds(is(asn1.OBJECT_IDENTIFIER), anything))
+	nameShape      = holdsOnly(notEmpty(holdsOnly(holds(is(asn1.OBJECT_IDENTIFIER), anything))))
 	extensionShape = oneOf(
-		sequence(is(asn1.OBJECT_IDENTIFIER), is(asn1.OCTET_STRING)),
-		sequence(is(asn1.OBJECT_IDENTIFIER), is(asn1.BOOLEAN), is(asn1.OCTET_STRING)),
+		holds(is(asn1.OBJECT_IDENTIFIER), is(asn1.OCTET_STRING)),
+		holds(is(asn1.OBJECT_IDENTIFIER), is(asn1.BOOLEAN), is(asn1.OCTET_STRING)),
 	)
-	keyUsageShape = sequence(is(asn1.BIT_STRING))
-	rsaKeyShape   = wholeBytes(sequence(sequence(is(asn1.INTEGER), is(asn1.INTEGER))))
+	keyUsageShape = holds(is(asn1.BIT_STRING))
+	rsaKeyShape   = wholeBytes(holds(holds(is(asn1.INTEGER), is(asn1.INTEGER))))
 
 	versionTag    = asn1.Tag(0).Constructed().ContextSpecific()
 	issuerIDTag   = asn1.Tag(1).ContextSpecific()
@@ -46,7 +46,7 @@ func checkStructure(certificate *x509.Certificate) error {
 		keyShape = rsaKeyShape
 	}
 	// These are the serial number, the signature's algorithm, the issuer, the validity, the subject and the public key.
-	requiredShapes := []shape{is(asn1.INTEGER), algorithmShape, nameShape, sequence(hasSeconds, hasSeconds), nameShape, sequence(algorithmShape, keyShape)}
+	requiredShapes := []shape{is(asn1.INTEGER), algorithmShape, nameShape, holds(hasSeconds, hasSeconds), nameShape, holds(algorithmShape, keyShape)}
 	signedPart := func(e element) bool {
 		fields, valid := e.children()
 		take := func(tag asn1.Tag, fits shape) {
@@ -54,7 +54,7 @@ func checkStructure(certificate *x509.Certificate) error {
 				fields = fields[1:]
 			}
 		}
-		take(versionTag, sequence(is(asn1.INTEGER)))
+		take(versionTag, holds(is(asn1.INTEGER)))
 		if !valid || len(fields) < len(requiredShapes) || !haveShapes(fields[:len(requiredShapes)], requiredShapes) {
 			return false
 		}
@@ -64,11 +64,11 @@ func checkStructure(certificate *x509.Certificate) error {
 			take(subjectIDTag, wholeBytes(anything))
 		}
 		if certificate.Version >= 3 {
-			take(extensionsTag, sequence(listOf(extensionShape)))
+			take(extensionsTag, holds(holdsOnly(extensionShape)))
 		}
 		return len(fields) == 0
 	}
-	if !sequence(sequence(signedPart, algorithmShape, is(asn1.BIT_STRING)))(element{content: certificate.Raw}) {
+	if !holds(holds(signedPart, algorithmShape, is(asn1.BIT_STRING)))(element{content: certificate.Raw}) {
 		return errNotStrictDER
 	}
 	return nil
@@ -114,14 +114,16 @@ func oneOf(first, second shape) shape {
 	return func(e element) bool { return first(e) || second(e) }
 }
 
-func sequence(shapes ...shape) shape {
+// holds is an element of any tag that has one child of each shape, in order.
+func holds(shapes ...shape) shape {
 	return func(e element) bool {
 		children, valid := e.children()
 		return valid && haveShapes(children, shapes)
 	}
 }
 
-func listOf(fits shape) shape {
+// holdsOnly is an element of any tag whose children all have the shape.
+func holdsOnly(fits shape) shape {
 	return func(e element) bool {
 		children, valid := e.children()
 		return valid && !slices.ContainsFunc(children, func(child element) bool { return !fits(child) })
