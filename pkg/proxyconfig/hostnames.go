@@ -91,24 +91,36 @@ func placeOfHost(port model.Port, server model.Server, host model.Host) place {
 	return place{port: port.Number, protocol: port.Protocol, routes: routesOf(server)}
 }
 
-// changedSince returns the sorted names that have a new or a changed part.
-func (p partsByName) changedSince(earlier partsByName) (names []string) {
-	for name, parts := range p {
-		for at, current := range parts {
-			if !reflect.DeepEqual(current, earlier[name][at]) {
-				names = append(names, name)
-				break
-			}
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
 // A holdBack gives the named parts of a model their earlier form, and leaves out those that have none.
 type holdBack struct {
 	names   sets.Set[string]
 	earlier partsByName
+}
+
+// changedNames returns the names that are not held back and have a new or a changed part. The hosts of a server that is left
+// out do not count, because no proxy can judge them. For the same reason, the names of new servers come first.
+func (h holdBack) changedNames(ports []model.Port) []string {
+	applied := partsOf(h.apply(ports))
+	ofNewServers := sets.New[string]()
+	others := sets.New[string]()
+	for name, parts := range partsOf(ports) {
+		for at, current := range parts {
+			earlier := h.earlier[name][at]
+			switch {
+			case h.names.Has(name) || applied[name][at] == part{} || reflect.DeepEqual(current, earlier):
+			case current.server != nil && !canReplace(earlier.server, current.server):
+				ofNewServers.Insert(name)
+			default:
+				others.Insert(name)
+			}
+		}
+	}
+	return append(sets.List(ofNewServers), sets.List(others.Difference(ofNewServers))...)
+}
+
+// canReplace reports whether an earlier server, which may be nil, can take the hosts of the current one.
+func canReplace(earlier, current *model.Server) bool {
+	return earlier != nil && (earlier.TLS == nil) == (current.TLS == nil)
 }
 
 func (h holdBack) apply(ports []model.Port) (result []model.Port) {
@@ -124,7 +136,7 @@ func (h holdBack) apply(ports []model.Port) (result []model.Port) {
 			}
 			if name := nameOfServer(port, server); port.Protocol != model.HTTP && h.names.Has(name) {
 				earlier := h.earlier[name][placeOfServer(port, server)].server
-				if earlier == nil || (earlier.TLS == nil) != (server.TLS == nil) {
+				if !canReplace(earlier, &server) {
 					continue
 				}
 				nginx := server.Nginx

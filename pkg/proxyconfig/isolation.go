@@ -28,8 +28,9 @@ const (
 type offer struct {
 	version string
 	model   model.Instance
-	// desiredVersion is the version with nothing held back.
+	// desiredVersion and desiredPorts are those with nothing held back.
 	desiredVersion string
+	desiredPorts   []model.Port
 	held           sets.Set[string]
 	rules          []string
 	// judged is true once the proxies' answer has been taken into account.
@@ -138,9 +139,8 @@ func (i *isolation) narrow(rejected *offer) bool {
 		return false
 	}
 	var changed []string
-	parts := partsOf(rejected.model.Ports)
 	if i.accepted != nil && i.accepted.Families == rejected.model.Families && reflect.DeepEqual(i.accepted.Message, rejected.model.Message) {
-		changed = parts.changedSince(partsOf(i.accepted.Ports))
+		changed = holdBack{names: rejected.held, earlier: partsOf(i.accepted.Ports)}.changedNames(rejected.desiredPorts)
 	}
 	i.step = len(changed) / 2
 	switch len(changed) {
@@ -152,7 +152,7 @@ func (i *isolation) narrow(rejected *offer) bool {
 		if i.rejected == nil {
 			i.rejected = partsByName{}
 		}
-		i.rejected[changed[0]] = parts[changed[0]]
+		i.rejected[changed[0]] = partsOf(rejected.desiredPorts)[changed[0]]
 		i.step = 1
 	}
 	return true
@@ -173,7 +173,7 @@ func (i *isolation) restart() {
 
 // next returns the configuration to publish.
 func (i *isolation) next(instance model.Instance, desired *xds.Snapshot, r *restrictor) (offer, *xds.Snapshot) {
-	whole := offer{version: desired.Version(), desiredVersion: desired.Version(), model: instance}
+	whole := offer{version: desired.Version(), desiredVersion: desired.Version(), desiredPorts: instance.Ports, model: instance}
 	if i.accepted == nil || len(i.rejected) == 0 && i.step == 0 {
 		i.partial = nil
 		return whole, desired
@@ -207,7 +207,7 @@ func (i *isolation) chooseHeldNames(instance model.Instance) holdBack {
 	maps.DeleteFunc(i.rejected, func(name string, rejected map[place]part) bool { return !reflect.DeepEqual(rejected, parts[name]) })
 	hold := holdBack{names: sets.KeySet(i.rejected), earlier: partsOf(i.accepted.Ports)}
 	if i.step > 0 {
-		untried := slices.DeleteFunc(parts.changedSince(hold.earlier), hold.names.Has)
+		untried := hold.changedNames(instance.Ports)
 		if len(untried) > i.step {
 			hold.names.Insert(untried[i.step:]...)
 		} else {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"gatehouse.dev/gatehouse/pkg/envoy"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/test/fakeproxy"
@@ -262,6 +264,116 @@ func TestEverySupportedChangeIsAppliedBesideRejectedOnes(t *testing.T) {
 					f.wantServed(proxy, strings.Join(slices.Sorted(maps.Values(served)), " "))
 					if t.Failed() {
 						t.Fatalf("in step %d", step)
+					}
+				}
+			})
+		})
+	}
+}
+
+// httpsSource returns a server for each listener as the translation does, with its host names and a host for all other names.
+// A listener's certificate has the chain that is given for its name.
+func httpsSource(listeners map[string]hosts, chains map[string]string) Source {
+	port := model.Port{Number: 443, Protocol: model.TLS}
+	for _, name := range slices.Sorted(maps.Keys(listeners)) {
+		ofListener := listeners[name].source().Gateway.Ports[0].Servers[0].Hosts
+		port.Servers = append(port.Servers, model.Server{
+			Name:  name,
+			TLS:   &model.Termination{KeyPairs: []*model.KeyPair{{Name: "ns/" + name, Chain: "chain " + chains[name], Key: "key"}}},
+			Hosts: append(ofListener, model.Host{Names: []string{model.AnyHost}}),
+		})
+	}
+	return Source{Kind: SourceGateway, Gateway: &GatewaySource{Gateway: "edge", Ports: []model.Port{port}}}
+}
+
+func TestTheSearchEndsAtANewListenerWithARejectedCertificate(t *testing.T) {
+	runFixture(t, func(_ *testing.T, f *fixture) {
+		listeners := map[string]hosts{"*.old": {"a.old": {route("a")}}}
+		chains := map[string]string{"new.test": fakeproxy.Unsupported, "*.new": fakeproxy.Unsupported}
+		proxy := f.servingSource(httpsSource(listeners, chains))
+		listeners["new.test"] = hosts{"new.test": {route("new")}}
+		f.setSource(httpsSource(listeners, chains))
+		f.wantHeldBack("new.test")
+
+		// The hosts of a listener that is left out must not keep the search from the others.
+		listeners["*.new"] = hosts{}
+		for _, name := range []string{"*.a", "b", "c", "d", "e"} {
+			listeners["*.new"][name+".new"] = []model.Route{route("hidden")}
+		}
+		f.setSource(httpsSource(listeners, chains))
+		f.wantHeldBack("*.new new.test")
+		listeners["*.old"]["x.old"] = []model.Route{route("bad", unsupported)}
+		listeners["*.old"]["y.old"] = []model.Route{route("y")}
+		f.setSource(httpsSource(listeners, chains))
+		f.wantHeldBack("*.new new.test x.old")
+		f.wantServed(proxy, "/a /y")
+
+		delete(chains, "*.new")
+		listeners["*.new"]["*.a.new"] = []model.Route{route("worse", unsupported)}
+		f.setSource(httpsSource(listeners, chains))
+		f.wantHeldBack("*.a.new new.test x.old")
+		f.wantServed(proxy, "/a /hidden /y")
+	})
+}
+
+// withAlias gives a host of a source from hosts.source another name.
+func withAlias(source Source, name, alias string) Source {
+	all := source.Gateway.Ports[0].Servers[0].Hosts
+	host := &all[slices.IndexFunc(all, func(host model.Host) bool { return host.Names[0] == name })]
+	host.Names = append(host.Names, alias)
+	return source
+}
+
+func TestTheSearchPassesARejectedHostThatHasLostAnAlias(t *testing.T) {
+	runFixture(t, func(_ *testing.T, f *fixture) {
+		proxy := f.servingSource(withAlias(hosts{"a.test": {route("a")}}.source(), "a.test", "alias.test"))
+		bad := route("bad", unsupported)
+		f.setSource(hosts{"a.test": {route("a"), bad}, "b.test": {bad}, "c.test": {route("c")}}.source())
+		f.wantHeldBack("a.test b.test")
+		f.wantServed(proxy, "/a /c")
+	})
+}
+
+func TestTheSearchBlamesOnlyRejectedNamesAsListenersComeAndGo(t *testing.T) {
+	for seed := range uint64(20) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			runFixture(t, func(t *testing.T, f *fixture) {
+				random := rand.New(rand.NewPCG(seed, 0))
+				f.servingSource(httpsSource(map[string]hosts{"*.kept": {}}, nil))
+				for step := range 8 {
+					listeners := map[string]hosts{"*.kept": {}}
+					chains := map[string]string{}
+					var bad []string
+					spoils := func(name string) bool {
+						if len(bad) == 3 || random.IntN(5) > 0 {
+							return false
+						}
+						bad = append(bad, name)
+						return true
+					}
+					for _, index := range random.Perm(4)[:2] {
+						listener := fmt.Sprint("*.l", index)
+						listeners[listener] = hosts{}
+						if spoils(listener) {
+							chains[listener] = fakeproxy.Unsupported
+						}
+						for _, label := range []string{"*.a", "b", "c"} {
+							name := label + listener[1:]
+							changed := route(fmt.Sprint("r", index, label, random.IntN(2)))
+							if spoils(name) {
+								unsupported(changed.Rule)
+							}
+							listeners[listener][name] = []model.Route{changed}
+						}
+					}
+					f.setSource(httpsSource(listeners, chains))
+					if len(bad) == 0 {
+						f.wantState(Applied, "")
+						continue
+					}
+					partial := f.result.State.Partial
+					if partial == nil || !partial.OthersApplied || !sets.New(bad...).HasAll(partial.Names...) {
+						t.Fatalf("in step %d, %q are rejected and %+v is held back", step, bad, partial)
 					}
 				}
 			})
