@@ -91,6 +91,27 @@ func placeOfHost(port model.Port, server model.Server, host model.Host) place {
 	return place{port: port.Number, protocol: port.Protocol, routes: routesOf(server)}
 }
 
+type placedName struct {
+	name string
+	at   place
+}
+
+// hostsByEveryName also has each virtual host under its aliases.
+func (p partsByName) hostsByEveryName() map[placedName]*model.Host {
+	hosts := map[placedName]*model.Host{}
+	for _, parts := range p {
+		for at, part := range parts {
+			if part.host == nil {
+				continue
+			}
+			for _, name := range part.host.Names {
+				hosts[placedName{name: name, at: at}] = part.host
+			}
+		}
+	}
+	return hosts
+}
+
 // A holdBack gives the named parts of a model their earlier form, and leaves out those that have none.
 type holdBack struct {
 	names   sets.Set[string]
@@ -124,6 +145,7 @@ func canReplace(earlier, current *model.Server) bool {
 }
 
 func (h holdBack) apply(ports []model.Port) (result []model.Port) {
+	earlierHosts := h.earlier.hostsByEveryName()
 	for _, port := range ports {
 		servers := port.Servers
 		port.Servers = nil
@@ -131,7 +153,7 @@ func (h holdBack) apply(ports []model.Port) (result []model.Port) {
 		for _, server := range servers {
 			hosts, found := hostsByRoutes[routesOf(server)]
 			if !found && len(server.Hosts) > 0 {
-				hosts = h.hosts(port, server)
+				hosts = h.hosts(port, server, earlierHosts)
 				hostsByRoutes[routesOf(server)] = hosts
 			}
 			if name := nameOfServer(port, server); port.Protocol != model.HTTP && h.names.Has(name) {
@@ -155,20 +177,30 @@ func (h holdBack) apply(ports []model.Port) (result []model.Port) {
 	return result
 }
 
-func (h holdBack) hosts(port model.Port, server model.Server) (hosts []model.Host) {
+func (h holdBack) hosts(port model.Port, server model.Server, earlierHosts map[placedName]*model.Host) (hosts []model.Host) {
 	for _, host := range server.Hosts {
-		if name := host.Names[0]; h.names.Has(name) && !host.Misdirected {
-			earlier := h.earlier[name][placeOfHost(port, server, host)].host
+		if host.Misdirected || !h.names.Has(host.Names[0]) {
+			hosts = append(hosts, host)
+			continue
+		}
+		// The names may have belonged to several hosts.
+		indexOf := map[*model.Host]int{}
+		for _, name := range host.Names {
+			earlier := earlierHosts[placedName{name: name, at: placeOfHost(port, server, host)}]
 			if earlier == nil {
 				continue
 			}
-			// Another host may have taken one of the earlier names.
-			isNew := func(name string) bool { return !slices.Contains(earlier.Names, name) }
-			host.Names = slices.DeleteFunc(slices.Clone(host.Names), isNew)
-			host.Routes = earlier.Routes
-			host.Nginx = earlier.Nginx
+			if _, found := indexOf[earlier]; !found {
+				indexOf[earlier] = len(hosts)
+				held := host
+				held.Names = nil
+				held.Routes = earlier.Routes
+				held.Nginx = earlier.Nginx
+				hosts = append(hosts, held)
+			}
+			held := &hosts[indexOf[earlier]]
+			held.Names = append(held.Names, name)
 		}
-		hosts = append(hosts, host)
 	}
 	return hosts
 }

@@ -380,3 +380,39 @@ func TestTheSearchBlamesOnlyRejectedNamesAsListenersComeAndGo(t *testing.T) {
 		})
 	}
 }
+
+func TestANameThatMovesToARejectedHostKeepsItsRoutes(t *testing.T) {
+	a := route("a")
+	b := route("b")
+	bad := route("bad", unsupported)
+	cases := map[string]struct {
+		before, after Source
+		held          string
+	}{
+		"an alias becomes a host": {
+			before: withAlias(hosts{"a.test": {a, b}}.source(), "a.test", "b.test"),
+			after:  hosts{"a.test": {a, b}, "b.test": {a, b, bad}}.source(),
+			held:   "b.test",
+		},
+		"a host becomes an alias": {
+			before: hosts{"a.test": {a, b}, "b.test": {a, b}}.source(),
+			after:  withAlias(hosts{"a.test": {a, b, bad}}.source(), "a.test", "b.test"),
+			held:   "a.test",
+		},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			runFixture(t, func(t *testing.T, f *fixture) {
+				proxy := f.servingSource(c.before)
+				f.setSource(c.after)
+				f.wantHeldBack(c.held)
+				routes := envoy.RouteNamesByHost(proxy.Resources())
+				for _, host := range []string{"a.test", "b.test"} {
+					if !slices.Contains(routes[host], b.Rule.Name) {
+						t.Errorf("%s has the routes %q", host, routes[host])
+					}
+				}
+			})
+		})
+	}
+}
