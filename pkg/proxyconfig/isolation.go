@@ -248,11 +248,15 @@ func (i *isolation) buildPartial(whole offer, hold holdBack) error {
 }
 
 // describe requires a partial configuration, and the state of the proxies that are offered it.
+// It returns nil if a proxy is sent a fallback instead, because that lacks the other changes too.
 func (i *isolation) describe(proxies *xds.State, pods []Pod) *PartialHold {
+	if proxies.Rejection != "" || proxies.WaitsForCanary {
+		return nil
+	}
 	return &PartialHold{
 		Names:         sets.List(i.partial.offer.held),
 		Rules:         i.partial.offer.rules,
-		OthersApplied: proxies.Rejection == "" && countReady(pods) > 0 && countAcknowledged(pods, proxies) == countReady(pods),
+		OthersApplied: countReady(pods) > 0 && countAcknowledged(pods, proxies) == countReady(pods),
 	}
 }
 

@@ -416,3 +416,28 @@ func TestANameThatMovesToARejectedHostKeepsItsRoutes(t *testing.T) {
 		})
 	}
 }
+
+func TestOtherChangesAreNotReportedAsSentOnceTheyAreHeldToo(t *testing.T) {
+	runFixture(t, func(t *testing.T, base *fixture) {
+		f := &crashFixture{fixture: base, proxies: map[string]*fakeproxy.Proxy{}}
+		f.proxies["a"] = f.servingSource(hosts{"a.test": {route("a")}}.source())
+		f.do("start b")
+		h := hosts{"a.test": {route("a"), route("bad", unsupported)}}
+		f.setSource(h.source())
+		f.survive()
+		f.wantHeldBack("a.test")
+
+		h["b.test"] = []model.Route{route("deadly")}
+		f.setSource(h.source())
+		for _, script := range []string{"kill a, kill b, start a, start b", "kill a, start a"} {
+			for step := range strings.SplitSeq(script, ", ") {
+				f.do(step)
+			}
+			f.wantServed(f.proxies["b"], "/a")
+			f.wantState(Held, ReasonRejected)
+			if partial := f.result.State.Partial; partial != nil {
+				t.Errorf("after %q, only %q counts as held back", script, partial.Names)
+			}
+		}
+	})
+}
