@@ -35,12 +35,16 @@ type offer struct {
 	rules          []string
 	// judged is true once the proxies' answer has been taken into account.
 	judged bool
+	// rolledBack is true if that answer was a rejection.
+	rolledBack bool
 }
 
 // An isolation is what a config knows about the cause of a rejection.
 type isolation struct {
 	// accepted is the model of the last good configuration. It is nil if that is another leader's.
 	accepted *model.Instance
+	// mayBeOutdated is true if the proxies may since have accepted an offer that has been dropped.
+	mayBeOutdated bool
 	// offers are those that the proxies may still accept, oldest first. The last one is always kept.
 	offers []*offer
 
@@ -96,10 +100,12 @@ func (i *isolation) record(next offer, connected bool) {
 		return
 	case !connected:
 		i.offers = nil
+	case last.rolledBack:
+		i.offers = slices.Delete(i.offers, len(i.offers)-1, len(i.offers))
 	case len(i.offers) == maxOffers:
-		// The proxies may accept the one that is dropped.
-		i.offers = slices.Delete(i.offers, 0, 1)
-		i.accepted = nil
+		// The first is usually the accepted one, and a slow proxy finishes the second before it skips to the last.
+		i.offers = slices.Delete(i.offers, 2, 3)
+		i.mayBeOutdated = true
 	}
 	i.offers = append(i.offers, &next)
 }
@@ -109,6 +115,7 @@ func (i *isolation) learn(state xds.State) bool {
 	for index, o := range slices.Backward(i.offers) {
 		if o.version == state.Good.Version() {
 			i.accepted = &o.model
+			i.mayBeOutdated = false
 			i.offers = slices.Delete(i.offers, 0, index)
 			break
 		}
@@ -129,6 +136,7 @@ func (i *isolation) learn(state xds.State) bool {
 		return false
 	}
 	last.judged = true
+	last.rolledBack = true
 	i.message = state.Rejection
 	return i.narrow(last)
 }
@@ -139,7 +147,8 @@ func (i *isolation) narrow(rejected *offer) bool {
 		return false
 	}
 	var changed []string
-	if i.accepted != nil && i.accepted.Families == rejected.model.Families && reflect.DeepEqual(i.accepted.Message, rejected.model.Message) {
+	known := i.accepted != nil && !i.mayBeOutdated
+	if known && i.accepted.Families == rejected.model.Families && reflect.DeepEqual(i.accepted.Message, rejected.model.Message) {
 		changed = holdBack{names: rejected.held, earlier: partsOf(i.accepted.Ports)}.changedNames(rejected.desiredPorts)
 	}
 	i.step = len(changed) / 2

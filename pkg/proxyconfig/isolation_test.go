@@ -441,3 +441,35 @@ func TestOtherChangesAreNotReportedAsSentOnceTheyAreHeldToo(t *testing.T) {
 		}
 	})
 }
+
+func TestARejectionIsStillConfinedAfterManyChanges(t *testing.T) {
+	// Each case starts a condition, and returns what ends it.
+	cases := map[string]func(*fixture, *fakeproxy.Proxy) (finish func()){
+		"that a slow proxy has skipped": func(_ *fixture, proxy *fakeproxy.Proxy) func() {
+			proxy.Stall()
+			return proxy.Resume
+		},
+		"that were all rejected": func(f *fixture, _ *fakeproxy.Proxy) func() {
+			f.in.Message = new(fakeproxy.Unsupported)
+			return func() { f.in.Message = nil }
+		},
+	}
+	for name, start := range cases {
+		t.Run(name, func(t *testing.T) {
+			runFixture(t, func(_ *testing.T, f *fixture) {
+				proxy := f.servingSource(hosts{"a.test": {route("a")}, "b.test": {route("b")}}.source())
+				h := hosts{"a.test": {route("a"), route("bad", unsupported)}, "b.test": {route("b")}}
+				f.setSource(h.source())
+				finish := start(f, proxy)
+				for i := range 2 * maxOffers {
+					h["b.test"] = []model.Route{route(fmt.Sprint("b", i))}
+					f.setSource(h.source())
+				}
+				finish()
+				f.sync()
+				f.wantHeldBack("a.test")
+				f.wantServed(proxy, fmt.Sprint("/a /b", 2*maxOffers-1))
+			})
+		})
+	}
+}
