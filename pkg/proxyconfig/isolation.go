@@ -110,8 +110,18 @@ func (i *isolation) record(next offer, connected bool) {
 	i.offers = append(i.offers, &next)
 }
 
-// learn takes the proxies' answers into account, and reports whether they call for another offer.
-func (i *isolation) learn(state xds.State) bool {
+// recordHold records that a hold publishes a restricted form of the desired snapshot, which the proxies may accept in its place.
+func (i *isolation) recordHold(state xds.State, restricted *xds.Snapshot) {
+	if next := *i.last(); next.version == state.Desired.Version() {
+		next.version = restricted.Version()
+		next.judged = false
+		next.rolledBack = false
+		i.record(next, len(state.Proxies) > 0)
+	}
+}
+
+// findAccepted must be called before the last good snapshot is restricted, because that changes its version.
+func (i *isolation) findAccepted(state xds.State) {
 	for index, o := range slices.Backward(i.offers) {
 		if o.version == state.Good.Version() {
 			i.accepted = &o.model
@@ -120,6 +130,11 @@ func (i *isolation) learn(state xds.State) bool {
 			break
 		}
 	}
+}
+
+// learn takes the proxies' answers into account, and reports whether they call for another offer.
+func (i *isolation) learn(state xds.State) bool {
+	i.findAccepted(state)
 	last := i.last()
 	switch {
 	case last.judged || last.version != state.Desired.Version():

@@ -473,3 +473,23 @@ func TestARejectionIsStillConfinedAfterManyChanges(t *testing.T) {
 		})
 	}
 }
+
+func TestAHostKeepsWhatWasAcknowledgedDuringAHold(t *testing.T) {
+	runFixture(t, func(_ *testing.T, f *fixture) {
+		h := hosts{"a.test": {route("a")}, "b.test": {route("granted", needsGrant)}}
+		proxy := f.servingSource(h.source())
+		proxy.Stall()
+		h["a.test"] = []model.Route{route("a"), route("new")}
+		f.setSource(h.source())
+		f.setHold(ReasonPaused)
+		f.withdrawGrant()
+		proxy.Resume()
+		f.settle()
+		f.wantServed(proxy, "/a /granted=500 /new")
+
+		f.in.Source = hosts{"a.test": {route("a"), route("new"), route("bad", unsupported)}}.source()
+		f.setHold("")
+		f.wantHeldBack("a.test")
+		f.wantServed(proxy, "/a /new")
+	})
+}

@@ -197,8 +197,12 @@ func historyOf(stored Stored, saved *xds.Snapshot) xds.History {
 // hold keeps the proxies on the last applied configuration, less what the restrictor takes out of it.
 func (s *Store) hold(c *config, stored Stored, saved *xds.Snapshot, restrictor *restrictor) {
 	if group := c.group.Load(); group != nil {
-		if state := group.State(); !state.RolledBack {
-			group.Publish(restrictor.restrict(state.Desired))
+		state := group.State()
+		c.isolation.findAccepted(state)
+		if !state.RolledBack {
+			restricted := restrictor.restrict(state.Desired)
+			c.isolation.recordHold(state, restricted)
+			group.Publish(restricted)
 		}
 		return
 	}
