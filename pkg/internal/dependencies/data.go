@@ -16,8 +16,20 @@ func IsUnread(object metav1.Object) bool {
 	return object.GetAnnotations()[translate.AnnotationUnread] != ""
 }
 
-// SizeOf returns the encoded size of an object in Data.
-func SizeOf(object metav1.Object) int { return object.(interface{ Size() int }).Size() }
+// entryBytes is about what an entry of a map or a list takes in memory, apart from its text. Its encoding takes only a few bytes.
+const entryBytes = 96
+
+// SizeOf estimates the memory that an object in Data takes.
+func SizeOf(object metav1.Object) int {
+	entries := len(object.GetLabels()) + len(object.GetFinalizers()) + len(object.GetOwnerReferences())
+	switch typed := object.(type) {
+	case *corev1.Secret:
+		entries += len(typed.Data)
+	case *corev1.ConfigMap:
+		entries += len(typed.Data) + len(typed.BinaryData)
+	}
+	return object.(interface{ Size() int }).Size() + entries*entryBytes
+}
 
 // Secret returns the Secret, or nil.
 func (d Data) Secret(name types.NamespacedName) *corev1.Secret {

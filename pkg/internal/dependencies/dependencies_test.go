@@ -181,3 +181,32 @@ func TestFetchKeepsTheOldestObjectsOfANamespaceUpToItsLimit(t *testing.T) {
 		fetch(11)
 	})
 }
+
+func TestFetchCountsTheMemoryOfManySmallKeys(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const (
+			limit = 1 << 20
+			// entryBytes is the least that a string and a slice take in a map.
+			entryBytes = 40
+			keys       = 5000
+		)
+		api := fakeapi.New()
+		var refs []translate.Ref
+		for i := range 20 {
+			secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: fmt.Sprint(i)}, Data: map[string][]byte{}}
+			for key := range keys {
+				secret.Data[fmt.Sprint(key)] = []byte{}
+			}
+			api.Put(secret)
+			refs = append(refs, ref(translate.KindSecret, "ns", secret.Name))
+		}
+		data, err := dependencies.Fetcher{Client: api.Kube, Listers: startListers(t, api), NamespaceLimit: limit}.Fetch(t.Context(), refs, nil)
+		kept := 0
+		for _, ref := range refs {
+			kept += entryBytes * len(data.Secret(ref.NamespacedName).Data)
+		}
+		if err != nil || kept == 0 || kept > limit+keys*entryBytes {
+			t.Errorf("the keys take at least %d bytes under a limit of %d, with the error %v", kept, limit, err)
+		}
+	})
+}
