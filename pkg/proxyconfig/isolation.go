@@ -45,6 +45,8 @@ type isolation struct {
 	accepted *model.Instance
 	// mayBeOutdated is true if the proxies may since have accepted an offer that has been dropped.
 	mayBeOutdated bool
+	// disputed is true if one proxy has rejected what another has accepted. The cause of a rejection may then be older than the change.
+	disputed bool
 	// offers are those that the proxies may still accept, oldest first. The last one is always kept.
 	offers []*offer
 
@@ -122,6 +124,9 @@ func (i *isolation) recordHold(state xds.State, restricted *xds.Snapshot) {
 
 // findAccepted must be called before the last good snapshot is restricted, because that changes its version.
 func (i *isolation) findAccepted(state xds.State) {
+	if state.Good.Version() == state.Desired.Version() {
+		i.disputed = state.Rejection != ""
+	}
 	for index, o := range slices.Backward(i.offers) {
 		if o.version == state.Good.Version() {
 			i.accepted = &o.model
@@ -162,7 +167,7 @@ func (i *isolation) narrow(rejected *offer) bool {
 		return false
 	}
 	var changed []string
-	known := i.accepted != nil && !i.mayBeOutdated
+	known := i.accepted != nil && !i.mayBeOutdated && !i.disputed
 	if known && i.accepted.Families == rejected.model.Families && reflect.DeepEqual(i.accepted.Message, rejected.model.Message) {
 		changed = holdBack{names: rejected.held, earlier: partsOf(i.accepted.Ports)}.changedNames(rejected.desiredPorts)
 	}

@@ -493,3 +493,30 @@ func TestAHostKeepsWhatWasAcknowledgedDuringAHold(t *testing.T) {
 		f.wantServed(proxy, "/a /new")
 	})
 }
+
+func TestNoNameIsBlamedForWhatOneProxyHadRejectedBefore(t *testing.T) {
+	runFixture(t, func(_ *testing.T, f *fixture) {
+		strict := f.servingSource(hosts{"a.test": {route("a")}}.source())
+		lenient := f.connect("b")
+		lenient.AcceptAll()
+		strict.Stall()
+		h := hosts{"a.test": {route("a"), route("bad", unsupported)}}
+		f.setSource(h.source())
+		strict.Resume()
+		f.settle()
+
+		lenient.Stall()
+		h["b.test"] = []model.Route{route("b")}
+		f.setSource(h.source())
+		lenient.Resume()
+		f.settle()
+		f.wantState(Held, ReasonRejected)
+
+		strict.Disconnect()
+		f.in.Pods = f.in.Pods[1:]
+		h["c.test"] = []model.Route{route("c")}
+		f.setSource(h.source())
+		f.wantServed(lenient, "/a /b /bad /c")
+		f.wantState(Applied, "")
+	})
+}
