@@ -148,12 +148,14 @@ func (h holdBack) apply(ports []model.Port) (result []model.Port) {
 	earlierHosts := h.earlier.hostsByEveryName()
 	for _, port := range ports {
 		servers := port.Servers
+		byName := serversByName(servers)
 		port.Servers = nil
 		hostsByRoutes := map[string][]model.Host{}
 		for _, server := range servers {
 			hosts, found := hostsByRoutes[routesOf(server)]
 			if !found && len(server.Hosts) > 0 {
 				hosts = h.hosts(port, server, earlierHosts)
+				hosts = h.withNamesOfNewServers(port, server, hosts, byName)
 				hostsByRoutes[routesOf(server)] = hosts
 			}
 			if name := nameOfServer(port, server); port.Protocol != model.HTTP && h.names.Has(name) {
@@ -200,6 +202,39 @@ func (h holdBack) hosts(port model.Port, server model.Server, earlierHosts map[p
 			}
 			held := &hosts[indexOf[earlier]]
 			held.Names = append(held.Names, name)
+		}
+	}
+	return hosts
+}
+
+// withNamesOfNewServers gives a server back the names that new servers have taken from it, if those are held back.
+// It still gets their connections, and would otherwise turn the requests away as misdirected.
+func (h holdBack) withNamesOfNewServers(port model.Port, server model.Server, hosts []model.Host, servers map[string]*model.Server) []model.Host {
+	isLeftOut := func(name string) bool {
+		return name != model.AnyHost && name != server.Name && h.names.Has(name) && h.earlier[name][placeOfServer(port, server)].server == nil
+	}
+	index := slices.IndexFunc(hosts, func(host model.Host) bool { return host.Misdirected && slices.ContainsFunc(host.Names, isLeftOut) })
+	if index < 0 || server.Nginx != nil {
+		return hosts
+	}
+	// The misdirected host has the policies of the server's listener.
+	misdirected := hosts[index]
+	hosts[index].Names = slices.DeleteFunc(slices.Clone(misdirected.Names), isLeftOut)
+	if len(hosts[index].Names) == 0 {
+		hosts = slices.Delete(hosts, index, index+1)
+	}
+	at := placeOfHost(port, server, misdirected)
+	for _, name := range slices.Sorted(maps.Keys(h.earlier)) {
+		earlier := h.earlier[name][at].host
+		if earlier == nil {
+			continue
+		}
+		if owner := serverFor(name, servers); owner != nil && isLeftOut(owner.Name) {
+			host := misdirected
+			host.Misdirected = false
+			host.Names = earlier.Names
+			host.Routes = earlier.Routes
+			hosts = append(hosts, host)
 		}
 	}
 	return hosts

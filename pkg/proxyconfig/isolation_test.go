@@ -520,3 +520,31 @@ func TestNoNameIsBlamedForWhatOneProxyHadRejectedBefore(t *testing.T) {
 		f.wantState(Applied, "")
 	})
 }
+
+func TestAWiderListenerKeepsTheNamesOfANewOneThatIsHeldBack(t *testing.T) {
+	cases := map[string]struct {
+		listener string
+		moved    model.Route
+		want     string
+	}{
+		"an exact name":       {listener: "b.a.test", moved: route("moved"), want: "/moved /other"},
+		"a wildcard":          {listener: "*.a.test", moved: route("moved"), want: "/moved /other"},
+		"a new access policy": {listener: "*.a.test", moved: route("moved", basicAuth), want: "/moved=500 /other"},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			runFixture(t, func(_ *testing.T, f *fixture) {
+				chains := map[string]string{c.listener: fakeproxy.Unsupported}
+				proxy := f.servingSource(httpsSource(map[string]hosts{"*.test": {"b.a.test": {route("moved")}}}, chains))
+				source := httpsSource(map[string]hosts{"*.test": {"c.test": {route("other")}}, c.listener: {"b.a.test": {c.moved}}}, chains)
+				servers := source.Gateway.Ports[0].Servers
+				for i := range servers {
+					servers[i].Hosts = append(servers[i].Hosts, model.Host{Names: []string{servers[1-i].Name}, Misdirected: true})
+				}
+				f.setSource(source)
+				f.wantHeldBack(c.listener)
+				f.wantServed(proxy, c.want)
+			})
+		})
+	}
+}
