@@ -56,7 +56,8 @@ func (c *policyCompiler) backend(spec v1alpha1.ServiceReference) (*model.Backend
 	}
 	if len(grants) > 0 {
 		// With an Envoy cluster of its own, the reference can be withdrawn from a held configuration.
-		backend = c.deps.backends.built.variant(backend, "for-"+c.policy.Namespace, func(b *model.Backend) { b.Grant = &grants[0] })
+		// No namespace has an underscore, so a further suffix cannot look like the end of another namespace's name.
+		backend = c.deps.backends.built.variant(backend, "for-"+c.policy.Namespace+"_policy", func(b *model.Backend) { b.Grant = &grants[0] })
 	}
 	return backend, nil
 }

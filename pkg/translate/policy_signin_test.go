@@ -14,6 +14,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/translate"
 	"gatehouse.dev/gatehouse/test/certs"
+	"gatehouse.dev/gatehouse/test/objects"
 )
 
 const (
@@ -63,6 +64,32 @@ func TestAServiceInAnotherNamespaceNeedsAGrantForPolicies(t *testing.T) {
 		if permitted && (guards.External.Backend.Grant == nil || guards.External.Backend.Authorizer.SignInURL != "/in?to=" ||
 			len(guards.OIDC.Grants) != 1 || guards.OIDC.Settings.Provider.Via != "10.0.0.9:80") {
 			t.Errorf("got %+v and %+v", guards.External.Backend, guards.OIDC)
+		}
+	}
+}
+
+func TestTwoNamespacesNeverShareTheBackendOfAGrant(t *testing.T) {
+	manifests := `{kind: Gateway, metadata: {name: gw}, spec: {listeners: [{name: http, port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: All}}}]}}
+---
+{kind: Service, metadata: {namespace: auth, name: sso}, spec: {clusterIP: 10.0.0.9, ports: [{port: 80}]}}`
+	protocols := map[string]string{"team": "GRPC", "team-grpc": "HTTP"}
+	for namespace, protocol := range protocols {
+		manifests += fmt.Sprintf(`
+---
+{kind: ReferenceGrant, metadata: {namespace: auth, name: %[1]s},
+  spec: {from: [{group: gatehouse.dev, kind: TrafficPolicy, namespace: %[1]s}], to: [{group: "", kind: Service}]}}
+---
+{kind: HTTPRoute, metadata: {namespace: %[1]s, name: web}, spec: {parentRefs: [{namespace: ns, name: gw}], hostnames: [%[1]s.test],
+  rules: [{filters: [{type: RequestRedirect, requestRedirect: {scheme: https}}]}]}}
+---
+{kind: TrafficPolicy, metadata: {namespace: %[1]s, name: p},
+  spec: {targetRefs: [{kind: HTTPRoute, name: web}], externalAuth: {protocol: %[2]s, backendRef: {namespace: auth, name: sso, port: 80}}}}`,
+			namespace, protocol)
+	}
+	rules := rulesOf(translate.Translate(objects.Parse(manifests).Load(), nil, time.Now()))
+	for namespace := range protocols {
+		if backend := rules["HTTPRoute/"+namespace+"/web/0"].Guards.External.Backend; backend.Grant.FromNamespace != namespace {
+			t.Errorf("namespace %s has the backend %s, which depends on the grant %+v", namespace, backend.Name, backend.Grant)
 		}
 	}
 }
