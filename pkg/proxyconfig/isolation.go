@@ -22,6 +22,8 @@ const (
 	maxRejectedNames = 8
 	// maxOffers bounds the models that are kept for proxies that lag.
 	maxOffers = 16
+	// maxAttempts bounds the rejections of one desired version. It is enough to find maxRejectedNames among 30,000.
+	maxAttempts = 128
 )
 
 // An offer is a configuration that has been published.
@@ -57,6 +59,9 @@ type isolation struct {
 	step int
 	// abandonedVersion is a desired version whose rejection could not be confined.
 	abandonedVersion string
+	// attempts counts the rejected offers of attemptedVersion.
+	attempts         int
+	attemptedVersion string
 
 	// partial is the last configuration that was built with some names held back.
 	partial *partialConfig
@@ -166,8 +171,13 @@ func (i *isolation) narrow(rejected *offer) bool {
 	if i.abandonedVersion == rejected.desiredVersion || len(i.rejected) >= maxRejectedNames {
 		return false
 	}
+	if i.attemptedVersion != rejected.desiredVersion {
+		i.attemptedVersion = rejected.desiredVersion
+		i.attempts = 0
+	}
+	i.attempts++
 	var changed []string
-	known := i.accepted != nil && !i.mayBeOutdated && !i.disputed
+	known := i.accepted != nil && !i.mayBeOutdated && !i.disputed && i.attempts < maxAttempts
 	if known && i.accepted.Families == rejected.model.Families && reflect.DeepEqual(i.accepted.Message, rejected.model.Message) {
 		changed = holdBack{names: rejected.held, earlier: partsOf(i.accepted.Ports)}.changedNames(rejected.desiredPorts)
 	}

@@ -548,3 +548,15 @@ func TestAWiderListenerKeepsTheNamesOfANewOneThatIsHeldBack(t *testing.T) {
 		})
 	}
 }
+
+func TestASearchThatMakesNoProgressIsAbandoned(t *testing.T) {
+	desired := model.Instance{Ports: hosts{"a.test": {route("a")}, "b.test": {route("b")}}.source().Gateway.Ports}
+	i := &isolation{accepted: &model.Instance{}}
+	attempts := 1
+	for i.narrow(&offer{desiredVersion: "1", desiredPorts: desired.Ports, model: desired}) && attempts <= maxAttempts {
+		attempts++
+	}
+	if attempts != maxAttempts || i.abandonedVersion != "1" {
+		t.Errorf("after %d attempts, the abandoned version is %q", attempts, i.abandonedVersion)
+	}
+}
