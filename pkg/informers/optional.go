@@ -3,6 +3,7 @@ package informers
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,6 +18,13 @@ const permissionInterval = 15 * time.Second
 type optionalPermission struct {
 	granted   bool
 	refusedAt time.Time
+	// wasForbidden is read by the controllers.
+	wasForbidden atomic.Bool
+}
+
+// HidesUDPRoutes reports whether the cache of UDPRoutes is empty because the operator was not allowed to list them.
+func (r *Routing) HidesUDPRoutes() bool {
+	return r.udpPermission.wasForbidden.Load() && !r.UDPRoutes.HasSynced()
 }
 
 // isPermitted is false while the operator may not list an optional resource in every watched namespace.
@@ -38,6 +46,7 @@ func (r *Routing) isPermitted(ctx context.Context, resource *resourceInfo) (bool
 				klog.FromContext(ctx).Error(err, "Ignoring a kind until it is installed and the operator's role allows it", "resource", resource.name.Resource)
 			}
 			permission.refusedAt = time.Now()
+			permission.wasForbidden.Store(apierrors.IsForbidden(err))
 			return false, nil
 		}
 		if err != nil {

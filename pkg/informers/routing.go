@@ -81,6 +81,8 @@ type Routing struct {
 
 	clients    Clients
 	namespaces []string
+
+	udpPermission optionalPermission
 	// resources ends with the Gateways, which must not become visible before the objects that they refer to.
 	resources     []runnable
 	policyWatches []*policyWatch
@@ -180,7 +182,7 @@ func (r *Routing) addGatewayAPI() {
 	r.TLSRoutes = add(r, named("tlsroutes"), api, gatewayinformers.NewTLSRouteInformer, parentsOf[*gatewayv1.TLSRoute]).cache
 	r.TCPRoutes = add(r, named("tcproutes"), api, gatewayinformers.NewTCPRouteInformer, parentsOf[*gatewayv1.TCPRoute]).cache
 	udpRoutes := add(r, named("udproutes"), api, gatewayinformers.NewUDPRouteInformer, parentsOf[*gatewayv1.UDPRoute])
-	udpRoutes.optional = &optionalPermission{}
+	udpRoutes.optional = &r.udpPermission
 	r.UDPRoutes = udpRoutes.cache
 
 	listenerSets := add(r, named("listenersets"), api, gatewayinformers.NewListenerSetInformer, parentsOf[*gatewayv1.ListenerSet])

@@ -48,17 +48,31 @@ func (s *Store) ServedKeyPairs(id pki.Identity) KeyPairLookup {
 // ServedNamespaces returns the namespaces of the backends that the instance's proxies send traffic to.
 func (s *Store) ServedNamespaces(id pki.Identity) []string {
 	namespaces := sets.New[string]()
+	for _, backend := range s.servedBackends(id) {
+		if backend.Namespace != "" {
+			namespaces.Insert(backend.Namespace)
+		}
+	}
+	return sets.List(namespaces)
+}
+
+// ServesUDP reports whether the instance's proxies have the backend of a UDPRoute.
+func (s *Store) ServesUDP(id pki.Identity) bool {
+	return slices.ContainsFunc(s.servedBackends(id), func(backend model.BackendName) bool { return backend.UDP })
+}
+
+func (s *Store) servedBackends(id pki.Identity) (backends []model.BackendName) {
 	served := s.lastServed(id)
 	names := served.ListedBackends()
 	for _, resources := range served.Resources() {
 		names = slices.AppendSeq(names, maps.Keys(resources))
 	}
 	for _, name := range names {
-		if backend, ok := model.ParseBackendName(name); ok && backend.Namespace != "" {
-			namespaces.Insert(backend.Namespace)
+		if backend, ok := model.ParseBackendName(name); ok {
+			backends = append(backends, backend)
 		}
 	}
-	return sets.List(namespaces)
+	return backends
 }
 
 // lastServed returns what the proxies are being sent, or else the saved configuration, or else nil.

@@ -1,11 +1,17 @@
 package gateway
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/test/fakeproxy"
 )
 
@@ -336,6 +342,27 @@ func TestNarrowedNamespacesAlsoKeepRoutesWithoutBackends(t *testing.T) {
 		f.config.Namespaces = []string{"ns"}
 		f.start()
 		f.wantUnknownSource(generated, "--namespaces does not list: other")
+	})
+}
+
+func TestALostPermissionDropsNoUDPRoute(t *testing.T) {
+	run(t, func(f *fixture) {
+		const udpListener = `{name: dns, port: 53, protocol: UDP}`
+		f.apply(gatewayWith("edge", "listeners: ["+udpListener+"]"), gatewayWith("unused", "listeners: ["+udpListener+"]"),
+			`{kind: Service, metadata: {name: dns}, spec: {clusterIP: 10.0.0.53, ports: [{port: 53, protocol: UDP}]}}`,
+			`{kind: UDPRoute, metadata: {name: dns}, spec: {parentRefs: [{name: edge}], rules: [{backendRefs: [{name: dns, port: 53}]}]}}`)
+		f.start()
+		f.api.Fail("list udproutes", apierrors.NewForbidden(schema.GroupResource{Resource: "udproutes"}, "", errors.New("the role is older")))
+		f.start()
+		f.wantUnknownSource(generated, "no longer allows it to list")
+		f.want("Gateway/edge Programmed False Pending", "Gateway/unused Programmed True")
+		if !f.store.ServesUDP(proxyconfig.IdentityOf(f.instance(generated))) {
+			t.Error("the UDPRoute has been dropped")
+		}
+
+		f.api.Fail("list udproutes", nil)
+		advance(time.Minute)
+		f.want("Gateway/edge Programmed True", "UDPRoute/dns Accepted True")
 	})
 }
 

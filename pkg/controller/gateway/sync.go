@@ -17,6 +17,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/informers"
 	"gatehouse.dev/gatehouse/pkg/internal/dependencies"
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
+	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
@@ -66,6 +67,7 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 		c.hold(gateway, selection, previous, err)
 		return nil // an event of the class or its parameters queues the Gateway again
 	}
+	hidesUDPRoutes := c.listers.HidesUDPRoutes() // This is read first, because the cache may fill in between.
 	input := translate.Read(gateway, parameters, reader)
 	input.UseRateLimitStoreOf(selection.Instance)
 	for _, ref := range input.DataRefs {
@@ -89,6 +91,9 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	result.limits = input.Limits
 	if unwatched := c.unwatchedNamespaces(selection.Instance, previous); len(unwatched) > 0 {
 		result.source = proxyconfig.Source{Gateway: plan.Source, LacksNamespaces: true, Problem: unwatchedProblem(unwatched)}
+	} else if hidesUDPRoutes && c.wouldDropUDPRoutes(selection.Instance, plan.Source) {
+		readErr = errUDPRoutesHidden
+		result.source = proxyconfig.Source{Gateway: plan.Source, LacksNamespaces: true, Problem: readErr.Error()}
 	} else if readErr != nil {
 		result.source = proxyconfig.Source{Gateway: plan.Source, Problem: readErr.Error()}
 	}
@@ -220,6 +225,15 @@ func (c *Controller) unwatchedNamespaces(instance *v1alpha1.GatewayInstance, pre
 	// A status that an earlier release wrote lists no namespaces, so those of the served backends count too.
 	inUse := sets.New(c.store.ServedNamespaces(proxyconfig.IdentityOf(instance))...).Insert(instance.Status.GatewayNamespaces...)
 	return slices.DeleteFunc(sets.List(inUse), c.listers.Watches)
+}
+
+var errUDPRoutesHidden = errors.New("the proxies serve UDPRoutes, which the operator's role no longer allows it to list. " +
+	"Restore the permission, or remove the Gateway's UDP listeners")
+
+// wouldDropUDPRoutes keeps a mistake in RBAC from emptying a UDP listener. Both arguments may be nil.
+func (c *Controller) wouldDropUDPRoutes(instance *v1alpha1.GatewayInstance, source *proxyconfig.GatewaySource) bool {
+	isUDP := func(port model.Port) bool { return port.Protocol == model.UDP }
+	return instance != nil && source != nil && slices.ContainsFunc(source.Ports, isUDP) && c.store.ServesUDP(proxyconfig.IdentityOf(instance))
 }
 
 func dropsUnwatched(instance *v1alpha1.GatewayInstance) bool {
