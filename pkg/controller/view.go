@@ -50,6 +50,10 @@ func (v *View[T]) Get(key cache.ObjectName) (object T, found bool) {
 	if written, pending := v.pendingWrite(key); pending {
 		return written, true
 	}
+	// The lister would allocate an error, and most lookups are for children that few instances have.
+	if _, cached, _ := v.informer.GetStore().GetByKey(key.String()); !cached {
+		return object, false
+	}
 	object, err := v.get(key)
 	return object, err == nil // A lister's only error is NotFound.
 }
