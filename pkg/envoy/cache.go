@@ -2,6 +2,7 @@ package envoy
 
 import (
 	"reflect"
+	"slices"
 	"sync/atomic"
 
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
@@ -101,14 +102,41 @@ func (b *builder) addBackend(name string, backend *model.Backend) {
 	}
 }
 
-// lastListener is the listener that was built last, for any instance.
-var lastListener atomic.Pointer[anypb.Any]
+// A plainListener is that of an HTTP port with default settings.
+type plainListener struct {
+	name     string
+	number   uint32
+	families model.Families
+	packed   *anypb.Any
+}
 
-// sharedListener returns the previous listener if it is equal. Thousands of instances that only have port 80 then keep one copy.
-func sharedListener(listener *anypb.Any) *anypb.Any {
-	if last := lastListener.Load(); last != nil && sameBytes(last, listener) {
-		return last
+// lastPlainListener was built for any instance. Thousands of instances that only have port 80 then build and keep one copy.
+var lastPlainListener atomic.Pointer[plainListener]
+
+func (b *builder) packedListener(name string, port model.Port, families model.Families) *anypb.Any {
+	if !isPlain(port) {
+		return b.pack(b.listener(name, port, families))
 	}
-	lastListener.Store(listener)
-	return listener
+	if last := lastPlainListener.Load(); last != nil && last.name == name && last.number == port.Number && last.families == families {
+		return last.packed
+	}
+	packed := b.pack(b.listener(name, port, families))
+	if b.err == nil {
+		lastPlainListener.Store(&plainListener{name: name, number: port.Number, families: families, packed: packed})
+	}
+	return packed
+}
+
+// isPlain reports whether the port's listener depends only on its name and number.
+func isPlain(port model.Port) bool {
+	if len(port.Servers) != 1 {
+		return false
+	}
+	server := port.Servers[0]
+	if len(server.Hosts) == 0 || slices.ContainsFunc(server.Hosts, changesServerHeader) {
+		return false
+	}
+	server.Hosts = nil
+	port.Servers = []model.Server{server}
+	return reflect.DeepEqual(port, model.Port{Number: port.Number, Protocol: model.HTTP, Servers: []model.Server{{}}})
 }

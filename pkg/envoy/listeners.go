@@ -35,7 +35,7 @@ func (b *builder) addListener(port model.Port, families model.Families) {
 			b.put(routes, b.routeConfiguration(routes, httpServer{port: port, Server: &server}, server.Nginx != nil || checkHost()))
 		}
 	}
-	b.put(name, sharedListener(b.pack(b.listener(name, port, families))))
+	b.put(name, b.packedListener(name, port, families))
 }
 
 func routeConfigurationName(listener string, server model.Server) string {
