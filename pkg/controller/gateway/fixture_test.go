@@ -294,9 +294,9 @@ func (f *fixture) setProxies(edit func(*proxyBehavior)) {
 	edit(&f.proxies)
 }
 
-// resyncInstance has an instance synced again, as an event from one of its proxies would.
-func (f *fixture) resyncInstance(name string) {
-	f.editInstance(name, func(*v1alpha1.GatewayInstance) {})
+// resyncInstance has the generated instance synced again, as an event from one of its proxies would.
+func (f *fixture) resyncInstance() {
+	f.editInstance(generated, func(*v1alpha1.GatewayInstance) {})
 }
 
 func (f *fixture) storedOf(instance *v1alpha1.GatewayInstance) proxyconfig.Stored {

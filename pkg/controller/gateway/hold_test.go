@@ -87,7 +87,7 @@ func TestLateRejectionWithdrawsAccepted(t *testing.T) {
 			p.rejecting = true
 			f.stored[f.instance(generated).UID] = good
 		})
-		f.resyncInstance(generated)
+		f.resyncInstance()
 		f.want("HTTPRoute/bad Accepted Unknown Pending", "HTTPRoute/web Accepted True")
 	})
 }
@@ -110,7 +110,7 @@ func TestARejectionOfSomeHostNamesHoldsOnlyTheirRoutes(t *testing.T) {
 			"HTTPRoute/web Accepted True", "TrafficPolicy/login Accepted True")
 
 		holdBack("HTTPRoute/ns/web/0")
-		f.resyncInstance(generated)
+		f.resyncInstance()
 		f.want("HTTPRoute/bad Accepted True", "HTTPRoute/web Accepted Unknown Pending", "TrafficPolicy/login Accepted Unknown Pending")
 		f.wantStable()
 	})
@@ -189,7 +189,7 @@ func TestNewPolicyDoesNotApplyWhileTheInstanceCannotApplyIt(t *testing.T) {
 			f.want("TrafficPolicy/login Accepted Unknown Pending: cannot apply it", "HTTPRoute/web Accepted True")
 
 			f.setProxies(func(p *proxyBehavior) { p.heldBy = "" })
-			f.resyncInstance(generated)
+			f.resyncInstance()
 			f.want("TrafficPolicy/login Accepted True")
 		})
 	}
@@ -227,7 +227,7 @@ func TestLateRejectionWithdrawsAcceptedOfAChangeMadeWithoutALeader(t *testing.T)
 			p.rejecting = true
 			f.stored[f.instance(generated).UID] = good
 		})
-		f.resyncInstance(generated)
+		f.resyncInstance()
 		f.want("HTTPRoute/bad Accepted Unknown Pending", "HTTPRoute/edited Accepted Unknown Pending", "HTTPRoute/web Accepted True")
 		f.wantStable()
 	})
@@ -260,11 +260,11 @@ func TestNewLeaderKeepsAHeldChangePendingUntilTheInstanceReports(t *testing.T) {
 			f.start()
 			f.wantWrites()
 			f.setProxies(func(p *proxyBehavior) { p.unsynced = false })
-			f.resyncInstance(generated)
+			f.resyncInstance()
 			f.want("TrafficPolicy/login Accepted Unknown Pending", "HTTPRoute/web Accepted True")
 
 			f.setProxies(func(p *proxyBehavior) { p.heldBy = "" })
-			f.resyncInstance(generated)
+			f.resyncInstance()
 			f.want("TrafficPolicy/login Accepted True")
 		})
 	}

@@ -98,7 +98,7 @@ func TestStatusWaitsBrieflyForTheProxies(t *testing.T) {
 		f.want("Gateway/edge Programmed False Pending", "HTTPRoute/web Accepted True")
 
 		f.setProxies(func(p *proxyBehavior) { p.silent = false })
-		f.resyncInstance(generated)
+		f.resyncInstance()
 		f.want("Gateway/edge Programmed True")
 	})
 }
