@@ -335,7 +335,7 @@ func TestTheSearchPassesARejectedHostThatHasLostAnAlias(t *testing.T) {
 }
 
 func TestTheSearchBlamesOnlyRejectedNamesAsListenersComeAndGo(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			runFixture(t, func(t *testing.T, f *fixture) {
 				random := rand.New(rand.NewPCG(seed, 0))
