@@ -165,6 +165,9 @@ func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayI
 		}
 		e.limitToWhatIsKnown("you may not read all the objects that decide it")
 	}
+	if closed := l.closedCondition(e.Rule); closed != nil && e.Status != http.StatusInternalServerError {
+		e.Caveats = append(e.Caveats, "The route's status says that it is closed, so expect a failure instead: "+closed.Message)
+	}
 	programmed := meta.FindStatusCondition(instance.Status.Conditions, v1alpha1.ConditionProgrammed)
 	switch {
 	case instance.Spec.Paused:
@@ -173,6 +176,25 @@ func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayI
 		e.Caveats = append(e.Caveats, "The instance is not Programmed, so its proxies may have a different configuration from this")
 	}
 	return e, nil
+}
+
+// closedCondition returns the stored condition by which the rule's route is closed on this Gateway, or nil.
+// The operator closes a route for causes that a translation cannot show, such as a rollback.
+func (l *liveObjects) closedCondition(rule string) *metav1.Condition {
+	for _, route := range l.routes {
+		ref := translate.RefTo(route)
+		if !strings.HasPrefix(rule+"/", fmt.Sprintf("%s/%s/", ref.Kind, ref.NamespacedName)) {
+			continue
+		}
+		for _, parent := range translate.RouteStatusOf(route).Parents {
+			target := translate.Parent(ref.Namespace, parent.ParentRef)
+			isOurs := target.Kind == translate.KindListenerSet || l.gateway != nil && target == translate.RefTo(l.gateway)
+			if isOurs && meta.IsStatusConditionTrue(parent.Conditions, v1alpha1.ConditionClosed) {
+				return meta.FindStatusCondition(parent.Conditions, v1alpha1.ConditionClosed)
+			}
+		}
+	}
+	return nil
 }
 
 func (e explanation) String() string {

@@ -29,3 +29,12 @@ func TestExplainWarnsIfProxiesMayDiffer(t *testing.T) {
 		newAPIServer(t, instance).run("explain", "gw", "example.com/", "-o", "yaml").wantOutputContains(want, "status: 200")
 	}
 }
+
+func TestExplainSaysThatTheOperatorHasClosedTheRoute(t *testing.T) {
+	const route = `{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {namespace: team, name: held},
+  spec: {parentRefs: [{name: edge}], hostnames: [shop.example.com], rules: [{matches: [{path: {value: /held}}], backendRefs: [{name: shop, port: 80}]}]},
+  status: {parents: [{parentRef: {name: edge}, controllerName: gatehouse.dev/controller,
+    conditions: [{type: gatehouse.dev/Closed, status: "True", reason: ConfigurationHeld, message: Its keys changed}]}]}}`
+	server := newAPIServer(t, append(gatewayObjects(), route)...)
+	server.run("explain", "edge", "https://shop.example.com/held").wantOutputContains("it is closed, so expect a failure instead: Its keys changed")
+}
