@@ -63,6 +63,7 @@ type liveObjects struct {
 func (l *liveObjects) translate(now time.Time) *translate.Result {
 	input := translate.Load(l.gateway, l.classParameters(), l)
 	input.ExternalNames = input.ExternalNamesInStatus()
+	input.ServedHostUsers = proxyconfig.HostUsersIn(l.savedResources)
 	input.SharedWithIngresses = gatewayplan.SharesWithIngresses(l.instance)
 	input.Limits.Proxy = gatewayplan.ProxyMemoryLimit(l.instance)
 	return translate.Translate(input, nil, now)

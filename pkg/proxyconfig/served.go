@@ -45,6 +45,17 @@ func (s *Store) ServedKeyPairs(id pki.Identity) KeyPairLookup {
 	return func(secret types.NamespacedName) *model.KeyPair { return envoy.KeyPairIn(served(), secret.String()) }
 }
 
+// HostUsersIn returns a lookup of the namespaces whose routes a configuration has on a host name. It reads the configuration at most once.
+func HostUsersIn(resources func() envoy.Resources) func(port uint32, host string) []string {
+	byHost := sync.OnceValue(func() map[envoy.HostOnPort][]string { return envoy.NamespacesByHost(resources()) })
+	return func(port uint32, host string) []string { return byHost()[envoy.HostOnPort{Port: port, Name: host}] }
+}
+
+// ServedHostUsers is HostUsersIn for what the instance's proxies have.
+func (s *Store) ServedHostUsers(id pki.Identity) func(port uint32, host string) []string {
+	return HostUsersIn(func() envoy.Resources { return s.lastServed(id).Resources() })
+}
+
 // ServedNamespaces returns the namespaces of the backends that the instance's proxies send traffic to.
 func (s *Store) ServedNamespaces(id pki.Identity) []string {
 	namespaces := sets.New[string]()

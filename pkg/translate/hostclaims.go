@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
@@ -26,6 +27,7 @@ const (
 	// grantedBefore means that the previous translation gave the host name to the claim's namespace.
 	grantedBefore claimEvidence = iota
 	// acceptedUncontested means that the status accepts the object's current generation, and reports no lost claim.
+	// It also means that the proxies had the host name for the claim's namespace alone.
 	acceptedUncontested
 	// acceptedInPart means that the status accepts an earlier generation, or only some of the host names.
 	acceptedInPart
@@ -92,7 +94,7 @@ func resolveHostClaims(input *Input, parents []*parent, previous hostOwners) hos
 	if !hasSeveralNamespaces(input) {
 		return nil
 	}
-	claims := collectHostClaims(input, parents)
+	claims := collectHostClaims(input, parents, previous == nil)
 	for i, claim := range claims {
 		if before, found := previous[claim.host]; found && before.namespace == claim.namespace {
 			claims[i].evidence = grantedBefore
@@ -153,7 +155,7 @@ func hasSeveralNamespaces(input *Input) bool {
 
 // collectHostClaims ignores the listeners without exclusiveHostnames, unless no listener has it.
 // A namespace could otherwise block a name on an exclusive listener that it may not even use.
-func collectHostClaims(input *Input, parents []*parent) []hostClaim {
+func collectHostClaims(input *Input, parents []*parent, isFirstTranslation bool) []hostClaim {
 	anyExclusive := slices.ContainsFunc(listenersOf(parents), func(l *listener) bool { return l.exclusiveHostnames })
 	counts := func(l *listener) bool { return l.rejected == nil && l.exclusiveHostnames == anyExclusive }
 	parentsByRef := indexParents(parents)
@@ -188,6 +190,9 @@ func collectHostClaims(input *Input, parents []*parent) []hostClaim {
 				namespace := l.claimNamespace(route.ref.Namespace)
 				for _, host := range intersectHostnames(l.host, hosts) {
 					claim := hostClaim{host: host, namespace: namespace, evidence: evidence}
+					if isFirstTranslation && anyExclusive && evidence > acceptedUncontested && wasOnlyTenant(input, route.ref.Namespace, l, host) {
+						claim.evidence = acceptedUncontested
+					}
 					if l.isClaimable(host, namespace) && !seen[claim] {
 						seen[claim] = true
 						claim.claimant = route.ref
@@ -201,7 +206,7 @@ func collectHostClaims(input *Input, parents []*parent) []hostClaim {
 	return claims
 }
 
-// evidenceOfRoute reads the route's status, which is all that an operator knows about earlier claims after it has started.
+// evidenceOfRoute reads the route's status, from which an operator learns about earlier claims after it has started.
 // Only the entry for this parentRef counts, because another may be for a listener on which the route has other host names.
 func evidenceOfRoute(route *routeInput, ref gatewayv1.ParentReference) claimEvidence {
 	evidence := noEvidence
@@ -211,6 +216,16 @@ func evidenceOfRoute(route *routeInput, ref gatewayv1.ParentReference) claimEvid
 		}
 	}
 	return evidence
+}
+
+// wasOnlyTenant reports whether the proxies gave the host name to the namespace, and to no other apart from the Gateway's.
+// A status cannot show that for a route that has been edited since, or that has lost another of its names.
+func wasOnlyTenant(input *Input, namespace string, l *listener, host string) bool {
+	if input.ServedHostUsers == nil {
+		return false
+	}
+	users := input.ServedHostUsers(uint32(l.Port), host)
+	return slices.Contains(users, namespace) && sets.New(namespace, input.gateway.Namespace).HasAll(users...)
 }
 
 func evidenceOfListener(set *gatewayv1.ListenerSet, name gatewayv1.SectionName) claimEvidence {

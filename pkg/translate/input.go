@@ -52,6 +52,10 @@ type Input struct {
 	// ServedKeyPair returns the key pair that the proxies last had from a Secret, or nil.
 	// The function may be nil, and must not do I/O.
 	ServedKeyPair func(secret types.NamespacedName) *model.KeyPair
+	// ServedHostUsers returns the namespaces whose routes the proxies last had on a host name or a wildcard. It may be nil, and must not do I/O.
+	ServedHostUsers func(port uint32, host string) []string
+	// HidesUDPRoutes is true if the listers were not allowed to read UDPRoutes. The caller sets it.
+	HidesUDPRoutes bool
 	// Limits are the memory limits that the model must fit in. The caller sets them, and the zero value means none.
 	Limits budget.Limits
 	// ExternalNames are the names that ExternalName Services may have. The caller sets them, to the same value each time.

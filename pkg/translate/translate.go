@@ -26,6 +26,9 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 	gateway := parents[0]
 	gateway.rejected = cmp.Or(infra.invalidAddress, infra.invalidMetadata)
 	listeners := listenersOf(parents)
+	if input.HidesUDPRoutes {
+		reportHiddenUDPRoutes(listeners)
+	}
 	if input.SharedWithIngresses {
 		reservePortsOfIngresses(parents[1:])
 	}

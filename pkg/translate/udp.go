@@ -57,3 +57,12 @@ func checkUDPClientAddress(l *listener, addressRules []*model.AddressRules) *pro
 	}
 	return nil
 }
+
+// reportHiddenUDPRoutes says why no route attaches to the UDP listeners.
+func reportHiddenUDPRoutes(listeners []*listener) {
+	for _, l := range listeners {
+		if l.Protocol == gatewayv1.UDPProtocolType {
+			l.unresolved = problemf(gatewayv1.ListenerReasonInvalidRouteKinds, "No route can attach, because the operator's role does not allow it to list UDPRoutes")
+		}
+	}
+}

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -355,7 +356,8 @@ func TestALostPermissionDropsNoUDPRoute(t *testing.T) {
 		f.api.Fail("list udproutes", apierrors.NewForbidden(schema.GroupResource{Resource: "udproutes"}, "", errors.New("the role is older")))
 		f.start()
 		f.wantUnknownSource(generated, "no longer allows it to list")
-		f.want("Gateway/edge Programmed False Pending", "Gateway/unused Programmed True")
+		f.want("Gateway/edge Programmed False Pending", "Gateway/unused Programmed True",
+			"Gateway/unused/dns ResolvedRefs False InvalidRouteKinds: does not allow it to list UDPRoutes")
 		if !f.store.ServesUDP(proxyconfig.IdentityOf(f.instance(generated))) {
 			t.Error("the UDPRoute has been dropped")
 		}
@@ -364,6 +366,39 @@ func TestALostPermissionDropsNoUDPRoute(t *testing.T) {
 		advance(time.Minute)
 		f.want("Gateway/edge Programmed True", "UDPRoute/dns Accepted True")
 	})
+}
+
+func TestARestartGivesNoHostNameToALaterWildcard(t *testing.T) {
+	tenantRoute := func(kind, namespace, hosts string) string {
+		return fmt.Sprintf(`{kind: %s, metadata: {namespace: %s, name: r}, spec: {parentRefs: [{namespace: ns, name: edge}], hostnames: [%s],
+			rules: [{backendRefs: [{name: web, port: 80}]}]}}`, kind, namespace, hosts)
+	}
+	for _, kind := range []string{"HTTPRoute", "TLSRoute"} {
+		for name, hosts := range map[string][2]string{
+			"the owner has lost another name": {"a.shop.test, taken.test", "a.shop.test, taken.test"},
+			"the owner is edited meanwhile":   {"a.shop.test", "a.shop.test, new.test"},
+		} {
+			runCase(t, kind+": "+name, func(f *fixture) {
+				const open = "allowedRoutes: {namespaces: {from: All}}"
+				f.apply(gatewayWith("edge", `listeners: [{name: http, port: 80, protocol: HTTP, `+open+`},
+					{name: tls, port: 443, protocol: TLS, tls: {mode: Passthrough}, `+open+`}]`), otherService,
+					`{kind: TrafficPolicy, metadata: {name: tenants}, spec: {targetRefs: [{kind: Gateway, name: edge}], exclusiveHostnames: true}}`,
+					tenantRoute(kind, "first", "taken.test"))
+				f.start()
+				f.change(tenantRoute(kind, "other", hosts[0]))
+				f.change(tenantRoute(kind, "wide", `"*.shop.test"`), tenantRoute(kind, "late", "late.test"))
+				f.stop()
+				f.apply(tenantRoute(kind, "other", hosts[1]), tenantRoute(kind, "late", "late.test, b.shop.test"))
+				f.start()
+
+				users := f.store.ServedHostUsers(proxyconfig.IdentityOf(f.instance(generated)))
+				port := map[string]uint32{"HTTPRoute": 80, "TLSRoute": 443}[kind]
+				if owners, thieves := users(port, "a.shop.test"), users(port, "b.shop.test"); !slices.Equal(owners, []string{"other"}) || thieves != nil {
+					t.Errorf("a.shop.test is served by %q, and b.shop.test by %q", owners, thieves)
+				}
+			})
+		}
+	}
 }
 
 func TestLongOutageOfAPolicyWatchIsReported(t *testing.T) {

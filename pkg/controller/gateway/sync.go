@@ -77,6 +77,10 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	data, readErr := fetcher.Fetch(readCtx, input.DataRefs, previous.data)
 	data.AddTo(input)
 	input.ServedKeyPair = c.servedKeyPairsOf(selection.Instance)
+	if selection.Instance != nil {
+		input.ServedHostUsers = c.store.ServedHostUsers(proxyconfig.IdentityOf(selection.Instance))
+	}
+	input.HidesUDPRoutes = hidesUDPRoutes
 	input.ExternalNames = c.config.ExternalNames
 	input.SharedWithIngresses = gatewayplan.SharesWithIngresses(selection.Instance)
 	input.Limits = c.memoryLimits(gateway, selection.Instance, previous)
