@@ -160,6 +160,7 @@ func (f *fixture) settle() {
 		stored.Version = f.result.Delivery.Version
 		stored.Rejection = f.result.Delivery.Rejection
 		stored.Crash = f.result.Delivery.Crash
+		stored.SavedIsOutdated = !f.result.Saved.Current
 		stored.Acknowledged = f.result.State.Phase == Applied
 		if saved := f.result.Saved; saved.Data != nil || saved.Remove {
 			stored.SavedConfig = saved.Data

@@ -115,6 +115,31 @@ func TestANewLeaderKeepsWhatWasAppliedBesideARejection(t *testing.T) {
 	})
 }
 
+func TestANewLeaderNamesTheRulesThatWereNotSavedYet(t *testing.T) {
+	runFixture(t, func(t *testing.T, f *fixture) {
+		h := hosts{"a.test": {route("a")}, "b.test": {route("edited")}}
+		f.servingSource(h.source())
+		h["a.test"] = []model.Route{route("a"), route("bad", unsupported)}
+		h["b.test"] = []model.Route{route("edited", needsGrant), route("new")}
+		f.setSource(h.source())
+		f.wantHeldBack("a.test")
+
+		f.newLeader()
+		f.sync()
+		f.wantServed(f.connect("a"), "/a /edited")
+		if got := strings.Join(f.result.State.LostRules, " "); got != "HTTPRoute/ns/bad/0 HTTPRoute/ns/edited/0 HTTPRoute/ns/new/0" {
+			t.Errorf("the lost rules are %q", got)
+		}
+
+		delete(h, "a.test")
+		f.setSource(h.source())
+		f.wantState(Applied, "")
+		if f.result.State.LostRules != nil {
+			t.Errorf("the lost rules are still %q", f.result.State.LostRules)
+		}
+	})
+}
+
 func TestAPauseKeepsWhatWasAppliedBesideARejection(t *testing.T) {
 	runFixture(t, func(_ *testing.T, f *fixture) {
 		proxy := f.servingSource(hosts{"a.test": {route("a")}}.source())

@@ -60,6 +60,9 @@ type State struct {
 	Message string
 	// ClosedRules names the route rules that fail while an earlier configuration is served, as "Kind/namespace/name/rule".
 	ClosedRules []string
+	// LostRules is set if a new leader has rolled back to a saved configuration that was not the latest one.
+	// It names, as ClosedRules does, the rules that may have been served in a newer form.
+	LostRules []string
 	// Partial is set if the reason is ReasonRejected, and only some host names are held back.
 	Partial *PartialHold
 	// Ingress is the Ingresses' part of the source, and Source is the Gateway's. Ingress may be nil.

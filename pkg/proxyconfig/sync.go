@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
+	"gatehouse.dev/gatehouse/pkg/envoy"
 	"gatehouse.dev/gatehouse/pkg/model"
 	"gatehouse.dev/gatehouse/pkg/pki"
 	"gatehouse.dev/gatehouse/pkg/xds"
@@ -56,6 +57,8 @@ type Stored struct {
 	SavedConfig []byte
 	SavedParts  []xds.Part
 	SavedHash   string
+	// SavedIsOutdated is true if the proxies had a newer configuration than the saved one.
+	SavedIsOutdated bool
 	// AgentSettings is the data in the Secret.
 	AgentSettings []byte
 }
@@ -143,6 +146,10 @@ func (s *Store) Sync(in Input) Result {
 	result.Saved.StoredIsValid = saved != nil
 	result.State = stateOf(in, hold, desired, result)
 	result.State.Partial = partial
+	if result.State.Phase == Applied {
+		c.lostRules = nil
+	}
+	result.State.LostRules = c.lostRules
 	result.State.ClosedRules = restrictor.closedRules()
 	result.AgentSettings, result.State.Agents = c.syncAgents(in, result.Published, proxies)
 	return result
@@ -167,6 +174,9 @@ func (s *Store) publish(c *config, in Input, desired, saved *xds.Snapshot, r *re
 		group := s.newGroup(c, desired, historyOf(in.Stored, saved))
 		c.resumeCanary(group)
 		s.serve(c, group)
+		if in.Stored.SavedIsOutdated && in.Stored.Rejection != nil && saved != nil {
+			c.lostRules = envoy.OutdatedRules(saved.Resources(), desired.Resources())
+		}
 	}
 	group := c.group.Load()
 	c.resumeCanary(group)

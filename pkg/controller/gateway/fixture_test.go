@@ -114,8 +114,9 @@ type fixture struct {
 type proxyBehavior struct {
 	// heldBy replaces the reason that the instance reports.
 	heldBy proxyconfig.Reason
-	// partial is reported with that reason.
-	partial *proxyconfig.PartialHold
+	// These are reported with that reason.
+	partial   *proxyconfig.PartialHold
+	lostRules []string
 	// silent proxies acknowledge nothing, and rejecting ones reject any new configuration.
 	silent, rejecting bool
 	// unsynced instances report nothing, as if they were still in the queue.
@@ -352,6 +353,7 @@ func (f *fixture) syncInstance(_ context.Context, name types.NamespacedName) err
 		state.Phase = proxyconfig.Held
 		state.Reason = f.proxies.heldBy
 		state.Partial = f.proxies.partial
+		state.LostRules = f.proxies.lostRules
 	}
 	f.store.Report(id, state)
 	if result.Published && !f.proxies.statusFrozen {

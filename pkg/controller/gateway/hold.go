@@ -54,7 +54,8 @@ func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) h
 		// A new leader has never seen the proxies serve a result, and relies on the status that it has found.
 		newerThanApplied = status.acceptedByThisLeader
 	}
-	h.notInForce = gateway.blockedBy != "" && newerThanApplied
+	lost := gateway.state != nil && len(gateway.state.LostRules) > 0 && mayDependOn(gateway.state.LostRules, object)
+	h.notInForce = gateway.blockedBy != "" && (newerThanApplied || lost)
 
 	closedRules := gateway.closedRules()
 	if len(closedRules) == 0 {

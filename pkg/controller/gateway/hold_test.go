@@ -1,14 +1,17 @@
 package gateway
 
 import (
+	"strings"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/test/fakeapi"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 func TestPauseHoldsChanges(t *testing.T) {
@@ -113,6 +116,36 @@ func TestARejectionOfSomeHostNamesHoldsOnlyTheirRoutes(t *testing.T) {
 		f.resyncInstance()
 		f.want("HTTPRoute/bad Accepted True", "HTTPRoute/web Accepted Unknown Pending", "TrafficPolicy/login Accepted Unknown Pending")
 		f.wantStable()
+	})
+}
+
+func TestARouteThatAFailoverHasUndoneIsNoLongerAccepted(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.apply(edgeGateway, routeTo("edge", "web"), routeTo("edge", "late"))
+		f.start()
+		f.setProxies(func(p *proxyBehavior) {
+			p.heldBy = proxyconfig.ReasonRejected
+			p.lostRules = []string{"HTTPRoute/ns/late/0"}
+		})
+		f.start()
+		f.want("HTTPRoute/late Accepted Unknown Pending", "HTTPRoute/web Accepted True")
+	})
+}
+
+func TestATenantsListenerSetDoesNotQuoteARejection(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.apply(gatewayWith("edge", `allowedListeners: {namespaces: {from: All}}, listeners: [`+httpListener+`]`),
+			`{kind: ListenerSet, metadata: {namespace: other, name: extra},
+				spec: {parentRef: {namespace: ns, name: edge}, listeners: [{name: alt, port: 8080, protocol: HTTP}]}}`)
+		f.setProxies(func(p *proxyBehavior) {
+			p.heldBy = proxyconfig.ReasonRejected
+			p.partial = &proxyconfig.PartialHold{Names: []string{"bad.test"}}
+		})
+		f.start()
+		programmed := meta.FindStatusCondition(fakeapi.Get[*gatewayv1.ListenerSet](f.api, "other/extra").Status.Conditions, "Programmed")
+		if !strings.HasSuffix(programmed.Message, "host names. The changes of all others take effect") {
+			t.Errorf("the ListenerSet has %+v", programmed)
+		}
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/proxyconfig"
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
@@ -43,6 +44,10 @@ func (c *Controller) listenerSetStatus(ref translate.Ref, set *gatewayv1.Listene
 	programmed, _ := programmedCondition(entry)
 	if c.acknowledgementWaitLeft(parent.NamespacedName, programmed) > 0 {
 		return status, false
+	}
+
+	if set.Namespace != parent.Namespace && entry.isCurrent() && entry.state.Reason == proxyconfig.ReasonRejected {
+		programmed.Message = rejectionForTenants(*entry.state)
 	}
 
 	if entry.result.held() {
@@ -101,4 +106,12 @@ func asListenerEntries(listeners []gatewayv1.ListenerStatus) (entries []gatewayv
 		entries = append(entries, gatewayv1.ListenerEntryStatus(listener))
 	}
 	return entries
+}
+
+// rejectionForTenants leaves out Envoy's reason and the host names, which may be those of other namespaces.
+func rejectionForTenants(state proxyconfig.State) string {
+	if state.Partial != nil {
+		return "Envoy has rejected the configuration of some of the Gateway's host names. The changes of all others take effect"
+	}
+	return "Envoy has rejected the Gateway's configuration, so the proxies keep the last good one"
 }

@@ -54,6 +54,8 @@ func configInput(in syncContext, service *corev1.Service) proxyconfig.Input {
 			SavedParts:   in.parts.partsOf(resources.DataOf(in.secret).Config),
 			SavedHash:    status.SavedHash,
 
+			SavedIsOutdated: meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionSaved),
+
 			AgentSettings: resources.DataOf(in.secret).Agent,
 		},
 	}
