@@ -50,7 +50,7 @@ type HostOnPort struct {
 	Name string
 }
 
-// NamespacesByHost returns the namespaces of the routes that each host has. A filter chain that forwards its connections does not
+// NamespacesByHost returns the namespaces of the Gateway's routes that each host has. A filter chain that forwards its connections does not
 // name its route, so it has the namespaces of its backends.
 func NamespacesByHost(resources Resources) map[HostOnPort][]string {
 	namespaces := map[HostOnPort][]string{}
@@ -77,7 +77,7 @@ func NamespacesByHost(resources Resources) map[HostOnPort][]string {
 			seen[chain.routes] = true
 			for domain, host := range chain.routes.hostsByDomain() {
 				for _, route := range host.routes {
-					if parts := strings.Split(route.object, "/"); len(parts) == 3 {
+					if parts := strings.Split(route.object, "/"); len(parts) == 3 && parts[0] != "Ingress" {
 						add(HostOnPort{Port: port, Name: domain}, parts[1])
 					}
 				}

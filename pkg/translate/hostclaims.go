@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
@@ -27,8 +26,9 @@ const (
 	// grantedBefore means that the previous translation gave the host name to the claim's namespace.
 	grantedBefore claimEvidence = iota
 	// acceptedUncontested means that the status accepts the object's current generation, and reports no lost claim.
-	// It also means that the proxies had the host name for the claim's namespace alone.
 	acceptedUncontested
+	// servedAlone means that the proxies had the host name for the claim's namespace alone.
+	servedAlone
 	// acceptedInPart means that the status accepts an earlier generation, or only some of the host names.
 	acceptedInPart
 	noEvidence
@@ -94,7 +94,7 @@ func resolveHostClaims(input *Input, parents []*parent, previous hostOwners) hos
 	if !hasSeveralNamespaces(input) {
 		return nil
 	}
-	claims := collectHostClaims(input, parents, previous == nil)
+	claims := collectHostClaims(input, parents, newServedHosts(input, parents, previous))
 	for i, claim := range claims {
 		if before, found := previous[claim.host]; found && before.namespace == claim.namespace {
 			claims[i].evidence = grantedBefore
@@ -131,7 +131,7 @@ func resolveHostClaims(input *Input, parents []*parent, previous hostOwners) hos
 // findRival returns the claimant in another namespace that keeps the claim from being granted, or nil.
 func findRival(claim hostClaim, owners hostOwners, beneath usersByPattern) *hostUser {
 	// Established claims on a wildcard and on a name beneath it have both been granted before, in an order that is no longer known.
-	established := claim.evidence <= acceptedUncontested
+	established := claim.evidence <= servedAlone
 	if rival, found := owners.rivalOf(claim.host, claim.namespace); found && (rival.host == claim.host || !established) {
 		return &hostUser{ref: rival.claimant, namespace: rival.namespace}
 	}
@@ -155,7 +155,7 @@ func hasSeveralNamespaces(input *Input) bool {
 
 // collectHostClaims ignores the listeners without exclusiveHostnames, unless no listener has it.
 // A namespace could otherwise block a name on an exclusive listener that it may not even use.
-func collectHostClaims(input *Input, parents []*parent, isFirstTranslation bool) []hostClaim {
+func collectHostClaims(input *Input, parents []*parent, served *servedHosts) []hostClaim {
 	anyExclusive := slices.ContainsFunc(listenersOf(parents), func(l *listener) bool { return l.exclusiveHostnames })
 	counts := func(l *listener) bool { return l.rejected == nil && l.exclusiveHostnames == anyExclusive }
 	parentsByRef := indexParents(parents)
@@ -190,8 +190,8 @@ func collectHostClaims(input *Input, parents []*parent, isFirstTranslation bool)
 				namespace := l.claimNamespace(route.ref.Namespace)
 				for _, host := range intersectHostnames(l.host, hosts) {
 					claim := hostClaim{host: host, namespace: namespace, evidence: evidence}
-					if isFirstTranslation && anyExclusive && evidence > acceptedUncontested && wasOnlyTenant(input, route.ref.Namespace, l, host) {
-						claim.evidence = acceptedUncontested
+					if evidence > servedAlone && served.hadOnlyFor(route.ref.Namespace, l, host) {
+						claim.evidence = servedAlone
 					}
 					if l.isClaimable(host, namespace) && !seen[claim] {
 						seen[claim] = true
@@ -216,16 +216,6 @@ func evidenceOfRoute(route *routeInput, ref gatewayv1.ParentReference) claimEvid
 		}
 	}
 	return evidence
-}
-
-// wasOnlyTenant reports whether the proxies gave the host name to the namespace, and to no other apart from the Gateway's.
-// A status cannot show that for a route that has been edited since, or that has lost another of its names.
-func wasOnlyTenant(input *Input, namespace string, l *listener, host string) bool {
-	if input.ServedHostUsers == nil {
-		return false
-	}
-	users := input.ServedHostUsers(uint32(l.Port), host)
-	return slices.Contains(users, namespace) && sets.New(namespace, input.gateway.Namespace).HasAll(users...)
 }
 
 func evidenceOfListener(set *gatewayv1.ListenerSet, name gatewayv1.SectionName) claimEvidence {

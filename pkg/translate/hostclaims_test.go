@@ -224,3 +224,41 @@ func TestARestartGivesTheGatewaysNamespaceNoTenantsName(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatTheProxiesServedTakesNoNameFromItsOwner(t *testing.T) {
+	for name, c := range map[string]struct {
+		owner, rival string
+		served       map[uint32][]string
+		// edited is true if the owner's status is for an earlier generation.
+		edited bool
+	}{
+		"the owner's TLSRoute forwards to the rival": {owner: "owner", rival: "rival", served: map[uint32][]string{80: {"rival"}}},
+		"the Gateway's namespace is on another port": {owner: "owner", rival: "ns", served: map[uint32][]string{80: {"owner"}, 81: {"ns"}}, edited: true},
+	} {
+		owner := tenantRoute(c.owner, "http", "shop.test", 1)
+		rival := tenantRoute(c.rival, map[bool]string{true: "dev", false: "http"}[c.edited], "shop.test", 2)
+		first := newCluster(sharedGateway, exclusive, owner).Translate(time.Now())
+		second := translate.Translate(newCluster(sharedGateway, exclusive, rival, owner).Load(), first, time.Now())
+		if c.edited {
+			owner = tenantRoute(c.owner, "http", "shop.test", 2)
+		}
+		cluster := newCluster(sharedGateway, exclusive, rival, owner)
+		storeStatuses(cluster, second)
+		input := cluster.Load()
+		input.ServedHostUsers = func(port uint32, _ string) []string { return c.served[port] }
+		if got := servingNamespaces(translate.Translate(input, nil, time.Now()), "shop.test"); got != c.owner {
+			t.Errorf("%s: %q serve the host name", name, got)
+		}
+	}
+}
+
+func TestARouteOnATenantsListenerDoesNotTakeItsName(t *testing.T) {
+	before := newCluster(sharedGateway, exclusive, tenantListener("owner", "*.shop.test")).Translate(time.Now())
+	cluster := newCluster(sharedGateway, exclusive, tenantListener("owner", "*.shop.test"), tenantRoute("guest", "http", "a.shop.test", 1))
+	storeStatuses(cluster, translate.Translate(cluster.Load(), before, time.Now()))
+	input := cluster.Load()
+	input.ServedHostUsers = func(uint32, string) []string { return []string{"guest"} }
+	if got := describe(translate.Translate(input, nil, time.Now())); strings.Contains(got, "listener l Accepted=False") {
+		t.Errorf("got\n%s", got)
+	}
+}
