@@ -99,6 +99,9 @@ func (r *Routing) isInstalled(ctx context.Context, resource *resourceInfo, serve
 		}
 	}
 	resource.confirmedAbsent = true
+	if resource.optional != nil {
+		resource.optional.wasForbidden.Store(false)
+	}
 	return false, nil
 }
 

@@ -18,7 +18,7 @@ const permissionInterval = 15 * time.Second
 type optionalPermission struct {
 	granted   bool
 	refusedAt time.Time
-	// wasForbidden is read by the controllers.
+	// wasForbidden is read by the controllers. It stays set until the cache has synced, or the kind has proved to be absent.
 	wasForbidden atomic.Bool
 }
 

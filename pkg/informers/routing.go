@@ -184,6 +184,7 @@ func (r *Routing) addGatewayAPI() {
 	udpRoutes := add(r, named("udproutes"), api, gatewayinformers.NewUDPRouteInformer, parentsOf[*gatewayv1.UDPRoute])
 	udpRoutes.optional = &r.udpPermission
 	r.UDPRoutes = udpRoutes.cache
+	r.UDPRoutes.OnSynced(func() { r.udpPermission.wasForbidden.Store(false) })
 
 	listenerSets := add(r, named("listenersets"), api, gatewayinformers.NewListenerSetInformer, parentsOf[*gatewayv1.ListenerSet])
 	listenerSets.trim = trimListenerSet

@@ -126,8 +126,15 @@ func (c *Controller) addEventHandlers() {
 	l.EndpointSlices.AddEventHandler(c.handleEndpointSlice)
 	l.ResolveExternalNames(c.config.ExternalNames, net.DefaultResolver, c.endpointsChanged)
 	l.Instances.AddEventHandler(c.handleInstance)
+	l.UDPRoutes.OnSynced(c.enqueueAllGateways) // their UDP listeners may say that the permission is missing
 	if c.config.Class != "" {
 		l.GatewayClasses.OnSynced(func() { c.statusQueue.Add(clusterRef(translate.KindGatewayClass, c.config.Class)) })
+	}
+}
+
+func (c *Controller) enqueueAllGateways() {
+	for _, gateway := range c.listers.Gateways.List() {
+		c.gatewayQueue.Add(nameOf(gateway))
 	}
 }
 

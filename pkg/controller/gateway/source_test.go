@@ -353,7 +353,8 @@ func TestALostPermissionDropsNoUDPRoute(t *testing.T) {
 			`{kind: Service, metadata: {name: dns}, spec: {clusterIP: 10.0.0.53, ports: [{port: 53, protocol: UDP}]}}`,
 			`{kind: UDPRoute, metadata: {name: dns}, spec: {parentRefs: [{name: edge}], rules: [{backendRefs: [{name: dns, port: 53}]}]}}`)
 		f.start()
-		f.api.Fail("list udproutes", apierrors.NewForbidden(schema.GroupResource{Resource: "udproutes"}, "", errors.New("the role is older")))
+		forbidden := apierrors.NewForbidden(schema.GroupResource{Resource: "udproutes"}, "", errors.New("the role is older"))
+		f.api.Fail("list udproutes", forbidden)
 		f.start()
 		f.wantUnknownSource(generated, "no longer allows it to list")
 		f.want("Gateway/edge Programmed False Pending", "Gateway/unused Programmed True",
@@ -364,7 +365,14 @@ func TestALostPermissionDropsNoUDPRoute(t *testing.T) {
 
 		f.api.Fail("list udproutes", nil)
 		advance(time.Minute)
-		f.want("Gateway/edge Programmed True", "UDPRoute/dns Accepted True")
+		f.want("Gateway/edge Programmed True", "UDPRoute/dns Accepted True", "Gateway/unused/dns ResolvedRefs True")
+
+		f.api.Fail("list udproutes", forbidden)
+		f.start()
+		f.api.SetInstalled("udproutes", false)
+		f.api.Fail("list udproutes", nil)
+		advance(time.Minute)
+		f.want("Gateway/edge Programmed True")
 	})
 }
 
