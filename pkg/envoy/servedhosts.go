@@ -89,6 +89,7 @@ func NamespacesByHost(resources Resources) map[HostOnPort][]string {
 }
 
 // OutdatedRules returns the sorted names of the rules that the desired resources have, and that the old ones lack in that form.
+// One host is enough, because a rule without host names is copied into each new one.
 func OutdatedRules(old, desired Resources) []string {
 	type encodedOnHost struct{ configuration, host, route string }
 	visit := func(resources Resources, found func(rule string, key encodedOnHost)) {
@@ -104,11 +105,8 @@ func OutdatedRules(old, desired Resources) []string {
 	}
 	served := map[encodedOnHost]bool{}
 	visit(old, func(_ string, key encodedOnHost) { served[key] = true })
-	outdated := map[string]bool{}
-	visit(desired, func(rule string, key encodedOnHost) {
-		if !served[key] && rule != "" {
-			outdated[rule] = true
-		}
-	})
-	return slices.Sorted(maps.Keys(outdated))
+	isServed := map[string]bool{}
+	visit(desired, func(rule string, key encodedOnHost) { isServed[rule] = isServed[rule] || served[key] })
+	maps.DeleteFunc(isServed, func(rule string, served bool) bool { return served || rule == "" })
+	return slices.Sorted(maps.Keys(isServed))
 }

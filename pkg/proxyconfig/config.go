@@ -21,6 +21,7 @@ type config struct {
 	rejectingTemplate string
 	crashes           crashes
 	isolation         isolation
+	mayHaveLostRules  bool
 	lostRules         []string
 
 	// Every acknowledgement causes a sync, and with thousands of routes it is too slow to build or decode in each.

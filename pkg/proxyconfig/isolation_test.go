@@ -125,7 +125,8 @@ func TestANewLeaderNamesTheRulesThatWereNotSavedYet(t *testing.T) {
 		f.wantHeldBack("a.test")
 
 		f.newLeader()
-		f.sync()
+		f.setSource(unknown)
+		f.setSource(h.source())
 		f.wantServed(f.connect("a"), "/a /edited")
 		if got := strings.Join(f.result.State.LostRules, " "); got != "HTTPRoute/ns/bad/0 HTTPRoute/ns/edited/0 HTTPRoute/ns/new/0" {
 			t.Errorf("the lost rules are %q", got)

@@ -106,6 +106,7 @@ func (s *Store) Sync(in Input) Result {
 	saved := c.loadSaved(in.Stored)
 	desired, buildErr := c.build(in)
 	hold := holdReason(in, buildErr)
+	c.findLostRules(in.Stored, saved, desired)
 	restrictor := &restrictor{
 		permits:  func(grant model.Grant) bool { return s.Permits(nameOf(in.ID), grant) },
 		previous: c.restrictions,
@@ -155,6 +156,17 @@ func (s *Store) Sync(in Input) Result {
 	return result
 }
 
+// findLostRules compares the two snapshots once, if a new leader continues a rollback from an outdated saved one. Both may be nil.
+func (c *config) findLostRules(stored Stored, saved, desired *xds.Snapshot) {
+	if c.group.Load() == nil {
+		c.mayHaveLostRules = stored.SavedIsOutdated && historyOf(stored, saved).RejectedVersion != ""
+	}
+	if c.mayHaveLostRules && saved != nil && desired != nil {
+		c.mayHaveLostRules = false
+		c.lostRules = envoy.OutdatedRules(saved.Resources(), desired.Resources())
+	}
+}
+
 // holdReason returns why the proxies must keep the last applied configuration, or nothing.
 func holdReason(in Input, buildErr error) Reason {
 	switch {
@@ -174,9 +186,6 @@ func (s *Store) publish(c *config, in Input, desired, saved *xds.Snapshot, r *re
 		group := s.newGroup(c, desired, historyOf(in.Stored, saved))
 		c.resumeCanary(group)
 		s.serve(c, group)
-		if in.Stored.SavedIsOutdated && in.Stored.Rejection != nil && saved != nil {
-			c.lostRules = envoy.OutdatedRules(saved.Resources(), desired.Resources())
-		}
 	}
 	group := c.group.Load()
 	c.resumeCanary(group)

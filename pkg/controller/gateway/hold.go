@@ -54,7 +54,7 @@ func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) h
 		// A new leader has never seen the proxies serve a result, and relies on the status that it has found.
 		newerThanApplied = status.acceptedByThisLeader
 	}
-	lost := gateway.state != nil && len(gateway.state.LostRules) > 0 && mayDependOn(gateway.state.LostRules, object)
+	lost := slices.ContainsFunc(targetsOf(object), func(ref translate.Ref) bool { return hasRuleOf(gateway.lostRules(), ref) })
 	h.notInForce = gateway.blockedBy != "" && (newerThanApplied || lost)
 
 	closedRules := gateway.closedRules()
@@ -75,13 +75,17 @@ func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) h
 
 // mayDependOn reports false for an HTTP or gRPC route that has none of the rules, and for a policy that only has such targets.
 func mayDependOn(rules []string, object metav1.Object) bool {
-	refs := []translate.Ref{translate.RefTo(object)}
-	if policy, ok := object.(*v1alpha1.TrafficPolicy); ok {
-		refs = translate.ReferencesOfPolicy(policy)
-	}
-	return slices.ContainsFunc(refs, func(ref translate.Ref) bool {
+	return slices.ContainsFunc(targetsOf(object), func(ref translate.Ref) bool {
 		return ref.Kind != translate.KindHTTPRoute && ref.Kind != translate.KindGRPCRoute || hasRuleOf(rules, ref)
 	})
+}
+
+// targetsOf returns the targets of a TrafficPolicy, or else the object itself.
+func targetsOf(object metav1.Object) []translate.Ref {
+	if policy, ok := object.(*v1alpha1.TrafficPolicy); ok {
+		return translate.ReferencesOfPolicy(policy)
+	}
+	return []translate.Ref{translate.RefTo(object)}
 }
 
 // hasRuleOf searches the sorted names of rules, which start with the kind, the namespace and the name of their route.

@@ -75,6 +75,13 @@ func (e gatewayEntry) closedRules() []string {
 	return e.state.ClosedRules
 }
 
+func (e gatewayEntry) lostRules() []string {
+	if e.state == nil {
+		return nil
+	}
+	return e.state.LostRules
+}
+
 // A resultStore passes the results of Gateways' syncs, and their instances' states, to the syncs of sources and statuses.
 type resultStore struct {
 	mu      sync.Mutex
@@ -170,7 +177,8 @@ func (s *resultStore) setState(gateway types.NamespacedName, instance string, st
 		}
 		entry.markApplied()
 		if before.state == nil || before.blockedBy != entry.blockedBy || !slices.Equal(before.closedRules(), state.ClosedRules) ||
-			!slices.Equal(before.state.DisplacedRules, state.DisplacedRules) || !before.partial.HoldsSameRules(entry.partial) {
+			!slices.Equal(before.state.DisplacedRules, state.DisplacedRules) || !before.partial.HoldsSameRules(entry.partial) ||
+			!slices.Equal(before.lostRules(), state.LostRules) {
 			changed = slices.Collect(maps.Keys(s.indexed[gateway].statuses))
 		} else if !before.state.Agents.Equal(state.Agents) {
 			changed = policiesThatUseAgents(s.indexed[gateway].statuses)
