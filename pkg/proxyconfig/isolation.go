@@ -20,8 +20,6 @@ import (
 const (
 	// maxRejectedNames ends the search for a cause that many host names have in common, such as a route that has no host names.
 	maxRejectedNames = 8
-	// maxOffers bounds the models that are kept for proxies that lag.
-	maxOffers = 16
 	// maxAttempts bounds the rejections of one desired version. It is enough to find maxRejectedNames among 30,000.
 	maxAttempts = 128
 )
@@ -37,16 +35,12 @@ type offer struct {
 	rules          []string
 	// judged is true once the proxies' answer has been taken into account.
 	judged bool
-	// rolledBack is true if that answer was a rejection.
-	rolledBack bool
 }
 
 // An isolation is what a config knows about the cause of a rejection.
 type isolation struct {
 	// accepted is the model of the last good configuration. It is nil if that is another leader's.
 	accepted *model.Instance
-	// mayBeOutdated is true if the proxies may since have accepted an offer that has been dropped.
-	mayBeOutdated bool
 	// disputed is true if one proxy has rejected what another has accepted. The cause of a rejection may then be older than the change.
 	disputed bool
 	// offers are those that the proxies may still accept, oldest first. The last one is always kept.
@@ -84,7 +78,7 @@ func (c *config) offer(desired *xds.Snapshot, r *restrictor) {
 		next, snapshot := i.next(c.builtModel, desired, r)
 		group.Publish(snapshot)
 		state := group.State()
-		i.record(next, len(state.Proxies) > 0)
+		i.record(next, state)
 		// The proxies send no answer to a version that they have already answered.
 		if !i.learn(state) {
 			return
@@ -100,20 +94,17 @@ func (i *isolation) last() *offer {
 	return i.offers[len(i.offers)-1]
 }
 
-func (i *isolation) record(next offer, connected bool) {
+// record drops the offers that every proxy has skipped, because the memory budget does not count their models.
+func (i *isolation) record(next offer, state xds.State) {
 	last := i.last()
-	switch {
-	case last.desiredVersion == next.desiredVersion && last.version == next.version && last.held.Equal(next.held):
+	if last.desiredVersion == next.desiredVersion && last.version == next.version && last.held.Equal(next.held) {
 		return
-	case !connected:
-		i.offers = nil
-	case last.rolledBack:
-		i.offers = slices.Delete(i.offers, len(i.offers)-1, len(i.offers))
-	case len(i.offers) == maxOffers:
-		// The first is usually the accepted one, and a slow proxy finishes the second before it skips to the last.
-		i.offers = slices.Delete(i.offers, 2, 3)
-		i.mayBeOutdated = true
 	}
+	i.offers = slices.DeleteFunc(i.offers, func(o *offer) bool {
+		// A proxy may have chosen the last one without having said so yet.
+		mayBeChosen := o == last && len(state.Proxies) > 0
+		return !mayBeChosen && o.version != state.Good.Version() && !slices.Contains(state.Sending, o.version)
+	})
 	i.offers = append(i.offers, &next)
 }
 
@@ -122,8 +113,7 @@ func (i *isolation) recordHold(state xds.State, restricted *xds.Snapshot) {
 	if next := *i.last(); next.version == state.Desired.Version() {
 		next.version = restricted.Version()
 		next.judged = false
-		next.rolledBack = false
-		i.record(next, len(state.Proxies) > 0)
+		i.record(next, state)
 	}
 }
 
@@ -135,7 +125,6 @@ func (i *isolation) findAccepted(state xds.State) {
 	for index, o := range slices.Backward(i.offers) {
 		if o.version == state.Good.Version() {
 			i.accepted = &o.model
-			i.mayBeOutdated = false
 			i.offers = slices.Delete(i.offers, 0, index)
 			break
 		}
@@ -161,7 +150,6 @@ func (i *isolation) learn(state xds.State) bool {
 		return false
 	}
 	last.judged = true
-	last.rolledBack = true
 	i.message = state.Rejection
 	return i.narrow(last)
 }
@@ -177,7 +165,7 @@ func (i *isolation) narrow(rejected *offer) bool {
 	}
 	i.attempts++
 	var changed []string
-	known := i.accepted != nil && !i.mayBeOutdated && !i.disputed && i.attempts < maxAttempts
+	known := i.accepted != nil && !i.disputed && i.attempts < maxAttempts
 	if known && i.accepted.Families == rejected.model.Families && reflect.DeepEqual(i.accepted.Message, rejected.model.Message) {
 		changed = holdBack{names: rejected.held, earlier: partsOf(i.accepted.Ports)}.changedNames(rejected.desiredPorts)
 	}

@@ -487,14 +487,17 @@ func TestARejectionIsStillConfinedAfterManyChanges(t *testing.T) {
 				h := hosts{"a.test": {route("a"), route("bad", unsupported)}, "b.test": {route("b")}}
 				f.setSource(h.source())
 				finish := start(f, proxy)
-				for i := range 2 * maxOffers {
+				for i := range 32 {
 					h["b.test"] = []model.Route{route(fmt.Sprint("b", i))}
 					f.setSource(h.source())
+				}
+				if offers := f.store.configOf(testID).isolation.offers; len(offers) > 4 {
+					t.Errorf("%d models are kept", len(offers))
 				}
 				finish()
 				f.sync()
 				f.wantHeldBack("a.test")
-				f.wantServed(proxy, fmt.Sprint("/a /b", 2*maxOffers-1))
+				f.wantServed(proxy, fmt.Sprint("/a /b", 2*16-1))
 			})
 		})
 	}

@@ -42,6 +42,8 @@ type State struct {
 	Proxies map[string]bool
 	// Held has, by node ID, the version of the last snapshot that the proxy acknowledged in full, or an empty string.
 	Held map[string]string
+	// Sending has the versions that the proxies are being updated to, in no order.
+	Sending []string
 	// OldAgents has the node IDs of the connected proxies whose agent is that of release v0.1.0, in no order.
 	OldAgents []string
 	// Rejection is Envoy's reason for rejecting Desired, or empty.
@@ -202,6 +204,9 @@ func (g *ProxyGroup) State() State {
 	for node, s := range newest {
 		state.Proxies[node] = s.inSync && s.lastGood.Version() == g.desired.version
 		state.Held[node] = s.lastGood.Version()
+		if sent := s.sent.snapshot.Version(); !s.inSync && sent != "" && !slices.Contains(state.Sending, sent) {
+			state.Sending = append(state.Sending, sent)
+		}
 		if s.oldAgent {
 			state.OldAgents = append(state.OldAgents, node)
 		}
