@@ -183,7 +183,7 @@ func (c *clusterClient) explain(ctx context.Context, instance *v1alpha1.GatewayI
 func (l *liveObjects) closedCondition(rule string) *metav1.Condition {
 	for _, route := range l.routes {
 		ref := translate.RefTo(route)
-		if !strings.HasPrefix(rule+"/", fmt.Sprintf("%s/%s/", ref.Kind, ref.NamespacedName)) {
+		if !translate.HasRuleOf([]string{rule + "/"}, ref) { // the rule of a TLSRoute has only its route's name
 			continue
 		}
 		for _, parent := range translate.RouteStatusOf(route).Parents {

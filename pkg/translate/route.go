@@ -191,6 +191,16 @@ func rulePrefix(route Ref) string {
 	return string(route.Kind) + "/" + route.Namespace + "/" + route.Name + "/"
 }
 
+// HasRuleOf searches sorted names of rules for one of the route or the Ingress. A Ref with AnyName stands for all of its kind in its namespace.
+func HasRuleOf(rules []string, route Ref) bool {
+	prefix := rulePrefix(route)
+	if route.Name == AnyName {
+		prefix = strings.TrimSuffix(prefix, AnyName+"/")
+	}
+	i, _ := slices.BinarySearch(rules, prefix)
+	return i < len(rules) && strings.HasPrefix(rules[i], prefix)
+}
+
 // addRule keeps the valid matches of an invalid rule and makes them fail. Their requests must not fall through to another rule.
 func (r *route) addRule(
 	spec *gatewayv1.HTTPRouteRule, matches []routeMatch, matchErr error, backends *routeBackends, policies effectivePolicies,

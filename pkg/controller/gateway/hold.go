@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,7 +53,7 @@ func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) h
 		// A new leader has never seen the proxies serve a result, and relies on the status that it has found.
 		newerThanApplied = status.acceptedByThisLeader
 	}
-	lost := slices.ContainsFunc(targetsOf(object), func(ref translate.Ref) bool { return hasRuleOf(gateway.lostRules(), ref) })
+	lost := slices.ContainsFunc(targetsOf(object), func(ref translate.Ref) bool { return translate.HasRuleOf(gateway.lostRules(), ref) })
 	h.notInForce = gateway.blockedBy != "" && (newerThanApplied || lost)
 
 	closedRules := gateway.closedRules()
@@ -64,11 +63,11 @@ func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) h
 	if policy, ok := object.(*v1alpha1.TrafficPolicy); ok {
 		// New credentials do not change a policy's generation, so its closed routes are the only sign of them.
 		isClosed := func(target translate.Ref) bool {
-			return target.Kind == translate.KindGateway || hasRuleOf(closedRules, target)
+			return target.Kind == translate.KindGateway || translate.HasRuleOf(closedRules, target)
 		}
 		h.notInForce = h.notInForce || translate.HasAccessRules(policy) && slices.ContainsFunc(translate.ReferencesOfPolicy(policy), isClosed)
 	} else {
-		h.closed = hasRuleOf(closedRules, translate.RefTo(object))
+		h.closed = translate.HasRuleOf(closedRules, translate.RefTo(object))
 	}
 	return h
 }
@@ -76,7 +75,7 @@ func holdOn(object metav1.Object, gateway gatewayEntry, status attachedStatus) h
 // mayDependOn reports false for an HTTP or gRPC route that has none of the rules, and for a policy that only has such targets.
 func mayDependOn(rules []string, object metav1.Object) bool {
 	return slices.ContainsFunc(targetsOf(object), func(ref translate.Ref) bool {
-		return ref.Kind != translate.KindHTTPRoute && ref.Kind != translate.KindGRPCRoute || hasRuleOf(rules, ref)
+		return ref.Kind != translate.KindHTTPRoute && ref.Kind != translate.KindGRPCRoute || translate.HasRuleOf(rules, ref)
 	})
 }
 
@@ -86,16 +85,6 @@ func targetsOf(object metav1.Object) []translate.Ref {
 		return translate.ReferencesOfPolicy(policy)
 	}
 	return []translate.Ref{translate.RefTo(object)}
-}
-
-// hasRuleOf searches the sorted names of rules, which start with the kind, the namespace and the name of their route.
-func hasRuleOf(rules []string, route translate.Ref) bool {
-	prefix := string(route.Kind) + "/" + route.Namespace + "/"
-	if route.Name != translate.AnyName {
-		prefix += route.Name + "/"
-	}
-	i, _ := slices.BinarySearch(rules, prefix)
-	return i < len(rules) && strings.HasPrefix(rules[i], prefix)
 }
 
 // apply keeps the translated conditions from claiming anything that has not reached the proxies.

@@ -93,7 +93,7 @@ func (c *Controller) entriesFor(ref translate.Ref, object metav1.Object, stored 
 
 // withDisplacement adds a condition to a route that has a host name of the Ingresses on its instance.
 func withDisplacement(conditions []metav1.Condition, route translate.Ref, gateway gatewayEntry, generation int64) []metav1.Condition {
-	if gateway.state == nil || !hasRuleOf(gateway.state.DisplacedRules, route) || meta.FindStatusCondition(conditions, v1alpha1.ConditionHostnameRefused) != nil {
+	if gateway.state == nil || !translate.HasRuleOf(gateway.state.DisplacedRules, route) || meta.FindStatusCondition(conditions, v1alpha1.ConditionHostnameRefused) != nil {
 		return conditions
 	}
 	return append(conditions, metav1.Condition{

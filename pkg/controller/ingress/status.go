@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -102,11 +101,8 @@ func (c *Controller) writeAddresses(ctx context.Context, ingress *networkingv1.I
 // verdictHeld is the reason of the event about a change that has not reached the proxies.
 const verdictHeld nginx.Verdict = "Held"
 
-// hasRuleOf searches the sorted names of rules.
 func hasRuleOf(rules []string, ingress *networkingv1.Ingress) bool {
-	prefix := string(translator.KindIngress) + "/" + nameOf(ingress).String() + "/"
-	i, _ := slices.BinarySearch(rules, prefix)
-	return i < len(rules) && strings.HasPrefix(rules[i], prefix)
+	return translate.HasRuleOf(rules, translate.NewRef(translator.KindIngress, ingress))
 }
 
 // holdsBack reports whether the applied revision lacks changes of the Ingress.
