@@ -85,7 +85,7 @@ func BenchmarkBootstrap(b *testing.B) {
 	run("uncached", buildBootstrap)
 }
 
-// BenchmarkRestrict compares 3,000 routes with one more and with one less. Its baseline decodes every host.
+// BenchmarkRestrict compares 3,000 routes with one more and with one less. Its baseline decodes every route.
 func BenchmarkRestrict(b *testing.B) {
 	for shape, gateway := range shapes {
 		build := func(count int) Resources { return mustBuild(b, gateway(routesWithBackends(count))) }
@@ -100,8 +100,8 @@ func BenchmarkRestrict(b *testing.B) {
 					}
 				})
 			}
-			run("changed-hosts", func(options RestrictOptions) (Restriction, error) { return Restrict(old, desired, options) })
-			run("all-hosts", comparison{old: old, desired: desired}.restrict)
+			run("changed-parts", func(options RestrictOptions) (Restriction, error) { return Restrict(old, desired, options) })
+			run("whole", comparison{old: old, desired: desired}.restrict)
 		}
 	}
 }

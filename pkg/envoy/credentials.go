@@ -14,7 +14,7 @@ import (
 // WithCredentialsOf returns earlier with the API keys, users, OIDC clients and address ranges that its routes and hosts have in desired,
 // or nil if nothing changes. Restrict then need not close those routes. The filters that hold these refer to no other resource.
 func WithCredentialsOf(earlier, desired Resources) (Resources, error) {
-	return comparison{old: earlier, desired: desired}.withoutCommonHosts().withDesiredCredentials()
+	return comparison{old: earlier, desired: desired}.withoutCommonParts().withDesiredCredentials()
 }
 
 func (c comparison) withDesiredCredentials() (Resources, error) {
@@ -37,7 +37,7 @@ func (c comparison) withDesiredCredentials() (Resources, error) {
 	if e.err != nil || !e.changed {
 		return nil, e.err
 	}
-	c.restoreCommonHosts(e.resources)
+	c.restoreCommonParts(e.resources)
 	return e.resources, nil
 }
 

@@ -44,7 +44,7 @@ type Restriction struct {
 func Restrict(lastGood, desired Resources, options RestrictOptions) (Restriction, error) {
 	compared := comparison{old: lastGood, desired: desired}
 	if !options.Incomplete {
-		compared = compared.withoutCommonHosts()
+		compared = compared.withoutCommonParts()
 	}
 	return compared.restrict(options)
 }
@@ -63,7 +63,7 @@ func (c comparison) restrict(options RestrictOptions) (Restriction, error) {
 
 	restriction := Restriction{ClosedRules: slices.Sorted(maps.Keys(r.closedRules))}
 	if r.changed {
-		c.restoreCommonHosts(r.resources)
+		c.restoreCommonParts(r.resources)
 		// Each step can leave resources of the next type unused.
 		r.removeUnusedRouteConfigurations()
 		r.removeUnusedClusters()

@@ -38,7 +38,7 @@ func (r *restrictor) restrictRoutes(old *parsedRoutes, desired map[string]*parse
 		r.restrictHost(host, desiredHost, oldObjects, desiredObjects)
 		r.addPlaceholders(host, desiredHost, "")
 
-		// For the hosts that withoutCommonHosts has removed, it leaves one that meets this condition.
+		// For the hosts that omitCommonParts has removed, it leaves one that meets this condition.
 		if host.access == desiredHost.access || slices.ContainsFunc(host.routes, (*parsedRoute).serves) {
 			sharedFiltersNeeded = true
 		} else {

@@ -97,13 +97,11 @@ type builtHost struct {
 }
 
 func (b *builder) packWithHosts(configuration *routev3.RouteConfiguration, hosts []builtHost) *anypb.Any {
-	encoded := make([][]byte, len(hosts))
+	table := encodedTable{settings: b.pack(configuration).GetValue(), hosts: make([]encodedHost, len(hosts))}
 	for i, host := range hosts {
-		encoded[i] = wire.EncodeBytes(virtualHostsField, wire.Insert(b.pack(host.VirtualHost).GetValue(), routesField, host.routes...))
+		table.hosts[i] = wire.Insert(b.pack(host.VirtualHost).GetValue(), routesField, host.routes...)
 	}
-	packed := b.pack(configuration)
-	packed.Value = wire.Insert(packed.GetValue(), virtualHostsField, encoded...)
-	return packed
+	return table.pack()
 }
 
 // statName replaces dots, which Envoy treats as separators in the name of a statistic.

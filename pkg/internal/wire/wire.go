@@ -75,13 +75,33 @@ func Without(message []byte, number protowire.Number) (rest []byte) {
 // Insert returns a copy of the message with encoded fields of one number. They go where proto.Marshal would put them, so that
 // equal messages have equal bytes.
 func Insert(message []byte, number protowire.Number, fields ...[]byte) []byte {
-	rest := message
+	before, after := splitAfter(message, number)
+	return slices.Concat(slices.Concat([][]byte{before}, fields, [][]byte{after})...)
+}
+
+// InsertRepeated is like Insert, but takes the strings or messages of a repeated field.
+func InsertRepeated[T ~[]byte](message []byte, number protowire.Number, elements []T) []byte {
+	size := len(message)
+	for _, element := range elements {
+		size += protowire.SizeTag(number) + protowire.SizeBytes(len(element))
+	}
+	before, after := splitAfter(message, number)
+	result := append(make([]byte, 0, size), before...)
+	for _, element := range elements {
+		result = AppendBytes(result, number, element)
+	}
+	return append(result, after...)
+}
+
+// splitAfter splits the message before its first field with a higher number.
+func splitAfter(message []byte, number protowire.Number) (before, after []byte) {
+	after = message
 	for {
-		found, _, length := protowire.ConsumeField(rest)
+		found, _, length := protowire.ConsumeField(after)
 		if length < 0 || found > number {
-			return slices.Concat(slices.Concat([][]byte{message[:len(message)-len(rest)]}, fields, [][]byte{rest})...)
+			return message[:len(message)-len(after)], after
 		}
-		rest = rest[length:]
+		after = after[length:]
 	}
 }
 

@@ -1,9 +1,11 @@
 package envoy
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -13,17 +15,20 @@ import (
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
-var tableSeeds = flag.Int("seeds", 100, "the number of random route tables")
+var tableSeeds = flag.Int("seeds", 200, "the number of random route tables")
 
 // A randomTable makes hosts from few names, objects and paths, so that they overlap often.
 type randomTable struct {
 	*rand.Rand
-	hosts []model.Host
+	domains []string
+	objects int
+	hosts   []model.Host
 }
 
 var (
 	someDomains = []string{"*", "*.test", "*.a.test", "a.test", "b.test", "c.test", "d.test", "e.test", "x.a.test", "y.a.test", "other"}
-	somePaths   = []string{"", "/a", "/a/b", "/c"}
+	somePaths   = []string{"", "/a", "/a/b", "/A/b", "/ab", "/c", "/c/d", "/e", "/f", "/g"}
+	someKinds   = []model.TextKind{model.Prefix, model.Prefix, model.Prefix, model.Prefix, model.Exact, model.StringPrefix, model.FoldedPrefix, model.Regex}
 	someGuards  = []*model.AccessPolicy{nil, nil, nil, keyPolicy("one"), keyPolicy("two")}
 )
 
@@ -34,7 +39,7 @@ func keyPolicy(key model.Secret) *model.AccessPolicy {
 func pick[T any](r *randomTable, values []T) T { return values[r.IntN(len(values))] }
 
 func (r *randomTable) route() model.Route {
-	object := fmt.Sprint("r", r.IntN(4))
+	object := fmt.Sprint("r", r.IntN(r.objects))
 	rule := &model.Rule{Name: fmt.Sprintf("HTTPRoute/ns/%s/%d", object, r.IntN(2)), Guards: pick(r, someGuards)}
 	if rule.Guards != nil {
 		rule.Protection = object
@@ -43,12 +48,19 @@ func (r *randomTable) route() model.Route {
 		backend := &model.Backend{Name: model.BackendName{ServicePort: model.ServicePort{Namespace: "ns", Name: object, Port: 80}}}
 		rule.Destinations = []model.Destination{{Backend: backend, Weight: 1}}
 	}
-	return model.Route{Match: &model.Match{Path: model.Text{Kind: model.Prefix, Value: pick(r, somePaths)}}, Rule: rule}
+	match := &model.Match{Path: model.Text{Kind: model.Prefix, Value: pick(r, somePaths)}}
+	if match.Path.Value != "" {
+		match.Path.Kind = pick(r, someKinds)
+	}
+	if r.IntN(8) == 0 {
+		match.Headers = []model.Field{{Name: "x-version", Text: model.Text{Value: "2"}}}
+	}
+	return model.Route{Match: match, Rule: rule}
 }
 
 // change adds, removes or edits one host.
 func (r *randomTable) change(guards *model.AccessPolicy) {
-	domain := pick(r, someDomains)
+	domain := pick(r, r.domains)
 	i := slices.IndexFunc(r.hosts, func(host model.Host) bool { return host.Names[0] == domain })
 	if i < 0 {
 		names := []string{domain}
@@ -64,13 +76,20 @@ func (r *randomTable) change(guards *model.AccessPolicy) {
 	host.Routes = slices.DeleteFunc(host.Routes, func(other model.Route) bool {
 		return other.Rule.Name == route.Rule.Name && other.Match.Path == route.Match.Path
 	})
-	switch choice := r.IntN(8); {
+	switch choice := r.IntN(9); {
 	case choice == 0 && len(r.hosts) > 1:
 		r.hosts = slices.Delete(r.hosts, i, i+1)
+	case choice == 1 && r.IntN(2) == 0:
+		r.Shuffle(len(host.Routes), reflect.Swapper(host.Routes))
 	case choice == 1:
 		host.Guards = pick(r, someGuards)
 	case choice < 4 && len(host.Routes) > 0:
 		host.Routes[r.IntN(len(host.Routes))] = route
+	case choice == 5 && len(host.Routes) > 0:
+		edited := &host.Routes[r.IntN(len(host.Routes))]
+		rule := *edited.Rule
+		rule.Guards = pick(r, someGuards)
+		edited.Rule = &rule
 	case choice == 4 && len(host.Routes) > 0:
 		host.Routes = host.Routes[1:]
 	default:
@@ -87,10 +106,15 @@ func (r *randomTable) build(t *testing.T) Resources {
 	return mustBuild(t, model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port, second}})
 }
 
-func TestLeavingOutCommonHostsChangesNoByte(t *testing.T) {
-	var restricted, updated int
+func TestLeavingOutCommonPartsChangesNoByte(t *testing.T) {
+	var restricted, updated, withRuns int
 	for seed := range uint64(*tableSeeds) {
-		table := &randomTable{Rand: rand.New(rand.NewPCG(seed, 0))}
+		table := &randomTable{Rand: rand.New(rand.NewPCG(seed, 0)), domains: someDomains, objects: 4}
+		if seed%4 > 1 {
+			// Few hosts get many routes.
+			table.domains = []string{"*", "a.test"}
+			table.objects = 20
+		}
 		guards := pick(table, someGuards)
 		for range 25 {
 			table.change(guards)
@@ -109,7 +133,7 @@ func TestLeavingOutCommonHostsChangesNoByte(t *testing.T) {
 					whole.desired = held
 				}
 			}
-			smaller := whole.withoutCommonHosts()
+			smaller := whole.withoutCommonParts()
 
 			wantUpdated, wantErr := whole.withDesiredCredentials()
 			gotUpdated, err := smaller.withDesiredCredentials()
@@ -125,29 +149,42 @@ func TestLeavingOutCommonHostsChangesNoByte(t *testing.T) {
 			if !equalResources(got.Resources, want.Resources) {
 				t.Fatalf("seed %d, round %d:\ngot  %s\nwant %s", seed, round, summarize(t, got.Resources), summarize(t, want.Resources))
 			}
-			if len(smaller.whole) > 0 && gotUpdated != nil {
+			if len(smaller.omitted) > 0 && gotUpdated != nil {
 				updated++
 			}
-			if len(smaller.whole) > 0 && got.Resources != nil {
+			if len(smaller.omitted) > 0 && got.Resources != nil {
 				restricted++
+				withRuns += min(1, bytes.Count(smaller.old[routesType]["port-80"].GetValue(), omittedRoutes()))
 				old = got.Resources
 			}
 		}
 	}
-	if restricted < 50 || updated == 0 {
-		t.Errorf("with hosts left out, only %d configurations were restricted and %d got other credentials", restricted, updated)
+	if restricted < 100 || withRuns < 50 || updated == 0 {
+		t.Errorf("only %d configurations were restricted, %d of them with routes left out, and %d got other credentials", restricted, withRuns, updated)
 	}
 }
 
 func TestOnlyTheChangedHostsAreCompared(t *testing.T) {
 	old := mustBuild(t, onOwnHosts(routesWithBackends(100)))
-	smaller := comparison{old: old, desired: mustBuild(t, onOwnHosts(routesWithBackends(99)))}.withoutCommonHosts()
+	smaller := comparison{old: old, desired: mustBuild(t, onOwnHosts(routesWithBackends(99)))}.withoutCommonParts()
 	var domains []string
 	for _, host := range decode(t, smaller.old[routesType]["port-80"], &routev3.RouteConfiguration{}).GetVirtualHosts() {
 		domains = append(domains, host.GetDomains()...)
 	}
 	if want := []string{"*", "r99.test"}; !slices.Equal(domains, want) {
 		t.Errorf("%q are compared, want %q", domains, want)
+	}
+}
+
+func TestOnlyTheRoutesAroundAChangeAreCompared(t *testing.T) {
+	old := mustBuild(t, onOneHost(routesWithBackends(100)))
+	smaller := comparison{old: old, desired: mustBuild(t, onOneHost(routesWithBackends(99)))}.withoutCommonParts()
+	var paths []string
+	for _, route := range splitTable(smaller.old[routesType]["port-80"]).hosts[0].routes() {
+		paths = append(paths, literalPathOf(route))
+	}
+	if want := []string{"omitted", "/r9", "omitted", "/r99", "/"}; !slices.Equal(paths, want) {
+		t.Errorf("%q are compared, want %q", paths, want)
 	}
 }
 
