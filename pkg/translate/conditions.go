@@ -2,6 +2,7 @@ package translate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -68,9 +69,13 @@ func warningCondition[T ~string](conditionType T, p *problem) []metav1.Condition
 
 // addWarning adds a condition for each parent of a route. The problem may be nil.
 func addWarning(status ObjectStatus, conditionType string, p *problem) {
+	if p == nil {
+		return
+	}
 	condition := withObservedGeneration(status.Generation, warningCondition(conditionType, p))
 	for i := range status.Parents {
-		status.Parents[i].Conditions = append(status.Parents[i].Conditions, condition...)
+		// Unlike append, Concat leaves no spare capacity, which would be kept for each route.
+		status.Parents[i].Conditions = slices.Concat(status.Parents[i].Conditions, condition)
 	}
 }
 

@@ -19,6 +19,11 @@ func (c routeCache) lookup(in *routeInput) *route {
 	if r == nil || !sameSpec(r.object, in.object) || !slices.Equal(r.backendInputs, in.backends) {
 		return nil
 	}
+	if r.object != in.object {
+		// Otherwise the version from before the write of its status would stay in memory beside the cached one.
+		r = new(*r)
+		r.object = in.object
+	}
 	return r
 }
 

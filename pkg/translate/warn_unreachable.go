@@ -72,6 +72,9 @@ func (lost lostMatches) addForListener(l *listener, ports []model.Port) {
 			}
 		}
 	}
+	maps.DeleteFunc(byHost, func(host string, matches []matchOnListener) bool {
+		return len(matches) == 1 && l.onPort.owner(host) == l
+	})
 	// A match keeps its first cause, so another order would rewrite the route's status.
 	for _, host := range slices.Sorted(maps.Keys(byHost)) {
 		matches := byHost[host]
@@ -81,7 +84,6 @@ func (lost lostMatches) addForListener(l *listener, ports []model.Port) {
 			for _, match := range matches {
 				lost.add(match, cause)
 			}
-		case len(matches) == 1:
 		case l.isHTTP():
 			lost.addShadowed(l, host, matches)
 		default:

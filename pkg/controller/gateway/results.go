@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/internal/budget"
@@ -89,8 +88,8 @@ type resultStore struct {
 	indexed map[types.NamespacedName]indexedResult
 	// statuses are sorted by Gateway. A slice is replaced and never changed.
 	statuses map[translate.Ref][]attachedStatus
-	// routesByService has the routes in statuses that forward to each Service.
-	routesByService map[types.NamespacedName]sets.Set[translate.Ref]
+	// routesByService has the routes in statuses that forward to each Service. Most have one, for which a set is too large.
+	routesByService map[types.NamespacedName][]translate.Ref
 }
 
 func newResultStore() *resultStore {
@@ -99,7 +98,7 @@ func newResultStore() *resultStore {
 		indexed:  map[types.NamespacedName]indexedResult{},
 		statuses: map[translate.Ref][]attachedStatus{},
 
-		routesByService: map[types.NamespacedName]sets.Set[translate.Ref]{},
+		routesByService: map[types.NamespacedName][]translate.Ref{},
 	}
 }
 

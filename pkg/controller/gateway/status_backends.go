@@ -54,29 +54,30 @@ func (c *Controller) enqueueRoutesTo(service types.NamespacedName, delay time.Du
 func (s *resultStore) routesTo(service types.NamespacedName) []translate.Ref {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.routesByService[service].UnsortedList()
+	return slices.Clone(s.routesByService[service])
 }
 
 // indexBackends moves a route from the Services of its earlier statuses to those of its current ones.
 func (s *resultStore) indexBackends(route translate.Ref, before, after []attachedStatus) {
-	for _, service := range servicesOf(before) {
-		if s.routesByService[service].Delete(route).Len() == 0 {
+	old := servicesOf(before)
+	current := servicesOf(after)
+	for service := range old.Difference(current) {
+		s.routesByService[service] = slices.DeleteFunc(s.routesByService[service], func(other translate.Ref) bool { return other == route })
+		if len(s.routesByService[service]) == 0 {
 			delete(s.routesByService, service)
 		}
 	}
-	for _, service := range servicesOf(after) {
-		if s.routesByService[service] == nil {
-			s.routesByService[service] = sets.New[translate.Ref]()
-		}
-		s.routesByService[service].Insert(route)
+	for service := range current.Difference(old) {
+		s.routesByService[service] = append(s.routesByService[service], route)
 	}
 }
 
-func servicesOf(statuses []attachedStatus) (services []types.NamespacedName) {
+func servicesOf(statuses []attachedStatus) sets.Set[types.NamespacedName] {
+	services := sets.New[types.NamespacedName]()
 	for _, status := range statuses {
 		for _, port := range status.Backends {
-			services = append(services, types.NamespacedName{Namespace: port.Namespace, Name: port.Name})
+			services.Insert(types.NamespacedName{Namespace: port.Namespace, Name: port.Name})
 		}
 	}
-	return slices.Compact(services)
+	return services
 }
