@@ -1,6 +1,8 @@
 package envoy
 
 import (
+	"bytes"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,11 +11,16 @@ import (
 	apikeyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/api_key_auth/v3"
 	chainv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/filter_chain/v3"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/anypb"
 )
 
 // WithCredentialsOf returns earlier with the API keys, users, OIDC clients and address ranges that its routes and hosts have in desired,
 // or nil if nothing changes. Restrict then need not close those routes. The filters that hold these refer to no other resource.
 func WithCredentialsOf(earlier, desired Resources) (Resources, error) {
+	hasFilters := func(table *anypb.Any) bool { return bytes.Contains(table.GetValue(), []byte(chainFilter)) }
+	if !slices.ContainsFunc(slices.Collect(maps.Values(earlier[routesType])), hasFilters) {
+		return nil, nil
+	}
 	return comparison{old: earlier, desired: desired}.withoutCommonParts().withDesiredCredentials()
 }
 
