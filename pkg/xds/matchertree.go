@@ -105,11 +105,7 @@ func routeTableWithTrees(table []byte) []byte {
 	if !changed {
 		return nil
 	}
-	table = wire.Without(table, virtualHostsField)
-	for _, host := range hosts {
-		table = wire.AppendBytes(table, virtualHostsField, host)
-	}
-	return table
+	return wire.InsertRepeated(wire.Without(table, virtualHostsField), virtualHostsField, hosts)
 }
 
 func describeRoute(position int, encoded []byte) *listedRoute {
@@ -160,21 +156,23 @@ func isCostly(route, match []byte) bool {
 
 // encodeMatcher returns a Matcher that takes the list with the longest prefix of the path.
 func encodeMatcher(lists []routeList) []byte {
-	var prefixMap, otherwise []byte
+	var entries [][]byte
+	var otherwise []byte
 	for _, list := range lists {
-		var encoded []byte
-		for _, route := range list.routes {
-			encoded = wire.AppendBytes(encoded, listedRoutesField, route.encoded)
+		encoded := make([][]byte, len(list.routes))
+		for i, route := range list.routes {
+			encoded[i] = route.encoded
 		}
-		onMatch := wire.EncodeBytes(onMatchActionField, encodeExtension("routes", "envoy.config.route.v3.RouteList", encoded))
+		action := encodeExtension("routes", "envoy.config.route.v3.RouteList", wire.InsertRepeated(nil, listedRoutesField, encoded))
+		onMatch := wire.EncodeBytes(onMatchActionField, action)
 		if list.prefix == "" {
 			otherwise = wire.EncodeBytes(onNoMatchField, onMatch)
 		} else {
-			prefixMap = append(prefixMap, encodeSingleEntry(list.prefix, onMatch)...)
+			entries = append(entries, encodeSingleEntry(list.prefix, onMatch))
 		}
 	}
 	input := encodeExtension("path", "envoy.type.matcher.v3.HttpRequestHeaderMatchInput", wire.EncodeBytes(inputHeaderField, []byte(":path")))
-	tree := wire.AppendBytes(wire.EncodeBytes(treeInputField, input), prefixMapField, prefixMap)
+	tree := wire.AppendBytes(wire.EncodeBytes(treeInputField, input), prefixMapField, slices.Concat(entries...))
 	return wire.AppendBytes(otherwise, matcherTreeField, tree)
 }
 

@@ -1,6 +1,8 @@
 package dependencies
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -84,6 +86,7 @@ func (r Reader) Routes(parent translate.Ref) []metav1.Object {
 }
 
 func appendObjects[T metav1.Object](to []metav1.Object, objects []T) []metav1.Object {
+	to = slices.Grow(to, len(objects))
 	for _, object := range objects {
 		to = append(to, object)
 	}
