@@ -6,6 +6,7 @@ package informers
 
 import (
 	"context"
+	"slices"
 	"time"
 	"unique"
 
@@ -87,11 +88,14 @@ func (factories Factories) Run(ctx context.Context, synced func()) error {
 func trim(object any) (any, error) {
 	if meta, ok := object.(metav1.Object); ok {
 		meta.SetManagedFields(nil)
+		internValues(meta.GetLabels())
 	}
 	switch o := object.(type) {
 	case *corev1.Pod:
 		o.Spec = corev1.PodSpec{}
 		o.Annotations = nil
+	case *corev1.Service:
+		internValues(o.Spec.Selector)
 	case *appsv1.Deployment:
 		// The pod template would be a third of an instance's memory. The instance controller reads it from the API server when needed.
 		kept := appsv1.DeploymentSpec{Replicas: o.Spec.Replicas}
@@ -100,6 +104,7 @@ func trim(object any) (any, error) {
 		}
 		o.Spec = kept
 	case *v1alpha1.GatewayInstance:
+		o.Status.Conditions = slices.Clone(o.Status.Conditions) // The decoder leaves spare capacity.
 		for i := range o.Status.Conditions {
 			condition := &o.Status.Conditions[i]
 			intern(&condition.Type, &condition.Reason, &condition.Message)
@@ -107,6 +112,14 @@ func trim(object any) (any, error) {
 		intern(&o.Status.Proxy.EnvoyImage, &o.Status.Proxy.AgentImage)
 	}
 	return object, nil
+}
+
+// internValues also interns the keys, because an assignment replaces an equal string key.
+func internValues(labels map[string]string) {
+	for key, value := range labels {
+		intern(&key, &value)
+		labels[key] = value
+	}
 }
 
 // intern makes equal strings share their memory.

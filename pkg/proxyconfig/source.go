@@ -62,10 +62,13 @@ type GatewaySource struct {
 // DefaultPort is where an instance without a Gateway takes traffic.
 const DefaultPort = 80
 
+// defaultPorts are shared by all instances without a Gateway. A model is never modified.
+var defaultPorts = []model.Port{model.PlainPort(DefaultPort)}
+
 // Model returns the model of an instance. The gateway is nil for an instance that serves none.
 func Model(gateway *GatewaySource, families model.Families, message *string) model.Instance {
 	if gateway == nil {
-		return model.Instance{Families: families, Message: message, Ports: []model.Port{model.PlainPort(DefaultPort)}}
+		return model.Instance{Families: families, Message: message, Ports: defaultPorts}
 	}
 	return model.Instance{Families: families, Message: message, Ports: gateway.Ports}
 }
