@@ -94,6 +94,10 @@ func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on htt
 		}
 		add(externalFilter, b.externalAuth(external))
 	}
+	if headers := policy.RouterHeaders(); scope == routeScope && len(headers) > 0 {
+		// The route's own header changes would come too late, because a mirror has copied the request by then.
+		filters = append(filters, b.extension("router_headers", removeHeaders(headers)))
+	}
 	return filters
 }
 

@@ -2,9 +2,12 @@ package model
 
 import (
 	"net/netip"
+	"slices"
+	"strings"
 	"time"
 
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
+	"gatehouse.dev/gatehouse/pkg/internal/spelling"
 )
 
 // An AccessPolicy holds address rules and authentication. A request must pass every field that is not nil.
@@ -44,6 +47,18 @@ func (p *AccessPolicy) IdentityHeaders() (headers []string) {
 	}
 	if p.External != nil {
 		headers = append(headers, p.External.BackendHeaders...)
+	}
+	return headers
+}
+
+// RouterHeaders returns the headers with which the policy's authorization service or tokens could make Envoy's router keep new
+// statistics for each request, or exceed the limit on retries. The policy may be nil.
+func (p *AccessPolicy) RouterHeaders() (headers []string) {
+	setsAnyHeader := p != nil && p.External != nil && p.External.GRPC
+	for _, header := range []string{"x-envoy-upstream-alt-stat-name", spelling.MaxRetriesHeader} {
+		if setsAnyHeader || slices.ContainsFunc(p.IdentityHeaders(), func(name string) bool { return strings.EqualFold(name, header) }) {
+			headers = append(headers, header)
+		}
 	}
 	return headers
 }

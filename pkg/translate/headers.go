@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"gatehouse.dev/gatehouse/pkg/internal/spelling"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -47,6 +49,12 @@ func addHeader(headers *[]model.Header, spec gatewayv1.HTTPHeader) error {
 	header := model.Header{Name: strings.ToLower(string(spec.Name)), Value: spec.Value}
 	if !httpguts.ValidHeaderFieldValue(header.Value) || len(header.Value)+strings.Count(header.Value, "%") > maxHeaderValueBytes {
 		return fmt.Errorf("the value of header %s has a control character, or is too long", spec.Name)
+	}
+	if header.Name == spelling.MaxRetriesHeader {
+		// Envoy ignores a value that is not a number.
+		if retries, _ := strconv.Atoi(strings.TrimSpace(header.Value)); retries > maxRetries {
+			return fmt.Errorf("the value of header %s must be at most %d, like retry.attempts", spec.Name, maxRetries)
+		}
 	}
 	if !slices.ContainsFunc(*headers, func(other model.Header) bool { return other.Name == header.Name }) {
 		*headers = append(*headers, header)

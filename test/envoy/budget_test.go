@@ -134,6 +134,7 @@ func calibrations(t *testing.T) []calibration {
 		{name: "compression", objects: withPolicy(4, "compression: {encodings: [gzip, br, zstd]}")},
 		{name: "limits", objects: withPolicy(8, "rateLimits: [{requests: 5, per: Hour, by: Header, header: a}], maxRequestBytes: 100")},
 		{name: "size limits", objects: withPolicy(8, "maxRequestBytes: 100")},
+		{name: "external authorization by gRPC", objects: withPolicy(8, "externalAuth: {protocol: GRPC, backendRef: {name: backend, port: 80}, timeout: 1s}")},
 		{name: "gRPC size limits", objects: copied(4, routes{Backend: "{name: h2c, port: 80}", Policy: "maxRequestBytes: 100"}) + next +
 			"{kind: Service, metadata: {name: h2c}, spec: {clusterIP: 127.0.0.1, ports: [{port: 80, appProtocol: grpc}]}}"},
 		{name: "redirects", objects: filters(8, "{type: RequestRedirect, requestRedirect: {scheme: https}}")},

@@ -265,6 +265,9 @@ func (c *RouteCosts) accessPolicy(policy *model.AccessPolicy, port PortTraits) (
 		cost.add(forwardedForWeight, addressWeight.Times(port.trustedRanges))
 	}
 	cost.add(c.lookalikes(policy.IdentityHeaders()))
+	if headers := policy.RouterHeaders(); len(headers) > 0 {
+		cost.add(filterWeight, list(fieldWeight, headers))
+	}
 	if key := policy.APIKey; key != nil {
 		cost.add(filterWeight, text(key.Header, key.ClientHeader))
 		for _, client := range key.Clients {
@@ -289,7 +292,10 @@ func (c *RouteCosts) accessPolicy(policy *model.AccessPolicy, port PortTraits) (
 	}
 	if external := policy.External; external != nil {
 		cost.add(externalWeight, text(external.PathPrefix, external.Path), list(fieldWeight, external.RequestHeaders))
-		cost.add(list(fieldWeight, external.ClientHeaders), fieldWeight.Times(originalRequestHeaders))
+		cost.add(list(fieldWeight, external.ClientHeaders))
+		if !external.GRPC {
+			cost.add(fieldWeight.Times(originalRequestHeaders))
+		}
 		cost.add(list(fieldWeight, external.BackendHeaders).Times(2), filterWeight.Times(min(len(external.BackendHeaders), 1)))
 	}
 	if policy.Exempt != nil {

@@ -45,3 +45,6 @@ func Lookalikes(names []string) string {
 	}
 	return strings.Join(alternatives, "|")
 }
+
+// MaxRetriesHeader is the request header with which Envoy's router replaces the number of retries.
+const MaxRetriesHeader = "x-envoy-max-retries"
