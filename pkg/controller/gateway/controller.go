@@ -56,6 +56,7 @@ type Controller struct {
 	classWrites   classWrites
 
 	dependencies dependencies.Tracker
+	fetcher      dependencies.Fetcher
 	results      *resultStore
 	lastGateways lastGateways
 	memory       *budget.Pool
@@ -65,6 +66,7 @@ type Controller struct {
 // NewController returns a controller. The listers must have synced before Run is called.
 func NewController(config Config, listers *informers.Routing, store *proxyconfig.Store) *Controller {
 	c := &Controller{config: config, listers: listers, store: store, servedKeyPairs: store.ServedKeyPairs, results: newResultStore()}
+	c.fetcher = dependencies.NewFetcher(config.Kube, listers, config.MemoryLimit)
 	c.memory = store.MemoryPool(config.MemoryLimit)
 	c.memory.OnOutdated(c.handleOutdatedShare)
 	c.gatewayQueue = controller.NewLoop("gateway", config.Queue, c.syncHandler)

@@ -73,8 +73,7 @@ func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) 
 	for _, ref := range input.DataRefs {
 		c.dependencies.Track(key, ref)
 	}
-	fetcher := dependencies.Fetcher{Client: c.config.Kube, Listers: c.listers, NamespaceLimit: dependencies.NamespaceLimit(c.config.MemoryLimit)}
-	data, readErr := fetcher.Fetch(readCtx, input.DataRefs, previous.data)
+	data, readErr := c.fetcher.Fetch(readCtx, input.DataRefs, previous.data)
 	data.AddTo(input)
 	input.ServedKeyPair = c.servedKeyPairsOf(selection.Instance)
 	if selection.Instance != nil {

@@ -63,6 +63,7 @@ type Controller struct {
 	statusQueue *controller.Loop[types.NamespacedName]
 
 	dependencies dependencies.Tracker
+	fetcher      dependencies.Fetcher
 	results      resultStore
 	warnings     warningLog
 }
@@ -73,6 +74,7 @@ func NewController(config Config, listers *informers.Routing, store *proxyconfig
 	c.instanceQueue = controller.NewLoop("ingress", config.Queue, c.syncHandler)
 	c.statusQueue = controller.NewLoop("ingress-status", config.Queue, c.syncStatus)
 	store.OnState(c.handleState)
+	c.fetcher = dependencies.NewFetcher(config.Kube, listers, config.MemoryLimit)
 	c.memory.OnOutdated(func(consumer budget.Consumer) {
 		if consumer.Ingresses {
 			c.instanceQueue.Add(types.NamespacedName{Namespace: consumer.Namespace, Name: consumer.Name})

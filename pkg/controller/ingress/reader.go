@@ -32,9 +32,7 @@ func (r *reader) fetch(ctx context.Context, refs ...translate.Ref) error {
 	for _, ref := range refs {
 		r.track(ref.Kind, ref.NamespacedName)
 	}
-	config := &r.controller.config
-	fetcher := dependencies.Fetcher{Client: config.Kube, Listers: r.controller.listers, NamespaceLimit: dependencies.NamespaceLimit(config.MemoryLimit)}
-	fetched, err := fetcher.Fetch(ctx, refs, r.previous)
+	fetched, err := r.controller.fetcher.Fetch(ctx, refs, r.previous)
 	maps.Copy(r.data, fetched)
 	return err
 }

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -207,6 +210,40 @@ func TestFetchCountsTheMemoryOfManySmallKeys(t *testing.T) {
 		}
 		if err != nil || kept == 0 || kept > limit+keys*entryBytes {
 			t.Errorf("the keys take at least %d bytes under a limit of %d, with the error %v", kept, limit, err)
+		}
+	})
+}
+
+func TestOwnersShareACopyForAsLongAsOneKeepsIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		api := fakeapi.New()
+		api.Apply(`{kind: Secret, metadata: {name: a}}`, `{kind: ConfigMap, metadata: {name: a}}`)
+		fetcher := dependencies.NewFetcher(api.Kube, startListers(t, api), 0)
+		secret := ref(translate.KindSecret, "ns", "a")
+		refs := []translate.Ref{secret, ref(translate.KindConfigMap, "ns", "a")}
+		fetch := func() dependencies.Data {
+			data, err := fetcher.Fetch(t.Context(), refs, nil)
+			if err != nil || len(data) != len(refs) {
+				t.Fatalf("got %v and %v", data, err)
+			}
+			return data
+		}
+
+		first := fetch()
+		if second := fetch(); !maps.Equal(first, second) {
+			t.Error("the second owner has its own copies")
+		}
+		api.Apply(`{kind: Secret, metadata: {name: a}, data: {key: bmV3}}`)
+		synctest.Wait()
+		if got := fetch().Secret(secret.NamespacedName).Data["key"]; string(got) != "new" {
+			t.Errorf("after an update, the third owner has the key %q", got)
+		}
+
+		unused := weak.Make(first.ConfigMap(secret.NamespacedName))
+		clear(first)
+		runtime.GC()
+		if unused.Value() != nil {
+			t.Error("a copy that no owner has stays in memory")
 		}
 	})
 }

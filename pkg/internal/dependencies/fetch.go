@@ -32,9 +32,6 @@ const (
 // and those writes would slow the reads down further.
 var errStillReading = errors.New("not all of its Secrets and ConfigMaps have been read yet")
 
-// NamespaceLimit returns how many bytes of one namespace's Secrets and ConfigMaps an owner may keep. Zero means no limit, for both.
-func NamespaceLimit(operatorMemory int64) int64 { return operatorMemory / 8 }
-
 // A Fetcher reads Secrets and ConfigMaps.
 type Fetcher struct {
 	Client  kubernetes.Interface
@@ -42,6 +39,13 @@ type Fetcher struct {
 	// NamespaceLimit is in bytes, and 0 means none. Once the older objects of a namespace have reached it, the others are not read.
 	// Each of those is replaced by an empty object with translate.AnnotationUnread.
 	NamespaceLimit int64
+	// Copies may be nil.
+	Copies *Copies
+}
+
+// NewFetcher returns the Fetcher of a controller. operatorMemory is the operator's memory limit, or 0 if it has none.
+func NewFetcher(client kubernetes.Interface, listers *informers.Routing, operatorMemory int64) Fetcher {
+	return Fetcher{Client: client, Listers: listers, NamespaceLimit: operatorMemory / 8, Copies: &Copies{}}
 }
 
 // A wanted is an object that exists.
@@ -97,8 +101,10 @@ func (f Fetcher) existingOldestFirst(refs []translate.Ref, previous Data) []want
 		}
 		known := previous[ref]
 		w := wanted{ref: ref, metadata: metadata, wasUnread: known != nil && IsUnread(known)}
-		if known != nil && !w.wasUnread && informers.IsAtLeast(known, metadata.ResourceVersion) {
-			w.object = known
+		for _, candidate := range []metav1.Object{known, f.Copies.get(ref)} {
+			if w.object == nil && candidate != nil && !IsUnread(candidate) && informers.IsAtLeast(candidate, metadata.ResourceVersion) {
+				w.object = candidate
+			}
 		}
 		existing = append(existing, w)
 	}
@@ -136,7 +142,7 @@ func (f *fetch) readBatch(ctx context.Context) {
 	// Every read is attempted, so that each one has either an object or an error.
 	workqueue.ParallelizeUntil(context.WithoutCancel(ctx), parallelReads, len(f.batch), func(i int) {
 		if w := &f.batch[i]; w.object == nil {
-			w.object, w.err = getData(ctx, f.Client, w.ref)
+			w.object, w.err = f.getData(ctx, w.ref)
 		}
 	})
 	f.read += f.outdated
@@ -175,16 +181,16 @@ func (f *fetch) markUnread(ref translate.Ref) {
 	}
 }
 
-func getData(ctx context.Context, client kubernetes.Interface, ref translate.Ref) (object metav1.Object, err error) {
+func (f Fetcher) getData(ctx context.Context, ref translate.Ref) (object metav1.Object, err error) {
 	if ref.Kind == translate.KindSecret {
-		object, err = client.CoreV1().Secrets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+		object, err = f.Client.CoreV1().Secrets(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	} else {
-		object, err = client.CoreV1().ConfigMaps(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+		object, err = f.Client.CoreV1().ConfigMaps(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 	}
 	if err != nil {
 		return nil, err
 	}
 	object.SetManagedFields(nil)
 	object.SetAnnotations(nil)
-	return object, nil
+	return f.Copies.share(ref, object), nil
 }
