@@ -26,14 +26,17 @@ var keyPairs = map[string]certs.Pair{
 // and $PAIR_ONE and $PAIR_TWO for the type and data of a TLS Secret.
 func buildYAML(t testing.TB, documents ...string) Resources {
 	t.Helper()
+	return mustBuild(t, model.Instance{Families: model.Families{IPv4: true}, Ports: portsOfYAML(documents...)})
+}
+
+func portsOfYAML(documents ...string) []model.Port {
 	text := strings.Join(documents, "\n---\n")
 	for name, pair := range keyPairs {
 		text = strings.ReplaceAll(text, "$CERT_"+name, strconv.Quote(string(pair.Certificate)))
 		data := "{tls.crt: " + base64YAML(pair.Certificate) + ", tls.key: " + base64YAML(pair.Key) + "}"
 		text = strings.ReplaceAll(text, "$PAIR_"+name, "type: kubernetes.io/tls, data: "+data)
 	}
-	ports := objects.Parse(text).Translate(time.Now()).Ports
-	return mustBuild(t, model.Instance{Families: model.Families{IPv4: true}, Ports: ports})
+	return objects.Parse(text).Translate(time.Now()).Ports
 }
 
 func mustBuild(t testing.TB, instance model.Instance) Resources {

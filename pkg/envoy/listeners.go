@@ -24,9 +24,16 @@ import (
 
 var bufferLimit = wrapperspb.UInt32(32 << 10)
 
+// listenerName is the same for all protocols over TCP, so that Envoy keeps the socket when the protocol changes.
+func listenerName(port model.Port) string {
+	if port.Protocol == model.UDP {
+		return fmt.Sprint("udp-", port.Number)
+	}
+	return fmt.Sprint("port-", port.Number)
+}
+
 func (b *builder) addListener(port model.Port, families model.Families) {
-	// The name depends only on the port number, so that Envoy keeps the socket when the protocol changes.
-	name := fmt.Sprint("port-", port.Number)
+	name := listenerName(port)
 	// A client can send any Host header to any server of the port.
 	checkHost := sync.OnceValue(port.HasProtectedHost)
 	for _, server := range port.Servers {

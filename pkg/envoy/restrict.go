@@ -23,7 +23,25 @@ type RestrictOptions struct {
 	// ClosedByPolicy names the rules of an incomplete configuration that fail because of their access policy.
 	// Such a rule is closed if it has no access policy of its own in lastGood, because the policy must be new.
 	ClosedByPolicy map[string]bool
+	// Unrouted is the result of UnroutedServers for an incomplete configuration. Those servers are closed, unless KeepMissing is set.
+	Unrouted []string
 }
+
+// UnroutedServers identifies the servers that are closed because they have no route. In built resources they look like those
+// that are closed for lack of a Secret.
+func UnroutedServers(ports []model.Port) (ids []string) {
+	for _, port := range ports {
+		for _, server := range port.Servers {
+			if server.Unrouted {
+				ids = append(ids, serverID(listenerName(port), server.Name))
+			}
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func serverID(listener, serverName string) string { return listener + "/" + serverName }
 
 // A Restriction is the result of Restrict.
 type Restriction struct {
@@ -56,6 +74,7 @@ func (c comparison) restrict(options RestrictOptions) (Restriction, error) {
 		incomplete:     options.Incomplete,
 		keepMissing:    options.KeepMissing,
 		closedByPolicy: options.ClosedByPolicy,
+		unrouted:       options.Unrouted,
 		closedRules:    map[string]bool{},
 	}
 	edit(r.editor, r.restrictListener)
@@ -83,7 +102,14 @@ type restrictor struct {
 	incomplete     bool
 	keepMissing    bool
 	closedByPolicy map[string]bool
+	unrouted       []string
 	closedRules    map[string]bool
+}
+
+// mayBeUnreadable reports whether a desired server that is closed may only lack something that could not be read.
+func (r *restrictor) mayBeUnreadable(listener, serverName string) bool {
+	_, unrouted := slices.BinarySearch(r.unrouted, serverID(listener, serverName))
+	return r.incomplete && (r.keepMissing || !unrouted)
 }
 
 func (r *restrictor) restrictListener(name string, listener *listenerv3.Listener) (changed bool) {
@@ -103,7 +129,7 @@ func (r *restrictor) restrictListener(name string, listener *listenerv3.Listener
 	// All counterparts are found before any chain is closed, so that the order of the chains does not matter.
 	counterparts := map[string]*parsedChain{}
 	for serverName, chain := range old {
-		counterparts[serverName] = r.counterpartChain(chain, old, desired)
+		counterparts[serverName] = r.counterpartChain(name, chain, old, desired)
 	}
 	var open []*parsedChain
 	for i, built := range listener.GetFilterChains() {
@@ -113,7 +139,7 @@ func (r *restrictor) restrictListener(name string, listener *listenerv3.Listener
 		chain := old[serverNameOf(built)]
 		counterpart := counterparts[chain.serverName]
 		switch {
-		case chain.closed || r.incomplete && counterpart != nil && counterpart.closed:
+		case chain.closed || counterpart != nil && counterpart.closed && r.mayBeUnreadable(name, counterpart.serverName):
 			continue
 		case r.keepMissing && counterpart == nil:
 			continue
@@ -169,10 +195,10 @@ func alignTrustedChains(listener *listenerv3.Listener) {
 }
 
 // counterpartChain returns the desired chain that an old one has become, or nil.
-func (r *restrictor) counterpartChain(chain *parsedChain, old, desired map[string]*parsedChain) *parsedChain {
+func (r *restrictor) counterpartChain(listener string, chain *parsedChain, old, desired map[string]*parsedChain) *parsedChain {
 	same := desired[chain.serverName]
 	// A TLS listener keeps a closed chain for its own host name after its route has moved to another name.
-	if same != nil && (!same.closed || chain.routes != nil || r.incomplete) {
+	if same != nil && (!same.closed || chain.routes != nil || r.mayBeUnreadable(listener, same.serverName)) {
 		return same
 	}
 	for _, serverName := range slices.Sorted(maps.Keys(desired)) {

@@ -156,13 +156,14 @@ func docs(documents ...string) []string { return documents }
 func runRestrictCases(t *testing.T, cases map[string]restrictCase) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			build := func(own []string) Resources {
-				// Translation uses the first Gateway, so a case can override this one.
-				return buildYAML(t, slices.Concat(own, c.both, docs(gatewayYAML(httpListener), services))...)
+			// Translation uses the first Gateway, so a case can override this one.
+			all := func(own []string) []string {
+				return slices.Concat(own, c.both, docs(gatewayYAML(httpListener), services))
 			}
+			build := func(own []string) Resources { return buildYAML(t, all(own)...) }
 			lastGood := build(c.lastGood)
 			desired := build(c.desired)
-			options := RestrictOptions{Incomplete: c.incomplete, KeepMissing: c.keepMissing}
+			options := RestrictOptions{Incomplete: c.incomplete, KeepMissing: c.keepMissing, Unrouted: UnroutedServers(portsOfYAML(all(c.desired)...))}
 			got := mustRestrict(t, lastGood, desired, options)
 			if !equalResources(lastGood, build(c.lastGood)) || !equalResources(desired, build(c.desired)) {
 				t.Error("an argument was modified")
@@ -513,6 +514,14 @@ func TestRestrictWithUnreadableSecrets(t *testing.T) {
 			lastGood: docs(caOne),
 		},
 		"a deleted route still counts": {both: docs(root), lastGood: docs(shop), want: "80 *: /"},
+		"a deleted TCP route still counts": {
+			both: docs(gatewayYAML(`{name: tcp, port: 5432, protocol: TCP}`)), lastGood: docs(streamRouteYAML("TCPRoute", "db")), want: "5432 closed",
+		},
+		"a deleted TLS route still counts": {both: docs(gatewayYAML(tlsListener)), lastGood: docs(streamRouteYAML("TLSRoute", "db")), want: "443 closed"},
+		"a TLS route moves to a narrower name": {
+			both:     docs(gatewayYAML(tlsListener)),
+			lastGood: docs(streamRouteYAML("TLSRoute", "db")), desired: docs(withSpec(streamRouteYAML("TLSRoute", "db"), "hostnames: [db.test]")),
+		},
 	}
 	for name, c := range cases {
 		c.incomplete = true
@@ -541,6 +550,7 @@ func TestRestrictWithUnwatchedNamespaces(t *testing.T) {
 		"a missing route that precedes a protected, failing one": {
 			both: docs(remoteShop, root, policyYAML(onShop, basicAuth), users), lastGood: docs(tenant),
 		},
+		"a missing TCP route": {both: docs(gatewayYAML(`{name: tcp, port: 5432, protocol: TCP}`)), lastGood: docs(streamRouteYAML("TCPRoute", "db"))},
 		"a missing TLS route": {
 			both: docs(gatewayYAML(tlsListener)), lastGood: docs(withSpec(streamRouteYAML("TLSRoute", "db"), "hostnames: [db.test]")),
 		},

@@ -5,6 +5,8 @@ import (
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	udpv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/udp/udp_proxy/v3"
 	"google.golang.org/protobuf/proto"
+
+	"gatehouse.dev/gatehouse/pkg/model"
 )
 
 func isUDP(listener *listenerv3.Listener) bool {
@@ -22,7 +24,7 @@ func (r *restrictor) restrictUDPListener(old, desired *listenerv3.Listener) (cha
 	oldSources, oldOpen := r.parseUDP(old)
 	desiredSources, desiredOpen := r.parseUDP(desired)
 	switch {
-	case !oldOpen || !desiredOpen && r.incomplete:
+	case !oldOpen || !desiredOpen && r.mayBeUnreadable(old.GetName(), model.AnyHost):
 		return false
 	case desiredOpen && proto.Equal(oldSources, desiredSources):
 		return false

@@ -2,7 +2,6 @@ package envoy
 
 import (
 	"cmp"
-	"fmt"
 	"net/netip"
 	"slices"
 	"time"
@@ -33,7 +32,7 @@ const (
 type udpPredicate = xdsmatcherv3.Matcher_MatcherList_Predicate
 
 func (b *builder) addUDPListener(port model.Port, families model.Families) {
-	name := fmt.Sprint("udp-", port.Number)
+	name := listenerName(port)
 	listener := &listenerv3.Listener{
 		Name:              name,
 		StatPrefix:        proxypod.TrafficStatPrefix + name,

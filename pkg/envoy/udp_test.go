@@ -25,14 +25,17 @@ func TestRestrictUDPRoutes(t *testing.T) {
 		incomplete bool
 		want       string
 	}{
-		"the backend changes":         {desired: docs(gateway, strings.Replace(route, "web", "other", 1), rules), want: "unchanged"},
-		"the rules change":            {desired: docs(gateway, route, policyYAML(onRoute, `addressRules: {allow: [10.0.0.1]}`)), want: "closed"},
-		"the Gateway adds rules":      {desired: docs(gateway, route, rules, policyYAML(onGateway, allowTen)), incomplete: true, want: "closed"},
-		"the route is deleted":        {desired: docs(gateway), want: "closed"},
-		"the route may be unreadable": {desired: docs(gateway), incomplete: true, want: "unchanged"},
-		"TCP replaces UDP":            {desired: docs(gatewayYAML(`{name: tcp, port: 53, protocol: TCP}`)), want: "removed"},
+		"the backend changes":                {desired: docs(gateway, strings.Replace(route, "web", "other", 1), rules), want: "unchanged"},
+		"the rules change":                   {desired: docs(gateway, route, policyYAML(onRoute, `addressRules: {allow: [10.0.0.1]}`)), want: "closed"},
+		"the Gateway adds rules":             {desired: docs(gateway, route, rules, policyYAML(onGateway, allowTen)), incomplete: true, want: "closed"},
+		"the route is deleted":               {desired: docs(gateway), want: "closed"},
+		"the route is deleted during a hold": {desired: docs(gateway), incomplete: true, want: "closed"},
+		"the route fails during a hold":      {desired: docs(gateway, strings.Replace(route, "web", "missing", 1)), incomplete: true, want: "unchanged"},
+		"TCP replaces UDP":                   {desired: docs(gatewayYAML(`{name: tcp, port: 53, protocol: TCP}`)), want: "removed"},
 	} {
-		restricted := mustRestrict(t, lastGood, buildYAML(t, append(c.desired, service)...), RestrictOptions{Incomplete: c.incomplete}).Resources
+		desired := append(docs(service), c.desired...)
+		options := RestrictOptions{Incomplete: c.incomplete, Unrouted: UnroutedServers(portsOfYAML(desired...))}
+		restricted := mustRestrict(t, lastGood, buildYAML(t, desired...), options).Resources
 		listener := &listenerv3.Listener{}
 		got := "open"
 		switch {

@@ -69,6 +69,8 @@ type Server struct {
 	TLS     *Termination
 	Hosts   []Host
 	Forward []Destination
+	// Unrouted is true if the server closes connections because no route has it, and not because something is invalid.
+	Unrouted bool
 	// Route is the namespace/name of the route that Forward comes from. It is set only on a UDP port.
 	Route string
 	// IdleTimeout closes a forwarded connection on which no bytes pass. It is nil for the default, and 0 means never.

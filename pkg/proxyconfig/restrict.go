@@ -3,6 +3,7 @@ package proxyconfig
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
@@ -28,6 +29,8 @@ type restrictions map[restrictionKey]restriction
 type restrictionKey struct {
 	version, newerVersion   string
 	incomplete, keepMissing bool
+	// unrouted is not implied by newerVersion.
+	unrouted string
 	// credentials stands for the result of withCredentialsOf.
 	credentials bool
 }
@@ -43,7 +46,12 @@ func restrictOptionsFor(source Source) envoy.RestrictOptions {
 	if source.Kind != SourceUnknown {
 		return envoy.RestrictOptions{}
 	}
-	options := envoy.RestrictOptions{Incomplete: true, KeepMissing: source.LacksNamespaces, ClosedByPolicy: map[string]bool{}}
+	options := envoy.RestrictOptions{
+		Incomplete:     true,
+		KeepMissing:    source.LacksNamespaces,
+		ClosedByPolicy: map[string]bool{},
+		Unrouted:       envoy.UnroutedServers(source.Gateway.Ports),
+	}
 	for _, port := range source.Gateway.Ports {
 		for _, server := range port.Servers {
 			if server.Nginx != nil && server.Name != "" && server.Name != model.AnyHost {
@@ -108,6 +116,7 @@ func (r *restrictor) restrictTo(snapshot, newer *xds.Snapshot, options envoy.Res
 		newerVersion: newer.Version(),
 		incomplete:   options.Incomplete,
 		keepMissing:  options.KeepMissing,
+		unrouted:     strings.Join(options.Unrouted, " "),
 	}
 	result, found := r.cached(key)
 	if !found {

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"gatehouse.dev/gatehouse/pkg/model"
+	"gatehouse.dev/gatehouse/pkg/xds"
+	"gatehouse.dev/gatehouse/test/fakeproxy"
 )
 
 // accessChanges are changes to the route /b that must not wait for a held configuration to end.
@@ -92,6 +94,28 @@ func TestUnknownSourceKeepsARouteThatFailsInTheIncompleteTranslation(t *testing.
 		f.setSource(Source{Problem: unknown.Problem, Gateway: sourceWith(failing).Gateway})
 		f.wantServed(proxy, "/a")
 		f.wantSaved("/a")
+	})
+}
+
+func TestUnknownSourceClosesAStreamOnceItsRouteIsDeleted(t *testing.T) {
+	runFixture(t, func(t *testing.T, f *fixture) {
+		withServer := func(server model.Server) *GatewaySource {
+			server.Name = model.AnyHost
+			return &GatewaySource{Gateway: "edge", Ports: []model.Port{{Number: 5432, Protocol: model.TCP, Servers: []model.Server{server}}}}
+		}
+		hasBackend := func() bool {
+			return len(must(xds.Load(f.in.Stored.SavedConfig)).Live()[fakeproxy.Clusters]) > 0
+		}
+		f.setSource(Source{Kind: SourceGateway, Gateway: withServer(model.Server{Forward: destinationIn("ns")})})
+
+		f.setSource(Source{Problem: unknown.Problem, Gateway: withServer(model.Server{})})
+		if !hasBackend() {
+			t.Error("a route that may only lack a Secret is closed")
+		}
+		f.setSource(Source{Problem: unknown.Problem, Gateway: withServer(model.Server{Unrouted: true})})
+		if hasBackend() {
+			t.Error("the deleted route keeps its backend")
+		}
 	})
 }
 

@@ -105,8 +105,8 @@ func (p portListeners) streamServers(l *listener) []model.Server {
 	}
 	var servers []model.Server
 	for _, name := range slices.Sorted(maps.Keys(oldest)) {
-		server := model.Server{Name: name}
 		stream := oldest[name]
+		server := model.Server{Name: name, Unrouted: stream == nil}
 		if stream != nil && slices.ContainsFunc(stream.destinations, func(d model.Destination) bool { return d.Backend != nil }) {
 			server.TLS = l.tls
 			server.Forward = stream.destinations
