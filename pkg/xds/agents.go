@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -36,6 +38,7 @@ type AgentSettings = proxypod.AgentSettings
 // An agentStream is one agent's stream. The ProxyGroup's mutex protects report.
 type agentStream struct {
 	wake   chan struct{}
+	opened time.Time
 	report proxypod.Report
 }
 
@@ -60,8 +63,10 @@ func (g *ProxyGroup) SetAgentSettings(settings AgentSettings) {
 func (g *ProxyGroup) Reports() map[string]proxypod.Report {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	// The old stream of a restarted agent can stay open for a while beside its new one.
+	oldestFirst := slices.SortedFunc(maps.Keys(g.agents), func(a, b *agentStream) int { return a.opened.Compare(b.opened) })
 	reports := map[string]proxypod.Report{}
-	for agent := range g.agents {
+	for _, agent := range oldestFirst {
 		reports[agent.report.Pod] = agent.report
 	}
 	return reports
@@ -80,7 +85,7 @@ func registerAgentService(server *grpc.Server, find func(context.Context) (*Prox
 }
 
 func (g *ProxyGroup) serveAgent(stream grpc.ServerStream) error {
-	agent := &agentStream{wake: make(chan struct{}, 1)}
+	agent := &agentStream{wake: make(chan struct{}, 1), opened: time.Now()}
 	if !g.addAgent(agent) {
 		return status.Errorf(codes.ResourceExhausted, "an instance may have at most %d proxies", maxSessions)
 	}

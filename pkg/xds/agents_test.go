@@ -66,3 +66,14 @@ func TestAgentStreams(t *testing.T) {
 	_ = current.Close()
 	wait.For(t, func() error { return wait.That(len(group.Reports()) == 0, "%.100s", fmt.Sprint(group.Reports())) })
 }
+
+func TestARestartedAgentIsKnownByItsNewestStream(t *testing.T) {
+	group := &ProxyGroup{agents: map[*agentStream]struct{}{}}
+	for i := range 20 {
+		report := proxypod.Report{Pod: "a", Findings: []proxypod.Finding{{ID: fmt.Sprint(i)}}}
+		group.addAgent(&agentStream{opened: time.Unix(int64(i), 0), report: report})
+		if got := group.Reports()["a"].Findings[0].ID; got != fmt.Sprint(i) {
+			t.Fatalf("the report is that of stream %s, want %d", got, i)
+		}
+	}
+}
