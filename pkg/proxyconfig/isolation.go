@@ -50,15 +50,20 @@ type isolation struct {
 	rejected partsByName
 	message  string
 	// step limits how many changed names the next offer may have. It is 0 for no limit.
-	step int
-	// abandonedVersion is a desired version whose rejection could not be confined.
-	abandonedVersion string
-	// attempts counts the rejected offers of attemptedVersion.
-	attempts         int
-	attemptedVersion string
+	step   int
+	search search
 
 	// partial is the last configuration that was built with some names held back.
 	partial *partialConfig
+}
+
+// A search is the bisection of one desired version.
+type search struct {
+	version string
+	// attempts counts its rejected offers.
+	attempts int
+	// abandoned is true if the rejection could not be confined.
+	abandoned bool
 }
 
 // A partialConfig is the desired configuration with some host names held back.
@@ -156,23 +161,22 @@ func (i *isolation) learn(state xds.State) bool {
 
 // narrow records that an offer was rejected. It reports false if no other offer can help.
 func (i *isolation) narrow(rejected *offer) bool {
-	if i.abandonedVersion == rejected.desiredVersion || len(i.rejected) >= maxRejectedNames {
+	if i.search.version != rejected.desiredVersion {
+		i.search = search{version: rejected.desiredVersion}
+	}
+	if i.search.abandoned || len(i.rejected) >= maxRejectedNames {
 		return false
 	}
-	if i.attemptedVersion != rejected.desiredVersion {
-		i.attemptedVersion = rejected.desiredVersion
-		i.attempts = 0
-	}
-	i.attempts++
+	i.search.attempts++
 	var changed []string
-	known := i.accepted != nil && !i.disputed && i.attempts < maxAttempts
+	known := i.accepted != nil && !i.disputed && i.search.attempts < maxAttempts
 	if known && i.accepted.Families == rejected.model.Families && reflect.DeepEqual(i.accepted.Message, rejected.model.Message) {
 		changed = holdBack{names: rejected.held, earlier: partsOf(i.accepted.Ports)}.changedNames(rejected.desiredPorts)
 	}
 	i.step = len(changed) / 2
 	switch len(changed) {
 	case 0:
-		i.abandonedVersion = rejected.desiredVersion
+		i.search.abandoned = true
 		i.rejected = nil
 		return len(rejected.held) > 0
 	case 1:
@@ -189,7 +193,7 @@ func (i *isolation) narrow(rejected *offer) bool {
 func (i *isolation) forgetRejections() {
 	i.rejected = nil
 	i.step = 0
-	i.abandonedVersion = ""
+	i.search.abandoned = false
 }
 
 // restart also forgets the proxies' answers, because other proxies will answer.
@@ -218,7 +222,7 @@ func (i *isolation) next(instance model.Instance, desired *xds.Snapshot, r *rest
 		if err := i.buildPartial(whole, hold); err != nil {
 			utilruntime.HandleError(err)
 			i.forgetRejections()
-			i.abandonedVersion = desired.Version()
+			i.search = search{version: desired.Version(), abandoned: true}
 			return whole, desired
 		}
 	}

@@ -585,7 +585,7 @@ func TestASearchThatMakesNoProgressIsAbandoned(t *testing.T) {
 	for i.narrow(&offer{desiredVersion: "1", desiredPorts: desired.Ports, model: desired}) && attempts <= maxAttempts {
 		attempts++
 	}
-	if attempts != maxAttempts || i.abandonedVersion != "1" {
-		t.Errorf("after %d attempts, the abandoned version is %q", attempts, i.abandonedVersion)
+	if attempts != maxAttempts || !i.search.abandoned || i.search.version != "1" {
+		t.Errorf("after %d attempts, the search is %+v", attempts, i.search)
 	}
 }
