@@ -1924,7 +1924,8 @@ spec:
                     type: string
                   rolledBack:
                     description: |-
-                      RolledBack is true if every proxy is sent the last good configuration instead.
+                      RolledBack is true if every proxy is sent the last good configuration instead. If the rejection is confined to some host names,
+                      that configuration also has the later changes of the other names.
                       A new leader then does not send the rejected configuration again.
                     type: boolean
                 required:

@@ -132,7 +132,8 @@ type RejectionStatus struct {
 	// Message is the reason that Envoy gave, or says how Envoy died.
 	Message string `json:"message"`
 
-	// RolledBack is true if every proxy is sent the last good configuration instead.
+	// RolledBack is true if every proxy is sent the last good configuration instead. If the rejection is confined to some host names,
+	// that configuration also has the later changes of the other names.
 	// A new leader then does not send the rejected configuration again.
 	// +optional
 	RolledBack bool `json:"rolledBack,omitempty"`
