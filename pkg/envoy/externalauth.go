@@ -10,6 +10,7 @@ import (
 	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/structpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"gatehouse.dev/gatehouse/pkg/model"
 )
@@ -39,6 +40,8 @@ func (b *builder) externalAuth(external *model.ExternalAuth) *authzv3.ExtAuthz {
 		service := b.grpcService(external.Backend)
 		service.Timeout = timeout
 		auth.Services = &authzv3.ExtAuthz_GrpcService{GrpcService: service}
+		// All ext_authz filters share one namespace of metadata, so the service could forge the agent's count of a rate limit.
+		auth.EnableDynamicMetadataIngestion = wrapperspb.Bool(false)
 		return auth
 	}
 	auth.AllowedHeaders = exactNames(external.RequestHeaders)

@@ -207,6 +207,7 @@ func (e *editor) decidingConfig(config *anypb.Any) []byte {
 		}
 		if service := external.GetGrpcService().GetEnvoyGrpc(); service != nil {
 			service.MaxReceiveMessageLength = nil
+			external.EnableDynamicMetadataIngestion = nil
 		}
 		return e.pack(external).GetValue()
 	}

@@ -18,6 +18,7 @@ func TestAnUpgradeDoesNotChangeTheDigestOfAnAuthorizer(t *testing.T) {
 		// These are the fields that release v0.1.0 did not write.
 		if grpc {
 			current.GetGrpcService().GetEnvoyGrpc().MaxReceiveMessageLength = nil
+			current.EnableDynamicMetadataIngestion = nil
 		} else {
 			current.GetHttpService().AuthorizationRequest = nil
 		}

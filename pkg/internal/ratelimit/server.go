@@ -23,7 +23,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/internal/proxypod"
 )
 
-// maxCallBytes is low, because a call also carries the metadata that a tenant's authorizer has returned.
+// maxCallBytes is low, because a call carries little more than a request's path and its counted headers.
 const maxCallBytes = 64 << 10
 
 // Serve counts the requests that Envoy reports on the listener, until the context ends.
