@@ -2,6 +2,7 @@ package envoy
 
 import (
 	"fmt"
+	"slices"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	authzv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/ext_authz/v3"
@@ -12,6 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
+	"gatehouse.dev/gatehouse/pkg/internal/spelling"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
 
@@ -44,7 +46,10 @@ func (b *builder) externalAuth(external *model.ExternalAuth) *authzv3.ExtAuthz {
 		auth.EnableDynamicMetadataIngestion = wrapperspb.Bool(false)
 		return auth
 	}
-	auth.AllowedHeaders = exactNames(external.RequestHeaders)
+	// The check passes through a router of its own, and an earlier filter may have copied a token's claim into these headers.
+	auth.AllowedHeaders = exactNames(slices.DeleteFunc(slices.Clone(external.RequestHeaders), func(name string) bool {
+		return slices.Contains(spelling.RouterHeaders, name)
+	}))
 	auth.Services = &authzv3.ExtAuthz_HttpService{HttpService: &authzv3.HttpService{
 		ServerUri: &corev3.HttpUri{
 			Uri:              "http://" + serviceHost(external.Backend),

@@ -33,6 +33,7 @@ func (b *builder) forward(route model.Route) *routev3.RouteAction {
 			Cluster:                       b.cluster(mirror.Backend),
 			DisableShadowHostSuffixAppend: true,
 			HostRewriteLiteral:            mirror.Host,
+			RequestHeadersMutations:       removals(rule.WithheldFromMirrors()),
 			RuntimeFraction: &corev3.RuntimeFractionalPercent{
 				DefaultValue: &typev3.FractionalPercent{Numerator: mirror.PerMillion, Denominator: typev3.FractionalPercent_MILLION},
 			},

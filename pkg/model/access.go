@@ -55,7 +55,7 @@ func (p *AccessPolicy) IdentityHeaders() (headers []string) {
 // statistics for each request, or exceed the limit on retries. The policy may be nil.
 func (p *AccessPolicy) RouterHeaders() (headers []string) {
 	setsAnyHeader := p != nil && p.External != nil && p.External.GRPC
-	for _, header := range []string{"x-envoy-upstream-alt-stat-name", spelling.MaxRetriesHeader} {
+	for _, header := range spelling.RouterHeaders {
 		if setsAnyHeader || slices.ContainsFunc(p.IdentityHeaders(), func(name string) bool { return strings.EqualFold(name, header) }) {
 			headers = append(headers, header)
 		}

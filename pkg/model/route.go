@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 	"time"
+
+	"gatehouse.dev/gatehouse/pkg/internal/spelling"
 )
 
 // Route applies a rule to the requests that match.
@@ -148,6 +150,21 @@ func (e HeaderEdit) ControlledNames() []string {
 		names = append(names, header.Name)
 	}
 	return names
+}
+
+func (e HeaderEdit) writes(name string) bool {
+	named := func(header Header) bool { return header.Name == name }
+	return slices.ContainsFunc(e.Set, named) || slices.ContainsFunc(e.Add, named)
+}
+
+// WithheldFromMirrors returns the request headers that the rule's filters set and that its mirrors must not get.
+// A mirrored request passes through a second router, which would keep statistics under each name that the rule has ever given.
+func (r *Rule) WithheldFromMirrors() []string {
+	setsName := func(destination Destination) bool { return destination.Headers.Request.writes(spelling.StatNameHeader) }
+	if r.Headers.Request.writes(spelling.StatNameHeader) || slices.ContainsFunc(r.Destinations, setsName) {
+		return []string{spelling.StatNameHeader}
+	}
+	return nil
 }
 
 // Header is an HTTP header. Its value is sent literally.

@@ -12,6 +12,7 @@ import (
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	authv3 "github.com/envoyproxy/go-control-plane/envoy/service/auth/v3"
+	"github.com/go-jose/go-jose/v4"
 	"google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/grpc"
 
@@ -92,5 +93,39 @@ func TestATenantCannotAskTheRouterForStatisticsOrUnlimitedRetries(t *testing.T) 
 	})
 	if strings.Contains(r.get(r.probePort, envoy.MetricsPath), "chosen_by_tenant") {
 		t.Error("an authorization service has added statistics")
+	}
+}
+
+func TestATenantCannotAskForStatisticsOfChecksOrMirroredRequests(t *testing.T) {
+	const header = "X-Envoy-Upstream-Alt-Stat-Name"
+	const setName = `{type: RequestHeaderModifier, requestHeaderModifier: {set: [{name: ` + header + `, value: chosen_by_filter}]}}`
+	listener, service, ref := listen(t, "called")
+	serveOn(t, listener, echoHeaders)
+	mirror := `{type: RequestMirror, requestMirror: {backendRef: ` + ref + `}}`
+	key := newKey()
+	r, _ := startServing(t, func(r *rig) *objects.Cluster {
+		c := r.cluster(echoHeaders, plainGateway+policyRoutes+`
+---
+{kind: HTTPRoute, metadata: {name: mirrored}, spec: {parentRefs: [{name: gw}], rules: [{matches: [{path: {value: /mirrored}}],
+  filters: [`+setName+`, `+mirror+`], backendRefs: [$BACKEND]},
+  {matches: [{path: {value: /per-backend}}], filters: [`+mirror+`], backendRefs: [`+strings.TrimSuffix(ref, "}")+`, filters: [`+setName+`]}]}]}}`+
+			policy("p", onShop, `jwt: {issuer: idp, jwks: {inline: '`+keySet(key)+`'}, claimHeaders: [{claim: sub, header: `+header+`}]},
+				externalAuth: {protocol: HTTP, timeout: 4s, backendRef: `+ref+`, requestHeaders: [`+header+`]}`))
+		c.Add(service)
+		return c
+	})
+
+	r.want(http.StatusOK, "/a", bearer(jose.ES256, key, `"iss": "idp", "sub": "chosen_by_token"`))
+	r.wantBackendHeader(r.want(http.StatusOK, "/mirrored"), header, "chosen_by_filter")
+	r.wantBackendHeader(r.want(http.StatusOK, "/per-backend"), header, "chosen_by_filter")
+	wait.For(t, func() error {
+		completed := r.stats(`envoy_cluster_upstream_rq_completed{envoy_cluster_name="ns/called_`)[0]
+		return wait.That(strings.HasSuffix(completed, " 4"), "the check and the mirrored requests have not all ended: %s", completed)
+	})
+	metrics := r.get(r.probePort, envoy.MetricsPath)
+	for _, name := range []string{"chosen_by_token", "chosen_by_filter"} {
+		if strings.Contains(metrics, name) {
+			t.Errorf("there are statistics named %s", name)
+		}
 	}
 }

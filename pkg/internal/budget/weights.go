@@ -121,7 +121,7 @@ func (c *RouteCosts) ruleWith(route model.Route, port PortTraits, extra Cost) Co
 	cost.add(c.cors(rule.CORS), c.rewrite(rule.Rewrite, route.Match), destinations(rule.Destinations))
 	cost.add(encodingWeight.Times(len(rule.Encodings)), smallScriptWeight.Times(min(len(rule.Encodings), 1)))
 	for _, mirror := range rule.Mirrors {
-		cost.add(destinationWeight, backendName(mirror.Backend))
+		cost.add(destinationWeight, backendName(mirror.Backend), list(fieldWeight, rule.WithheldFromMirrors()))
 	}
 	if rule.MaxRequestBytes > 0 {
 		cost.add(filterWeight)

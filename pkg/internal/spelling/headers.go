@@ -46,5 +46,13 @@ func Lookalikes(names []string) string {
 	return strings.Join(alternatives, "|")
 }
 
-// MaxRetriesHeader is the request header with which Envoy's router replaces the number of retries.
-const MaxRetriesHeader = "x-envoy-max-retries"
+// These request headers instruct Envoy's router.
+const (
+	// MaxRetriesHeader replaces the number of retries.
+	MaxRetriesHeader = "x-envoy-max-retries"
+	// StatNameHeader names a further set of statistics, which lasts as long as the Envoy cluster.
+	StatNameHeader = "x-envoy-upstream-alt-stat-name"
+)
+
+// RouterHeaders are those with which a tenant could make the router keep new statistics, or exceed the limit on retries.
+var RouterHeaders = []string{StatNameHeader, MaxRetriesHeader}
