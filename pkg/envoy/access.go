@@ -92,7 +92,12 @@ func (b *builder) accessFilters(scope string, policy *model.AccessPolicy, on htt
 			// A client must not be able to set the headers that the authorization server may add.
 			add("unforge", removeHeaders(external.BackendHeaders))
 		}
-		add(externalFilter, b.externalAuth(external))
+		check := b.extension(scope+"."+externalFilter, b.externalAuth(external))
+		if scope == routeScope && external.GRPC {
+			filters = append(filters, b.keepFraming(check)...)
+		} else {
+			filters = append(filters, check)
+		}
 	}
 	if headers := policy.RouterHeaders(); scope == routeScope && len(headers) > 0 {
 		// The route's own header changes would come too late, because a mirror has copied the request by then.

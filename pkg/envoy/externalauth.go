@@ -67,6 +67,17 @@ func (b *builder) externalAuth(external *model.ExternalAuth) *authzv3.ExtAuthz {
 	return auth
 }
 
+// keepFraming surrounds the filter that asks a tenant's gRPC service, which may set any header of the request and the response.
+// A wrong length, method or status would corrupt the next message on a connection that other routes share.
+// The added filters decide nothing, so their names have no scope.
+func (b *builder) keepFraming(check *corev3.TypedExtensionConfig) []*corev3.TypedExtensionConfig {
+	return []*corev3.TypedExtensionConfig{
+		b.luaFilter("before_authorizer", beforeAuthorizerSource, nil),
+		check,
+		b.luaFilter("after_authorizer", afterAuthorizerSource, nil),
+	}
+}
+
 // authorizerFilters returns the upstream filters of an authorization service's Envoy cluster. They turn its responses into those
 // that ext_authz understands, which allows only status 200 and passes any other response to the client.
 func (b *builder) authorizerFilters(responses *model.AuthorizerResponses) []*hcmv3.HttpFilter {

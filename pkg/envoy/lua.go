@@ -33,6 +33,10 @@ var (
 	fetchErrorPageSource string
 	//go:embed lua/authorizer.lua
 	authorizerSource string
+	//go:embed lua/before_authorizer.lua
+	beforeAuthorizerSource string
+	//go:embed lua/after_authorizer.lua
+	afterAuthorizerSource string
 	//go:embed lua/password_hash.lua
 	passwordHashSource string
 	//go:embed lua/https_redirect.lua

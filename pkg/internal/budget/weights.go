@@ -293,7 +293,10 @@ func (c *RouteCosts) accessPolicy(policy *model.AccessPolicy, port PortTraits) (
 	if external := policy.External; external != nil {
 		cost.add(externalWeight, text(external.PathPrefix, external.Path), list(fieldWeight, external.RequestHeaders))
 		cost.add(list(fieldWeight, external.ClientHeaders))
-		if !external.GRPC {
+		if external.GRPC {
+			// Two scripts keep the service from changing where a message ends.
+			cost.add(scriptWeight, smallScriptWeight)
+		} else {
 			cost.add(fieldWeight.Times(originalRequestHeaders))
 		}
 		cost.add(list(fieldWeight, external.BackendHeaders).Times(2), filterWeight.Times(min(len(external.BackendHeaders), 1)))
