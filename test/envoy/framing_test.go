@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"gatehouse.dev/gatehouse/test/ingresses"
 )
 
 // sendAndReuse returns the response to a request, and fails the test unless the next request on the connection gets its own.
@@ -77,6 +79,21 @@ func TestAnAuthorizerCannotChangeWhereAMessageEnds(t *testing.T) {
 	for i, c := range cases {
 		if got := r.sendAndReuse(c.method, fmt.Sprint("/a/", i), c.body); got.status != c.status || !strings.Contains(got.body, c.part) {
 			t.Errorf("%s with %s gives %d %q, want %d and %q", c.method, c.answer, got.status, got.body, c.status, c.part)
+		}
+	}
+}
+
+func TestAnIngressSendsNoBodyWithStatus304(t *testing.T) {
+	t.Parallel()
+	r := newIngressRig(t)
+	c := ingresses.WithSettings("")
+	ingresses.Add(c, "open", "app.test", "", "/ a")
+	ingresses.Add(c, "redirect", "app.test", "permanent-redirect: 'https://a.test/', permanent-redirect-code: '304'", "/redirect a")
+	ingresses.Add(c, "snippet", "app.test", `configuration-snippet: 'return 304 "text";'`, "/snippet a")
+	r.serveIngresses(c)
+	for _, path := range []string{"/redirect", "/snippet"} {
+		if got := r.sendAndReuse(http.MethodGet, path, ""); got.status != http.StatusNotModified {
+			t.Errorf("%s gives %d", path, got.status)
 		}
 	}
 }

@@ -82,7 +82,8 @@ local function respond(r, status, headers, body)
   save(r)
   headers = headers or {}
   headers[":status"] = tostring(status)
-  r.handle:respond(headers, body)
+  -- Envoy would send the body, and a client would read it as the start of the next response.
+  r.handle:respond(headers, headers[":status"] ~= "304" and body or nil)
 end
 
 -- Envoy would pass a request on after an error in a script, and so skip its access rules.
