@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"reflect"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ type randomTable struct {
 	domains []string
 	objects int
 	hosts   []model.Host
+	// nginx is nil unless the hosts belong to Ingresses.
+	nginx *model.NginxServer
 }
 
 var (
@@ -30,6 +33,7 @@ var (
 	somePaths   = []string{"", "/a", "/a/b", "/A/b", "/ab", "/c", "/c/d", "/e", "/f", "/g"}
 	someKinds   = []model.TextKind{model.Prefix, model.Prefix, model.Prefix, model.Prefix, model.Exact, model.StringPrefix, model.FoldedPrefix, model.Regex}
 	someGuards  = []*model.AccessPolicy{nil, nil, nil, keyPolicy("one"), keyPolicy("two")}
+	exemptGuard = &model.AccessPolicy{APIKey: keyPolicy("one").APIKey, Exempt: &model.ExemptPaths{Prefixes: []string{"/a"}}}
 )
 
 func keyPolicy(key model.Secret) *model.AccessPolicy {
@@ -47,6 +51,17 @@ func (r *randomTable) route() model.Route {
 	if r.IntN(10) > 0 {
 		backend := &model.Backend{Name: model.BackendName{ServicePort: model.ServicePort{Namespace: "ns", Name: object, Port: 80}}}
 		rule.Destinations = []model.Destination{{Backend: backend, Weight: 1}}
+	}
+	switch r.IntN(10) {
+	case 0:
+		rule.MaxRequestBytes = 1 // It gets a variant for upgrades.
+	case 1:
+		rule.Hash = &model.Hash{Cookie: "sticky", Issue: &model.CookieAttributes{}}
+	case 2, 3, 4:
+		rule.Grants = []model.Grant{{FromKind: "HTTPRoute", FromNamespace: "ns", ToKind: "Service", ToNamespace: "other", ToName: object}}
+	}
+	if r.nginx != nil {
+		rule.Nginx = &model.NginxRule{}
 	}
 	match := &model.Match{Path: model.Text{Kind: model.Prefix, Value: pick(r, somePaths)}}
 	if match.Path.Value != "" {
@@ -67,22 +82,40 @@ func (r *randomTable) change(guards *model.AccessPolicy) {
 		if r.IntN(4) == 0 {
 			names = append(names, pick(r, []string{"*.", "www."})+strings.ReplaceAll(domain, "*", "any")+".alias")
 		}
-		r.hosts = append(r.hosts, model.Host{Names: names, Guards: guards, Routes: []model.Route{r.route()}})
+		host := model.Host{Names: names, Guards: guards, Routes: []model.Route{r.route()}}
+		if r.nginx != nil {
+			host.Nginx = &model.NginxHost{}
+			host.Routes = append(host.Routes, model.Route{
+				Match: &model.Match{Path: model.Text{Kind: model.Exact, Value: "/healthz"}},
+				Rule:  &model.Rule{Name: "healthz", Response: &model.Response{Status: http.StatusOK}, Nginx: &model.NginxRule{}},
+			})
+		}
+		r.hosts = append(r.hosts, host)
 		return
 	}
 	host := &r.hosts[i]
 	route := r.route()
-	// Translation never gives a host two different rules with one name and match.
+	// Translation never gives a host two different rules with one name and match, or a closed host a second route.
 	host.Routes = slices.DeleteFunc(host.Routes, func(other model.Route) bool {
-		return other.Rule.Name == route.Rule.Name && other.Match.Path == route.Match.Path
+		return other.Rule.Name == route.Rule.Name && other.Match.Path == route.Match.Path || other.Rule.Name == closedHostRoute
 	})
-	switch choice := r.IntN(9); {
+	switch choice := r.IntN(11); {
 	case choice == 0 && len(r.hosts) > 1:
 		r.hosts = slices.Delete(r.hosts, i, i+1)
 	case choice == 1 && r.IntN(2) == 0:
 		r.Shuffle(len(host.Routes), reflect.Swapper(host.Routes))
 	case choice == 1:
-		host.Guards = pick(r, someGuards)
+		host.Guards = pick(r, append(someGuards, exemptGuard))
+	case choice == 6 && r.IntN(2) == 0:
+		r.moveAlias(host)
+	case choice == 7 && r.IntN(4) == 0 && r.nginx == nil:
+		host.Routes = []model.Route{{Match: &model.Match{Path: model.Text{Kind: model.Prefix}}, Rule: &model.Rule{Name: closedHostRoute}}}
+	case choice == 7:
+		// A rule without host names is on several hosts.
+		shared := pick(r, r.hosts).Routes
+		if len(shared) > 0 && shared[0].Rule.Name != closedHostRoute {
+			host.Routes = slices.Clone(shared)
+		}
 	case choice < 4 && len(host.Routes) > 0:
 		host.Routes[r.IntN(len(host.Routes))] = route
 	case choice == 5 && len(host.Routes) > 0:
@@ -97,12 +130,38 @@ func (r *randomTable) change(guards *model.AccessPolicy) {
 	}
 }
 
+// moveAlias gives the host a further domain, which another host may lose.
+func (r *randomTable) moveAlias(to *model.Host) {
+	alias := pick(r, []string{"z.test", "*.z.test"})
+	for i := range r.hosts {
+		r.hosts[i].Names = slices.DeleteFunc(r.hosts[i].Names, func(name string) bool { return name == alias })
+	}
+	to.Names = append(to.Names, alias)
+}
+
+// withdrawSomeGrants takes away the ReferenceGrants of about half of the objects.
+func withdrawSomeGrants(t *testing.T, resources Resources) Resources {
+	withdrawn, err := Withdraw(resources, func(grant model.Grant) bool { return grant.ToName[len(grant.ToName)-1]%2 == 0 })
+	if err != nil {
+		t.Fatal(err)
+	}
+	if withdrawn == nil {
+		return resources
+	}
+	return withdrawn
+}
+
 func (r *randomTable) build(t *testing.T) Resources {
 	port := model.PlainPort(80)
 	port.Servers[0].Hosts = r.hosts
 	// The second port has some of the hosts, and so changes less often.
 	second := model.PlainPort(81)
 	second.Servers[0].Hosts = r.hosts[:min(len(r.hosts), 4)]
+	if r.nginx != nil {
+		// The ports of Ingresses share one route configuration.
+		port.Servers[0].Nginx = r.nginx
+		second.Servers[0] = port.Servers[0]
+	}
 	return mustBuild(t, model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port, second}})
 }
 
@@ -115,7 +174,10 @@ func TestLeavingOutCommonPartsChangesNoByte(t *testing.T) {
 			table.domains = []string{"*", "a.test"}
 			table.objects = 20
 		}
-		guards := pick(table, someGuards)
+		if seed%5 == 0 {
+			table.nginx = &model.NginxServer{Routes: "port-80", Settings: &model.NginxSettings{}}
+		}
+		guards := pick(table, append(someGuards, exemptGuard))
 		for range 25 {
 			table.change(guards)
 		}
@@ -130,6 +192,16 @@ func TestLeavingOutCommonPartsChangesNoByte(t *testing.T) {
 				// During a hold, the desired configuration is a restricted one.
 				table.change(guards)
 				if held := mustRestrict(t, whole.desired, table.build(t), RestrictOptions{}).Resources; held != nil {
+					whole.desired = held
+				}
+			}
+			if round > 0 && seed%3 == 0 {
+				whole.old = withdrawSomeGrants(t, whole.old)
+				whole.desired = withdrawSomeGrants(t, whole.desired)
+			}
+			if round == 2 && seed%7 < 2 {
+				// Both can be restrictions of one configuration, and then have placeholders in common.
+				if held := mustRestrict(t, whole.old, whole.desired, RestrictOptions{}).Resources; held != nil {
 					whole.desired = held
 				}
 			}
@@ -226,6 +298,27 @@ func TestCommonHostsKeepTheGatewaysAccessPolicy(t *testing.T) {
 func TestAnotherAccessPolicyOfTheGatewayClosesEveryHost(t *testing.T) {
 	restricted := mustRestrict(t, guardedHosts(t, 3, "one"), guardedHosts(t, 3, "two"), RestrictOptions{}).Resources
 	if got, want := summarize(t, restricted), "80 r0.test: /r0=500; 80 r1.test: /r1=500; 80 r2.test: /r2=500"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// The route that a placeholder precedes can fail later, which makes the placeholder unneeded.
+func TestThePlaceholdersOfACommonHostAreCheckedAgain(t *testing.T) {
+	routes := routesWithBackends(3)
+	wide := routes[2]
+	wide.Rule.Grants = []model.Grant{{FromKind: "HTTPRoute", FromNamespace: "ns", ToKind: "Service", ToNamespace: "other", ToName: "r1"}}
+	gateway := onOwnHosts(routes)
+	old := mustBuild(t, gateway)
+
+	protected := model.Route{
+		Match: &model.Match{Path: model.Text{Kind: model.Prefix, Value: "/r2/admin"}},
+		Rule:  &model.Rule{Name: "HTTPRoute/ns/admin/0", Guards: keyPolicy("key"), Destinations: wide.Rule.Destinations},
+	}
+	gateway.Ports[0].Servers[0].Hosts[3].Routes = []model.Route{protected, wide}
+	held := withdrawSomeGrants(t, mustRestrict(t, old, mustBuild(t, gateway), RestrictOptions{}).Resources)
+
+	restricted := mustRestrict(t, held, held, RestrictOptions{}).Resources
+	if got, want := summarize(t, restricted), "80 r0.test: /r0; 80 r1.test: /r1; 80 r2.test: /r2=500"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // A tableDiff says which hosts and routes differ between an old route configuration and the desired one.
 type tableDiff struct {
-	// commonHosts are the same in both, and are in their old order.
+	// commonHosts are the same in both, have no placeholder, and are in their old order.
 	commonHosts []encodedHost
 	// changedPaths has, by domain, the paths of the routes that differ in each of the other hosts.
 	changedPaths map[string]pathSet
@@ -25,7 +25,7 @@ func diffTables(old, desired encodedTable) tableDiff {
 	unpaired := desired.hostsByDomain()
 	for _, host := range old.hosts {
 		domain := host.domain()
-		if bytes.Equal(host, unpaired[domain]) {
+		if bytes.Equal(host, unpaired[domain]) && !mayHavePlaceholder(host) {
 			diff.commonHosts = append(diff.commonHosts, host)
 		} else {
 			diff.addChangedHost(host, unpaired[domain])
@@ -67,8 +67,7 @@ func partitionRoutes(routes, others [][]byte) (common, only [][]byte) {
 		known[string(route)] = true
 	}
 	for _, route := range routes {
-		// Restrict removes each placeholder and adds it again, for which it needs the routes around it.
-		if known[string(route)] && !bytes.Contains(route, []byte(placeholderKey)) {
+		if known[string(route)] && !mayHavePlaceholder(route) {
 			common = append(common, route)
 		} else {
 			only = append(only, route)
@@ -76,6 +75,10 @@ func partitionRoutes(routes, others [][]byte) (common, only [][]byte) {
 	}
 	return common, only
 }
+
+// mayHavePlaceholder takes an encoded host or route. A placeholder always counts as a difference, because Restrict removes it,
+// and needs the routes around it to decide whether to add it again.
+func mayHavePlaceholder(encoded []byte) bool { return bytes.Contains(encoded, []byte(placeholderKey)) }
 
 // removableHosts returns the domains of the common hosts, apart from those that Restrict still reads:
 //   - One of them. Otherwise restrictRoutes could find the shared access filters unneeded, and remove them.
@@ -105,7 +108,7 @@ func (d *tableDiff) removableHosts() map[string]bool {
 //   - Those of a changed object, and those that Gatehouse adds itself.
 func (d *tableDiff) removableRoutesOf(host encodedHost) func(route []byte) bool {
 	changed := d.changedPaths[host.domain()]
-	if d.domainsMayDiffer && host.hasWildcard() || changed == nil && bytes.Contains(host, []byte(placeholderKey)) {
+	if d.domainsMayDiffer && host.hasWildcard() {
 		changed = allPaths
 	}
 	return func(route []byte) bool {
