@@ -105,3 +105,35 @@ func BenchmarkRestrict(b *testing.B) {
 		}
 	}
 }
+
+// belowChangedRoot returns a host with protected routes, before and after its route for / gets another backend.
+// That route overlaps all the others, so none is left out of the comparison.
+func belowChangedRoot(t testing.TB, count int) (old, desired Resources) {
+	routes := routesWithBackends(count)
+	for i, route := range routes {
+		route.Rule.Guards = keyPolicy(model.Secret(fmt.Sprint("key", i)))
+		route.Rule.Protection = route.Rule.Name
+	}
+	build := func(backend int) Resources {
+		root := model.Route{
+			Match: &model.Match{Path: model.Text{Kind: model.Prefix}},
+			Rule:  &model.Rule{Name: "HTTPRoute/ns/root/0", Destinations: routes[backend].Rule.Destinations},
+		}
+		return mustBuild(t, onOneHost(append(routes, root)))
+	}
+	return build(0), build(1)
+}
+
+// BenchmarkRestrictBelowChangedRoot uses the small case as the baseline for the large one.
+func BenchmarkRestrictBelowChangedRoot(b *testing.B) {
+	for _, count := range []int{1250, 5000} {
+		old, desired := belowChangedRoot(b, count)
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			for b.Loop() {
+				if _, err := Restrict(old, desired, RestrictOptions{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

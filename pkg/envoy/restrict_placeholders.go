@@ -2,9 +2,11 @@ package envoy
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -27,12 +29,13 @@ func (r *restrictor) addPlaceholders(host, desiredHost *parsedHost, newDomain st
 	if r.keepMissing {
 		return // The old route that a placeholder would displace may be an unchanged one that desired cannot see.
 	}
+	search := sync.OnceValue(func() bypassSearch { return newBypassSearch(host, desiredHost) })
 	for index, desired := range desiredHost.routes {
 		if !r.isProtected(desired, host) {
 			continue
 		}
-		position := firstBypass(host, desired, index, newDomain != "")
-		if position < 0 {
+		bypass := search().first(desired, index, newDomain != "")
+		if bypass == nil {
 			continue
 		}
 		match := rebuildMatch(withoutVariantCondition(desired.GetMatch()), newDomain)
@@ -41,6 +44,7 @@ func (r *restrictor) addPlaceholders(host, desiredHost *parsedHost, newDomain st
 		}
 		r.reportClosed(desired)
 		key := r.marshal(match)
+		position := slices.Index(host.routes, bypass)
 		if slices.ContainsFunc(host.routes[:position], func(route *parsedRoute) bool { return route.matchKey == key && !route.serves() }) {
 			continue
 		}
@@ -73,32 +77,69 @@ func (r *restrictor) isProtected(desired *parsedRoute, old *parsedHost) bool {
 	return desired.object != "" && desired.access != ""
 }
 
-// firstBypass returns the position of the first old route that would serve requests of the desired route without
-// its access policy, or -1. index is the position of the desired route in its own host.
-func firstBypass(host *parsedHost, desired *parsedRoute, index int, newDomain bool) int {
+// A bypassSearch finds the old routes that need a placeholder before them. A host can have thousands of protected routes,
+// so it rules out most pairs of routes by their order, before it compares any paths.
+type bypassSearch struct {
+	// routes are those of the old host, without its placeholders.
+	routes []*parsedRoute
+	// positions has the positions in routes by match.
+	positions map[string][]int
+	// desiredIndexes has, for each of routes, the index of the first desired route with its match, or matchIsGone.
+	desiredIndexes []int
+}
+
+const matchIsGone = math.MaxInt
+
+func newBypassSearch(host, desiredHost *parsedHost) bypassSearch {
+	s := bypassSearch{
+		routes:    slices.DeleteFunc(slices.Clone(host.routes), (*parsedRoute).isPlaceholder),
+		positions: make(map[string][]int, len(host.routes)),
+	}
+	for position, old := range s.routes {
+		s.positions[old.matchKey] = append(s.positions[old.matchKey], position)
+		index, stillExists := desiredHost.firstByMatch[old.matchKey]
+		if !stillExists {
+			index = matchIsGone
+		}
+		s.desiredIndexes = append(s.desiredIndexes, index)
+	}
+	return s
+}
+
+// first returns the first old route that would serve requests of the desired route without its access policy, or nil.
+// index is the position of the desired route in its own host.
+func (s bypassSearch) first(desired *parsedRoute, index int, newDomain bool) *parsedRoute {
 	bypasses := func(old *parsedRoute) bool {
 		return old.object != "" && old.serves() && (desired.fails() || old.access != desired.access)
 	}
-	isNew := !slices.ContainsFunc(host.routes, func(old *parsedRoute) bool {
-		return old.matchKey == desired.matchKey && !old.isPlaceholder() && !bypasses(old)
-	})
-	for position, old := range host.routes {
-		if old.isPlaceholder() {
+	takesAllRequests := func(old *parsedRoute) bool {
+		return pathContains(old.GetMatch(), desired.GetMatch()) && !hasConditions(old.GetMatch())
+	}
+	sameMatch := s.positions[desired.matchKey]
+	isNew := !slices.ContainsFunc(sameMatch, func(position int) bool { return !bypasses(s.routes[position]) })
+	reached := s.desiredIndexes
+	if len(sameMatch) > 0 {
+		reached = reached[:sameMatch[0]+1] // No later route receives these requests.
+	}
+	for position, desiredIndex := range reached {
+		// An old match that desired also has keeps its precedence. Any other keeps serving if it is the more specific one.
+		if desiredIndex < index {
 			continue
 		}
-		wider := pathContains(old.GetMatch(), desired.GetMatch())
-		if bypasses(old) && (wider || pathsMayOverlap(old.GetMatch(), desired.GetMatch())) {
-			// An old match that desired also has keeps its precedence. Any other keeps serving if it is the more specific one.
-			desiredIndex, stillExists := desired.host.firstByMatch[old.matchKey]
-			if stillExists && desiredIndex >= index || !stillExists && isNew && (wider || newDomain) {
-				return position
-			}
+		old := s.routes[position]
+		if !bypasses(old) || !pathsMayOverlap(old.GetMatch(), desired.GetMatch()) {
+			continue
 		}
-		if old.matchKey == desired.matchKey || wider && !hasConditions(old.GetMatch()) {
-			break // No later route receives these requests.
+		displaced := desiredIndex != matchIsGone || isNew && (newDomain || pathContains(old.GetMatch(), desired.GetMatch()))
+		if !displaced {
+			continue
 		}
+		if slices.ContainsFunc(s.routes[:position], takesAllRequests) {
+			return nil
+		}
+		return old
 	}
-	return -1
+	return nil
 }
 
 func hasConditions(match *routev3.RouteMatch) bool {
