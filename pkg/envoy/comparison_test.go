@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"reflect"
@@ -260,6 +261,43 @@ func TestOnlyTheRoutesAroundAChangeAreCompared(t *testing.T) {
 	}
 }
 
+func TestTheRoutesAroundTheOldPathOfAnEditedRouteAreCompared(t *testing.T) {
+	destinations := routesWithBackends(1)[0].Rule.Destinations
+	route := func(object, path string, guards *model.AccessPolicy) model.Route {
+		return model.Route{
+			Match: &model.Match{Path: model.Text{Kind: model.Prefix, Value: path}},
+			Rule:  &model.Rule{Name: "HTTPRoute/ns/" + object + "/0", Guards: guards, Destinations: destinations},
+		}
+	}
+	admin := route("admin", "/a/admin", keyPolicy("key"))
+	last := route("last", "/a", nil)
+	old := mustBuild(t, onOneHost([]model.Route{route("edited", "/a", nil), admin, last}))
+	desired := mustBuild(t, onOneHost([]model.Route{route("edited", "/b", nil), admin, last}))
+
+	restricted := mustRestrict(t, old, desired, RestrictOptions{}).Resources
+	if got, want := summarize(t, restricted), "80 *: /a/admin=500 /a /a/admin /a"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestARuleOnEveryHostKeepsOnlyOneOfThemInTheComparison(t *testing.T) {
+	routes := routesWithBackends(2)
+	build := func(count int) Resources {
+		gateway := onOwnHosts(slices.Repeat(routes[:1], count))
+		first := &gateway.Ports[0].Servers[0].Hosts[1]
+		first.Routes = append(first.Routes, routes[1])
+		return mustBuild(t, gateway)
+	}
+	smaller := comparison{old: build(100), desired: build(99)}.withoutCommonParts()
+	table := splitTable(smaller.old[routesType]["port-80"])
+	if got, want := slices.Sorted(maps.Keys(table.hostsByDomain())), []string{"*", "r0.test", "r99.test"}; !slices.Equal(got, want) {
+		t.Errorf("%q are compared, want %q", got, want)
+	}
+	if bytes.Contains(table.pack().GetValue(), []byte(routes[1].Rule.Name)) {
+		t.Error("an unrelated route of the remaining host is compared")
+	}
+}
+
 func TestAnotherClientCAClosesTheRulesOfEveryHost(t *testing.T) {
 	build := func(ca string) Resources {
 		gateway := withSpec(gatewayYAML(httpsListener("*.test", "{name: one}")),
@@ -275,7 +313,12 @@ func TestAnotherClientCAClosesTheRulesOfEveryHost(t *testing.T) {
 
 // guardedHosts returns hosts without a wildcard, whose one access policy is on the route configuration.
 func guardedHosts(t *testing.T, count int, key model.Secret) Resources {
-	gateway := onOwnHosts(routesWithBackends(count))
+	routes := routesWithBackends(count)
+	for _, route := range routes {
+		// The hosts get no default route, which they would have in common with a deleted host.
+		route.Match.Path.Value = ""
+	}
+	gateway := onOwnHosts(routes)
 	server := &gateway.Ports[0].Servers[0]
 	server.Hosts = server.Hosts[1:]
 	guards := keyPolicy(key)
@@ -287,7 +330,7 @@ func guardedHosts(t *testing.T, count int, key model.Secret) Resources {
 
 func TestCommonHostsKeepTheGatewaysAccessPolicy(t *testing.T) {
 	restricted := mustRestrict(t, guardedHosts(t, 3, "key"), guardedHosts(t, 2, "key"), RestrictOptions{}).Resources
-	if got, want := summarize(t, restricted), "80 r0.test: /r0; 80 r1.test: /r1"; got != want {
+	if got, want := summarize(t, restricted), "80 r0.test: /; 80 r1.test: /"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if decode(t, restricted[routesType]["port-80"], &routev3.RouteConfiguration{}).GetTypedPerFilterConfig()[chainFilter] == nil {
@@ -297,7 +340,7 @@ func TestCommonHostsKeepTheGatewaysAccessPolicy(t *testing.T) {
 
 func TestAnotherAccessPolicyOfTheGatewayClosesEveryHost(t *testing.T) {
 	restricted := mustRestrict(t, guardedHosts(t, 3, "one"), guardedHosts(t, 3, "two"), RestrictOptions{}).Resources
-	if got, want := summarize(t, restricted), "80 r0.test: /r0=500; 80 r1.test: /r1=500; 80 r2.test: /r2=500"; got != want {
+	if got, want := summarize(t, restricted), "80 r0.test: /=500; 80 r1.test: /=500; 80 r2.test: /=500"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

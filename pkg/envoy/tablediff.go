@@ -14,7 +14,7 @@ type tableDiff struct {
 	commonHosts []encodedHost
 	// changedPaths has, by domain, the paths of the routes that differ in each of the other hosts.
 	changedPaths map[string]pathSet
-	// changedObjects have an old route that differs.
+	// changedObjects have an old route that differs. The routes that Gatehouse adds itself count as one object without a name.
 	changedObjects sets.Set[string]
 	// domainsMayDiffer is true if requests may move between hosts.
 	domainsMayDiffer bool
@@ -50,7 +50,6 @@ func (d *tableDiff) addChangedHost(old, desired encodedHost) {
 	sameSettings := bytes.Equal(old.settings(), desired.settings())
 	if !sameSettings || !slices.EqualFunc(oldCommon, desiredCommon, bytes.Equal) {
 		// Other settings or another order can change whom any route admits.
-		oldOnly = oldRoutes
 		paths = allPaths
 	}
 	d.changedPaths[old.domain()] = paths
@@ -90,7 +89,7 @@ func (d *tableDiff) removableHosts() map[string]bool {
 	for i, host := range d.commonHosts {
 		keep := i == 0 || host.hasWildcard()
 		for _, route := range host.routes() {
-			if object := objectOfEncoded(route); object != "" && d.changedObjects.Has(object) && !keptRoutes[string(route)] {
+			if d.changedObjects.Has(objectOfEncoded(route)) && !keptRoutes[string(route)] {
 				keptRoutes[string(route)] = true
 				keep = true
 			}
@@ -105,15 +104,14 @@ func (d *tableDiff) removableHosts() map[string]bool {
 // removableRoutesOf returns a test for the routes of an old or a desired host. Restrict still reads these:
 //   - Those that can get the same requests as a route that differs, because they decide where a placeholder goes.
 //   - All of a host with a wildcard, if it may get the requests of added and removed domains.
-//   - Those of a changed object, and those that Gatehouse adds itself.
+//   - Those of a changed object, because they tell an edit from a deletion.
 func (d *tableDiff) removableRoutesOf(host encodedHost) func(route []byte) bool {
 	changed := d.changedPaths[host.domain()]
 	if d.domainsMayDiffer && host.hasWildcard() {
 		changed = allPaths
 	}
 	return func(route []byte) bool {
-		object := objectOfEncoded(route)
-		return object != "" && !d.changedObjects.Has(object) && !changed.mayOverlap(literalPathOf(route))
+		return !d.changedObjects.Has(objectOfEncoded(route)) && !changed.mayOverlap(literalPathOf(route))
 	}
 }
 
