@@ -2,6 +2,7 @@ package proxyconfig
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,8 +30,8 @@ type restrictions map[restrictionKey]restriction
 type restrictionKey struct {
 	version, newerVersion   string
 	incomplete, keepMissing bool
-	// unrouted is not implied by newerVersion.
-	unrouted string
+	// newerVersion does not imply these, because a server or a rule looks the same whatever closes it.
+	unrouted, closedByPolicy string
 	// credentials stands for the result of withCredentialsOf.
 	credentials bool
 }
@@ -112,11 +113,12 @@ func (r *restrictor) restrictQuietly(snapshot, desired *xds.Snapshot) *xds.Snaps
 // restrictTo closes the routes whose access policy differs in the newer configuration, and removes what that lacks.
 func (r *restrictor) restrictTo(snapshot, newer *xds.Snapshot, options envoy.RestrictOptions) *xds.Snapshot {
 	key := restrictionKey{
-		version:      snapshot.Version(),
-		newerVersion: newer.Version(),
-		incomplete:   options.Incomplete,
-		keepMissing:  options.KeepMissing,
-		unrouted:     strings.Join(options.Unrouted, " "),
+		version:        snapshot.Version(),
+		newerVersion:   newer.Version(),
+		incomplete:     options.Incomplete,
+		keepMissing:    options.KeepMissing,
+		unrouted:       strings.Join(options.Unrouted, " "),
+		closedByPolicy: strings.Join(slices.Sorted(maps.Keys(options.ClosedByPolicy)), " "),
 	}
 	result, found := r.cached(key)
 	if !found {

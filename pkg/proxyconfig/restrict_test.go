@@ -97,6 +97,23 @@ func TestUnknownSourceKeepsARouteThatFailsInTheIncompleteTranslation(t *testing.
 	})
 }
 
+func TestUnknownSourceClosesAFailingRouteOnceItGetsAnAccessPolicy(t *testing.T) {
+	runFixture(t, func(_ *testing.T, f *fixture) {
+		proxy := f.serving(route("a"))
+		setFailing := func(closed bool) {
+			failing := route("a", func(rule *model.Rule) { *rule = model.Rule{Name: rule.Name, Closed: closed} })
+			f.setSource(Source{Problem: unknown.Problem, Gateway: sourceWith(failing).Gateway})
+		}
+		setFailing(false)
+		f.wantServed(proxy, "/a")
+
+		// Both translations give the same resources.
+		setFailing(true)
+		f.wantServed(proxy, "/a=500")
+		f.wantSaved("/a=500")
+	})
+}
+
 func TestUnknownSourceClosesAStreamOnceItsRouteIsDeleted(t *testing.T) {
 	runFixture(t, func(t *testing.T, f *fixture) {
 		withServer := func(server model.Server) *GatewaySource {
