@@ -230,8 +230,12 @@ func TestOwnersShareACopyForAsLongAsOneKeepsIt(t *testing.T) {
 		}
 
 		first := fetch()
+		api.Kube.ClearActions()
 		if second := fetch(); !maps.Equal(first, second) {
 			t.Error("the second owner has its own copies")
+		}
+		if requests := api.Kube.Actions(); len(requests) > 0 {
+			t.Errorf("the second owner makes the requests %v", requests)
 		}
 		api.Apply(`{kind: Secret, metadata: {name: a}, data: {key: bmV3}}`)
 		synctest.Wait()
