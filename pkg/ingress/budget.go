@@ -48,8 +48,9 @@ func (t *translator) selectWithinBudget(
 	estimate.Required().Add(budget.Port().Times(2).Plus(budget.NginxServer(nil, traits)).Plus(budget.NginxRoutes(t.nginx).Times(copies)))
 	items := map[*member]*budget.Item{nil: estimate.Required()}
 	for _, m := range t.members {
-		items[m] = estimate.Required() // for the placeholder of an earlier refusal
-		if _, refused := refusals[m.parsedIngress]; !refused {
+		if _, refused := refusals[m.parsedIngress]; refused {
+			items[m] = estimate.NewPlaceholder()
+		} else {
 			items[m] = estimate.NewItem(m.Namespace, 0)
 		}
 	}
@@ -84,14 +85,21 @@ func (t *translator) selectWithinBudget(
 	}
 
 	memory.OperatorDemand = estimate.Select()
+	// The placeholders of earlier rounds come after the selection, or they could crowd out every other namespace.
+	for _, m := range t.members {
+		if m.placeholder && !estimate.AdmitWithReserve(items[m]) {
+			refusals[m.parsedIngress] = refusal{message: refusals[m.parsedIngress].message}
+			refusedMore = true
+		}
+	}
+	memory.OperatorDemand = max(memory.OperatorDemand, estimate.Total().Operator)
 	type hostOfNamespace struct{ namespace, host string }
 	overfull := map[hostOfNamespace]*budget.Refusal{}
 	for _, m := range t.members {
-		item := items[m]
-		if item == estimate.Required() {
+		if _, refused := refusals[m.parsedIngress]; refused {
 			continue
 		}
-		cause := item.Refusal
+		cause := items[m].Refusal
 		for _, rule := range m.Spec.Rules {
 			cause = cmp.Or(cause, overfull[hostOfNamespace{m.Namespace, rule.Host}])
 		}

@@ -310,3 +310,20 @@ func TestAFindingRevealsNothingOfAnotherNamespacesService(t *testing.T) {
 		t.Errorf("the findings are %q with the Service, and %q without", with, without)
 	}
 }
+
+func TestPlaceholdersDisplaceNoOtherNamespace(t *testing.T) {
+	c := withFixtures("")
+	// Without their Secret these are closed, so each costs as much as its placeholder.
+	for i := range 100 {
+		ingresses.Add(c, fmt.Sprint("closed", i), fmt.Sprintf("h%d.test", i), "auth-type: basic, auth-secret: none", numberedPaths("p", 30, "web")...)
+	}
+	ingresses.Add(c, "other/modest", "b.test", "", numberedPaths("p", 20, "web")...)
+	const limit = 50 << 20
+	result, served := translateWithin(c, limit)
+	if !slices.Contains(served, "modest") || !slices.Contains(served, "closed0") || slices.Contains(served, "closed99") {
+		t.Errorf("%v are served", served)
+	}
+	if allowed := int64(limit*85/100-16<<20) * 105 / 100; result.Memory.Proxy > allowed {
+		t.Errorf("the Ingresses take %d bytes, and the budget with its reserve is %d", result.Memory.Proxy, allowed)
+	}
+}

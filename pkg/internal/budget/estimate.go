@@ -172,8 +172,16 @@ func (e *Estimate) AdmitPlaceholder(cause *Refusal, describe func(*Item)) bool {
 	if cause.atLeast {
 		return false
 	}
-	placeholder := &Item{estimate: e}
+	placeholder := e.NewPlaceholder()
 	describe(placeholder)
+	return e.AdmitWithReserve(placeholder)
+}
+
+// NewPlaceholder returns an item that Select leaves out, so that it displaces no other.
+func (e *Estimate) NewPlaceholder() *Item { return &Item{estimate: e} }
+
+// AdmitWithReserve admits an item of NewPlaceholder if it fits in the budget and the reserve. It is called after Select.
+func (e *Estimate) AdmitWithReserve(placeholder *Item) bool {
 	budget := e.limits.budget()
 	reserve := Cost{Proxy: budget.Proxy * placeholderPercent / 100, Operator: budget.Operator * placeholderPercent / 100}
 	return placeholder.admitWithin(budget.Plus(reserve))
