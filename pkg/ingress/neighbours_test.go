@@ -327,3 +327,18 @@ func TestPlaceholdersDisplaceNoOtherNamespace(t *testing.T) {
 		t.Errorf("the Ingresses take %d bytes, and the budget with its reserve is %d", result.Memory.Proxy, allowed)
 	}
 }
+
+func TestFindingsAboutDefaultBackendsHaveAFixedOrder(t *testing.T) {
+	c := withFixtures("")
+	for _, name := range []string{"older", "newer"} {
+		spec := &ingresses.Add(c, name, "a.test", "", "/"+name+" web").Spec
+		spec.DefaultBackend = &spec.Rules[0].HTTP.Paths[0].Backend
+		for i := range 30 {
+			spec.Rules = append(spec.Rules, networkingv1.IngressRule{Host: fmt.Sprintf("h%d.test", i)})
+		}
+	}
+	first := ingresses.Translate(c, permissive).Reports[1].Findings
+	if second := ingresses.Translate(c, permissive).Reports[1].Findings; len(first) == 0 || !slices.Equal(first, second) {
+		t.Errorf("the findings are %v, and then %v", first, second)
+	}
+}

@@ -3,6 +3,7 @@ package ingress
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
 	"reflect"
 	"slices"
@@ -94,8 +95,9 @@ func (t *translator) collectServers() {
 			t.addPaths(m)
 		}
 	}
-	for _, s := range t.servers {
-		t.addRoot(s)
+	// Another order would change the findings.
+	for _, name := range slices.Sorted(maps.Keys(t.servers)) {
+		t.addRoot(t.servers[name])
 	}
 	for _, m := range t.members {
 		if m.omitted && m.RestrictsAccess() {
