@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"gatehouse.dev/gatehouse/pkg/envoy"
 	"gatehouse.dev/gatehouse/pkg/ingress"
@@ -340,5 +341,34 @@ func TestFindingsAboutDefaultBackendsHaveAFixedOrder(t *testing.T) {
 	first := ingresses.Translate(c, permissive).Reports[1].Findings
 	if second := ingresses.Translate(c, permissive).Reports[1].Findings; len(first) == 0 || !slices.Equal(first, second) {
 		t.Errorf("the findings are %v, and then %v", first, second)
+	}
+}
+
+type secretCounter struct {
+	ingress.Objects
+	reads int
+}
+
+func (c *secretCounter) Secret(name types.NamespacedName) *corev1.Secret {
+	c.reads++
+	return c.Objects.Secret(name)
+}
+
+func TestTheEntriesOfTLSAreReadOnceForAllHosts(t *testing.T) {
+	const count = 100
+	c := withFixtures("")
+	c.Add(certs.New("last", certs.Options{}, "*.TEST").Secret("ns", "last"))
+	spec := &ingresses.Add(c, "app", "a.test", "", "/ web").Spec
+	for i := range count {
+		spec.Rules = append(spec.Rules, networkingv1.IngressRule{Host: fmt.Sprintf("h%d.test", i)})
+		spec.TLS = append(spec.TLS, networkingv1.IngressTLS{SecretName: fmt.Sprint("missing", i)})
+	}
+	spec.TLS = append(spec.TLS, networkingv1.IngressTLS{SecretName: "last"})
+	environment := ingresses.Environment(c)
+	counter := &secretCounter{Objects: environment.Objects}
+	environment.Objects = counter
+	result := ingress.Translate(ingress.Parse(ingresses.Input(c, permissive), nil), environment, nil)
+	if servers := len(result.Ports[1].Servers); counter.reads > len(spec.TLS) || servers != len(spec.Rules)+1 {
+		t.Errorf("Secrets were read %d times for %d servers", counter.reads, servers)
 	}
 }

@@ -3,6 +3,7 @@ package ingress
 import (
 	"cmp"
 	"crypto/sha1"
+	"crypto/x509"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -29,6 +30,7 @@ type secretCache struct {
 	keyPairs map[*corev1.Secret]keypairs.Parsed
 	bundles  map[*corev1.Secret]keypairs.Bundle
 	users    map[usersKey]parsedUsers
+	names    map[*x509.Certificate]sets.Set[string]
 	// lastGood has the key pair that each Secret last gave.
 	lastGood map[types.NamespacedName]keypairs.Parsed
 }
@@ -53,6 +55,7 @@ func (c *secretCache) next() *secretCache {
 		keyPairs: map[*corev1.Secret]keypairs.Parsed{},
 		bundles:  map[*corev1.Secret]keypairs.Bundle{},
 		users:    map[usersKey]parsedUsers{},
+		names:    map[*x509.Certificate]sets.Set[string]{},
 		lastGood: map[types.NamespacedName]keypairs.Parsed{},
 	}
 }

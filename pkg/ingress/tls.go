@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"gatehouse.dev/gatehouse/pkg/internal/keypairs"
 	"gatehouse.dev/gatehouse/pkg/internal/nginx"
@@ -42,18 +43,32 @@ func NewSelfSigned(now time.Time) (*model.KeyPair, error) {
 type certificate struct {
 	keypairs.Parsed
 	owner *member
+	// names are in lower case.
+	names      sets.Set[string]
+	secretName string
+	// renewalErr is set if the key pair is the Secret's last good one.
+	renewalErr error
 }
 
 func (c *certificate) covers(host string) bool {
-	if c == nil || c.Leaf == nil {
+	if c == nil {
 		return false
 	}
-	wildcard := "*." + parentOf(host)
-	names := c.Leaf.DNSNames
-	if len(names) == 0 {
-		names = []string{c.Leaf.Subject.CommonName}
-	}
-	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, host) || strings.EqualFold(name, wildcard) })
+	host = strings.ToLower(host)
+	return c.names.Has(host) || c.names.Has("*."+parentOf(host))
+}
+
+func (t *translator) namesOf(leaf *x509.Certificate) sets.Set[string] {
+	return carryOver(t.secrets.names, t.secrets.previous.names, leaf, func() sets.Set[string] {
+		names := sets.New[string]()
+		for _, name := range leaf.DNSNames {
+			names.Insert(strings.ToLower(name))
+		}
+		if len(names) == 0 {
+			names.Insert(strings.ToLower(leaf.Subject.CommonName))
+		}
+		return names
+	})
 }
 
 func parentOf(host string) string {
@@ -61,36 +76,77 @@ func parentOf(host string) string {
 	return parent
 }
 
+var errNotCovered = errors.New("no certificate covers it")
+
+// A certificateSearch reads entries of spec.tls once, however many hosts look for a certificate among them.
+type certificateSearch struct {
+	unread []networkingv1.IngressTLS
+	// found has each certificate of the entries that have been read, once.
+	found []*certificate
+	// problem is why a host that none of them covers gets the default certificate. It is nil if an entry asks for that.
+	problem error
+}
+
+// searchesOf returns a search for each host that spec.tls lists, and one in all entries under the key model.AnyHost.
+func searchesOf(entries []networkingv1.IngressTLS) map[string]*certificateSearch {
+	searches := map[string]*certificateSearch{model.AnyHost: {unread: entries, problem: errNotCovered}}
+	for i, entry := range entries {
+		search := &certificateSearch{unread: entries[i : i+1], problem: errNotCovered}
+		for _, host := range entry.Hosts {
+			searches[host] = cmp.Or(searches[host], search)
+		}
+	}
+	return searches
+}
+
+// findCertificate returns the first certificate that covers the host, or nil.
+func (t *translator) findCertificate(m *member, search *certificateSearch, host string) *certificate {
+	for _, found := range search.found {
+		if found.covers(host) {
+			return found
+		}
+	}
+	for len(search.unread) > 0 {
+		name := search.unread[0].SecretName
+		search.unread = search.unread[1:]
+		if name == "" {
+			search.problem = nil
+			continue
+		}
+		parsed, err := t.keyPair(m, name)
+		search.problem = cmp.Or(err, search.problem)
+		if parsed.Leaf == nil || slices.ContainsFunc(search.found, func(c *certificate) bool { return c.Leaf == parsed.Leaf }) {
+			continue
+		}
+		found := &certificate{Parsed: parsed, owner: m, names: t.namesOf(parsed.Leaf), secretName: name, renewalErr: err}
+		search.found = append(search.found, found)
+		if found.covers(host) {
+			return found
+		}
+	}
+	return nil
+}
+
 // certificateFor takes the entry of spec.tls that lists the host, or else the first whose certificate covers it.
 func (t *translator) certificateFor(m *member, host string) *certificate {
-	entries := m.Spec.TLS
-	listed := slices.IndexFunc(entries, func(tls networkingv1.IngressTLS) bool { return slices.Contains(tls.Hosts, host) })
-	if listed >= 0 {
-		entries = entries[listed : listed+1]
+	if m.searches == nil {
+		m.searches = searchesOf(m.Spec.TLS)
 	}
-	problem := errors.New("no certificate covers it")
-	for _, entry := range entries {
-		if entry.SecretName == "" {
-			problem = nil
-			continue
+	search := cmp.Or(m.searches[host], m.searches[model.AnyHost])
+	found := t.findCertificate(m, search, host)
+	if found == nil {
+		if search.problem != nil {
+			m.note("spec.tls", nginx.Ignored, "%s gets the default certificate, because %v", host, search.problem)
 		}
-		parsed, err := t.keyPair(m, entry.SecretName)
-		found := &certificate{Parsed: parsed, owner: m}
-		if !found.covers(host) {
-			problem = cmp.Or(err, problem)
-			continue
-		}
-		if err != nil {
-			m.note("spec.tls", nginx.Ignored, "The last good certificate is still served. %v", err)
-		} else if t.Now.After(parsed.Leaf.NotAfter) {
-			m.note("spec.tls", nginx.Ignored, "The certificate in Secret %s has expired, and is still served", entry.SecretName)
-		}
-		return found
+		return &certificate{owner: m}
 	}
-	if problem != nil {
-		m.note("spec.tls", nginx.Ignored, "%s gets the default certificate, because %v", host, problem)
+	if found.renewalErr != nil {
+		m.note("spec.tls", nginx.Ignored, "The last good certificate is still served. %v", found.renewalErr)
+	} else if t.Now.After(found.Leaf.NotAfter) {
+		m.note("spec.tls", nginx.Ignored, "The certificate in Secret %s has expired, and is still served", found.secretName)
 	}
-	return &certificate{owner: m}
+	// addTLS tells a host's own certificate from a wildcard's by its address.
+	return new(*found)
 }
 
 func (t *translator) defaultKeyPair() *model.KeyPair {

@@ -91,6 +91,8 @@ type member struct {
 	// omitted is true if it is too large even for a placeholder.
 	omitted bool
 	access  *access
+	// searches is nil until a host needs a certificate.
+	searches map[string]*certificateSearch
 }
 
 // maxFindingsPerKey keeps an Ingress with thousands of faulty paths from slowing every translation.
