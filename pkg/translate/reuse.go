@@ -5,18 +5,17 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// routeCache holds the translated HTTPRoutes that the next translation may reuse.
+// routeCache holds the translated routes. The next translation may reuse an HTTPRoute as a whole, and the matches of any route.
 // A reused route keeps the addresses of its rules, which lets pkg/envoy skip them as well.
-type routeCache map[types.NamespacedName]*route
+type routeCache map[Ref]*route
 
 // lookup returns the cached translation of a route, or nil if the route or one of its dependencies has changed.
 func (c routeCache) lookup(in *routeInput) *route {
-	r := c[in.ref.NamespacedName]
-	if r == nil || !sameSpec(r.object, in.object) || !slices.Equal(r.backendInputs, in.backends) {
+	r := c.withSameSpec(in)
+	if r == nil || !r.reusable || !slices.Equal(r.backendInputs, in.backends) {
 		return nil
 	}
 	if r.object != in.object {
@@ -25,6 +24,28 @@ func (c routeCache) lookup(in *routeInput) *route {
 		r.object = in.object
 	}
 	return r
+}
+
+// withSameSpec returns the cached translation of a route whose own spec has not changed, or nil.
+func (c routeCache) withSameSpec(in *routeInput) *route {
+	if r := c[in.ref]; r != nil && sameSpec(r.object, in.object) {
+		return r
+	}
+	return nil
+}
+
+// matchesOfRule returns the matches that the rule had in an earlier translation of the same spec. If that is nil, it calls parse.
+// Checking their paths and expressions is the slowest part of a route, and depends on no policy or Service.
+func matchesOfRule(earlier *route, index int, parse func() ([]routeMatch, error)) ([]routeMatch, error) {
+	if earlier != nil {
+		span := earlier.spans[index]
+		return earlier.matches[span.start:span.end], span.err
+	}
+	matches, err := parse()
+	for i := range matches {
+		matches[i].impossible = whyImpossible(matches[i].Match)
+	}
+	return matches, err
 }
 
 // isReusable reports whether the route is an HTTPRoute that no policy targets, directly or through a Service, and that shares no Service with a GRPCRoute.

@@ -31,13 +31,15 @@ type route struct {
 	hasPolicies bool
 	unresolved  *problem
 	ignored     *problem
+	// reusable is what isReusable reported when the route was translated.
+	reusable bool
 	// servicePorts are those that the route forwards to. tlsMarks has what marks some of them as using TLS.
 	servicePorts []model.ServicePort
 	tlsMarks     map[model.ServicePort]string
 
 	// These are for an HTTPRoute or a GRPCRoute. invalidRules describes each rule that is not valid.
 	matches      []routeMatch
-	ruleCount    int
+	spans        []matchSpan
 	invalidRules []string
 	// emptyRules are the valid rules that neither forward nor redirect.
 	emptyRules []*model.Rule
@@ -48,6 +50,12 @@ type route struct {
 	// refused is set on a copy of a route that does not fit in memory. The copy is a placeholder, unless it is omitted.
 	refused *problem
 	omitted bool
+}
+
+// matchSpan locates the valid matches of one rule among those of its route. err is that of the first invalid one.
+type matchSpan struct {
+	start, end int
+	err        error
 }
 
 // routeMatch is one match of one rule of an HTTPRoute or a GRPCRoute.
@@ -93,17 +101,17 @@ func translateRoutes(
 			routes[i] = previous.lookup(in)
 		}
 		if routes[i] == nil {
-			routes[i] = translateRoute(in, backends, policies.forTarget(in.ref, in.object.GetLabels(), in.policies))
+			routes[i] = translateRoute(in, previous.withSameSpec(in), backends, policies.forTarget(in.ref, in.object.GetLabels(), in.policies))
 			routes[i].setCosts(costs)
+			routes[i].reusable = reusable
 		}
-		if reusable {
-			next[in.ref.NamespacedName] = routes[i]
-		}
+		next[in.ref] = routes[i]
 	}
 	return routes, next
 }
 
-func translateRoute(in *routeInput, resolver *backendResolver, policies targetPolicies) *route {
+// translateRoute takes the matches from earlier, which is a translation of the same spec or nil.
+func translateRoute(in *routeInput, earlier *route, resolver *backendResolver, policies targetPolicies) *route {
 	parentRefs, hostnames := ParentRefsAndHostnames(in.object)
 	r := &route{
 		object:        in.object,
@@ -125,13 +133,13 @@ func translateRoute(in *routeInput, resolver *backendResolver, policies targetPo
 	switch object := in.object.(type) {
 	case *gatewayv1.HTTPRoute:
 		for i := range object.Spec.Rules {
-			matches, err := httpMatches(object.Spec.Rules[i].Matches)
+			matches, err := matchesOfRule(earlier, i, func() ([]routeMatch, error) { return httpMatches(object.Spec.Rules[i].Matches) })
 			addRule(&object.Spec.Rules[i], matches, err)
 		}
 		r.unresolved = backends.unresolved
 	case *gatewayv1.GRPCRoute:
-		for _, rule := range object.Spec.Rules {
-			matches, err := grpcMatches(rule.Matches)
+		for i, rule := range object.Spec.Rules {
+			matches, err := matchesOfRule(earlier, i, func() ([]routeMatch, error) { return grpcMatches(rule.Matches) })
 			addRule(new(asHTTPRule(rule)), matches, err)
 		}
 		r.unresolved = backends.unresolved
@@ -205,8 +213,8 @@ func HasRuleOf(rules []string, route Ref) bool {
 func (r *route) addRule(
 	spec *gatewayv1.HTTPRouteRule, matches []routeMatch, matchErr error, backends *routeBackends, policies effectivePolicies,
 ) {
-	label := cmp.Or(string(ptr.Deref(spec.Name, "")), strconv.Itoa(r.ruleCount))
-	r.ruleCount++
+	label := cmp.Or(string(ptr.Deref(spec.Name, "")), strconv.Itoa(len(r.spans)))
+	r.spans = append(r.spans, matchSpan{start: len(r.matches), end: len(r.matches) + len(matches), err: matchErr})
 
 	rule, err := translateRule(spec, matches, backends)
 	err = cmp.Or(matchErr, err)
@@ -227,7 +235,6 @@ func (r *route) addRule(
 func (r *route) addMatch(match routeMatch, policies *effectivePolicies) {
 	match.policies = policies
 	match.namespace = r.ref.Namespace
-	match.impossible = whyImpossible(match.Match)
 	r.matches = append(r.matches, match)
 }
 
@@ -260,7 +267,7 @@ func (r *route) invalid() *problem {
 	if r.refused != nil {
 		return r.refused
 	}
-	if len(r.invalidRules) == 0 || len(r.invalidRules) < r.ruleCount {
+	if len(r.invalidRules) == 0 || len(r.invalidRules) < len(r.spans) {
 		return nil
 	}
 	return problemf(gatewayv1.RouteReasonUnsupportedValue, "No rule is valid. Rule %s", strings.Join(r.invalidRules, "; rule "))

@@ -1,0 +1,52 @@
+package translate_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"gatehouse.dev/gatehouse/pkg/translate"
+	"gatehouse.dev/gatehouse/test/objects"
+)
+
+// These tests check that one tenant's objects add little to the translations that follow the changes of others.
+
+// numbered joins copies of a text, in which # stands for the number of the copy.
+func numbered(count int, text, separator string) string {
+	copies := make([]string, count)
+	for i := range copies {
+		copies[i] = strings.ReplaceAll(text, "#", fmt.Sprint(i))
+	}
+	return strings.Join(copies, separator)
+}
+
+func numberedDocuments(count int, document string) string {
+	return numbered(count, document, "\n---\n")
+}
+
+// allocatedAgain returns the bytes that a second translation of the same objects allocates.
+func allocatedAgain(t *testing.T, cluster *objects.Cluster) float64 {
+	t.Helper()
+	input := cluster.Load()
+	first := translate.Translate(input, nil, time.Now())
+	var second *translate.Result
+	allocated := allocatedBy(func() { second = translate.Translate(input, first, time.Now()) })
+	checkSameResult(t, second, first)
+	return allocated
+}
+
+// checkNoGrowth fails if a second translation allocates much more for a large size than for the size 1.
+func checkNoGrowth(t *testing.T, size int, build func(size int) *objects.Cluster) {
+	t.Helper()
+	if ratio := allocatedAgain(t, build(size)) / allocatedAgain(t, build(1)); ratio > 2 {
+		t.Errorf("%d times the size allocates %.1f times the memory", size, ratio)
+	}
+}
+
+func TestTheMatchesOfARouteWithAPolicyAreNotParsedAgain(t *testing.T) {
+	checkNoGrowth(t, 80, func(size int) *objects.Cluster {
+		match := `{path: {type: RegularExpression, value: "/$ID/` + strings.Repeat("(a|bc)[d-f]", size) + `"}}`
+		return tenants(objects.Routes{Namespace: "a", Name: "r", Count: 2, Rules: 4, Matches: 8, Match: match, Policy: onlyTenNet})
+	})
+}
