@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"gatehouse.dev/gatehouse/pkg/translate"
 	"gatehouse.dev/gatehouse/test/objects"
 )
@@ -49,4 +52,31 @@ func TestTheMatchesOfARouteWithAPolicyAreNotParsedAgain(t *testing.T) {
 		match := `{path: {type: RegularExpression, value: "/$ID/` + strings.Repeat("(a|bc)[d-f]", size) + `"}}`
 		return tenants(objects.Routes{Namespace: "a", Name: "r", Count: 2, Rules: 4, Matches: 8, Match: match, Policy: onlyTenNet})
 	})
+}
+
+func TestTheSectionsOfPoliciesAreNotParsedAgain(t *testing.T) {
+	const key = `{"kty":"EC","crv":"P-256","x":"MKBCTNIcKUSDii11ySs3526iDZ8AiTo7Tu6KPAqv7D4","y":"4Etl6SRW2YiLUrN5vfvVHuhp7x8PxltmWWlbbM4IFyM"}`
+	for name, section := range map[string]func(size int) string{
+		"basicAuth": func(int) string { return "{secretRef: {name: users}}" },
+		"apiKey":    func(int) string { return "{header: x-key, secretRef: {name: keys}}" },
+		"jwt": func(size int) string {
+			return `{issuer: a, jwks: {inline: '{"keys":[` + numbered(size, key, ",") + `]}'}}`
+		},
+		"rewrite": func(size int) string { return "{replacement: /, pattern: '/" + strings.Repeat("(a|bc)", size) + "'}" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			checkNoGrowth(t, 150, func(size int) *objects.Cluster {
+				policies := numberedDocuments(20, policy("p#", "{kind: HTTPRoute, name: r}", name+": "+section(size)))
+				cluster := newCluster(httpGateway, httpRoute("r", "{name: a, port: 80}"), policies)
+				users := numbered(size, "user#:{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g=", "\n")
+				cluster.Add(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "users"}, Data: map[string][]byte{"auth": []byte(users)}})
+				keys := map[string][]byte{}
+				for i := range size {
+					keys[fmt.Sprint("client", i)] = fmt.Append(nil, "key", i)
+				}
+				cluster.Add(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "keys"}, Data: keys})
+				return cluster
+			})
+		})
+	}
 }

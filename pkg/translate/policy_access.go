@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
@@ -49,44 +50,63 @@ func parseAddressRanges(texts []v1alpha1.AddressRange) ([]netip.Prefix, error) {
 	return ranges, nil
 }
 
+type apiKeys struct {
+	clients []model.Client
+	size    int
+}
+
+func apiKeysOf(secret *corev1.Secret) (keys apiKeys, err error) {
+	keys.clients, err = parseAPIKeys(secret.Data)
+	for _, client := range keys.clients {
+		keys.size += entryBytes + len(client.Name) + len(client.Key)
+	}
+	return keys, err
+}
+
 func compileAPIKey(c *policyCompiler, spec *policySpec) (compiledSection, error) {
-	ref, data, err := c.secretData(spec.APIKey.SecretRef)
+	ref, secret, err := c.secret(spec.APIKey.SecretRef)
 	if err != nil {
 		return compiledSection{}, err
 	}
-	clients, err := parseAPIKeys(data)
+	keys, err := parsedOnce(c.deps.current.apiKeys, c.deps.previous.apiKeys, secret, apiKeysOf)
 	if err != nil {
 		return compiledSection{}, fmt.Errorf("%s: %w", ref, err)
 	}
-	size := 0
-	for _, client := range clients {
-		size += entryBytes + len(client.Name) + len(client.Key)
-	}
-	apiKey := &model.APIKey{Clients: clients, Header: lower(spec.APIKey.Header), ClientHeader: lower(spec.APIKey.ClientHeader)}
-	return compiledSection{applyToAccessRules: func(g *model.AccessPolicy) { g.APIKey = apiKey }, size: size}, nil
+	apiKey := &model.APIKey{Clients: keys.clients, Header: lower(spec.APIKey.Header), ClientHeader: lower(spec.APIKey.ClientHeader)}
+	return compiledSection{applyToAccessRules: func(g *model.AccessPolicy) { g.APIKey = apiKey }, size: keys.size}, nil
+}
+
+type passwordFile struct {
+	users   model.Secret
+	byAgent bool
+}
+
+func passwordFileOf(secret *corev1.Secret) (passwordFile, error) {
+	users, err := parseHtpasswd(cmp.Or(string(secret.Data[".htpasswd"]), string(secret.Data["auth"])))
+	// Every hash but SHA-1 starts with a dollar sign. A file without one works in the pods of every release.
+	return passwordFile{users: users, byAgent: strings.Contains(string(users), ":$")}, err
 }
 
 func compileBasicAuth(c *policyCompiler, spec *policySpec) (compiledSection, error) {
-	ref, data, err := c.secretData(spec.BasicAuth.SecretRef)
+	ref, secret, err := c.secret(spec.BasicAuth.SecretRef)
 	if err != nil {
 		return compiledSection{}, err
 	}
-	users, err := parseHtpasswd(cmp.Or(string(data[".htpasswd"]), string(data["auth"])))
+	file, err := parsedOnce(c.deps.current.users, c.deps.previous.users, secret, passwordFileOf)
 	if err != nil {
 		return compiledSection{}, fmt.Errorf("%s: %w", ref, err)
 	}
 	basicAuth := &model.BasicAuth{
-		Users:      users,
+		Users:      file.users,
 		UserHeader: lower(spec.BasicAuth.UserHeader),
 		Realm:      cmp.Or(spec.BasicAuth.Realm, "Restricted"),
-		// Every hash but SHA-1 starts with a dollar sign. A file without one works in the pods of every release.
-		ByAgent:   strings.Contains(string(users), ":$"),
-		Namespace: c.policy.Namespace,
+		ByAgent:    file.byAgent,
+		Namespace:  c.policy.Namespace,
 	}
 	return compiledSection{
 		applyToAccessRules: func(g *model.AccessPolicy) { g.BasicAuth = basicAuth },
 		passwordsByAgent:   basicAuth.ByAgent,
-		size:               len(users),
+		size:               len(file.users),
 	}, nil
 }
 
@@ -203,7 +223,7 @@ func compileJWT(c *policyCompiler, policy *policySpec) (compiledSection, error) 
 
 func compileKeySet(c *policyCompiler, spec v1alpha1.JWKS) (keys model.KeySet, err error) {
 	if spec.Inline != "" {
-		keys.Inline, err = parseKeySet(spec.Inline)
+		keys.Inline, err = parsedOnce(c.deps.current.keySets, c.deps.previous.keySets, spec.Inline, parseKeySet)
 		return keys, err
 	}
 	keys.URL = spec.URL

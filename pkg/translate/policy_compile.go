@@ -19,6 +19,39 @@ type policyDependencies struct {
 	hasEndpoints map[servicePort]bool
 	certificates *certificateResolver
 	backends     *backendResolver
+	// previous is only read. current gets the entries that this translation uses.
+	previous, current sectionCache
+}
+
+// sectionCache avoids parsing the same part of a policy again. Many policies can name one large Secret, whose key is its address.
+type sectionCache struct {
+	apiKeys  map[*corev1.Secret]outcome[apiKeys]
+	users    map[*corev1.Secret]outcome[passwordFile]
+	keySets  map[string]outcome[string]
+	rewrites map[v1alpha1.Rewrite]outcome[compiledSection]
+}
+
+func newSectionCache() sectionCache {
+	return sectionCache{
+		apiKeys:  map[*corev1.Secret]outcome[apiKeys]{},
+		users:    map[*corev1.Secret]outcome[passwordFile]{},
+		keySets:  map[string]outcome[string]{},
+		rewrites: map[v1alpha1.Rewrite]outcome[compiledSection]{},
+	}
+}
+
+type outcome[T any] struct {
+	value T
+	err   error
+}
+
+// parsedOnce is like cached, for a function of the key that can fail.
+func parsedOnce[K comparable, T any](current, previous map[K]outcome[T], key K, parse func(K) (T, error)) (T, error) {
+	known := cached(current, previous, key, func() outcome[T] {
+		value, err := parse(key)
+		return outcome[T]{value: value, err: err}
+	})
+	return known.value, known.err
 }
 
 // policyCompiler resolves the references of one policy, and keeps the first problem for its ResolvedRefs condition.
@@ -70,13 +103,13 @@ func (c *policyCompiler) grpcBackend(spec v1alpha1.ServiceReference) (*model.Bac
 	return c.deps.backends.built.variant(backend, "grpc", func(b *model.Backend) { b.Version = model.HTTP2 }), nil
 }
 
-func (c *policyCompiler) secretData(spec v1alpha1.SecretReference) (Ref, map[string][]byte, error) {
+func (c *policyCompiler) secret(spec v1alpha1.SecretReference) (Ref, *corev1.Secret, error) {
 	ref := localRef(KindSecret, c.policy.Namespace, spec.Name)
 	secret := c.deps.secrets[ref.NamespacedName]
 	if err := CheckRead(ref, secret); err != nil {
 		return ref, nil, c.unresolvedError(problemf(v1alpha1.ReasonSecretNotFound, "%v", err))
 	}
-	return ref, secret.Data, nil
+	return ref, secret, nil
 }
 
 func (c *policyCompiler) caCertificates(configMap v1alpha1.ObjectName) (string, error) {

@@ -91,11 +91,11 @@ func checkNormalized(field, path string) error {
 }
 
 func clientSecret(c *policyCompiler, spec v1alpha1.SecretReference) (model.Secret, error) {
-	ref, data, err := c.secretData(spec)
+	ref, stored, err := c.secret(spec)
 	if err != nil {
 		return "", err
 	}
-	secret := secretText(data[ClientSecretKey])
+	secret := secretText(stored.Data[ClientSecretKey])
 	switch {
 	case secret == "":
 		return "", fmt.Errorf("%s has no entry %s", ref, ClientSecretKey)

@@ -20,8 +20,11 @@ const maxBodyBytes = 32 << 10
 // replacementReference finds $1 to $9, and $$.
 var replacementReference = regexp.MustCompile(`\$[1-9$]`)
 
-func compileRewrite(_ *policyCompiler, policy *policySpec) (compiledSection, error) {
-	spec := policy.Rewrite
+func compileRewrite(c *policyCompiler, policy *policySpec) (compiledSection, error) {
+	return parsedOnce(c.deps.current.rewrites, c.deps.previous.rewrites, *policy.Rewrite, parseRewrite)
+}
+
+func parseRewrite(spec v1alpha1.Rewrite) (compiledSection, error) {
 	// The pattern is also checked alone, because an unbalanced parenthesis in it could close the group around it.
 	anchored := "^(?:" + spec.Pattern + ")$"
 	if err := cmp.Or(re2.Check(spec.Pattern), re2.Check(anchored)); err != nil {

@@ -42,6 +42,7 @@ type Result struct {
 	routeCache   routeCache
 	costs        *budget.RouteCosts
 	certificates certificateCache
+	sections     sectionCache
 	hostOwners   hostOwners
 }
 

@@ -14,7 +14,7 @@ import (
 // Translate computes the model and the statuses of a Gateway. It does not fail: invalid input is reported in the statuses.
 //
 // It is pure, and changes neither input nor previous. previous is the last Result for the same Gateway, or nil.
-// It supplies the last good key pairs, parsed certificates, the owners of host names, and the rules of HTTPRoutes that have not changed.
+// It supplies the last good key pairs, parsed certificates and credentials, the owners of host names, and what has not changed in routes.
 func Translate(input *Input, previous *Result, now time.Time) *Result {
 	if previous == nil {
 		previous = &Result{}
@@ -44,6 +44,8 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 		hasEndpoints: input.hasEndpoints,
 		certificates: certificates,
 		backends:     backends,
+		previous:     previous.sections,
+		current:      newSectionCache(),
 	})
 	class := policies.forClass(input.classPolicy)
 	gatewayPolicies := applyListenerPolicies(listeners, class, policies.forTarget(gateway.ref, input.gateway.Labels, input.gatewayPolicies))
@@ -84,6 +86,7 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 		clientCertificate: clientCertificate,
 		routeCache:        routeCache,
 		costs:             costs,
+		sections:          policies.deps.current,
 		hostOwners:        owners,
 		certificates:      certificates.current,
 	}
