@@ -28,14 +28,20 @@ const (
 // backendResolver turns references to Services into backends.
 type backendResolver struct {
 	services     map[types.NamespacedName]serviceInput
-	grants       referenceGrants
+	grants       *grantIndex
 	tlsPolicies  *tlsPolicyResolver
 	allowedNames ExternalNames
 	built        backendSet
 }
 
 func newBackendResolver(input *Input, tls *tlsPolicyResolver) *backendResolver {
-	return &backendResolver{services: input.services, grants: input.grants, allowedNames: input.ExternalNames, tlsPolicies: tls, built: backendSet{}}
+	return &backendResolver{
+		services:     input.services,
+		grants:       newGrantIndex(input.grants),
+		allowedNames: input.ExternalNames,
+		tlsPolicies:  tls,
+		built:        backendSet{},
+	}
 }
 
 // resolveRef resolves a route's backendRef. It also returns the grants that the backend depends on.

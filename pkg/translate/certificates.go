@@ -23,7 +23,7 @@ const expiryNotice = 14 * 24 * time.Hour
 type certificateResolver struct {
 	secrets       map[types.NamespacedName]*corev1.Secret
 	configMaps    map[types.NamespacedName]*corev1.ConfigMap
-	grants        referenceGrants
+	grants        *grantIndex
 	servedKeyPair func(types.NamespacedName) *model.KeyPair
 	clock         clock
 	// previous is only read. current gets the entries that this translation uses, so unused ones are dropped.
@@ -43,7 +43,7 @@ func newCertificateResolver(input *Input, previous certificateCache, now time.Ti
 	return &certificateResolver{
 		secrets:       input.Secrets,
 		configMaps:    input.ConfigMaps,
-		grants:        input.grants,
+		grants:        newGrantIndex(input.grants),
 		servedKeyPair: input.ServedKeyPair,
 		clock:         clock{now: now},
 		previous:      previous,

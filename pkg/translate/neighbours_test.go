@@ -80,3 +80,26 @@ func TestTheSectionsOfPoliciesAreNotParsedAgain(t *testing.T) {
 		})
 	}
 }
+
+// benchmarkAgain reads and translates objects that have been translated before.
+func benchmarkAgain(b *testing.B, documents ...string) {
+	cluster := newCluster(documents...)
+	inventory := translate.NewInventory(cluster.Objects)
+	gateway := cluster.Gateway()
+	result := cluster.Translate(time.Now())
+	for b.Loop() {
+		result = translate.Translate(translate.Load(gateway, nil, inventory), result, time.Now())
+	}
+}
+
+// routeWithBackends returns an HTTPRoute that has the backendRef 256 times. Its name has a # for numbered.
+func routeWithBackends(backendRef string) string {
+	rules := numbered(16, "{backendRefs: ["+numbered(16, backendRef, ", ")+"]}", ", ")
+	return "{kind: HTTPRoute, metadata: {name: r#}, spec: {parentRefs: [{name: gw}], rules: [" + rules + "]}}"
+}
+
+func BenchmarkManyGrantsAndReferences(b *testing.B) {
+	grant := `{kind: ReferenceGrant, metadata: {name: g#, namespace: other}, spec: {
+		from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: ns}], to: [` + numbered(16, "{kind: Service, name: a#}", ", ") + `]}}`
+	benchmarkAgain(b, httpGateway, numberedDocuments(1000, grant), numberedDocuments(30, routeWithBackends("{name: b#, namespace: other, port: 80}")))
+}

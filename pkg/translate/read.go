@@ -33,6 +33,7 @@ func Read(gateway *gatewayv1.Gateway, parameters *v1alpha1.GatewayClassParameter
 		},
 	}
 	input := r.input
+	r.grants = newGrantIndex(input.grants)
 	ref := NewRef(KindGateway, gateway)
 
 	r.readParent(ref, gateway.Spec.Listeners)
@@ -78,6 +79,7 @@ func Load(gateway *gatewayv1.Gateway, parameters *v1alpha1.GatewayClassParameter
 type reader struct {
 	listers Listers
 	input   *Input
+	grants  *grantIndex
 	// A policy with several targets is listed once for each, and can change in between. These maps keep the first version seen.
 	trafficPolicies map[Ref]*v1alpha1.TrafficPolicy
 	tlsPolicies     map[Ref]*gatewayv1.BackendTLSPolicy
@@ -241,12 +243,10 @@ func (r *reader) permitted(from, to Ref) bool {
 	if from.Namespace == to.Namespace {
 		return true
 	}
-	grants, found := r.input.grants[to.Namespace]
-	if !found {
-		grants = r.listers.ReferenceGrants(to.Namespace)
-		r.input.grants[to.Namespace] = grants
+	if _, found := r.input.grants[to.Namespace]; !found {
+		r.input.grants[to.Namespace] = r.listers.ReferenceGrants(to.Namespace)
 	}
-	return Permits(grants, grantFor(from, to))
+	return r.grants.permits(grantFor(from, to))
 }
 
 // firstVersions sorts a copy of the objects oldest first, and replaces each with the version in seen if there is one.
