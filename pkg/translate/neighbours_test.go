@@ -103,3 +103,11 @@ func BenchmarkManyGrantsAndReferences(b *testing.B) {
 		from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: ns}], to: [` + numbered(16, "{kind: Service, name: a#}", ", ") + `]}}`
 	benchmarkAgain(b, httpGateway, numberedDocuments(1000, grant), numberedDocuments(30, routeWithBackends("{name: b#, namespace: other, port: 80}")))
 }
+
+func TestTheBackendTLSPolicyOfAServiceIsChosenOnce(t *testing.T) {
+	const tlsPolicy = `{kind: BackendTLSPolicy, metadata: {name: p#}, spec: {
+		targetRefs: [{kind: Service, name: a}], validation: {hostname: a.test, wellKnownCACertificates: System}}}`
+	checkNoGrowth(t, 30, func(size int) *objects.Cluster {
+		return newCluster(httpGateway, numberedDocuments(4, routeWithBackends("{name: a, port: 80}")), numberedDocuments(size, tlsPolicy))
+	})
+}
