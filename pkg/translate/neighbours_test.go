@@ -111,3 +111,14 @@ func TestTheBackendTLSPolicyOfAServiceIsChosenOnce(t *testing.T) {
 		return newCluster(httpGateway, numberedDocuments(4, routeWithBackends("{name: a, port: 80}")), numberedDocuments(size, tlsPolicy))
 	})
 }
+
+func TestASelectorIsNotMatchedForEachRuleOfARoute(t *testing.T) {
+	allocated := func(policies, rules int) float64 {
+		route := "{kind: HTTPRoute, metadata: {name: r#}, spec: {parentRefs: [{name: gw}], rules: [" + numbered(rules, "{name: n#}", ", ") + "]}}"
+		const selecting = "{kind: TrafficPolicy, metadata: {name: p#}, spec: {targetSelectors: [{kind: HTTPRoute}], maxRequestBytes: 1}}"
+		return allocatedAgain(t, newCluster(httpGateway, numberedDocuments(50, route), numberedDocuments(policies, selecting)))
+	}
+	if ratio := (allocated(100, 16) - allocated(1, 16)) / (allocated(100, 1) - allocated(1, 1)); ratio > 1.3 {
+		t.Errorf("with 16 rules in each route, the policies allocate %.1f times the memory", ratio)
+	}
+}

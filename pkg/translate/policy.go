@@ -156,13 +156,30 @@ func newPolicyResolver(deps policyDependencies) *policyResolver {
 
 // forTarget compiles the policies of a Gateway or a route. objects is sorted oldest first.
 func (r *policyResolver) forTarget(target Ref, labels map[string]string, objects []*v1alpha1.TrafficPolicy) targetPolicies {
-	t := targetPolicies{target: target, labels: labels}
-	for _, object := range objects {
-		if r.compiled[object] == nil {
-			r.compiled[object] = compilePolicy(object, r.deps)
-		}
-		t.policies = append(t.policies, r.compiled[object])
+	t := targetPolicies{target: target}
+	if len(objects) == 0 {
+		return t
 	}
+	t.bySection = map[string][]*trafficPolicy{}
+	ofWhole := make([]*trafficPolicy, 0, len(objects))
+	for _, object := range objects {
+		policy := r.compiled[object]
+		if policy == nil {
+			policy = compilePolicy(object, r.deps)
+			r.compiled[object] = policy
+		}
+		names := sectionNamesOf(policy, target)
+		if slices.Contains(names, "") || selects(object, target, labels) {
+			ofWhole = append(ofWhole, policy)
+		}
+		for i, name := range names {
+			if name != "" && slices.Index(names, name) == i {
+				t.bySection[name] = append(t.bySection[name], policy)
+				t.sectionTargets = append(t.sectionTargets, sectionTarget{policy: policy, name: name})
+			}
+		}
+	}
+	t.bySection[""] = ofWhole
 	t.whole = t.oldestWins("")
 	return t
 }
@@ -203,11 +220,17 @@ func compilePolicy(object *v1alpha1.TrafficPolicy, deps policyDependencies) *tra
 // targetPolicies holds the policies that target one Gateway or route, or one of its listeners or rules.
 type targetPolicies struct {
 	target Ref
-	labels map[string]string
-	// policies is sorted oldest first.
-	policies []*trafficPolicy
+	// bySection has the policies for each sectionName, oldest first. The empty string stands for all of the target.
+	bySection      map[string][]*trafficPolicy
+	sectionTargets []sectionTarget
 	// whole has the winners among the policies that have no sectionName.
 	whole effectivePolicies
+}
+
+// sectionTarget is a listener or a rule that a policy names.
+type sectionTarget struct {
+	policy *trafficPolicy
+	name   string
 }
 
 // forSectionName returns the effective policies of a listener or a rule. The name is empty for an unnamed rule.
@@ -222,11 +245,7 @@ func (t *targetPolicies) forSectionName(name string) effectivePolicies {
 // oldestWins gives each section to the oldest policy that has exactly this sectionName.
 func (t *targetPolicies) oldestWins(sectionName string) effectivePolicies {
 	var winners effectivePolicies
-	for _, policy := range t.policies {
-		if !slices.Contains(t.sectionNamesOf(policy), sectionName) {
-			continue
-		}
-		target := strings.TrimSuffix(t.target.String()+"/"+sectionName, "/")
+	for _, policy := range t.bySection[sectionName] {
 		if len(policy.sections) == 0 {
 			policy.wonSection = true
 		}
@@ -235,6 +254,7 @@ func (t *targetPolicies) oldestWins(sectionName string) effectivePolicies {
 				policy.recordOverride(older)
 				continue
 			}
+			target := strings.TrimSuffix(t.target.String()+"/"+sectionName, "/")
 			winners[section.index] = newPolicyAttachment(policy, &policy.sections[i], target)
 			policy.wonSection = true
 		}
@@ -244,26 +264,21 @@ func (t *targetPolicies) oldestWins(sectionName string) effectivePolicies {
 
 // checkSectionNames reports the policies whose sectionName is not one of the target's listeners or rules.
 func (t *targetPolicies) checkSectionNames(existing []string) {
-	for _, policy := range t.policies {
-		for _, name := range t.sectionNamesOf(policy) {
-			if name != "" && !slices.Contains(existing, name) {
-				policy.badTarget = cmp.Or(policy.badTarget, problemf(gatewayv1.PolicyReasonTargetNotFound,
-					"%s has no listener or rule named %s", t.target, name))
-			}
+	for _, section := range t.sectionTargets {
+		if policy := section.policy; !slices.Contains(existing, section.name) {
+			policy.badTarget = cmp.Or(policy.badTarget, problemf(gatewayv1.PolicyReasonTargetNotFound,
+				"%s has no listener or rule named %s", t.target, section.name))
 		}
 	}
 }
 
-// sectionNamesOf returns the sectionName of each way in which the policy targets the object. The empty string stands for all of it.
-func (t *targetPolicies) sectionNamesOf(p *trafficPolicy) []string {
+// sectionNamesOf returns the sectionName of each of the policy's targetRefs to the object. The empty string stands for all of it.
+func sectionNamesOf(p *trafficPolicy, target Ref) []string {
 	var names []string
 	for _, ref := range p.object.Spec.TargetRefs {
-		if localRef(Kind(ref.Kind), p.ref.Namespace, ref.Name) == t.target {
+		if localRef(Kind(ref.Kind), p.ref.Namespace, ref.Name) == target {
 			names = append(names, string(ref.SectionName))
 		}
-	}
-	if selects(p.object, t.target, t.labels) {
-		names = append(names, "")
 	}
 	return names
 }
