@@ -107,8 +107,18 @@ func (l *listener) isSelectedBy(ref gatewayv1.ParentReference) bool {
 }
 
 func (l *listener) allowsRoute(route Ref, namespaces namespaceLabels) bool {
+	if !slices.Contains(l.kinds, route.Kind) {
+		return false
+	}
 	from, selector := allowedRouteNamespaces(&l.Listener)
-	return slices.Contains(l.kinds, route.Kind) && namespaces.allows(from, selector, l.parent.ref.Namespace, route.Namespace)
+	allows := func() bool { return namespaces.allows(from, selector, l.parent.ref.Namespace, route.Namespace) }
+	if from != gatewayv1.NamespacesFromSelector {
+		return allows()
+	}
+	if l.selected == nil {
+		l.selected = map[string]bool{}
+	}
+	return cached(l.selected, nil, route.Namespace, allows)
 }
 
 // checkKindConflict keeps an HTTPRoute and a GRPCRoute from listing the same host name, as Gateway API requires.

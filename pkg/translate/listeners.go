@@ -43,6 +43,9 @@ type listener struct {
 	// rejected and unresolved are for the Accepted and ResolvedRefs conditions. Later phases may set them too.
 	rejected, unresolved *problem
 
+	// Set by allowsRoute. selected says whether the selector matches each namespace, because parsing it is slow.
+	selected map[string]bool
+
 	// Set by applyListenerPolicies.
 	hostPolicies
 

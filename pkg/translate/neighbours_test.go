@@ -122,3 +122,11 @@ func TestASelectorIsNotMatchedForEachRuleOfARoute(t *testing.T) {
 		t.Errorf("with 16 rules in each route, the policies allocate %.1f times the memory", ratio)
 	}
 }
+
+func TestTheSelectorOfAListenerIsNotParsedForEachRoute(t *testing.T) {
+	checkNoGrowth(t, 30, func(size int) *objects.Cluster {
+		set := `{kind: ListenerSet, metadata: {name: set}, spec: {parentRef: {name: gw}, listeners: [{name: l, port: 81, protocol: HTTP,
+			allowedRoutes: {namespaces: {from: Selector, selector: {matchExpressions: [` + numbered(size, "{key: k#, operator: DoesNotExist}", ", ") + `]}}}}]}}`
+		return newCluster(openGateway, set, objects.Routes{Name: "r", Count: 100, Parent: "{kind: ListenerSet, name: set}"}.YAML())
+	})
+}
