@@ -37,6 +37,7 @@ type certificateCache struct {
 	bundles  map[metav1.Object]keypairs.Bundle
 	// lastGood has the key pair that was chosen for each Secret. The proxies may never have had it, as for a listener with no route.
 	lastGood map[types.NamespacedName]keypairs.Parsed
+	names    map[listenerName]namesOfKeyPairs
 }
 
 func newCertificateResolver(input *Input, previous certificateCache, now time.Time) *certificateResolver {
@@ -51,6 +52,7 @@ func newCertificateResolver(input *Input, previous certificateCache, now time.Ti
 			keyPairs: map[*corev1.Secret]keypairs.Parsed{},
 			bundles:  map[metav1.Object]keypairs.Bundle{},
 			lastGood: map[types.NamespacedName]keypairs.Parsed{},
+			names:    map[listenerName]namesOfKeyPairs{},
 		},
 	}
 }

@@ -38,7 +38,7 @@ func (l *listener) resolveKeyPairs(certificates *certificateResolver) {
 			served = append(served, c)
 		}
 	}
-	l.certificateNames = namesOfCertificates(served)
+	l.certificateNames = certificates.namesOf(l, served)
 	if len(l.tls.KeyPairs) == 0 {
 		unresolved = cmp.Or(unresolved, problemf(gatewayv1.ListenerReasonInvalidCertificateRef, "The listener needs tls.certificateRefs"))
 		l.unusable = unresolved

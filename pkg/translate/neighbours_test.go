@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"gatehouse.dev/gatehouse/pkg/translate"
+	"gatehouse.dev/gatehouse/test/certs"
 	"gatehouse.dev/gatehouse/test/objects"
 )
 
@@ -128,5 +129,19 @@ func TestTheSelectorOfAListenerIsNotParsedForEachRoute(t *testing.T) {
 		set := `{kind: ListenerSet, metadata: {name: set}, spec: {parentRef: {name: gw}, listeners: [{name: l, port: 81, protocol: HTTP,
 			allowedRoutes: {namespaces: {from: Selector, selector: {matchExpressions: [` + numbered(size, "{key: k#, operator: DoesNotExist}", ", ") + `]}}}}]}}`
 		return newCluster(openGateway, set, objects.Routes{Name: "r", Count: 100, Parent: "{kind: ListenerSet, name: set}"}.YAML())
+	})
+}
+
+// listenerSet returns a ListenerSet with 64 listeners, each of which has a host name and the fields.
+func listenerSet(fields string) string {
+	listeners := numbered(64, "{name: l#, hostname: h#.test, "+fields+"}", ", ")
+	return "{kind: ListenerSet, metadata: {name: set}, spec: {parentRef: {name: gw}, listeners: [" + listeners + "]}}"
+}
+
+func TestTheNamesOfCertificatesAreNotSortedAgain(t *testing.T) {
+	checkNoGrowth(t, 1000, func(size int) *objects.Cluster {
+		cluster := newCluster(openGateway, listenerSet("port: 443, protocol: HTTPS, tls: {certificateRefs: [{name: many}]}"))
+		cluster.Add(certs.New("many", certs.Options{}, strings.Fields(numbered(size, "h#.test", " "))...).Secret("ns", "many"))
+		return cluster
 	})
 }

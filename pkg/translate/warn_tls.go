@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"gatehouse.dev/gatehouse/pkg/apis/gatehouse/v1alpha1"
 	"gatehouse.dev/gatehouse/pkg/model"
@@ -42,10 +43,32 @@ func (names CertificateNames) String() string {
 	return joinWords(names, "and")
 }
 
-func namesOfCertificates(certificates []certificate) CertificateNames {
+// listenerName identifies a listener from one translation to the next.
+type listenerName struct {
+	parent Ref
+	name   gatewayv1.SectionName
+}
+
+type namesOfKeyPairs struct {
+	pairs []*model.KeyPair
+	names CertificateNames
+}
+
+// namesOf sorts the names only when the listener's key pairs change, because a certificate can have thousands.
+func (r *certificateResolver) namesOf(l *listener, certificates []certificate) CertificateNames {
 	if len(certificates) == 0 || slices.ContainsFunc(certificates, func(c certificate) bool { return c.placeholder }) {
 		return nil
 	}
+	key := listenerName{parent: l.parent.ref, name: l.Name}
+	known := r.previous.names[key]
+	if !slices.Equal(known.pairs, l.tls.KeyPairs) {
+		known = namesOfKeyPairs{pairs: l.tls.KeyPairs, names: namesOfCertificates(certificates)}
+	}
+	r.current.names[key] = known
+	return known.names
+}
+
+func namesOfCertificates(certificates []certificate) CertificateNames {
 	names := CertificateNames{}
 	for _, c := range certificates {
 		for _, name := range c.names {
