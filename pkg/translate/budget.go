@@ -33,7 +33,8 @@ type estimator struct {
 	// gatewayListeners leaves out the listeners of ListenerSets.
 	gatewayListeners map[portKey]portListeners
 	// traits has, for each port, all the traits that any policy could give it.
-	traits map[gatewayv1.PortNumber]budget.PortTraits
+	traits      map[gatewayv1.PortNumber]budget.PortTraits
+	policyCosts map[policiesOnPort]policyCosts
 	// claims is nil unless a listener reserves host names.
 	claims *budget.Claims
 }

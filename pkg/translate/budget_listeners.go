@@ -39,6 +39,7 @@ func (e *estimator) estimateListeners(listeners []*listener, gateway hostPolicie
 	}
 
 	ports := map[portKey]*budget.Shared{}
+	e.policyCosts = map[policiesOnPort]policyCosts{}
 	e.gatewayListeners = map[portKey]portListeners{}
 	e.listeners = make(map[*listener]*estimatedListener, len(listeners))
 	for _, l := range listeners {
@@ -69,12 +70,11 @@ func (e *estimator) estimateListeners(listeners []*listener, gateway hostPolicie
 		if !l.isHTTP() {
 			continue
 		}
-		hostCost := budget.Host(l.policies.rateLimits()).Plus(budget.Response(l.defaultResponse))
-		host := l.newHost(l.host)
-		estimated.exemptCopy = budget.ExemptCopy(&host)
-		hostCost = hostCost.Plus(budget.ExemptDefaultRoute(&host))
+		costs := e.costsOfPolicies(l)
+		estimated.exemptCopy = costs.exemptCopy
+		hostCost := costs.host
 		if rulesPerHost[l.Port] {
-			hostCost = hostCost.Plus(l.sharedCost(e.traits[l.Port]))
+			hostCost = hostCost.Plus(costs.shared)
 		}
 		var claims *budget.Claims
 		if reserving[l] {
@@ -83,6 +83,30 @@ func (e *estimator) estimateListeners(listeners []*listener, gateway hostPolicie
 		estimated.table = budget.NewTable(hostCost, claims)
 		estimated.parts = append(estimated.parts, estimated.table.Host(l.host))
 	}
+}
+
+// policiesOnPort is what policyCosts depend on.
+type policiesOnPort struct {
+	hostPolicies
+	traits budget.PortTraits
+}
+
+// policyCosts are those of a virtual host without routes, of the settings that hosts can share, and of a copy for exempt paths.
+type policyCosts struct {
+	host, shared, exemptCopy budget.Cost
+}
+
+// costsOfPolicies measures regular expressions, so the listeners that have the same policies share its result.
+func (e *estimator) costsOfPolicies(l *listener) policyCosts {
+	key := policiesOnPort{hostPolicies: l.hostPolicies, traits: e.traits[l.Port]}
+	return cached(e.policyCosts, nil, key, func() policyCosts {
+		host := l.newHost(l.host)
+		return policyCosts{
+			host:       budget.Host(host.Limits).Plus(budget.Response(l.defaultResponse)).Plus(budget.ExemptDefaultRoute(&host)),
+			shared:     l.sharedCost(key.traits),
+			exemptCopy: budget.ExemptCopy(&host),
+		}
+	})
 }
 
 // isTakenByGateway reports whether a more specific listener of the Gateway gets the host name, so that l has no virtual host
@@ -134,7 +158,7 @@ func (e *estimator) serverCost(l *listener) budget.Cost {
 	}
 	misdirected := budget.Host(l.policies.rateLimits())
 	traits := e.traits[l.Port]
-	return budget.HTTPServer(l.tls).Plus(traits.TrustedChain(l.tls)).Plus(l.sharedCost(traits)).Plus(misdirected)
+	return budget.HTTPServer(l.tls).Plus(traits.TrustedChain(l.tls)).Plus(e.costsOfPolicies(l).shared).Plus(misdirected)
 }
 
 // findReservingListeners returns the listeners that can have reservedHosts. If there are any, it sets e.claims.

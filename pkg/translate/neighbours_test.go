@@ -145,3 +145,12 @@ func TestTheNamesOfCertificatesAreNotSortedAgain(t *testing.T) {
 		return cluster
 	})
 }
+
+func TestExemptPathsAreNotMeasuredForEachListener(t *testing.T) {
+	allocated := func(sections string) float64 {
+		return allocatedAgain(t, newCluster(openGateway, gatewayPolicy("p", sections), listenerSet("port: 80, protocol: HTTP")))
+	}
+	if ratio := allocated("httpsRedirect: {}, exemptPaths: [/healthz]") / allocated("httpsRedirect: {}"); ratio > 2 {
+		t.Errorf("exempt paths allocate %.1f times the memory", ratio)
+	}
+}
