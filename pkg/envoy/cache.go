@@ -1,6 +1,7 @@
 package envoy
 
 import (
+	"hash/maphash"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -29,12 +30,29 @@ func newCache(previous *Cache) Cache {
 
 // A routeKey finds a cached route, which must still be compared. It includes the fields of the port and the server that a route depends on.
 type routeKey struct {
-	rule       string
-	path       model.Text
+	rule string
+	path model.Text
+	// conditions tells the matches of a rule apart that have the same path.
+	conditions uint64
 	port       uint32
 	protocol   model.Protocol
 	trustsHops bool
 	nginx      bool
+}
+
+var conditionsSeed = maphash.MakeSeed()
+
+func hashConditions(match *model.Match) uint64 {
+	var hash maphash.Hash
+	hash.SetSeed(conditionsSeed)
+	maphash.WriteComparable(&hash, match.Method)
+	for _, fields := range [][]model.Field{match.Headers, match.Queries} {
+		maphash.WriteComparable(&hash, len(fields))
+		for _, field := range fields {
+			maphash.WriteComparable(&hash, field)
+		}
+	}
+	return hash.Sum64()
 }
 
 type encodedRoute struct {
@@ -52,6 +70,7 @@ func (b *builder) encodedRoute(route model.Route, on httpServer) []byte {
 	key := routeKey{
 		rule:       rule.Name,
 		path:       route.Match.Path,
+		conditions: hashConditions(route.Match),
 		port:       on.port.Number,
 		protocol:   on.port.Protocol,
 		trustsHops: on.port.TrustsHops(),
