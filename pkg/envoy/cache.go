@@ -2,6 +2,7 @@ package envoy
 
 import (
 	"hash/maphash"
+	"net/netip"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -57,7 +58,18 @@ func hashConditions(match *model.Match) uint64 {
 
 type encodedRoute struct {
 	source  model.Route
+	trust   hopTrust
 	encoded []byte
+}
+
+// hopTrust has the settings of a port that only the routes with an access policy depend on.
+type hopTrust struct {
+	hops   uint32
+	ranges []netip.Prefix
+}
+
+func (t hopTrust) equal(other hopTrust) bool {
+	return t.hops == other.hops && slices.Equal(t.ranges, other.ranges)
 }
 
 type packedBackend struct {
@@ -77,28 +89,69 @@ func (b *builder) encodedRoute(route model.Route, on httpServer) []byte {
 		nginx:      on.Nginx != nil,
 	}
 	cached, found := b.previous.routes[key]
-	// A route with an access policy or error pages is always rebuilt, because building it may add Envoy clusters.
-	if !found || rule.Guards != nil || rule.ErrorPages != nil || cached.source != route && !reflect.DeepEqual(cached.source, route) {
-		cached = encodedRoute{encoded: b.encodeWithVariants(route, on)}
-	} else if rule.Forwards() {
-		for _, destination := range rule.Destinations {
-			b.cluster(destination.Backend)
-		}
-		if upgrades := rule.ForUpgrades(); upgrades != nil {
-			for _, destination := range upgrades.Destinations {
-				b.cluster(destination.Backend)
-			}
-		}
-		for _, mirror := range rule.Mirrors {
-			b.cluster(mirror.Backend)
-		}
+	var trust hopTrust
+	if rule.Guards != nil {
+		trust = hopTrust{hops: on.port.TrustedHops, ranges: on.port.TrustedRanges}
+	}
+	if found && cached.trust.equal(trust) && (cached.source == route || reflect.DeepEqual(cached.source, route)) {
+		b.addClustersOfBackends(rule)
+		b.addClustersOfGuards(rule.Guards)
+		b.addClustersOfPages(rule.ErrorPages)
+	} else {
+		cached.encoded = b.encodeWithVariants(route, on)
 	}
 	for _, backend := range rule.Nginx.Backends() {
 		b.cluster(backend)
 	}
 	cached.source = route
+	cached.trust = trust
 	b.next.routes[key] = cached
 	return cached.encoded
+}
+
+// addClustersOfBackends and the two functions after it add the Envoy clusters that building a cached route would have added.
+func (b *builder) addClustersOfBackends(rule *model.Rule) {
+	if !rule.Forwards() {
+		return
+	}
+	for _, destination := range rule.Destinations {
+		b.cluster(destination.Backend)
+	}
+	if upgrades := rule.ForUpgrades(); upgrades != nil {
+		for _, destination := range upgrades.Destinations {
+			b.cluster(destination.Backend)
+		}
+	}
+	for _, mirror := range rule.Mirrors {
+		b.cluster(mirror.Backend)
+	}
+}
+
+func (b *builder) addClustersOfGuards(policy *model.AccessPolicy) {
+	if policy == nil {
+		return
+	}
+	if policy.BasicAuth != nil && policy.BasicAuth.ByAgent {
+		b.authCluster(nil)
+	}
+	if policy.JWT != nil && policy.JWT.Keys.Inline == "" {
+		b.jwksCluster(policy.JWT.Keys)
+	}
+	if policy.OIDC != nil {
+		b.authCluster(policy.OIDC.Grants)
+	}
+	if policy.External != nil {
+		b.cluster(policy.External.Backend)
+	}
+}
+
+func (b *builder) addClustersOfPages(pages *model.ErrorPages) {
+	if pages == nil {
+		return
+	}
+	for _, page := range pages.Pages {
+		b.cluster(page.Backend)
+	}
 }
 
 // encode returns the route in wire format as a field of a virtual host, so that cached routes can be concatenated.

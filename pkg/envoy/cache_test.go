@@ -2,7 +2,9 @@ package envoy
 
 import (
 	"fmt"
+	"net/netip"
 	"testing"
+	"time"
 
 	"gatehouse.dev/gatehouse/pkg/model"
 )
@@ -44,4 +46,31 @@ func checkRoutesAreCached(t *testing.T, cache *Cache, instance model.Instance) {
 
 func TestMatchesWithTheSamePathAreCached(t *testing.T) {
 	checkRoutesAreCached(t, &Cache{}, instanceWithMatches(model.Rule{}))
+}
+
+func TestRoutesWithPoliciesAreCachedWithTheirClusters(t *testing.T) {
+	server := &model.Backend{Name: model.BackendName{ServicePort: model.ServicePort{Namespace: "ns", Name: "server", Port: 80}}}
+	remoteKeys := model.KeySet{URL: "https://keys.test/", Port: 443, TLS: &model.Origination{ServerName: "keys.test"}}
+	for name, rule := range map[string]model.Rule{
+		"password":          {Guards: &model.AccessPolicy{BasicAuth: &model.BasicAuth{Users: "a:b\n", ByAgent: true}}},
+		"inline keys":       {Guards: &model.AccessPolicy{JWT: &model.JWT{Keys: model.KeySet{Inline: "{}"}}}},
+		"remote keys":       {Guards: &model.AccessPolicy{JWT: &model.JWT{Keys: remoteKeys}}},
+		"keys of a Service": {Guards: &model.AccessPolicy{JWT: &model.JWT{Keys: model.KeySet{URL: "http://keys.test/", Backend: server}}}},
+		"sign-in":           {Guards: &model.AccessPolicy{OIDC: &model.OIDC{Grants: []model.Grant{{ToName: "provider"}}}}},
+		"authorizer":        {Guards: &model.AccessPolicy{External: &model.ExternalAuth{Backend: server, Timeout: time.Second}}},
+		"error pages":       {ErrorPages: &model.ErrorPages{Pages: []model.ErrorPage{{Body: "gone"}, {Backend: server, Path: "/"}}}},
+	} {
+		t.Run(name, func(t *testing.T) { checkRoutesAreCached(t, &Cache{}, instanceWithMatches(rule)) })
+	}
+}
+
+func TestCachedAddressRulesFollowTheTrustOfTheirPort(t *testing.T) {
+	ranges := []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8"), netip.MustParsePrefix("192.0.2.0/24")}
+	instance := instanceWithMatches(model.Rule{Guards: &model.AccessPolicy{Addresses: &model.AddressRules{Allow: ranges}}})
+	var cache Cache
+	for _, trust := range []hopTrust{{}, {hops: 1}, {hops: 2}, {ranges: ranges[:1]}, {ranges: ranges}} {
+		instance.Ports[0].TrustedHops = trust.hops
+		instance.Ports[0].TrustedRanges = trust.ranges
+		checkRoutesAreCached(t, &cache, instance)
+	}
 }
