@@ -2,6 +2,8 @@ package translate
 
 import (
 	"cmp"
+	"fmt"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -22,6 +24,8 @@ type caBundle struct {
 
 func (r *certificateResolver) caBundle(from Ref, refs []gatewayv1.ObjectReference, wrongKindReason string) caBundle {
 	var bundle caBundle
+	var valid []Ref
+	var parts []string
 	for _, ref := range refs {
 		target := resolve(from.Namespace, ref.Group, "", ref.Kind, ref.Namespace, ref.Name)
 		grants, unresolved := r.grants.check(from, target)
@@ -36,9 +40,12 @@ func (r *certificateResolver) caBundle(from Ref, refs []gatewayv1.ObjectReferenc
 			bundle.unresolved = cmp.Or(bundle.unresolved, unresolved)
 			continue
 		}
-		bundle.pem += pem
+		valid = append(valid, target)
+		parts = append(parts, pem)
 		bundle.grants = append(bundle.grants, grants...)
 	}
+	// Many policies and listeners can have the same references, each to a megabyte of certificates.
+	bundle.pem = cached(r.joined, nil, fmt.Sprintf("%q", valid), func() string { return strings.Join(parts, "") })
 	return bundle
 }
 

@@ -28,6 +28,8 @@ type certificateResolver struct {
 	clock         clock
 	// previous is only read. current gets the entries that this translation uses, so unused ones are dropped.
 	previous, current certificateCache
+	// joined has the certificates of each list of references to CA bundles.
+	joined map[string]string
 }
 
 // certificateCache is what one translation passes to the next about certificates.
@@ -48,6 +50,7 @@ func newCertificateResolver(input *Input, previous certificateCache, now time.Ti
 		servedKeyPair: input.ServedKeyPair,
 		clock:         clock{now: now},
 		previous:      previous,
+		joined:        map[string]string{},
 		current: certificateCache{
 			keyPairs: map[*corev1.Secret]keypairs.Parsed{},
 			bundles:  map[metav1.Object]keypairs.Bundle{},

@@ -154,3 +154,14 @@ func TestExemptPathsAreNotMeasuredForEachListener(t *testing.T) {
 		t.Errorf("exempt paths allocate %.1f times the memory", ratio)
 	}
 }
+
+func TestPoliciesWithTheSameCABundlesShareOneCopy(t *testing.T) {
+	bundle := strings.Repeat(string(certs.New("ca", certs.Options{}).Certificate), 200)
+	tlsPolicy := `{kind: BackendTLSPolicy, metadata: {name: p#}, spec: {targetRefs: [{kind: Service, name: a}],
+		validation: {hostname: a.test, caCertificateRefs: [` + numbered(8, "{kind: ConfigMap, name: ca}", ", ") + `]}}}`
+	checkNoGrowth(t, 20, func(size int) *objects.Cluster {
+		cluster := newCluster(httpGateway, httpRoute("r", "{name: a, port: 80}"), numberedDocuments(size, tlsPolicy))
+		cluster.Add(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "ca"}, Data: map[string]string{translate.CABundleKey: bundle}})
+		return cluster
+	})
+}
