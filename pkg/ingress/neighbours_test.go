@@ -372,3 +372,18 @@ func TestTheEntriesOfTLSAreReadOnceForAllHosts(t *testing.T) {
 		t.Errorf("Secrets were read %d times for %d servers", counter.reads, servers)
 	}
 }
+
+func TestAConfigMapOfHeadersIsNotParsedAgain(t *testing.T) {
+	c := withFixtures("")
+	c.Add(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "added"}, Data: map[string]string{"x-a": "b"}})
+	ingresses.Add(c, "app", "a.test", "custom-headers: ns/added", "/ web")
+	parsed := ingress.Parse(ingresses.Input(c, permissive), nil)
+	first := ingress.Translate(parsed, ingresses.Environment(c), nil)
+	second := ingress.Translate(parsed, ingresses.Environment(c), first)
+	valueIn := func(result *ingress.Result) *model.TemplatePart {
+		return &ruleNamed(result, "Ingress/ns/app/0").Nginx.ResponseEdits[0].Value[0]
+	}
+	if valueIn(first) != valueIn(second) {
+		t.Error("the second translation has its own copy of the header")
+	}
+}

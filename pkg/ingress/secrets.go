@@ -23,7 +23,7 @@ import (
 	"gatehouse.dev/gatehouse/pkg/translate"
 )
 
-// A secretCache avoids parsing an unchanged Secret again. Its keys are the Secrets' addresses.
+// A secretCache avoids parsing an unchanged Secret or ConfigMap again. Its keys are the objects' addresses.
 type secretCache struct {
 	// previous is only read, and has no previous of its own.
 	previous *secretCache
@@ -31,6 +31,7 @@ type secretCache struct {
 	bundles  map[*corev1.Secret]keypairs.Bundle
 	users    map[usersKey]parsedUsers
 	names    map[*x509.Certificate]sets.Set[string]
+	headers  map[*corev1.ConfigMap]outcome[[]model.TemplateHeader]
 	// lastGood has the key pair that each Secret last gave.
 	lastGood map[types.NamespacedName]keypairs.Parsed
 }
@@ -56,6 +57,7 @@ func (c *secretCache) next() *secretCache {
 		bundles:  map[*corev1.Secret]keypairs.Bundle{},
 		users:    map[usersKey]parsedUsers{},
 		names:    map[*x509.Certificate]sets.Set[string]{},
+		headers:  map[*corev1.ConfigMap]outcome[[]model.TemplateHeader]{},
 		lastGood: map[types.NamespacedName]keypairs.Parsed{},
 	}
 }
@@ -182,11 +184,14 @@ func (t *translator) headers(m *member, reference string) ([]model.TemplateHeade
 	if err := translate.CheckRead(translate.Ref{Kind: translate.KindConfigMap, NamespacedName: name}, configMap); err != nil {
 		return nil, err
 	}
-	headers, err := nginx.ParseHeaders(configMap.Data)
-	if err != nil {
-		err = fmt.Errorf("in ConfigMap %s, %w", name, err)
+	parsed := carryOver(t.secrets.headers, t.secrets.previous.headers, configMap, func() outcome[[]model.TemplateHeader] {
+		headers, err := nginx.ParseHeaders(configMap.Data)
+		return outcome[[]model.TemplateHeader]{value: headers, err: err}
+	})
+	if parsed.err != nil {
+		return parsed.value, fmt.Errorf("in ConfigMap %s, %w", name, parsed.err)
 	}
-	return headers, err
+	return parsed.value, nil
 }
 
 // optionalHeaders reports a problem, and goes on with the valid headers.
