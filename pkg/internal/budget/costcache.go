@@ -1,11 +1,15 @@
 package budget
 
 // A costCache holds the costs that one translation has used, and those of the translation before it.
-type costCache struct {
-	previous, current map[string]Cost
+type costCache[K comparable] struct {
+	previous, current map[K]Cost
 }
 
-func (c *costCache) remembered(key string, compute func() Cost) Cost {
+func (c *costCache[K]) next() costCache[K] {
+	return costCache[K]{previous: c.current, current: map[K]Cost{}}
+}
+
+func (c *costCache[K]) remembered(key K, compute func() Cost) Cost {
 	cost, found := c.current[key]
 	if !found {
 		cost, found = c.previous[key]
@@ -17,26 +21,25 @@ func (c *costCache) remembered(key string, compute func() Cost) Cost {
 	return cost
 }
 
-// RouteCosts computes the costs of matches and rules. It remembers those of regular expressions, which are slow to compute.
+// RouteCosts computes the costs of matches and rules. It remembers those that are slow to compute.
 type RouteCosts struct {
-	costCache
+	patterns, headerLists costCache[string]
 }
 
 // uncached remembers nothing.
 var uncached *RouteCosts
 
-// Next returns costs that reuse the receiver's expressions, and forget those that they do not use. The receiver may be nil.
+// Next returns costs that reuse what the receiver remembers, and forget those that they do not use. The receiver may be nil.
 func (c *RouteCosts) Next() *RouteCosts {
-	next := &RouteCosts{costCache{current: map[string]Cost{}}}
-	if c != nil {
-		next.previous = c.current
+	if c == nil {
+		c = &RouteCosts{}
 	}
-	return next
+	return &RouteCosts{patterns: c.patterns.next(), headerLists: c.headerLists.next()}
 }
 
 func (c *RouteCosts) regex(pattern string) Cost {
 	if c == nil {
 		return regex(pattern)
 	}
-	return c.remembered(pattern, func() Cost { return regex(pattern) })
+	return c.patterns.remembered(pattern, func() Cost { return regex(pattern) })
 }

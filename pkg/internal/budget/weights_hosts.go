@@ -1,6 +1,8 @@
 package budget
 
 import (
+	"strings"
+
 	"gatehouse.dev/gatehouse/pkg/internal/spelling"
 	"gatehouse.dev/gatehouse/pkg/model"
 )
@@ -34,15 +36,23 @@ func HostHeaders(changes *model.HeaderChanges) Cost {
 	if changes == nil {
 		return Cost{}
 	}
-	return headerChanges(*changes).Plus(uncached.lookalikes(changes.Request.ControlledNames()))
+	return headerChanges(*changes).Plus(lookalikes(changes.Request.ControlledNames()))
 }
 
 func (c *RouteCosts) lookalikes(headers []string) Cost {
+	if c == nil || len(headers) == 0 {
+		return lookalikes(headers)
+	}
+	// The pattern is no key, because its size is quadratic in the hyphens of a name.
+	return c.headerLists.remembered(strings.Join(headers, "\n"), func() Cost { return lookalikes(headers) })
+}
+
+func lookalikes(headers []string) Cost {
 	pattern := spelling.Lookalikes(headers)
 	if pattern == "" {
 		return Cost{}
 	}
-	return filterWeight.Plus(c.regex(pattern))
+	return filterWeight.Plus(regex(pattern))
 }
 
 // Response returns the cost of one copy of a response, which may be nil.

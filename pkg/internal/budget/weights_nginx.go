@@ -19,16 +19,15 @@ var (
 
 // NginxCosts computes the costs of the routes of Ingresses. It remembers those of regular expressions, which are slow to compute.
 type NginxCosts struct {
-	costCache
+	costCache[string]
 }
 
 // Next returns costs that reuse the receiver's expressions, and forget those that they do not use. The receiver may be nil.
 func (c *NginxCosts) Next() *NginxCosts {
-	next := &NginxCosts{costCache{current: map[string]Cost{}}}
-	if c != nil {
-		next.previous = c.current
+	if c == nil {
+		c = &NginxCosts{}
 	}
-	return next
+	return &NginxCosts{costCache: c.next()}
 }
 
 // Route returns the cost of one copy of a route with its rule.
