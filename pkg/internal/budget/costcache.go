@@ -1,5 +1,7 @@
 package budget
 
+import "gatehouse.dev/gatehouse/pkg/model"
+
 // A costCache holds the costs that one translation has used, and those of the translation before it.
 type costCache[K comparable] struct {
 	previous, current map[K]Cost
@@ -24,6 +26,20 @@ func (c *costCache[K]) remembered(key K, compute func() Cost) Cost {
 // RouteCosts computes the costs of matches and rules. It remembers those that are slow to compute.
 type RouteCosts struct {
 	patterns, headerLists costCache[string]
+	clientLists           costCache[sliceKey[model.Client]]
+}
+
+// A sliceKey identifies a slice of the model by its address, which is enough because such a slice never changes.
+type sliceKey[T comparable] struct {
+	first  *T
+	length int
+}
+
+func keyOf[T comparable](values []T) sliceKey[T] {
+	if len(values) == 0 {
+		return sliceKey[T]{}
+	}
+	return sliceKey[T]{first: &values[0], length: len(values)}
 }
 
 // uncached remembers nothing.
@@ -34,7 +50,7 @@ func (c *RouteCosts) Next() *RouteCosts {
 	if c == nil {
 		c = &RouteCosts{}
 	}
-	return &RouteCosts{patterns: c.patterns.next(), headerLists: c.headerLists.next()}
+	return &RouteCosts{patterns: c.patterns.next(), headerLists: c.headerLists.next(), clientLists: c.clientLists.next()}
 }
 
 func (c *RouteCosts) regex(pattern string) Cost {
@@ -42,4 +58,11 @@ func (c *RouteCosts) regex(pattern string) Cost {
 		return regex(pattern)
 	}
 	return c.patterns.remembered(pattern, func() Cost { return regex(pattern) })
+}
+
+func (c *RouteCosts) clients(list []model.Client) Cost {
+	if c == nil {
+		return clients(list)
+	}
+	return c.clientLists.remembered(keyOf(list), func() Cost { return clients(list) })
 }

@@ -22,3 +22,23 @@ func TestThePatternOfLookalikesIsBuiltOnce(t *testing.T) {
 		t.Errorf("a match takes %v allocations with 40 hyphens, and %v with one", many, few)
 	}
 }
+
+func TestTheKeysOfASecretAreAddedUpOnce(t *testing.T) {
+	clients := []model.Client{{Name: "a", Key: "1"}, {Name: "b", Key: "2"}}
+	policyOf := func(clients []model.Client) *model.AccessPolicy {
+		return &model.AccessPolicy{APIKey: &model.APIKey{Clients: clients}}
+	}
+	costs := uncached.Next()
+	var want Cost
+	for count := range len(clients) + 1 {
+		want = AccessPolicy(policyOf(clients[:count]), PortTraits{})
+		if got := costs.accessPolicy(policyOf(clients[:count]), PortTraits{}); got != want {
+			t.Errorf("%d keys cost %v, want %v", count, got, want)
+		}
+	}
+	// Translators never change parsed keys. Here the change shows whether they are read again.
+	clients[1].Key = "longer"
+	if costs.accessPolicy(policyOf(clients), PortTraits{}) != want || costs.Next().accessPolicy(policyOf(clients), PortTraits{}) != want {
+		t.Error("the keys were added up again")
+	}
+}

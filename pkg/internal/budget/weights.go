@@ -269,10 +269,7 @@ func (c *RouteCosts) accessPolicy(policy *model.AccessPolicy, port PortTraits) (
 		cost.add(filterWeight, list(fieldWeight, headers))
 	}
 	if key := policy.APIKey; key != nil {
-		cost.add(filterWeight, text(key.Header, key.ClientHeader))
-		for _, client := range key.Clients {
-			cost.add(listEntryWeight, text(client.Name, string(client.Key)))
-		}
+		cost.add(filterWeight, text(key.Header, key.ClientHeader), c.clients(key.Clients))
 	}
 	if basic := policy.BasicAuth; basic != nil && basic.ByAgent {
 		cost.add(scriptWeight, agentCheckWeight, text(string(basic.Users), basic.UserHeader, basic.Realm))
@@ -303,6 +300,13 @@ func (c *RouteCosts) accessPolicy(policy *model.AccessPolicy, port PortTraits) (
 	}
 	if policy.Exempt != nil {
 		cost.add(filterWeight.Times(2), text(policy.Exempt.Pattern()))
+	}
+	return cost
+}
+
+func clients(clients []model.Client) (cost Cost) {
+	for _, client := range clients {
+		cost.add(listEntryWeight, text(client.Name, string(client.Key)))
 	}
 	return cost
 }
