@@ -1,8 +1,6 @@
 package budget
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"reflect"
 
@@ -20,6 +18,8 @@ var (
 // NginxCosts computes the costs of the routes of Ingresses. It remembers those of regular expressions, which are slow to compute.
 type NginxCosts struct {
 	costCache[string]
+	// headers lasts for one translation.
+	headers map[headerKey]*jsonSize
 }
 
 // Next returns costs that reuse the receiver's expressions, and forget those that they do not use. The receiver may be nil.
@@ -27,7 +27,7 @@ func (c *NginxCosts) Next() *NginxCosts {
 	if c == nil {
 		c = &NginxCosts{}
 	}
-	return &NginxCosts{costCache: c.next()}
+	return &NginxCosts{costCache: c.next(), headers: map[headerKey]*jsonSize{}}
 }
 
 // Route returns the cost of one copy of a route with its rule.
@@ -44,7 +44,7 @@ func (c *NginxCosts) rule(rule *model.Rule) (cost Cost) {
 	if reflect.ValueOf(*nginx).IsZero() && rule.Protection == "" && rule.MaxRequestBytes == 0 {
 		return cost
 	}
-	cost = metadataWeight.Times(2).Plus(luaValues(nginx))
+	cost = metadataWeight.Times(2).Plus(c.sizeOfRule(*nginx).cost())
 	if nginx.Upstream != nil {
 		cost.add(retryWeight)
 	}
@@ -56,13 +56,6 @@ func (c *NginxCosts) rule(rule *model.Rule) (cost Cost) {
 		patterns = patterns.Times(2)
 	}
 	return cost.Plus(patterns)
-}
-
-// luaValues counts the values of a struct by the punctuation of its JSON.
-func luaValues[T any](value *T) Cost {
-	encoded, _ := json.Marshal(value) // the model's types can always be encoded
-	values := bytes.Count(encoded, []byte(`":`)) + bytes.Count(encoded, []byte(`{`)) + bytes.Count(encoded, []byte(`,`))/2
-	return luaValueWeight.Times(values).Plus(textByte.Times(len(encoded)))
 }
 
 // NginxHost returns the cost of a virtual host of Ingresses, without its routes.
