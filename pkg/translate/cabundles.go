@@ -15,6 +15,10 @@ import (
 // CABundleKey is the key of the CA bundle in a Secret or a ConfigMap.
 const CABundleKey = "ca.crt"
 
+// maxJoinedMiB limits the copies that one namespace's lists of CA bundles take, because they are made before the memory budget applies.
+// Proxies need ten times as much to use them, which is more than their default budget.
+const maxJoinedMiB = 64
+
 // caBundle is a resolved list of caCertificateRefs: the certificates of the valid references, and the first problem.
 type caBundle struct {
 	pem        string
@@ -45,8 +49,29 @@ func (r *certificateResolver) caBundle(from Ref, refs []gatewayv1.ObjectReferenc
 		bundle.grants = append(bundle.grants, grants...)
 	}
 	// Many policies and listeners can have the same references, each to a megabyte of certificates.
-	bundle.pem = cached(r.joined, nil, fmt.Sprintf("%q", valid), func() string { return strings.Join(parts, "") })
+	bundle.pem = cached(r.joined, nil, fmt.Sprintf("%q %q", from.Namespace, valid), func() string { return r.join(from.Namespace, parts) })
+	if bundle.pem == "" && len(parts) > 0 {
+		return caBundle{unresolved: problemf(gatewayv1.ListenerReasonInvalidCACertificateRef,
+			"The CA certificates are not used, because the different lists of caCertificateRefs in namespace %s add up to more than %d MiB. "+
+				"Use the same list in more places, or refer to a single bundle", from.Namespace, maxJoinedMiB)}
+	}
 	return bundle
+}
+
+// join returns nothing if the namespace has no room for the copy. A single part needs no copy.
+func (r *certificateResolver) join(namespace string, parts []string) string {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	total := r.joinedBytes[namespace]
+	for _, part := range parts {
+		total += len(part)
+	}
+	if total > maxJoinedMiB<<20 {
+		return ""
+	}
+	r.joinedBytes[namespace] = total
+	return strings.Join(parts, "")
 }
 
 // caCertificates returns the PEM certificates of one Secret or ConfigMap.

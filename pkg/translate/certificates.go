@@ -30,6 +30,8 @@ type certificateResolver struct {
 	previous, current certificateCache
 	// joined has the certificates of each list of references to CA bundles.
 	joined map[string]string
+	// joinedBytes is the size of the copies in joined, by the namespace that asked for them.
+	joinedBytes map[string]int
 }
 
 // certificateCache is what one translation passes to the next about certificates.
@@ -51,6 +53,7 @@ func newCertificateResolver(input *Input, previous certificateCache, now time.Ti
 		clock:         clock{now: now},
 		previous:      previous,
 		joined:        map[string]string{},
+		joinedBytes:   map[string]int{},
 		current: certificateCache{
 			keyPairs: map[*corev1.Secret]keypairs.Parsed{},
 			bundles:  map[metav1.Object]keypairs.Bundle{},
