@@ -30,6 +30,29 @@ func (c Cost) within(budget Cost) bool {
 	return c.Proxy <= budget.Proxy && c.Operator <= budget.Operator
 }
 
+// exceeded returns the budget without the limits that the cost keeps to, which are zero in the result.
+func (c Cost) exceeded(budget Cost) (exceeded Cost) {
+	if c.Proxy > budget.Proxy {
+		exceeded.Proxy = budget.Proxy
+	}
+	if c.Operator > budget.Operator {
+		exceeded.Operator = budget.Operator
+	}
+	return exceeded
+}
+
+// fractionOf returns the larger fraction that the cost takes of the budget's limits. A limit of zero does not count.
+func (c Cost) fractionOf(budget Cost) float64 {
+	fraction := math.Inf(-1)
+	if budget.Proxy > 0 {
+		fraction = float64(c.Proxy) / float64(budget.Proxy)
+	}
+	if budget.Operator > 0 {
+		fraction = max(fraction, float64(c.Operator)/float64(budget.Operator))
+	}
+	return fraction
+}
+
 // Limits say how much memory one instance's configuration has. Zero means no limit.
 type Limits struct {
 	// Proxy is the memory limit of Envoy's container.

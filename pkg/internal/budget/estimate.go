@@ -110,8 +110,10 @@ func (e *Estimate) fit(budget Cost) (refused []*Item) {
 		// Withdrawing an item also lowers the charges of other namespaces, so they are computed again after each quarter.
 		target := Cost{Proxy: max(budget.Proxy, e.total.Proxy/4*3), Operator: max(budget.Operator, e.total.Operator/4*3)}
 		withdrawn := map[*Item]bool{}
-		for _, item := range refusalOrder(admitted, e.total.Proxy > budget.Proxy) {
-			if e.total.within(target) {
+		// Only exceeded limits count, so that no namespace is refused for memory of which there is enough.
+		exceeded := e.total.exceeded(budget)
+		for _, item := range refusalOrder(admitted, exceeded) {
+			if e.total.within(target) || e.total.exceeded(budget) != exceeded {
 				break
 			}
 			item.withdraw()
@@ -126,39 +128,34 @@ func (e *Estimate) fit(budget Cost) (refused []*Item) {
 }
 
 // refusalOrder sorts admitted items by what their namespace is charged for them and for its older items, largest first.
+// A charge is measured as a fraction of the budget.
 //
 // Some costs arise only from two items together, as when one's routes are copied into the other's virtual hosts. The newer
 // item pays for those, so that it cannot push out what was served before it. An item with PaysForCopies counts as the newer one.
-func refusalOrder(admitted []*Item, byProxy bool) []*Item {
-	bytesOf := func(cost Cost) int64 {
-		if byProxy {
-			return cost.Proxy
-		}
-		return cost.Operator
-	}
+func refusalOrder(admitted []*Item, budget Cost) []*Item {
 	for _, item := range admitted {
 		item.withdraw()
 	}
-	costs := make(map[*Item]int64, len(admitted))
+	costs := make(map[*Item]Cost, len(admitted))
 	for _, last := range []bool{false, true} {
 		for _, item := range admitted {
 			if item.PaysForCopies == last {
-				costs[item] = bytesOf(item.admit())
+				costs[item] = item.admit()
 			}
 		}
 	}
 	type chargedItem struct {
-		item  *Item
-		index int
-		bytes int64
+		item     *Item
+		index    int
+		fraction float64
 	}
 	charged := make([]chargedItem, len(admitted))
-	byNamespace := map[string]int64{}
+	byNamespace := map[string]Cost{}
 	for i, item := range admitted {
-		byNamespace[item.namespace] += costs[item]
-		charged[i] = chargedItem{item: item, index: i, bytes: byNamespace[item.namespace]}
+		byNamespace[item.namespace] = byNamespace[item.namespace].Plus(costs[item])
+		charged[i] = chargedItem{item: item, index: i, fraction: byNamespace[item.namespace].fractionOf(budget)}
 	}
-	slices.SortFunc(charged, func(a, b chargedItem) int { return cmp.Or(cmp.Compare(b.bytes, a.bytes), b.index-a.index) })
+	slices.SortFunc(charged, func(a, b chargedItem) int { return cmp.Or(cmp.Compare(b.fraction, a.fraction), b.index-a.index) })
 	order := make([]*Item, len(charged))
 	for i, c := range charged {
 		order[i] = c.item
