@@ -78,10 +78,8 @@ func applyBudget(
 	}
 	routes = slices.Clone(routes)
 	unguarded := unguardedRequests{}
-	for i, item := range items {
-		if item.Refusal != nil {
-			routes[i] = e.refuse(routes[i], item, unguarded)
-		}
+	for _, i := range refusedInTurns(routes, items) {
+		routes[i] = e.refuse(routes[i], items[i], unguarded)
 	}
 	for _, l := range listeners {
 		l.unguarded = unguarded

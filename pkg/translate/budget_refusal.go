@@ -15,6 +15,32 @@ import (
 // This file keeps the requests of a refused route from getting around its access policy. A placeholder fails them.
 // If not even that fits, the open rules that would pass them to the same namespace are closed, which takes no memory.
 
+// refusedInTurns returns the indexes of the refused routes. Each namespace's oldest protected route comes before any namespace's
+// second, so that one tenant's many placeholders cannot use up the reserve.
+func refusedInTurns(routes []*route, items []*budget.Item) (indexes []int) {
+	turns := map[int]int{}
+	taken := map[string]int{}
+	for i, r := range routes {
+		if items[i].Refusal == nil {
+			continue
+		}
+		indexes = append(indexes, i)
+		turns[i] = taken[r.ref.Namespace]
+		if needsPlaceholder(r) {
+			taken[r.ref.Namespace]++
+		}
+	}
+	slices.SortFunc(indexes, func(a, b int) int { return cmp.Or(turns[a]-turns[b], a-b) })
+	return indexes
+}
+
+func needsPlaceholder(r *route) bool {
+	if r.stream != nil {
+		return hasAccessRules(&r.stream.policies) || r.stream.closed != nil
+	}
+	return slices.ContainsFunc(r.matches, func(match routeMatch) bool { return hasAccessRules(match.policies) })
+}
+
 // refuse returns the route to attach in place of one that does not fit.
 func (e *estimator) refuse(r *route, item *budget.Item, unguarded unguardedRequests) *route {
 	message := item.Refusal.Message("route")
@@ -37,10 +63,13 @@ func (e *estimator) refuse(r *route, item *budget.Item, unguarded unguardedReque
 
 // placeholderOf returns a route that fails the requests to which r has an access policy attached, or nil if there are none.
 func (e *estimator) placeholderOf(r *route) *route {
+	if !needsPlaceholder(r) {
+		return nil
+	}
 	placeholder := *r
 	placeholder.hasPolicies = false
 	placeholder.matches = nil
-	if r.stream != nil && (hasAccessRules(&r.stream.policies) || r.stream.closed != nil) {
+	if r.stream != nil {
 		placeholder.stream = &streamRule{}
 		return &placeholder
 	}
@@ -51,9 +80,6 @@ func (e *estimator) placeholderOf(r *route) *route {
 			match.policies = &effectivePolicies{}
 			placeholder.matches = append(placeholder.matches, match)
 		}
-	}
-	if len(placeholder.matches) == 0 {
-		return nil
 	}
 	return &placeholder
 }
