@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"gatehouse.dev/gatehouse/test/ingresses"
+	"gatehouse.dev/gatehouse/test/objects"
 )
 
 // sendAndReuse returns the response to a request, and fails the test unless the next request on the connection gets its own.
@@ -95,5 +97,109 @@ func TestAnIngressSendsNoBodyWithStatus304(t *testing.T) {
 		if got := r.sendAndReuse(http.MethodGet, path, ""); got.status != http.StatusNotModified {
 			t.Errorf("%s gives %d", path, got.status)
 		}
+	}
+}
+
+func TestAnAuthorizerLeavesOrdinaryTrafficAlone(t *testing.T) {
+	const allow = `{"status": {}}`
+	service, authorizer := scriptedAuthorizer(t, map[string]string{"/a": allow, "/a/missing": allow, "/a/stream": allow, "/b": allow})
+	long := strings.Repeat("text ", 300)
+	backend := func(w http.ResponseWriter, r *http.Request) {
+		size, _ := io.Copy(io.Discard, r.Body)
+		w.Header().Set("Content-Type", "text/plain")
+		switch r.URL.Path {
+		case "/a/missing":
+			w.WriteHeader(http.StatusNotFound)
+		case "/a/stream":
+			_ = http.NewResponseController(w).Flush()
+		}
+		_, _ = fmt.Fprintln(w, r.Method, r.ContentLength, r.TransferEncoding, size, long)
+	}
+	routes := strings.ReplaceAll(policyRoutes, "{name: a, ", "{name: a, filters: [{type: CORS, cors: {allowOrigins: ['https://a.test'], allowMethods: [PUT]}}], ")
+	policies := policy("all", onShop, "maxRequestBytes: 1000, compression: {encodings: [gzip]}, errorPages: [{statuses: [404], body: gone}]") +
+		policy("limit", "{kind: HTTPRoute, name: shop, sectionName: b}", "rateLimits: [{requests: 1, per: Hour, by: Header, header: x-client}]")
+	cases := []struct {
+		method, path, header string
+		size, status         int
+		streamed             bool
+	}{
+		{method: "GET", path: "/a", status: 200},
+		{method: "HEAD", path: "/a", status: 200},
+		{method: "GET", path: "/a/stream", status: 200},
+		{method: "POST", path: "/a", status: 200},
+		{method: "POST", path: "/a", size: 500, status: 200},
+		{method: "POST", path: "/a", size: 500, streamed: true, status: 200},
+		{method: "POST", path: "/a", size: 500, header: "Expect: 100-continue", status: 200},
+		{method: "POST", path: "/a", size: 2000, status: 413},
+		{method: "POST", path: "/a", size: 2000, streamed: true, status: 413},
+		{method: "GET", path: "/a", header: "Accept-Encoding: gzip", status: 200},
+		{method: "GET", path: "/a/missing", status: 404},
+		{method: "HEAD", path: "/a/missing", status: 404},
+		{method: "GET", path: "/a", header: "Origin: https://a.test", status: 200},
+		{method: "OPTIONS", path: "/a", header: "Origin: https://a.test", status: 200},
+		{method: "GET", path: "/b", status: 200},
+		{method: "GET", path: "/b", status: 429},
+	}
+	r, cluster := startServing(t, func(r *rig) *objects.Cluster { return r.cluster(backend, plainGateway+routes+policies) })
+	clients := 0
+	observe := func() (seen []string) {
+		for _, sender := range []*http.Client{client, h2cClient(t, nil)} {
+			clients++
+			for _, c := range cases {
+				var body io.Reader = strings.NewReader(strings.Repeat("x", c.size))
+				if c.streamed {
+					body = io.MultiReader(body)
+				}
+				request := must(http.NewRequestWithContext(t.Context(), c.method, "http://"+r.address(r.port)+c.path, body))
+				request.Header.Set("Accept-Encoding", "identity")
+				request.Header.Set("Access-Control-Request-Method", "PUT")
+				request.Header.Set("X-Client", fmt.Sprint(clients))
+				if name, value, found := strings.Cut(c.header, ": "); found {
+					request.Header.Set(name, value)
+				}
+				response := must(sender.Do(request))
+				text := must(io.ReadAll(response.Body))
+				response.Body.Close()
+				if response.StatusCode != c.status {
+					t.Errorf("%+v over %s gives %d", c, response.Proto, response.StatusCode)
+				}
+				maps.DeleteFunc(response.Header, func(name string, _ []string) bool {
+					return name == "Date" || name == "Retry-After" || strings.HasPrefix(name, "X-")
+				})
+				seen = append(seen, fmt.Sprintf("%+v over %s: %v %v %q", c, response.Proto, response.Header, response.TransferEncoding, text))
+			}
+		}
+		return seen
+	}
+	want := observe()
+	cluster.Add(service)
+	cluster.Add(objects.Parse(strings.TrimPrefix(authorizer, "\n---\n")).Objects[0])
+	r.publish(snapshotOf(cluster))
+	// The service has no answer for this path.
+	r.want(http.StatusServiceUnavailable, "/a/unknown")
+	for i, got := range observe() {
+		if got != want[i] {
+			t.Errorf("got\n%.400s\nwant\n%.400s", got, want[i])
+		}
+	}
+}
+
+func TestAnAuthorizerCannotTurnAnUploadIntoAnUpgrade(t *testing.T) {
+	service, authorizer := scriptedAuthorizer(t, map[string]string{"/a": `{"status": {}, "okResponse": {"headers": [
+		{"header": {"key": "connection", "value": "upgrade"}}, {"header": {"key": "upgrade", "value": "websocket"}}]}}`, "/b": `{"status": {}}`})
+	backend := func(w http.ResponseWriter, r *http.Request) {
+		size, err := io.Copy(io.Discard, r.Body)
+		w.Header().Set("X-Seen", fmt.Sprintf("%q %d %v", r.Header.Get("Upgrade"), size, err))
+	}
+	r, _ := startServing(t, func(r *rig) *objects.Cluster {
+		c := r.cluster(backend, plainGateway+policyRoutes+authorizer)
+		c.Add(service)
+		return c
+	})
+	if got := r.send("/a", io.MultiReader(strings.NewReader("no chunk\r\n"))); got.header.Get("X-Seen") != `"" 10 <nil>` {
+		t.Errorf("an upload gives %+v", got)
+	}
+	if got := r.send("/b", nil, "Connection: upgrade", "Upgrade: websocket"); got.header.Get("X-Seen") != `"websocket" 0 <nil>` {
+		t.Errorf("a client's own upgrade gives %+v", got)
 	}
 }

@@ -12,6 +12,10 @@ function envoy_on_request(handle)
   if framing[sent.method] or framing[request:get(":method")] then
     request:replace(":method", sent.method)
   end
+  -- For an upgrade request, Envoy would tell the backend that there is no body.
+  if not sent.upgrade then
+    request:remove("upgrade")
+  end
   request:remove("transfer-encoding")
   if sent.length then
     request:replace("content-length", sent.length)

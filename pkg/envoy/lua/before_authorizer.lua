@@ -3,7 +3,7 @@
 ---@param handle userdata
 function envoy_on_request(handle)
   local request = handle:headers()
-  local sent = { method = request:get(":method"), length = request:get("content-length") }
+  local sent = { method = request:get(":method"), length = request:get("content-length"), upgrade = request:get("upgrade") }
   handle:streamInfo():dynamicMetadata():set("gatehouse.framing", "request", sent)
 end
 
