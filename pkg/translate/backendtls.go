@@ -2,7 +2,6 @@ package translate
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,17 +18,8 @@ type tlsPolicyResolver struct {
 	certificates *certificateResolver
 	client       certificate
 	seen         map[*gatewayv1.BackendTLSPolicy]*tlsPolicy
-	services     map[*corev1.Service]*serviceTLS
-	// lookups counts the calls of forPort.
-	lookups int
-}
-
-// serviceTLS is the choice among the policies of one Service, which all references to it share.
-type serviceTLS struct {
-	bySection map[string]*tlsPolicy
-	// rejected says why a policy does not apply to the Service.
-	rejected   map[*tlsPolicy]*problem
-	lastLookup int
+	// chosen has the policy for each sectionName of a Service. All references to the Service share it.
+	chosen map[*corev1.Service]map[string]*tlsPolicy
 }
 
 // tlsPolicy is a BackendTLSPolicy with its references resolved.
@@ -38,6 +28,8 @@ type tlsPolicy struct {
 	// origination is nil if the policy is invalid.
 	origination         *model.Origination
 	invalid, unresolved *problem
+	// rejected is why the policy does not apply to one of its targets. It is reported even if the policy applies to others.
+	rejected *problem
 }
 
 func newTLSPolicyResolver(certificates *certificateResolver, client certificate) *tlsPolicyResolver {
@@ -45,7 +37,7 @@ func newTLSPolicyResolver(certificates *certificateResolver, client certificate)
 		certificates: certificates,
 		client:       client,
 		seen:         map[*gatewayv1.BackendTLSPolicy]*tlsPolicy{},
-		services:     map[*corev1.Service]*serviceTLS{},
+		chosen:       map[*corev1.Service]map[string]*tlsPolicy{},
 	}
 }
 
@@ -55,20 +47,13 @@ func (r *tlsPolicyResolver) forPort(service *corev1.Service, policies []*gateway
 	if len(policies) == 0 {
 		return nil
 	}
-	chosen := r.services[service]
-	if chosen == nil {
-		chosen = r.choose(service, policies)
-		r.services[service] = chosen
-	}
-	r.lookups++
-	chosen.lastLookup = r.lookups
-	return cmp.Or(chosen.bySection[portName], chosen.bySection[""])
+	bySection := cached(r.chosen, nil, service, func() map[string]*tlsPolicy { return r.choose(service, policies) })
+	return cmp.Or(bySection[portName], bySection[""])
 }
 
-func (r *tlsPolicyResolver) choose(service *corev1.Service, policies []*gatewayv1.BackendTLSPolicy) *serviceTLS {
+func (r *tlsPolicyResolver) choose(service *corev1.Service, policies []*gatewayv1.BackendTLSPolicy) map[string]*tlsPolicy {
 	serviceRef := NewRef(KindService, service)
 	bySection := map[string]*tlsPolicy{}
-	rejected := map[*tlsPolicy]*problem{}
 	for _, object := range policies {
 		for i, target := range TargetsOfTLSPolicy(object) {
 			if target != serviceRef {
@@ -79,13 +64,13 @@ func (r *tlsPolicyResolver) choose(service *corev1.Service, policies []*gatewayv
 			winner := cmp.Or(bySection[section], policy)
 			bySection[section] = winner
 			if winner != policy {
-				rejected[policy] = problemf(gatewayv1.PolicyReasonConflicted, "%s has the same target and takes precedence", winner.ref)
+				policy.rejected = problemf(gatewayv1.PolicyReasonConflicted, "%s has the same target and takes precedence", winner.ref)
 			} else if section != "" && !hasNamedPort(service, section) {
-				rejected[policy] = problemf(gatewayv1.PolicyReasonTargetNotFound, "%s has no port named %s", serviceRef, section)
+				policy.rejected = problemf(gatewayv1.PolicyReasonTargetNotFound, "%s has no port named %s", serviceRef, section)
 			}
 		}
 	}
-	return &serviceTLS{bySection: bySection, rejected: rejected}
+	return bySection
 }
 
 func hasNamedPort(service *corev1.Service, name string) bool {
@@ -135,14 +120,9 @@ func newOrigination(spec *gatewayv1.BackendTLSPolicyValidation, caPEM string, cl
 
 // addStatuses adds the status of every BackendTLSPolicy that targets a Service in use.
 func (r *tlsPolicyResolver) addStatuses(statuses map[Ref]ObjectStatus, gateway Ref) {
-	// A policy that does not apply to some of its targets reports the one that was used last, even if it applies to others.
-	rejected := map[*tlsPolicy]*problem{}
-	for _, service := range slices.SortedFunc(maps.Values(r.services), func(a, b *serviceTLS) int { return a.lastLookup - b.lastLookup }) {
-		maps.Copy(rejected, service.rejected)
-	}
 	for object, policy := range r.seen {
 		statuses[policy.ref] = policyStatus(object, gateway, append([]metav1.Condition{
-			newCondition(gatewayv1.PolicyConditionAccepted, cmp.Or(rejected[policy], policy.invalid), messagePolicyApplies),
+			newCondition(gatewayv1.PolicyConditionAccepted, cmp.Or(policy.rejected, policy.invalid), messagePolicyApplies),
 			newCondition(gatewayv1.BackendTLSPolicyConditionResolvedRefs, policy.unresolved, messageResolvedRefs),
 		}, warningCondition(v1alpha1.ConditionFieldIgnored, ignoredInTLSPolicy(object))...))
 	}
