@@ -2,7 +2,9 @@ package envoy
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net/netip"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -72,5 +74,51 @@ func TestCachedAddressRulesFollowTheTrustOfTheirPort(t *testing.T) {
 		instance.Ports[0].TrustedHops = trust.hops
 		instance.Ports[0].TrustedRanges = trust.ranges
 		checkRoutesAreCached(t, &cache, instance)
+	}
+}
+
+// The routes of each golden case keep their addresses while everything around them changes.
+func TestCachedRoutesFollowTheirSurroundings(t *testing.T) {
+	var routes []model.Route
+	guards := []*model.AccessPolicy{nil, {OIDC: &model.OIDC{}, Exempt: &model.ExemptPaths{Prefixes: []string{"/open"}}}}
+	inputs, _ := filepath.Glob("testdata/*.yaml")
+	for _, path := range inputs {
+		for _, port := range portsOfYAML(readFile(t, path), readFile(t, "testdata/common.txt")) {
+			for _, host := range port.Servers[0].Hosts {
+				routes = append(routes, host.Routes...)
+			}
+		}
+	}
+	for _, route := range routes {
+		if route.Rule.Guards != nil {
+			guards = append(guards, route.Rule.Guards)
+		}
+	}
+	ranges := []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8"), netip.MustParsePrefix("192.0.2.0/24")}
+	random := rand.New(rand.NewPCG(1, 2))
+	var cache Cache
+	for _, route := range routes {
+		port := model.PlainPort(80)
+		server := &port.Servers[0]
+		host := &server.Hosts[0]
+		host.Routes = []model.Route{route}
+		changes := []func(){
+			func() { port.Number = 80 + random.Uint32N(2) },
+			func() { port.TrustedHops = random.Uint32N(3) },
+			func() { port.TrustedRanges = ranges[:random.IntN(3)] },
+			func() { host.Guards = guards[random.IntN(len(guards))] },
+			func() { host.Guards = guards[1] },
+			func() { server.Nginx = nil },
+			func() {
+				server.Nginx = &model.NginxServer{Routes: "ingress", Settings: &model.NginxSettings{ForwardedHeaders: random.IntN(2) == 0}}
+			},
+		}
+		for step := range 15 {
+			changes[random.IntN(len(changes))]()
+			instance := model.Instance{Families: model.Families{IPv4: true}, Ports: []model.Port{port}}
+			if got, err := cache.Build(instance); err != nil || !equalResources(got, mustBuild(t, instance)) {
+				t.Fatalf("step %d for %+v differs (%v)", step, route.Rule, err)
+			}
+		}
 	}
 }

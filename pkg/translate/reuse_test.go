@@ -1,6 +1,9 @@
 package translate_test
 
 import (
+	"encoding/base64"
+	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"runtime"
 	"slices"
@@ -198,5 +201,58 @@ func TestPreviousResultSuppliesLastGoodKeyPair(t *testing.T) {
 		if tls == nil || tls.KeyPairs[0].Chain != string(good.Certificate) || !strings.Contains(describe(result), "last good key pair") {
 			t.Fatalf("the last good key pair is not served:\n%s", describe(result))
 		}
+	}
+}
+
+func TestChangedCredentialsAndPoliciesTakeEffectAtOnce(t *testing.T) {
+	const onWeb = "{kind: HTTPRoute, name: web}"
+	secret := func(name, key, value string) string {
+		return fmt.Sprintf("{kind: Secret, metadata: {name: %s}, data: {%s: %s}}", name, key, base64.StdEncoding.EncodeToString([]byte(value)))
+	}
+	const hash = ":{SHA}W6ph5Mm5Pz8GgiULbPgzG37mj9g="
+	const grant = `{kind: ReferenceGrant, metadata: {name: g, namespace: other},
+  spec: {from: [{group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: ns}], to: [{kind: Service, name: %s}]}}`
+	var versions [][]metav1.Object
+	for _, documents := range [][]string{
+		{secret("keys", "ann", strings.Repeat("a", 32)), secret("keys", "ann", strings.Repeat("b", 32)), secret("keys", "ann", "")},
+		{secret("users", "auth", "ann"+hash), secret("users", "auth", "bob"+hash), secret("users", "auth", "damaged")},
+		{secret("client", "client-secret", "one"), secret("client", "client-secret", "two")},
+		{fmt.Sprintf(grant, "c"), fmt.Sprintf(grant, "d")},
+		{
+			policy("p", onWeb, "apiKey: {secretRef: {name: keys}, header: x-key}"),
+			policy("p", onWeb, "basicAuth: {secretRef: {name: users}}"),
+			policy("p", onWeb, "oidc: {issuer: 'https://a.test', clientID: a, secretRef: {name: client}}"),
+			policy("p", onWeb, "rewrite: {pattern: /a, replacement: /b}"),
+			policy("p", onWeb, "rewrite: {pattern: /a, replacement: /c}"),
+			gatewayPolicy("p", "apiKey: {secretRef: {name: keys}, header: x-key}"),
+		},
+	} {
+		versions = append(versions, objects.Parse(strings.Join(documents, "\n---\n")).Objects)
+	}
+	base := newCluster(httpsGateway, `{kind: HTTPRoute, metadata: {name: web}, spec: {parentRefs: [{name: gw}], rules: [
+  {matches: [{path: {type: RegularExpression, value: '('}}, {path: {value: /invalid}}]},
+  {matches: [{path: {value: /a}}, {path: {value: /b}}], backendRefs: [{name: c, namespace: other, port: 80}]}]}}`)
+
+	now := time.Now()
+	random := rand.New(rand.NewPCG(1, 2))
+	var previous, previousCopy *translate.Result
+	for step := 0; step < 200 && !t.Failed(); step++ {
+		cluster := &objects.Cluster{Objects: slices.Clone(base.Objects)}
+		for _, ofObject := range versions {
+			if i := random.IntN(len(ofObject) + 1); i < len(ofObject) {
+				cluster.Objects = append(cluster.Objects, ofObject[i])
+			}
+		}
+		got := translate.Translate(cluster.Load(), previous, now)
+		want := cluster.Translate(now)
+		checkSameResult(t, got, want)
+		if got.Memory != want.Memory {
+			t.Errorf("the estimate is %v, want %v", got.Memory, want.Memory)
+		}
+		if previous != nil {
+			checkSameResult(t, previous, previousCopy)
+		}
+		previous = got
+		previousCopy = want
 	}
 }
