@@ -25,7 +25,7 @@ import (
 
 // A secretCache avoids parsing an unchanged Secret or ConfigMap again. Its keys are the objects' addresses.
 type secretCache struct {
-	// previous is only read, and has no previous of its own.
+	// previous is only read. It is nil after the translation, so that replaced Secrets do not stay in memory.
 	previous *secretCache
 	keyPairs map[*corev1.Secret]keypairs.Parsed
 	bundles  map[*corev1.Secret]keypairs.Bundle
@@ -49,10 +49,8 @@ type parsedUsers struct {
 
 // next returns the cache for the next translation. The receiver may be nil.
 func (c *secretCache) next() *secretCache {
-	previous := ptr.Deref(c, secretCache{})
-	previous.previous = nil
 	return &secretCache{
-		previous: &previous,
+		previous: cmp.Or(c, &secretCache{}),
 		keyPairs: map[*corev1.Secret]keypairs.Parsed{},
 		bundles:  map[*corev1.Secret]keypairs.Bundle{},
 		users:    map[usersKey]parsedUsers{},

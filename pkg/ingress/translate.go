@@ -155,6 +155,7 @@ func Translate(parsed *Parsed, environment Environment, previous *Result) *Resul
 		built = t.build()
 	}
 
+	result.secrets.previous = nil
 	result.Ports = built.ports()
 	result.ServesAnyHost = len(t.servers[model.AnyHost].members) > 0
 	result.Settings = t.instance.report.Findings
