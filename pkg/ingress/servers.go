@@ -99,11 +99,6 @@ func (t *translator) collectServers() {
 	for _, name := range slices.Sorted(maps.Keys(t.servers)) {
 		t.addRoot(t.servers[name])
 	}
-	for _, m := range t.members {
-		if m.omitted && m.RestrictsAccess() {
-			t.closeNamespaceOnHosts(m)
-		}
-	}
 	for _, m := range canaries {
 		if m.report.Served {
 			t.addCanary(m)
@@ -111,16 +106,47 @@ func (t *translator) collectServers() {
 	}
 }
 
-// closeNamespaceOnHosts keeps the requests of an Ingress that is left out from reaching its backends through a wider path.
+// closeNamespaceOnHosts keeps the requests of a refused Ingress from reaching its backends through a wider path.
+// It is called once all aliases are known.
 func (t *translator) closeNamespaceOnHosts(m *member) {
-	m.note("spec.rules", nginx.Closed, "It restricts access, so the paths of its namespace that could get its requests respond with 503")
-	for _, rule := range m.Spec.Rules {
-		// A host that no other Ingress has falls to a wider one.
-		s := cmp.Or(t.servers[rule.Host], t.servers["*."+parentOf(rule.Host)], t.servers[model.AnyHost])
-		if !slices.Contains(s.closedNamespaces, m.Namespace) {
+	var names []string
+	if m.omitted {
+		for _, rule := range m.Spec.Rules {
+			names = append(names, rule.Host)
+		}
+		if len(m.Spec.Rules) == 0 {
+			names = append(names, model.AnyHost)
+		}
+	}
+	// A placeholder has no aliases, because the other Ingresses of its hosts would pay for them.
+	for _, alias := range m.Aliases {
+		if s := t.servers[alias]; s == nil || s.name != alias && !slices.Contains(s.members, m) {
+			names = append(names, alias)
+		}
+	}
+	if len(names) > 0 {
+		m.note("spec.rules", nginx.Closed, "It restricts access, so the paths of its namespace that could get its requests respond with 503")
+	}
+	for _, name := range names {
+		if s := t.serverOf(name); s != nil && !slices.Contains(s.closedNamespaces, m.Namespace) {
 			s.closedNamespaces = append(s.closedNamespaces, m.Namespace)
 		}
 	}
+}
+
+// serverOf returns the server whose paths get the requests for a name, or nil if the name only redirects.
+func (t *translator) serverOf(name string) *server {
+	if s := t.servers[name]; s != nil && s.redirectFrom == name {
+		return nil
+	}
+	s := cmp.Or(t.servers[name], t.servers["*."+parentOf(name)])
+	for parent := parentOf(name); s == nil && parent != ""; parent = parentOf(parent) {
+		// Only a wildcard that is an alias matches more than one label.
+		if wider := t.servers["*."+parent]; wider != nil && wider.name != "*."+parent {
+			s = wider
+		}
+	}
+	return cmp.Or(s, t.servers[model.AnyHost])
 }
 
 // eachLocation calls visit for each path of an Ingress, and with a nil location for each rule.

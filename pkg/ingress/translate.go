@@ -219,6 +219,9 @@ func (t *translator) build() *assembly {
 		t.applyHostAnnotations(t.servers[name])
 	}
 	for _, m := range t.members {
+		if (m.omitted || m.placeholder) && m.RestrictsAccess() {
+			t.closeNamespaceOnHosts(m)
+		}
 		if m.report.Served && !m.closed && !m.Canary.Enabled {
 			m.access = t.resolveAccess(m)
 		}

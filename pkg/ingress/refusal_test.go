@@ -1,0 +1,57 @@
+package ingress_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"gatehouse.dev/gatehouse/test/ingresses"
+)
+
+func TestTheOtherNamesOfARefusedIngressDoNotFallToAnOpenOne(t *testing.T) {
+	const alias = "server-alias: admin.b.test"
+	omitted := slices.Repeat([]string{"/admin missing"}, 2001)
+	withPlaceholder := numberedPaths("p", 500, "web")
+	for name, c := range map[string]struct {
+		openHost, openAnnotations, host, annotations string
+		paths                                        []string
+		closed                                       bool
+	}{
+		"its alias falls to a wildcard":       {"*.b.test", "", "a.test", alias, omitted, true},
+		"its host becomes an alias":           {"a.test", alias, "admin.b.test", "ssl-redirect: 'false'", omitted, true},
+		"its host falls to a wildcard alias":  {"a.test", "server-alias: '*.test'", "admin.b.test", "ssl-redirect: 'false'", omitted, true},
+		"a placeholder has an alias":          {"", "", "a.test", alias, withPlaceholder, true},
+		"the alias has rules of its own":      {"admin.b.test", "", "a.test", alias, omitted, false},
+		"the placeholder also has that alias": {"a.test", alias, "a.test", alias, withPlaceholder, false},
+		"its host only redirects":             {"www.a.test", "from-to-www-redirect: 'true'", "a.test", "ssl-redirect: 'false'", omitted, false},
+	} {
+		cluster := withFixtures("")
+		ingresses.Add(cluster, "open", c.openHost, c.openAnnotations, "/ web")
+		ingresses.Add(cluster, "admin", c.host, ingresses.Password+", "+c.annotations+", upstream-vhost: "+strings.Repeat("a", 16000), c.paths...)
+		result, served := translateWithin(cluster, 100<<20)
+		if closed := ruleNamed(result, "Ingress/ns/open/0").Closed; closed != c.closed || slices.Contains(served, "admin") {
+			t.Errorf("if %s, %v are served and closed is %t", name, served, closed)
+		}
+	}
+}
+
+func TestARefusedDefaultBackendDoesNotFallToAnOpenOne(t *testing.T) {
+	c := withFixtures("")
+	costly := ingresses.Password + ", upstream-vhost: " + strings.Repeat("a", 16000)
+	// The placeholders of these use up the reserve.
+	for i := range 20 {
+		ingresses.Add(c, fmt.Sprint("older", i), fmt.Sprintf("h%d.test", i), costly, "/ web")
+	}
+	for _, added := range []struct{ name, annotations string }{{"admin", costly}, {"fallback", ""}} {
+		spec := &ingresses.Add(c, added.name, "", added.annotations, "/ web").Spec
+		spec.DefaultBackend = &spec.Rules[0].HTTP.Paths[0].Backend
+		spec.Rules = nil
+	}
+	for limit := int64(22 << 20); limit < 22<<20+48<<10; limit += 1 << 10 {
+		result, _ := translateWithin(c, limit)
+		if rule := ruleNamed(result, "Ingress/ns/fallback/default"); rule != nil && !rule.Closed {
+			t.Errorf("with %d bytes, the open default backend takes the requests", limit)
+		}
+	}
+}
