@@ -154,7 +154,7 @@ func (c *clusterClient) planAdoptions(ctx context.Context, instance *v1alpha1.Ga
 		planChild(ctx, planner, "Secret", resources.PartSecretName(name, i), c.kube.CoreV1().Secrets(namespace))
 	}
 	planChild(ctx, planner, "Secret", resources.SecretName(name), c.kube.CoreV1().Secrets(namespace))
-	// Only some operators make this one, so a stranger's Secret of that name need not be in the way.
+	// Only some operators make this one, so somebody else's Secret of that name need not be in the way.
 	if planChild(ctx, planner, "Secret", resources.PullSecretName(name), c.kube.CoreV1().Secrets(namespace)) {
 		if last := len(planner.adoptions) - 1; planner.adoptions[last].Problem != "" {
 			planner.adoptions = planner.adoptions[:last]

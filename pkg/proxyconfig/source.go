@@ -23,7 +23,7 @@ type Source struct {
 	// Gateway is set for SourceGateway. For SourceUnknown it may hold a translation that lacks some Secrets or ConfigMaps.
 	// Such a translation is never served, and is only used to find changed access policies and deleted routes.
 	Gateway *GatewaySource
-	// LacksNamespaces is true if that translation also lacks the objects of some namespaces, so it cannot show a deletion.
+	// LacksNamespaces is true if that translation also lacks the objects of some namespaces or its UDPRoutes, so it cannot show a deletion.
 	LacksNamespaces bool
 	// Problem explains why the source is unknown.
 	Problem string

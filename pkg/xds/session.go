@@ -25,7 +25,7 @@ type stream = discoveryv3.AggregatedDiscoveryService_DeltaAggregatedResourcesSer
 
 // A session is one proxy's stream. Each has its own goroutine, so that a slow proxy delays no other.
 type session struct {
-	// node only distinguishes the proxies of one instance. The client certificate identifies the instance.
+	// node is Envoy's node ID, which only distinguishes the proxies of one instance. The client certificate identifies the instance.
 	node   string
 	opened time.Time
 	// oldAgent is true if the pod's agent is that of release v0.1.0.

@@ -31,7 +31,7 @@ const (
 	newLeaderWatchGrace = 5 * time.Second
 )
 
-// syncHandler translates one Gateway, stores the result for the other two queues, and creates or deletes its generated instance.
+// syncHandler translates one Gateway, stores the result for its source and statuses, and creates or deletes its generated instance.
 func (c *Controller) syncHandler(ctx context.Context, key types.NamespacedName) error {
 	defer c.dependencies.Prune(key)
 	gateway := c.listers.Gateways.Get(key)

@@ -31,7 +31,7 @@ type Controller struct {
 	queue   *controller.Loop[cache.ObjectName]
 
 	store *proxyconfig.Store
-	// configs is the store, as far as a sync uses it.
+	// configs is the store too, unless a program for an earlier release has put an adapter around it.
 	configs   configStore
 	registrar *registrar
 	states    instanceStates
@@ -125,7 +125,7 @@ func (c *Controller) addEventHandlers(l *listers) error {
 	return errors.Join(instancesErr, podsErr,
 		addChildHandler(c.queue, l.deployments, sameName),
 		addChildHandler(c.queue, l.services, sameName),
-		addChildHandler(c.queue, l.budgets, sameName),
+		addChildHandler(c.queue, l.disruptionBudgets, sameName),
 		addChildHandler(c.queue, l.secrets, resources.InstanceOfSecret),
 	)
 }

@@ -26,12 +26,12 @@ const byInstanceIndex = "instance"
 type listers struct {
 	instanceLister gatehouselisters.GatewayInstanceLister
 
-	instances   *controller.View[*v1alpha1.GatewayInstance]
-	deployments *controller.View[*appsv1.Deployment]
-	services    *controller.View[*corev1.Service]
-	secrets     *controller.View[*corev1.Secret]
-	budgets     *controller.View[*policyv1.PodDisruptionBudget]
-	pods        cache.TypedSharedIndexInformer[*corev1.Pod]
+	instances         *controller.View[*v1alpha1.GatewayInstance]
+	deployments       *controller.View[*appsv1.Deployment]
+	services          *controller.View[*corev1.Service]
+	secrets           *controller.View[*corev1.Secret]
+	disruptionBudgets *controller.View[*policyv1.PodDisruptionBudget]
+	pods              cache.TypedSharedIndexInformer[*corev1.Pod]
 }
 
 func newListers(factory informers.Factory) (*listers, error) {
@@ -47,7 +47,7 @@ func newListers(factory informers.Factory) (*listers, error) {
 	l.deployments, errs[1] = controller.NewView(deployments.TypedInformer(), deployments.Lister().Deployments)
 	l.services, errs[2] = controller.NewView(services.TypedInformer(), services.Lister().Services)
 	l.secrets, errs[3] = controller.NewView(secrets.TypedInformer(), secrets.Lister().Secrets)
-	l.budgets, errs[4] = controller.NewView(budgets.TypedInformer(), budgets.Lister().PodDisruptionBudgets)
+	l.disruptionBudgets, errs[4] = controller.NewView(budgets.TypedInformer(), budgets.Lister().PodDisruptionBudgets)
 	errs[5] = l.pods.AddTypedIndexers(cache.TypedIndexers[*corev1.Pod]{byInstanceIndex: func(pod *corev1.Pod) ([]string, error) {
 		// The key includes the namespace, or another tenant could label a pod as one of this instance's.
 		return []string{pod.Namespace + "/" + pod.Labels[resources.LabelUID]}, nil
@@ -73,12 +73,12 @@ type syncContext struct {
 	source   proxyconfig.Source
 
 	// A child is nil unless it exists and the instance is its controller.
-	service    *corev1.Service
-	secret     *corev1.Secret
-	pullSecret *corev1.Secret
-	parts      partSecrets
-	deployment *appsv1.Deployment
-	budget     *policyv1.PodDisruptionBudget
+	service          *corev1.Service
+	secret           *corev1.Secret
+	pullSecret       *corev1.Secret
+	parts            partSecrets
+	deployment       *appsv1.Deployment
+	disruptionBudget *policyv1.PodDisruptionBudget
 	// pods are sorted by name.
 	pods []*corev1.Pod
 }
@@ -93,15 +93,15 @@ func (l *listers) read(instance *v1alpha1.GatewayInstance, source proxyconfig.So
 	pods, err := l.pods.GetTypedIndexer().ByTypedIndex(byInstanceIndex, instance.Namespace+"/"+resources.Selector(instance)[resources.LabelUID])
 	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	return syncContext{
-		instance:   instance,
-		source:     source,
-		service:    getChild(l.services, instance, instance.Name),
-		secret:     getChild(l.secrets, instance, resources.SecretName(instance.Name)),
-		pullSecret: getChild(l.secrets, instance, resources.PullSecretName(instance.Name)),
-		parts:      l.partSecretsOf(instance),
-		deployment: deployment,
-		budget:     getChild(l.budgets, instance, instance.Name),
-		pods:       pods,
+		instance:         instance,
+		source:           source,
+		service:          getChild(l.services, instance, instance.Name),
+		secret:           getChild(l.secrets, instance, resources.SecretName(instance.Name)),
+		pullSecret:       getChild(l.secrets, instance, resources.PullSecretName(instance.Name)),
+		parts:            l.partSecretsOf(instance),
+		deployment:       deployment,
+		disruptionBudget: getChild(l.disruptionBudgets, instance, instance.Name),
+		pods:             pods,
 	}, err
 }
 

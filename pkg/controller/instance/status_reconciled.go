@@ -63,7 +63,7 @@ func driftedChild(in syncContext) string {
 		return "Service"
 	case in.deployment == nil || !isUnedited(in.deployment, status.Proxy):
 		return "Deployment"
-	case in.budget == nil && ptr.Deref(in.deployment.Spec.Replicas, 1) >= 2:
+	case in.disruptionBudget == nil && ptr.Deref(in.deployment.Spec.Replicas, 1) >= 2:
 		return "PodDisruptionBudget"
 	}
 	return ""

@@ -120,7 +120,7 @@ func (c *Controller) syncChildren(ctx context.Context, in syncContext, builder c
 	pullSecretErr := c.syncPullSecret(ctx, in, builder)
 	var deploymentErr error
 	result.deployment, result.proxy, deploymentErr = c.syncDeployment(ctx, in.instance, in.deployment, builder)
-	result.childrenErr = errors.Join(result.childrenErr, pullSecretErr, deploymentErr, c.syncBudget(ctx, in.instance, in.budget, builder))
+	result.childrenErr = errors.Join(result.childrenErr, pullSecretErr, deploymentErr, c.syncDisruptionBudget(ctx, in.instance, in.disruptionBudget, builder))
 	return result
 }
 

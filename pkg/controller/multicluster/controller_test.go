@@ -244,7 +244,7 @@ func (f *fixture) wantGone() {
 	}
 }
 
-func TestAStrangersObjectIsNeverTouched(t *testing.T) {
+func TestAnObjectThatIsNoShadowIsNeverTouched(t *testing.T) {
 	run(t, func(f *fixture) {
 		f.members["a"].Apply(`{kind: Gateway, metadata: {name: edge, labels: {gatehouse.dev/hub: another}}}`)
 		f.hub.Apply(edge)

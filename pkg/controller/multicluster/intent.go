@@ -21,10 +21,10 @@ import (
 	"gatehouse.dev/gatehouse/pkg/internal/gatewayplan"
 )
 
-// strangerRetry is how often a name that is taken is tried again. The caches hold only shadows, so no event tells when it is free.
-const strangerRetry = 10 * time.Second
+// takenNameRetry is how often a name that is taken is tried again. The caches hold only shadows, so no event tells when it is free.
+const takenNameRetry = 10 * time.Second
 
-var errStranger = errors.New("exists in the member, and is not a shadow of this hub")
+var errNameTaken = errors.New("exists in the member, and is not a shadow of this hub")
 
 // An intent is what one member should have of one source.
 type intent struct {
@@ -94,8 +94,8 @@ func (m *member) syncShadows(ctx context.Context, key types.NamespacedName) erro
 		return err
 	}
 	m.recordFailure(key, wanted, err)
-	if errors.Is(err, errStranger) {
-		m.queue.AddAfter(key, strangerRetry)
+	if errors.Is(err, errNameTaken) {
+		m.queue.AddAfter(key, takenNameRetry)
 		return nil
 	}
 	return err
@@ -110,7 +110,7 @@ func (m *member) recordFailure(key types.NamespacedName, attempted *intent, err 
 		return
 	}
 	before := current.failure
-	if (before == nil) != (err == nil) || errors.Is(before, errStranger) != errors.Is(err, errStranger) || isRefusal(before) != isRefusal(err) {
+	if (before == nil) != (err == nil) || errors.Is(before, errNameTaken) != errors.Is(err, errNameTaken) || isRefusal(before) != isRefusal(err) {
 		current.failure = err
 		m.hub.queue.Add(key)
 	}
@@ -187,7 +187,7 @@ func findShadow[T object](
 	case err != nil:
 		return none, err
 	case live.GetLabels()[v1alpha1.LabelHub] != s.hubID && live.GetAnnotations()[v1alpha1.AnnotationSourceUID] != string(wanted.sourceUID):
-		return none, fmt.Errorf("%s %s %w", kind, key, errStranger)
+		return none, fmt.Errorf("%s %s %w", kind, key, errNameTaken)
 	}
 	return live, nil
 }

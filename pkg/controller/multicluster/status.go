@@ -94,7 +94,7 @@ func (r report) synced(p *placement) metav1.Condition {
 			"The member's shadows cannot be deleted while it is unreachable. To stop waiting, set the annotation %s=%s", v1alpha1.AnnotationAbandonMembers, p.Name)
 	case !p.isReachable():
 		return condition(v1alpha1.ConditionSynced, metav1.ConditionUnknown, v1alpha1.ReasonUnreachable, "The member cannot be reached: %s", p.problem)
-	case errors.Is(p.failure, errStranger):
+	case errors.Is(p.failure, errNameTaken):
 		return notSynced(v1alpha1.ReasonNameConflict, "%v", p.failure)
 	case p.failure != nil:
 		return notSynced(v1alpha1.ReasonWriteFailed, "%v", p.failure)

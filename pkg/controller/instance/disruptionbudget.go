@@ -10,14 +10,14 @@ import (
 	"gatehouse.dev/gatehouse/pkg/internal/children"
 )
 
-func (c *Controller) syncBudget(ctx context.Context, instance *v1alpha1.GatewayInstance, cached *policyv1.PodDisruptionBudget, builder children.Builder) error {
+func (c *Controller) syncDisruptionBudget(ctx context.Context, instance *v1alpha1.GatewayInstance, cached *policyv1.PodDisruptionBudget, builder children.Builder) error {
 	writer := childWriter[*policyv1.PodDisruptionBudget]{
 		config: &c.config,
 		owner:  instance,
 		kind:   "PodDisruptionBudget",
 		name:   instance.Name,
 		client: c.config.Kube.PolicyV1().PodDisruptionBudgets(instance.Namespace),
-		view:   c.listersOf(instance.Namespace).budgets,
+		view:   c.listersOf(instance.Namespace).disruptionBudgets,
 	}
 	if !resources.NeedsBudget(instance) {
 		return writer.delete(ctx, cached)
