@@ -34,7 +34,6 @@ func refuseOversizedNamespaces(parsed *Parsed, limits budget.Limits) map[*parsed
 }
 
 // selectWithinBudget adds the Ingresses that do not fit to the refusals, and returns the estimate for the rest.
-// If it is repeated, a refusal extends to the namespace's newer Ingresses on the same hosts, so that copies cannot cause a round each.
 func (t *translator) selectWithinBudget(
 	a *assembly, costs *budget.NginxCosts, refusals map[*parsedIngress]refusal, repeated bool,
 ) (memory translate.MemoryEstimate, refusedMore bool) {
@@ -85,18 +84,41 @@ func (t *translator) selectWithinBudget(
 	}
 
 	memory.OperatorDemand = estimate.Select()
-	// The placeholders of earlier rounds come after the selection, or they could crowd out every other namespace.
+	causes := t.newRefusals(items, refusals, repeated)
+	refusedMore = len(causes) > 0
+	var protected []*member
 	for _, m := range t.members {
-		if m.placeholder && !estimate.AdmitWithReserve(items[m]) {
-			refusals[m.parsedIngress] = refusal{message: refusals[m.parsedIngress].message}
-			refusedMore = true
+		if cause := causes[m]; cause != nil {
+			refusals[m.parsedIngress] = refusal{message: cause.Message("Ingress")}
+		}
+		if m.placeholder || causes[m] != nil && m.RestrictsAccess() {
+			protected = append(protected, m)
 		}
 	}
-	memory.OperatorDemand = max(memory.OperatorDemand, estimate.Total().Operator)
+	// Even the placeholders of earlier rounds come after the selection, or they could crowd out every other namespace.
+	for _, m := range budget.InTurns(protected, (*member).GetNamespace) {
+		refused := refusals[m.parsedIngress]
+		if m.placeholder {
+			refused.keepsPlaceholder = estimate.AdmitWithReserve(items[m])
+		} else {
+			refused.keepsPlaceholder = estimate.AdmitPlaceholder(causes[m], func(p *budget.Item) { describePlaceholder(p, m, costs, copies) })
+		}
+		refusals[m.parsedIngress] = refused
+		refusedMore = refusedMore || !refused.keepsPlaceholder
+	}
+	memory.Cost = estimate.Total()
+	memory.OperatorDemand = max(memory.OperatorDemand, memory.Operator)
+	return memory, refusedMore
+}
+
+// newRefusals returns the cause for each Ingress that the selection refuses, and that no earlier round has.
+// If it is repeated, a refusal extends to the namespace's newer Ingresses on the same hosts, so that copies cannot cause a round each.
+func (t *translator) newRefusals(items map[*member]*budget.Item, earlier map[*parsedIngress]refusal, repeated bool) map[*member]*budget.Refusal {
 	type hostOfNamespace struct{ namespace, host string }
 	overfull := map[hostOfNamespace]*budget.Refusal{}
+	causes := map[*member]*budget.Refusal{}
 	for _, m := range t.members {
-		if _, refused := refusals[m.parsedIngress]; refused {
+		if _, refused := earlier[m.parsedIngress]; refused {
 			continue
 		}
 		cause := items[m].Refusal
@@ -106,19 +128,14 @@ func (t *translator) selectWithinBudget(
 		if cause == nil {
 			continue
 		}
+		causes[m] = cause
 		for _, rule := range m.Spec.Rules {
 			if repeated {
 				overfull[hostOfNamespace{m.Namespace, rule.Host}] = cause
 			}
 		}
-		refusedMore = true
-		refusals[m.parsedIngress] = refusal{
-			message:          cause.Message("Ingress"),
-			keepsPlaceholder: m.RestrictsAccess() && estimate.AdmitPlaceholder(cause, func(p *budget.Item) { describePlaceholder(p, m, costs, copies) }),
-		}
 	}
-	memory.Cost = estimate.Total()
-	return memory, refusedMore
+	return causes
 }
 
 func describePlaceholder(placeholder *budget.Item, m *member, costs *budget.NginxCosts, copies int) {

@@ -55,3 +55,30 @@ func TestARefusedDefaultBackendDoesNotFallToAnOpenOne(t *testing.T) {
 		}
 	}
 }
+
+func TestNamespacesTakeTurnsForPlaceholders(t *testing.T) {
+	c := withFixtures("")
+	// No such Ingress fits, but its placeholder is small.
+	addTooLarge := func(name, host, annotations string) {
+		ingresses.Add(c, name, host, annotations+", upstream-vhost: "+strings.Repeat("a", 16000), numberedPaths("p", 7, "web")...)
+	}
+	const protected = "whitelist-source-range: 10.0.0.0/8"
+	ingresses.Add(c, "other/open", "b.test", "", "/ web")
+	for i := range 10 {
+		addTooLarge(fmt.Sprint("large", i), fmt.Sprintf("h%d.test", i), protected)
+	}
+	for i := range 10 {
+		addTooLarge(fmt.Sprint("other/public", i), fmt.Sprintf("public%d.test", i), "ssl-redirect: 'false'")
+	}
+	addTooLarge("other/secret", "b.test", protected)
+	result, served := translateWithin(c, 22<<20)
+	if !slices.Equal(served, []string{"open"}) {
+		t.Fatalf("%v are served", served)
+	}
+	if ruleNamed(result, "Ingress/ns/large0/0") == nil || ruleNamed(result, "Ingress/ns/large9/0") != nil {
+		t.Error("only the older Ingresses of the large tenant should have placeholders")
+	}
+	if ruleNamed(result, "Ingress/other/secret/0") == nil || ruleNamed(result, "Ingress/other/open/0").Closed {
+		t.Error("the small tenant should have a placeholder, and keep its open path")
+	}
+}

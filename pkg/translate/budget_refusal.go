@@ -15,23 +15,19 @@ import (
 // This file keeps the requests of a refused route from getting around its access policy. A placeholder fails them.
 // If not even that fits, the open rules that would pass them to the same namespace are closed, which takes no memory.
 
-// refusedInTurns returns the indexes of the refused routes. Each namespace's oldest protected route comes before any namespace's
-// second, so that one tenant's many placeholders cannot use up the reserve.
-func refusedInTurns(routes []*route, items []*budget.Item) (indexes []int) {
-	turns := map[int]int{}
-	taken := map[string]int{}
+// refusedInTurns returns the indexes of the refused routes. Only those that need a placeholder use a turn of their namespace.
+func refusedInTurns(routes []*route, items []*budget.Item) []int {
+	var open, protected []int
 	for i, r := range routes {
-		if items[i].Refusal == nil {
-			continue
-		}
-		indexes = append(indexes, i)
-		turns[i] = taken[r.ref.Namespace]
-		if needsPlaceholder(r) {
-			taken[r.ref.Namespace]++
+		switch {
+		case items[i].Refusal == nil:
+		case needsPlaceholder(r):
+			protected = append(protected, i)
+		default:
+			open = append(open, i)
 		}
 	}
-	slices.SortFunc(indexes, func(a, b int) int { return cmp.Or(turns[a]-turns[b], a-b) })
-	return indexes
+	return append(open, budget.InTurns(protected, func(i int) string { return routes[i].ref.Namespace })...)
 }
 
 func needsPlaceholder(r *route) bool {
