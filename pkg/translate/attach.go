@@ -110,15 +110,11 @@ func (l *listener) allowsRoute(route Ref, namespaces namespaceLabels) bool {
 	if !slices.Contains(l.kinds, route.Kind) {
 		return false
 	}
+	if l.selector != nil {
+		return l.selector.selects(route.Namespace, namespaces)
+	}
 	from, selector := allowedRouteNamespaces(&l.Listener)
-	allows := func() bool { return namespaces.allows(from, selector, l.parent.ref.Namespace, route.Namespace) }
-	if from != gatewayv1.NamespacesFromSelector {
-		return allows()
-	}
-	if l.selected == nil {
-		l.selected = map[string]bool{}
-	}
-	return cached(l.selected, nil, route.Namespace, allows)
+	return namespaces.allows(from, selector, l.parent.ref.Namespace, route.Namespace)
 }
 
 // checkKindConflict keeps an HTTPRoute and a GRPCRoute from listing the same host name, as Gateway API requires.

@@ -120,8 +120,7 @@ func (n namespaceLabels) allows(from gatewayv1.FromNamespaces, selector *metav1.
 	case gatewayv1.NamespacesFromSame:
 		return owner == candidate
 	case gatewayv1.NamespacesFromSelector:
-		parsed, err := metav1.LabelSelectorAsSelector(selector)
-		return err == nil && parsed.Matches(n[candidate])
+		return parseSelector(selector).Matches(n[candidate])
 	}
 	return false
 }

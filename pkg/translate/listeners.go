@@ -43,8 +43,8 @@ type listener struct {
 	// rejected and unresolved are for the Accepted and ResolvedRefs conditions. Later phases may set them too.
 	rejected, unresolved *problem
 
-	// Set by allowsRoute. selected says whether the selector matches each namespace, because parsing it is slow.
-	selected map[string]bool
+	// Set by resolveSelectors. selector is nil unless the listener chooses the namespaces of its routes by their labels.
+	selector *namespaceSelector
 
 	// Set by applyListenerPolicies.
 	hostPolicies

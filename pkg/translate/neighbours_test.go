@@ -132,6 +132,15 @@ func TestTheSelectorOfAListenerIsNotParsedForEachRoute(t *testing.T) {
 	})
 }
 
+func TestTheSelectorsOfListenersAreNotParsedAgain(t *testing.T) {
+	const route = "{kind: HTTPRoute, metadata: {namespace: n#, name: r}, spec: {parentRefs: [{kind: ListenerSet, namespace: ns, name: set}]}}"
+	checkNoGrowth(t, 100, func(size int) *objects.Cluster {
+		selector := "{matchExpressions: [" + numbered(size, "{key: k#, operator: Exists}", ", ") + "]}"
+		set := listenerSet("port: 80, protocol: HTTP, allowedRoutes: {namespaces: {from: Selector, selector: " + selector + "}}")
+		return newCluster(openGateway, set, numberedDocuments(3, route))
+	})
+}
+
 // listenerSet returns a ListenerSet with 64 listeners, each of which has a host name and the fields.
 func listenerSet(fields string) string {
 	listeners := numbered(64, "{name: l#, hostname: h#.test, "+fields+"}", ", ")

@@ -43,6 +43,7 @@ type Result struct {
 	costs        *budget.RouteCosts
 	certificates certificateCache
 	sections     sectionCache
+	selectors    selectorCache
 	hostOwners   hostOwners
 }
 

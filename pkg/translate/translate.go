@@ -14,7 +14,8 @@ import (
 // Translate computes the model and the statuses of a Gateway. It does not fail: invalid input is reported in the statuses.
 //
 // It is pure, and changes neither input nor previous. previous is the last Result for the same Gateway, or nil.
-// It supplies the last good key pairs, parsed certificates and credentials, the owners of host names, and what has not changed in routes.
+// It supplies the last good key pairs, parsed certificates, credentials and selectors, the owners of host names,
+// and what has not changed in routes.
 func Translate(input *Input, previous *Result, now time.Time) *Result {
 	if previous == nil {
 		previous = &Result{}
@@ -26,6 +27,7 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 	gateway := parents[0]
 	gateway.rejected = cmp.Or(infra.invalidAddress, infra.invalidMetadata)
 	listeners := listenersOf(parents)
+	selectors := resolveSelectors(listeners, previous.selectors)
 	if input.HidesUDPRoutes {
 		reportHiddenUDPRoutes(listeners)
 	}
@@ -87,6 +89,7 @@ func Translate(input *Input, previous *Result, now time.Time) *Result {
 		routeCache:        routeCache,
 		costs:             costs,
 		sections:          policies.deps.current,
+		selectors:         selectors,
 		hostOwners:        owners,
 		certificates:      certificates.current,
 	}
