@@ -82,3 +82,12 @@ func TestNamespacesTakeTurnsForPlaceholders(t *testing.T) {
 		t.Error("the small tenant should have a placeholder, and keep its open path")
 	}
 }
+
+func TestARefusedCanaryClosesNothing(t *testing.T) {
+	c := withFixtures("")
+	ingresses.Add(c, "main", "a.test", ingresses.Password, "/ web")
+	ingresses.Add(c, "canary", "a.test", ingresses.Password+", canary: 'true'", slices.Repeat([]string{"/ missing"}, 2001)...)
+	if result, served := translateWithin(c, 100<<20); !slices.Equal(served, []string{"main"}) || ruleNamed(result, "Ingress/ns/main/0").Closed {
+		t.Errorf("%v are served, and the findings are %q", served, attention(result))
+	}
+}

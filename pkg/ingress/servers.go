@@ -109,6 +109,9 @@ func (t *translator) collectServers() {
 // closeNamespaceOnHosts keeps the requests of a refused Ingress from reaching its backends through a wider path.
 // It is called once all aliases are known.
 func (t *translator) closeNamespaceOnHosts(m *member) {
+	if m.Canary.Enabled {
+		return // Its requests go to its main Ingress, whose access rules it would have had.
+	}
 	var names []string
 	if m.omitted {
 		for _, rule := range m.Spec.Rules {
