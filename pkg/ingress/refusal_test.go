@@ -91,3 +91,16 @@ func TestARefusedCanaryClosesNothing(t *testing.T) {
 		t.Errorf("%v are served, and the findings are %q", served, attention(result))
 	}
 }
+
+func TestAnOmittedHostThatGets404ClosesNothing(t *testing.T) {
+	c := withFixtures("")
+	ingresses.Add(c, "wildcard", "*.a.test", "", "/ web")
+	ingresses.Add(c, "any", "", "", "/ web")
+	ingresses.Add(c, "huge", "admin.deeper.a.test", ingresses.Password, slices.Repeat([]string{"/admin missing"}, 2001)...)
+	result := ingresses.Translate(c, permissive)
+	for _, name := range []string{"Ingress/ns/wildcard/0", "Ingress/ns/any/0"} {
+		if ruleNamed(result, name).Closed {
+			t.Errorf("%s is closed", name)
+		}
+	}
+}

@@ -41,7 +41,7 @@ type server struct {
 	redirectFrom string
 	// closed makes all paths fail with this status. It is 0 if they do not.
 	closed uint32
-	// closedNamespaces have an Ingress on this host that restricts access and is omitted.
+	// closedNamespaces have a refused Ingress that restricts access, and whose requests could reach this host's paths.
 	closedNamespaces []string
 }
 
@@ -137,19 +137,24 @@ func (t *translator) closeNamespaceOnHosts(m *member) {
 	}
 }
 
-// serverOf returns the server whose paths get the requests for a name, or nil if the name only redirects.
+// serverOf returns the server whose paths get the requests for a name, or nil if the name only redirects or gets 404.
 func (t *translator) serverOf(name string) *server {
-	if s := t.servers[name]; s != nil && s.redirectFrom == name {
-		return nil
+	if s := t.servers[name]; s != nil {
+		if s.redirectFrom == name {
+			return nil
+		}
+		return s
 	}
-	s := cmp.Or(t.servers[name], t.servers["*."+parentOf(name)])
-	for parent := parentOf(name); s == nil && parent != ""; parent = parentOf(parent) {
-		// Only a wildcard that is an alias matches more than one label.
-		if wider := t.servers["*."+parent]; wider != nil && wider.name != "*."+parent {
-			s = wider
+	for parent := parentOf(name); parent != ""; parent = parentOf(parent) {
+		if s := t.servers["*."+parent]; s != nil {
+			// Only a wildcard that is an alias serves more than one label.
+			if s.name == "*."+parent && parent != parentOf(name) {
+				return nil
+			}
+			return s
 		}
 	}
-	return cmp.Or(s, t.servers[model.AnyHost])
+	return t.servers[model.AnyHost]
 }
 
 // eachLocation calls visit for each path of an Ingress, and with a nil location for each rule.
