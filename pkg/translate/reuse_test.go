@@ -256,3 +256,21 @@ func TestChangedCredentialsAndPoliciesTakeEffectAtOnce(t *testing.T) {
 		previousCopy = want
 	}
 }
+
+func TestAResultDoesNotKeepReplacedAPIKeysAlive(t *testing.T) {
+	translateWith := func(key string, previous *translate.Result) *translate.Result {
+		cluster := newCluster(httpsGateway,
+			"{kind: HTTPRoute, metadata: {name: web}, spec: {parentRefs: [{name: gw}], rules: [{}]}}",
+			policy("p", "{kind: HTTPRoute, name: web}", "apiKey: {secretRef: {name: keys}, header: x-key}"))
+		cluster.Add(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "keys"}, Data: map[string][]byte{"ann": []byte(strings.Repeat(key, 32))}})
+		return translate.Translate(cluster.Load(), previous, time.Now())
+	}
+	result := translateWith("a", nil)
+	replaced := weak.Make(&rulesOf(result)["HTTPRoute/ns/web/0"].Guards.APIKey.Clients[0])
+	result = translateWith("b", result)
+	runtime.GC()
+	if replaced.Value() != nil {
+		t.Error("the replaced keys are still alive")
+	}
+	runtime.KeepAlive(result)
+}

@@ -3,15 +3,15 @@ package budget
 import "gatehouse.dev/gatehouse/pkg/model"
 
 // A costCache holds the costs that one translation has used, and those of the translation before it.
-type costCache[K comparable] struct {
-	previous, current map[K]Cost
+type costCache struct {
+	previous, current map[string]Cost
 }
 
-func (c *costCache[K]) next() costCache[K] {
-	return costCache[K]{previous: c.current, current: map[K]Cost{}}
+func (c *costCache) next() costCache {
+	return costCache{previous: c.current, current: map[string]Cost{}}
 }
 
-func (c *costCache[K]) remembered(key K, compute func() Cost) Cost {
+func (c *costCache) remembered(key string, compute func() Cost) Cost {
 	cost, found := c.current[key]
 	if !found {
 		cost, found = c.previous[key]
@@ -25,8 +25,9 @@ func (c *costCache[K]) remembered(key K, compute func() Cost) Cost {
 
 // RouteCosts computes the costs of matches and rules. It remembers those that are slow to compute.
 type RouteCosts struct {
-	patterns, headerLists costCache[string]
-	clientLists           costCache[sliceKey[model.Client]]
+	patterns, headerLists costCache
+	// clientLists lasts for one translation, or it would keep revoked API keys in memory.
+	clientLists map[sliceKey[model.Client]]*Cost
 }
 
 // A sliceKey identifies a slice of the model by its address, which is enough because such a slice never changes.
@@ -45,12 +46,12 @@ func keyOf[T comparable](values []T) sliceKey[T] {
 // uncached remembers nothing.
 var uncached *RouteCosts
 
-// Next returns costs that reuse what the receiver remembers, and forget those that they do not use. The receiver may be nil.
+// Next returns costs that reuse the receiver's expressions, and forget those that they do not use. The receiver may be nil.
 func (c *RouteCosts) Next() *RouteCosts {
 	if c == nil {
 		c = &RouteCosts{}
 	}
-	return &RouteCosts{patterns: c.patterns.next(), headerLists: c.headerLists.next(), clientLists: c.clientLists.next()}
+	return &RouteCosts{patterns: c.patterns.next(), headerLists: c.headerLists.next(), clientLists: map[sliceKey[model.Client]]*Cost{}}
 }
 
 func (c *RouteCosts) regex(pattern string) Cost {
@@ -64,5 +65,5 @@ func (c *RouteCosts) clients(list []model.Client) Cost {
 	if c == nil {
 		return clients(list)
 	}
-	return c.clientLists.remembered(keyOf(list), func() Cost { return clients(list) })
+	return *getOrAdd(c.clientLists, keyOf(list), func() *Cost { return new(clients(list)) })
 }

@@ -38,7 +38,7 @@ func TestTheKeysOfASecretAreAddedUpOnce(t *testing.T) {
 	}
 	// Translators never change parsed keys. Here the change shows whether they are read again.
 	clients[1].Key = "longer"
-	if costs.accessPolicy(policyOf(clients), PortTraits{}) != want || costs.Next().accessPolicy(policyOf(clients), PortTraits{}) != want {
+	if costs.accessPolicy(policyOf(clients), PortTraits{}) != want {
 		t.Error("the keys were added up again")
 	}
 }

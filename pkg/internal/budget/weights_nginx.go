@@ -17,7 +17,7 @@ var (
 
 // NginxCosts computes the costs of the routes of Ingresses. It remembers those of regular expressions, which are slow to compute.
 type NginxCosts struct {
-	costCache[string]
+	costCache
 	// headers lasts for one translation.
 	headers map[headerKey]*jsonSize
 }
