@@ -11,14 +11,14 @@ func TestSelectWhenBothBudgetsAreExceeded(t *testing.T) {
 		items int
 		cost  Cost
 	}
-	large := tenant{items: 1, cost: Cost{Proxy: 230, Operator: 10}}
-	many := tenant{items: 200, cost: Cost{Proxy: 1, Operator: 1}}
+	large := tenant{items: 1, cost: Cost{Proxy: 295, Operator: 10}}
+	many := func(items int) tenant { return tenant{items: items, cost: Cost{Proxy: 1, Operator: 1}} }
 	for name, c := range map[string]struct {
 		tenants  []tenant
 		admitted []int
 	}{
-		"the larger fraction loses first":              {[]tenant{large, many}, []int{1, 90}},
-		"a budget stops counting once it is kept":      {[]tenant{large, many, many}, []int{1, 45, 45}},
+		"the larger fraction loses first":              {[]tenant{large, many(200)}, []int{1, 90}},
+		"a budget stops counting once it is kept":      {[]tenant{large, many(80), many(50)}, []int{1, 45, 45}},
 		"each tenant is limited by what it needs most": {[]tenant{{100, Cost{Proxy: 10}}, {200, Cost{Operator: 1}}}, []int{41, 100}},
 	} {
 		t.Run(name, func(t *testing.T) {
