@@ -39,20 +39,27 @@ func TestTheOtherNamesOfARefusedIngressDoNotFallToAnOpenOne(t *testing.T) {
 func TestARefusedDefaultBackendDoesNotFallToAnOpenOne(t *testing.T) {
 	c := withFixtures("")
 	costly := ingresses.Password + ", upstream-vhost: " + strings.Repeat("a", 16000)
-	// The placeholders of these use up the reserve.
+	// The placeholders of these use up the reserve. Those that are omitted close the wildcard, and not the default backend.
+	ingresses.Add(c, "wildcard", "*.test", "", "/ web")
 	for i := range 20 {
-		ingresses.Add(c, fmt.Sprint("older", i), fmt.Sprintf("h%d.test", i), costly, "/ web")
+		ingresses.Add(c, fmt.Sprint("older", i), fmt.Sprintf("h%d.test", i), costly, "/p web")
 	}
 	for _, added := range []struct{ name, annotations string }{{"admin", costly}, {"fallback", ""}} {
 		spec := &ingresses.Add(c, added.name, "", added.annotations, "/ web").Spec
 		spec.DefaultBackend = &spec.Rules[0].HTTP.Paths[0].Backend
 		spec.Rules = nil
 	}
-	for limit := int64(22 << 20); limit < 22<<20+48<<10; limit += 1 << 10 {
+	omitted := false
+	for limit := int64(22 << 20); limit < 22<<20+128<<10; limit += 4 << 10 {
 		result, _ := translateWithin(c, limit)
-		if rule := ruleNamed(result, "Ingress/ns/fallback/default"); rule != nil && !rule.Closed {
+		rule := ruleNamed(result, "Ingress/ns/fallback/default")
+		omitted = omitted || rule != nil
+		if rule != nil && !rule.Closed {
 			t.Errorf("with %d bytes, the open default backend takes the requests", limit)
 		}
+	}
+	if !omitted {
+		t.Error("the placeholder fits within every limit")
 	}
 }
 
