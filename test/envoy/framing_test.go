@@ -157,7 +157,10 @@ func TestAnAuthorizerLeavesOrdinaryTrafficAlone(t *testing.T) {
 				if name, value, found := strings.Cut(c.header, ": "); found {
 					request.Header.Set(name, value)
 				}
-				response := must(sender.Do(request))
+				response, err := sender.Do(request)
+				if err != nil {
+					t.Fatal(err)
+				}
 				text := must(io.ReadAll(response.Body))
 				response.Body.Close()
 				if response.StatusCode != c.status {
