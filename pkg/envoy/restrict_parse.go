@@ -266,6 +266,20 @@ func (r *parsedRoute) fails() bool {
 	return !r.serves() && r.GetDirectResponse().GetStatus() >= http.StatusInternalServerError
 }
 
+func (r *parsedRoute) respondsWithError() bool {
+	return r.GetDirectResponse().GetStatus() >= http.StatusBadRequest
+}
+
+// blocks reports whether the route responds with an error that may be meant to keep requests away, as "deny all" does.
+func (r *parsedRoute) blocks() bool {
+	return r.object != "" && r.respondsWithError() && r.hasProtection()
+}
+
+// isBypassedBy reports whether an old route would pass on requests that this desired one keeps away.
+func (r *parsedRoute) isBypassedBy(old *parsedRoute) bool {
+	return old.access != r.access || r.blocks() && !old.respondsWithError()
+}
+
 // A routeObject holds the routes that one HTTPRoute or GRPCRoute contributes to a route configuration.
 type routeObject struct {
 	byMatch, byRule map[string][]*parsedRoute

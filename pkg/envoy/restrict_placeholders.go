@@ -71,7 +71,7 @@ func (r *restrictor) isProtected(desired *parsedRoute, old *parsedHost) bool {
 		}
 		return desired.ownAccess != "" && !slices.ContainsFunc(old.routes, unchanged)
 	}
-	if desired.fails() {
+	if desired.fails() || desired.blocks() {
 		return true
 	}
 	return desired.object != "" && desired.access != ""
@@ -110,7 +110,7 @@ func newBypassSearch(host, desiredHost *parsedHost) bypassSearch {
 // index is the position of the desired route in its own host.
 func (s bypassSearch) first(desired *parsedRoute, index int, newDomain bool) *parsedRoute {
 	bypasses := func(old *parsedRoute) bool {
-		return old.object != "" && old.serves() && (desired.fails() || old.access != desired.access)
+		return old.object != "" && old.serves() && (desired.fails() || desired.isBypassedBy(old))
 	}
 	takesAllRequests := func(old *parsedRoute) bool {
 		return pathContains(old.GetMatch(), desired.GetMatch()) && !hasConditions(old.GetMatch())

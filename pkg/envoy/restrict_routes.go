@@ -135,7 +135,7 @@ func (r *restrictor) restrictRoute(route *parsedRoute, counterparts []*parsedRou
 func (r *restrictor) mustCloseRoute(old, desired *parsedRoute) bool {
 	switch {
 	case !desired.fails():
-		return old.access != desired.access
+		return desired.isBypassedBy(old)
 	case !r.incomplete:
 		return old.serves() || old.access != desired.access
 	case old.ownAccess == "" && r.closedByPolicy[desired.GetName()]:

@@ -379,6 +379,18 @@ func TestRestrictClosesTheMatchOfANewProtectedRoute(t *testing.T) {
 	})
 }
 
+func TestRestrictClosesARouteThatNowRespondsWithAnError(t *testing.T) {
+	responds := func(fields string) string { return policyYAML(onShop, "directResponse: {"+fields+"}") }
+	runRestrictCases(t, map[string]restrictCase{
+		"403":              {both: docs(shop, root), desired: docs(responds("status: 403")), want: "80 *: /shop=500 /"},
+		"404 with a body":  {both: docs(shop, root), desired: docs(responds("status: 404, body: gone")), want: "80 *: /shop=500 /", closed: "shop/0"},
+		"a new route":      {both: docs(root), desired: docs(shop, responds("status: 403")), want: "80 *: /shop=500 /"},
+		"a success":        {both: docs(shop, root), desired: docs(responds("status: 200"))},
+		"an edited error":  {both: docs(shop, root), lastGood: docs(responds("status: 403, body: old")), desired: docs(responds("status: 404, body: new"))},
+		"an unchanged one": {both: docs(shop, root, responds("status: 403, body: old")), desired: docs(routeYAML("new", "/new"))},
+	})
+}
+
 func TestRestrictRemovesAPlaceholderThatIsNoLongerNeeded(t *testing.T) {
 	base := docs(gatewayYAML(httpListener), services, root)
 	lastGood := buildYAML(t, base...)

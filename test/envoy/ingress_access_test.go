@@ -155,6 +155,7 @@ func TestARollbackClosesTheIngressesWhoseAccessRulesHaveChanged(t *testing.T) {
 	lastGood := resourcesWith("")
 	for _, annotations := range []string{
 		denyLoopback, ingresses.Password, "auth-url: 'http://" + r.authorizer() + "/'", "configuration-snippet: 'return 403;'", "enable-modsecurity: 'true'",
+		"configuration-snippet: 'deny all;'",
 	} {
 		restricted := must(envoy.Restrict(lastGood, resourcesWith(annotations, "/new a"), envoy.RestrictOptions{})).Resources
 		if restricted == nil {
@@ -237,5 +238,31 @@ func TestALongCookieWithoutAValueStallsNoWorker(t *testing.T) {
 	got := r.observe("app.test", recorded.Request{Send: "GET /?" + long + "&b=2", Headers: map[string]recorded.Text{"Cookie": recorded.Text(long + "; b=1")}})
 	if spent := figures.CPUSeconds(t, r.envoyPID) - before; got.Body != "1 2" || spent > 0.3 {
 		t.Errorf("got %s %q after %.1f s of CPU time", got.Status, got.Body, spent)
+	}
+}
+
+func TestARollbackClosesWhatAHostNowDenies(t *testing.T) {
+	t.Parallel()
+	r := newIngressRig(t)
+	resourcesWith := func(annotations string) envoy.Resources {
+		c := ingresses.WithSettings("")
+		ingresses.Add(c, "app", "app.test", annotations, "/ a")
+		ingresses.Add(c, "other", "other.test", "", "/ a")
+		return r.snapshot(ingresses.Translate(c, ingressOptions).Ports).Resources()
+	}
+	r.serveIngresses(ingresses.WithSettings(""))
+	for _, annotations := range []string{"server-snippet: 'deny all;'", "server-snippet: 'location /admin { deny all; }'", "auth-tls-secret: ns/missing"} {
+		restricted := must(envoy.Restrict(resourcesWith(""), resourcesWith(annotations), envoy.RestrictOptions{})).Resources
+		if restricted == nil {
+			t.Errorf("{%s} changes nothing", annotations)
+			continue
+		}
+		r.publish(must(xds.NewSnapshot(restricted)))
+		for _, path := range []string{"/admin", "/x/../admin", "/%61dmin"} {
+			if got := r.observe("app.test", recorded.Request{Send: "GET " + path}); got.Backend != "" {
+				t.Errorf("with {%s}, %s reaches the backend", annotations, path)
+			}
+		}
+		r.check(`{send: GET /admin, host: other.test, want: {status: 200, backend: a, path: /admin}}`)
 	}
 }
