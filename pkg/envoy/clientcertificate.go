@@ -1,15 +1,27 @@
 package envoy
 
 import (
+	"hash/crc32"
+
 	"cel.dev/expr"
 	xdscorev3 "github.com/cncf/xds/go/xds/core/v3"
 	xdsmatcherv3 "github.com/cncf/xds/go/xds/type/matcher/v3"
 	xdstypev3 "github.com/cncf/xds/go/xds/type/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	"google.golang.org/protobuf/types/known/structpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"gatehouse.dev/gatehouse/pkg/model"
 )
+
+const clientCAKey = "gatehouse.dev/client-ca"
+
+// clientCAChecksum is metadata that makes a filter chain change with its CA certificates. Envoy then drains the connections
+// whose clients it has verified against the earlier ones.
+func clientCAChecksum(ca *model.ClientCA) *structpb.Struct {
+	checksum := crc32.ChecksumIEEE([]byte(ca.PEM))
+	return &structpb.Struct{Fields: map[string]*structpb.Value{"crc32": structpb.NewNumberValue(float64(checksum))}}
+}
 
 // forwardClientCertificate makes Envoy set X-Forwarded-Client-Cert. It removes a client's own header in every case.
 func (b *builder) forwardClientCertificate(manager *hcmv3.HttpConnectionManager, tls *model.Termination) {

@@ -119,6 +119,9 @@ func (b *builder) filterChain(listener string, port model.Port, server model.Ser
 		chain.TransportSocketConnectTimeout = durationpb.New(10 * time.Second)
 	}
 	chain.Metadata = grantsMetadata(server.Grants)
+	if server.TLS != nil && server.TLS.ClientCA != nil && len(server.Hosts) > 0 {
+		chain.Metadata = withMetadata(chain.GetMetadata(), clientCAKey, clientCAChecksum(server.TLS.ClientCA))
+	}
 	return chain
 }
 
