@@ -134,12 +134,12 @@ func (t *translator) addTLS(a *assembly, s *server, name string) (hasCertificate
 		server.TLS.KeyPairs[0] = chosen.Pair
 		server.owner = chosen.owner
 		if chosen != s.certificate {
-			server.owner = s.members[0] // Any namespace can add hosts beneath another's wildcard, and pays for them itself.
+			server.owner = s.mainMember() // Any namespace can add hosts beneath another's wildcard, and pays for them itself.
 		}
 	}
 	if s.ciphers != nil {
 		server.TLS.Settings.Ciphers = s.ciphers
-		server.owner = s.members[0]
+		server.owner = s.mainMember()
 	}
 	if s.clients != nil {
 		server.TLS.ClientCA = s.clients.ca
@@ -148,7 +148,7 @@ func (t *translator) addTLS(a *assembly, s *server, name string) (hasCertificate
 	}
 	// A name beneath a wildcard needs its own server in any case, or it would get the wildcard's.
 	if server.owner == nil && name != model.AnyHost && t.isBeneathWildcard(name) {
-		server.owner = s.members[0]
+		server.owner = s.mainMember()
 	}
 	if server.owner != nil || name == model.AnyHost {
 		a.servers = append(a.servers, server)
@@ -158,7 +158,7 @@ func (t *translator) addTLS(a *assembly, s *server, name string) (hasCertificate
 
 func (t *translator) isBeneathWildcard(name string) bool {
 	for parent := parentOf(strings.TrimPrefix(name, "*.")); parent != ""; parent = parentOf(parent) {
-		if wildcard := t.servers["*."+parent]; wildcard != nil && (wildcard.clients != nil || wildcard.ciphers != nil || wildcard.certificate != nil || wildcard.members[0].Passthrough) {
+		if wildcard := t.servers["*."+parent]; wildcard != nil && (wildcard.clients != nil || wildcard.ciphers != nil || wildcard.certificate != nil || wildcard.mainMember().Passthrough) {
 			return true
 		}
 	}
@@ -198,7 +198,7 @@ func (t *translator) passthroughOf(s *server) (server ownedServer, found bool) {
 
 // restrictsSomePaths reports whether the host's owner has rules other than the address lists of the root, which apply to a connection.
 func (t *translator) restrictsSomePaths(s *server, root *location) bool {
-	return s.closed != 0 || slices.Contains(s.closedNamespaces, s.members[0].Namespace) ||
+	return s.closed != 0 || slices.Contains(s.closedNamespaces, s.ownerNamespace()) ||
 		s.snippet != nil && (len(s.snippet.Locations) > 0 || model.Refuses(s.steps)) ||
 		slices.ContainsFunc(s.locations, func(l *location) bool {
 			m := l.owner

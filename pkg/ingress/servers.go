@@ -20,8 +20,10 @@ import (
 // A server has the paths of one host, from all Ingresses.
 type server struct {
 	name string
-	// members is sorted oldest first. The namespace of the first owns the host.
-	members   []*member
+	// members is sorted oldest first.
+	members []*member
+	// claimants also has the omitted Ingresses, so that a refusal gives the host to nobody else. The namespace of the first owns it.
+	claimants []*member
 	locations []*location
 	byPath    map[locationKey]*location
 	// withoutCanary has the locations that no canary covers yet. It is nil until the host has a canary.
@@ -32,7 +34,7 @@ type server struct {
 	clients     *clientCheck
 	ciphers     []string
 	snippet     *nginx.Snippet
-	// snippetOwner is nil if snippet is.
+	// snippetOwner is the oldest Ingress of the host's owner that has a snippet. If it is refused, snippet may be nil.
 	snippetOwner *member
 	steps        []model.Step
 	appRoot      string
@@ -79,8 +81,15 @@ func (s *server) add(l *location) {
 	s.locations = append(s.locations, l)
 }
 
+func (s *server) ownerNamespace() string { return s.claimants[0].Namespace }
+
 // ownedBy reports whether an Ingress may decide for the whole host.
-func (s *server) ownedBy(m *member) bool { return s.members[0].Namespace == m.Namespace }
+func (s *server) ownedBy(m *member) bool { return s.ownerNamespace() == m.Namespace }
+
+// mainMember pays for the host's settings. It is the owner's oldest member, if the owner has one.
+func (s *server) mainMember() *member {
+	return s.members[max(slices.IndexFunc(s.members, s.ownedBy), 0)]
+}
 
 // collectServers gives each path to the oldest Ingress that has it.
 func (t *translator) collectServers() {
@@ -95,6 +104,11 @@ func (t *translator) collectServers() {
 			t.addPaths(m)
 		}
 	}
+	for _, m := range t.members {
+		if !m.Dropped && !m.Canary.Enabled {
+			t.claimHosts(m)
+		}
+	}
 	// Another order would change the findings.
 	for _, name := range slices.Sorted(maps.Keys(t.servers)) {
 		t.addRoot(t.servers[name])
@@ -106,6 +120,25 @@ func (t *translator) collectServers() {
 	}
 }
 
+// claimHosts adds no server, because an omitted Ingress must take no memory in the proxies.
+func (t *translator) claimHosts(m *member) {
+	for _, host := range hostsOf(m) {
+		if s := t.servers[host]; s != nil && (len(s.claimants) == 0 || s.claimants[len(s.claimants)-1] != m) {
+			s.claimants = append(s.claimants, m)
+		}
+	}
+}
+
+func hostsOf(m *member) (hosts []string) {
+	if len(m.Spec.Rules) == 0 {
+		return []string{model.AnyHost}
+	}
+	for _, rule := range m.Spec.Rules {
+		hosts = append(hosts, cmp.Or(rule.Host, model.AnyHost))
+	}
+	return hosts
+}
+
 // closeNamespaceOnHosts keeps the requests of a refused Ingress from reaching its backends through a wider path.
 // It is called once all aliases are known.
 func (t *translator) closeNamespaceOnHosts(m *member) {
@@ -114,12 +147,7 @@ func (t *translator) closeNamespaceOnHosts(m *member) {
 	}
 	var names []string
 	if m.omitted {
-		for _, rule := range m.Spec.Rules {
-			names = append(names, rule.Host)
-		}
-		if len(m.Spec.Rules) == 0 {
-			names = append(names, model.AnyHost)
-		}
+		names = hostsOf(m)
 	}
 	// A placeholder has no aliases, because the other Ingresses of its hosts would pay for them.
 	for _, alias := range m.Aliases {
@@ -128,7 +156,7 @@ func (t *translator) closeNamespaceOnHosts(m *member) {
 		}
 	}
 	if len(names) > 0 {
-		m.note("spec.rules", nginx.Closed, "It restricts access, so the paths of its namespace that could get its requests respond with 503")
+		m.note("spec.rules", nginx.Closed, "It restricts access, so the paths of its namespace's other Ingresses respond with 503 if they could get its requests")
 	}
 	for _, name := range names {
 		if s := t.serverOf(name); s != nil && !slices.Contains(s.closedNamespaces, m.Namespace) {
@@ -219,10 +247,14 @@ func (t *translator) addRoot(s *server) {
 
 // applyHostAnnotations applies what holds for a whole host. Only the namespace that owns the host may decide that.
 func (t *translator) applyHostAnnotations(s *server) {
-	for _, m := range s.members {
-		if m.placeholder {
-			if s.ownedBy(m) && (m.ClosesHosts || m.Clients.Secret != "" || m.ServerSnippet != nil) {
+	for _, m := range s.claimants {
+		if s.snippetOwner == nil && m.ServerSnippet != nil && s.ownedBy(m) {
+			s.snippetOwner = m
+		}
+		if m.refused() {
+			if t.wouldProtect(s, m) {
 				s.closed = cmp.Or(s.closed, http.StatusServiceUnavailable)
+				m.note("spec.rules", nginx.Closed, "It protects all of %s, so the paths of other Ingresses there respond with 503", s.name)
 			}
 			continue
 		}
@@ -242,6 +274,11 @@ func (t *translator) applyHostAnnotations(s *server) {
 		t.addOtherNames(s, m)
 		s.applyAppRoot(m)
 	}
+}
+
+// wouldProtect reports whether a refused Ingress would restrict the whole host if it were served.
+func (t *translator) wouldProtect(s *server, m *member) bool {
+	return s.ownedBy(m) && (m.ClosesHosts || s.snippetOwner == m && m.ServerSnippet.ActsOnRequests() || t.wouldCheckClients(s, m))
 }
 
 func (t *translator) applyCiphers(s *server, m *member) {
@@ -267,7 +304,7 @@ func (s *server) applyAppRoot(m *member) {
 }
 
 func (t *translator) refuseHostAnnotations(s *server, m *member) {
-	cause := fmt.Errorf("it would apply to all of %s, which belongs to namespace %s", s.name, s.members[0].Namespace)
+	cause := fmt.Errorf("it would apply to all of %s, which belongs to namespace %s", s.name, s.ownerNamespace())
 	if m.ServerSnippet != nil {
 		t.close(m, "server-snippet", cause)
 	}
@@ -287,12 +324,12 @@ func (t *translator) refuseHostAnnotations(s *server, m *member) {
 func (t *translator) applyServerSnippet(s *server, m *member) {
 	switch {
 	case m.ServerSnippet == nil:
+	case s.snippetOwner != m && !reflect.DeepEqual(s.snippetOwner.ServerSnippet, m.ServerSnippet):
+		m.note("server-snippet", nginx.Ignored, "%s has the server-snippet of the older Ingress %s", s.name, s.snippetOwner.key())
 	case s.snippet == nil:
 		s.snippet = m.ServerSnippet
 		s.snippetOwner = m
 		s.steps = slices.Concat(s.steps, s.snippet.Steps)
-	case !reflect.DeepEqual(s.snippet, m.ServerSnippet):
-		m.note("server-snippet", nginx.Ignored, "%s has the server-snippet of the older Ingress %s", s.name, s.snippetOwner.key())
 	}
 }
 

@@ -180,6 +180,23 @@ func (t *translator) enforces(c *clientCheck, m *member) bool {
 		(wanted.Subject == nil || reflect.DeepEqual(wanted.Subject, applied.Subject))
 }
 
+func (t *translator) clientCA(m *member) (secret *corev1.Secret, bundle string, err error) {
+	secret, bundle, err = t.caBundle(m, m.Clients.Secret)
+	if err == nil && len(secret.Data["ca.crl"]) > 0 {
+		err = errors.New("its Secret has a revocation list, which Gatehouse cannot apply")
+	}
+	return secret, bundle, err
+}
+
+// wouldCheckClients reports whether applyClientAuth would give the host a check, or close it.
+func (t *translator) wouldCheckClients(s *server, m *member) bool {
+	if m.Clients.Secret == "" || m.Clients.Verify == "off" || s.clients != nil {
+		return false
+	}
+	_, _, err := t.clientCA(m)
+	return err == nil || !t.isWaived(m, "auth-tls-secret")
+}
+
 // applyClientAuth closes the host if its CA cannot be read, as ingress-nginx does.
 func (t *translator) applyClientAuth(s *server, m *member) {
 	given := m.Clients
@@ -192,10 +209,7 @@ func (t *translator) applyClientAuth(s *server, m *member) {
 		}
 		return
 	}
-	secret, bundle, err := t.caBundle(m, given.Secret)
-	if err == nil && len(secret.Data["ca.crl"]) > 0 {
-		err = errors.New("its Secret has a revocation list, which Gatehouse cannot apply")
-	}
+	secret, bundle, err := t.clientCA(m)
 	if err != nil {
 		if t.close(m, "auth-tls-secret", err) {
 			s.closed = http.StatusForbidden

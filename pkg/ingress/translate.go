@@ -95,6 +95,9 @@ type member struct {
 	searches map[string]*certificateSearch
 }
 
+// refused reports whether the Ingress is too large to be served.
+func (m *member) refused() bool { return m.placeholder || m.omitted }
+
 // maxFindingsPerKey keeps an Ingress with thousands of faulty paths from slowing every translation.
 const maxFindingsPerKey = 20
 
@@ -125,9 +128,13 @@ type translator struct {
 	instance *member
 }
 
+func (t *translator) isWaived(m *member, key string) bool {
+	return slices.Contains(t.input.Options.waivedIn(m.Namespace), key)
+}
+
 // close makes an Ingress's paths fail because of an annotation, unless that is waived.
 func (t *translator) close(m *member, key string, cause error) (closed bool) {
-	if slices.Contains(t.input.Options.waivedIn(m.Namespace), key) {
+	if t.isWaived(m, key) {
 		m.note(key, nginx.Unsupported, "It is waived, and so ignored, although %v", cause)
 		return false
 	}
@@ -219,7 +226,7 @@ func (t *translator) build() *assembly {
 		t.applyHostAnnotations(t.servers[name])
 	}
 	for _, m := range t.members {
-		if (m.omitted || m.placeholder) && m.RestrictsAccess() {
+		if m.refused() && m.RestrictsAccess() {
 			t.closeNamespaceOnHosts(m)
 		}
 		if m.report.Served && !m.closed && !m.Canary.Enabled {

@@ -57,6 +57,12 @@ func (s *Snippet) restricts() bool {
 	return s != nil && (s.Addresses != nil || s.DeniesAll || model.Refuses(s.Steps) || len(s.Locations) > 0)
 }
 
+// ActsOnRequests reports whether a backend could get other requests without the snippet. Even a redirect may be what protects it.
+func (s *Snippet) ActsOnRequests() bool {
+	hasActions := func(step model.Step) bool { return len(step.Actions) > 0 }
+	return s.restricts() || len(s.InputHeaders) > 0 || slices.ContainsFunc(s.Steps, hasActions)
+}
+
 // A scope is the kind of block that a directive is in.
 type scope int
 
