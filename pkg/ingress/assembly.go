@@ -198,7 +198,7 @@ func (t *translator) passthroughOf(s *server) (server ownedServer, found bool) {
 
 // restrictsSomePaths reports whether the host's owner has rules other than the address lists of the root, which apply to a connection.
 func (t *translator) restrictsSomePaths(s *server, root *location) bool {
-	return s.closed != 0 || slices.Contains(s.closedNamespaces, s.ownerNamespace()) ||
+	return s.closed != nil || s.closedNamespaces[s.ownerNamespace()] != nil ||
 		s.snippet != nil && (len(s.snippet.Locations) > 0 || model.Refuses(s.steps)) ||
 		slices.ContainsFunc(s.locations, func(l *location) bool {
 			m := l.owner

@@ -20,10 +20,15 @@ func (t *translator) ruleFor(s *server, l *location, path string) *model.Rule {
 	// An ACME challenge must be answered whatever the rest of its host needs.
 	skipsAuth := hasPrefixIn(l.path, t.settings.NoAuthPaths)
 	switch {
-	case s.closed != 0 && (!skipsAuth || m.closed):
-		return closedRule(l.ruleName(), s.closed)
-	case m.closed || slices.Contains(s.closedNamespaces, m.Namespace) && !skipsAuth:
+	case s.closed != nil && (!skipsAuth || m.closed):
+		return s.closed.rule(s, l)
+	case m.placeholder:
+		own := closure{cause: m, status: http.StatusServiceUnavailable}
+		return own.rule(s, l)
+	case m.closed:
 		return closedRule(l.ruleName(), http.StatusServiceUnavailable)
+	case s.closedNamespaces[m.Namespace] != nil && !skipsAuth:
+		return s.closedNamespaces[m.Namespace].rule(s, l)
 	}
 	rule := &model.Rule{Name: l.ruleName(), Nginx: &model.NginxRule{
 		ServerSteps:       s.steps,
@@ -192,8 +197,12 @@ func setLocationVariables(l *location) (step model.Step) {
 func (t *translator) snippetRule(s *server, index int) *model.Rule {
 	l := s.snippet.Locations[index]
 	name := (&location{owner: s.snippetOwner, id: fmt.Sprint("location-", index)}).ruleName()
-	if l.Snippet == nil || s.closed != 0 {
-		return closedRule(name, cmp.Or(s.closed, http.StatusServiceUnavailable))
+	if s.closed != nil {
+		s.closed.report(s, s.snippetOwner)
+		return closedRule(name, s.closed.status)
+	}
+	if l.Snippet == nil {
+		return closedRule(name, http.StatusServiceUnavailable)
 	}
 	rule := respond(name, http.StatusNotFound)
 	rule.Nginx.ServerSteps = s.steps

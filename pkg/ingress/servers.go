@@ -41,10 +41,10 @@ type server struct {
 	aliases      []string
 	// redirectFrom is the name with or without "www." that redirects to this one. It may be empty.
 	redirectFrom string
-	// closed makes all paths fail with this status. It is 0 if they do not.
-	closed uint32
+	// closed makes all paths fail. It may be nil.
+	closed *closure
 	// closedNamespaces have a refused Ingress that restricts access, and whose requests could reach this host's paths.
-	closedNamespaces []string
+	closedNamespaces map[string]*closure
 }
 
 // A location is one path of a server.
@@ -159,8 +159,8 @@ func (t *translator) closeNamespaceOnHosts(m *member) {
 		m.note("spec.rules", nginx.Closed, "It restricts access, so the paths of its namespace's other Ingresses respond with 503 if they could get its requests")
 	}
 	for _, name := range names {
-		if s := t.serverOf(name); s != nil && !slices.Contains(s.closedNamespaces, m.Namespace) {
-			s.closedNamespaces = append(s.closedNamespaces, m.Namespace)
+		if s := t.serverOf(name); s != nil {
+			s.closeNamespace(m)
 		}
 	}
 }
@@ -253,7 +253,7 @@ func (t *translator) applyHostAnnotations(s *server) {
 		}
 		if m.refused() {
 			if t.wouldProtect(s, m) {
-				s.closed = cmp.Or(s.closed, http.StatusServiceUnavailable)
+				s.close(m, http.StatusServiceUnavailable)
 				m.note("spec.rules", nginx.Closed, "It protects all of %s, so the paths of other Ingresses there respond with 503", s.name)
 			}
 			continue
@@ -266,7 +266,7 @@ func (t *translator) applyHostAnnotations(s *server) {
 			continue
 		}
 		if m.ClosesHosts {
-			s.closed = cmp.Or(s.closed, http.StatusServiceUnavailable)
+			s.close(m, http.StatusServiceUnavailable)
 		}
 		t.applyCiphers(s, m)
 		t.applyClientAuth(s, m)

@@ -212,7 +212,7 @@ func (t *translator) applyClientAuth(s *server, m *member) {
 	secret, bundle, err := t.clientCA(m)
 	if err != nil {
 		if t.close(m, "auth-tls-secret", err) {
-			s.closed = http.StatusForbidden
+			s.closed = &closure{cause: m, status: http.StatusForbidden}
 		}
 		return
 	}

@@ -63,7 +63,9 @@ func (w *Webhook) reviewIngress(ctx context.Context, subject *networkingv1.Ingre
 		}
 		for _, finding := range report.Findings {
 			if ingress.FailsRequests(finding) || finding.NeedsAttention() {
-				found.add(ingress.FailsRequests(finding), finding.Key+": "+finding.Message)
+				// No edit of this Ingress can correct another one, and the edit may be what makes room for it.
+				isError := ingress.FailsRequests(finding) && finding.Key != nginx.NeighbourKey
+				found.add(isError, finding.Key+": "+finding.Message)
 			}
 		}
 		w.checkEndpoints(report.Backends, found)

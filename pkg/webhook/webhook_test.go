@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -67,6 +68,27 @@ var stored = []string{
 	onShared("other", "'*.shop.test'"),
 }
 
+const allowList = "nginx.ingress.kubernetes.io/allowlist-source-range: 10.0.0.0/8"
+
+// onClosedHost returns an Ingress on the host of the Ingress "huge", which has too many paths.
+func onClosedHost(name, annotations string, paths int) string {
+	path := `{path: /` + name + `, pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}},`
+	return `{kind: Ingress, metadata: {name: ` + name + `, annotations: {` + annotations + `}},
+		spec: {ingressClassName: gatehouse, rules: [{host: closed.test, http: {paths: [` + strings.Repeat(path, paths) + `]}}]}}`
+}
+
+func TestAnIngressThatAnotherClosesStaysEditable(t *testing.T) {
+	withWebhook(t, Refuse, func(t *testing.T, w *Webhook) {
+		response := admit(w, onClosedHost("open", "", 1), 1)
+		if !response.Allowed || !strings.Contains(strings.Join(response.Warnings, " "), "Ingress ns/huge") {
+			t.Errorf("the closed Ingress gets %v", response)
+		}
+		if response = admit(w, onClosedHost("huge", allowList, 1), 1); !response.Allowed {
+			t.Errorf("the repair gets %v", response)
+		}
+	}, onClosedHost("huge", allowList, 2001))
+}
+
 func onShared(namespace, host string) string {
 	const parent = "{name: shared, namespace: infra}"
 	return `{kind: HTTPRoute, metadata: {name: r, namespace: ` + namespace + `}, spec: {parentRefs: [` + parent + `], hostnames: [` + host + `]},
@@ -86,10 +108,10 @@ func TestTheOwnerOfAHostNameMayEditItsRoute(t *testing.T) {
 }
 
 // withWebhook runs a test in a synctest bubble, with caches that hold the stored objects.
-func withWebhook(t *testing.T, mode Mode, test func(*testing.T, *Webhook)) {
+func withWebhook(t *testing.T, mode Mode, test func(*testing.T, *Webhook), alsoStored ...string) {
 	synctest.Test(t, func(t *testing.T) {
 		api := fakeapi.New()
-		api.Apply(stored...)
+		api.Apply(slices.Concat(stored, alsoStored)...)
 		api.Put(certs.New("a", certs.Options{}, "a.test").Secret("ns", "cert"))
 		listers := must(informers.NewRouting(informers.Clients{Kube: api.Kube, Metadata: api.Metadata, Gatehouse: api.Gatehouse, GatewayAPI: api.GatewayAPI}, nil, nil))
 		ctx, cancel := context.WithCancel(t.Context())

@@ -49,6 +49,9 @@ type Finding struct {
 	Message string `json:"message,omitempty"`
 }
 
+// NeighbourKey is the key of a finding whose cause is in another Ingress.
+const NeighbourKey = "host"
+
 // NeedsAttention is false for what works as it did, and for the documented differences of valid annotations.
 func (f Finding) NeedsAttention() bool { return f.Verdict == Ignored || f.Verdict.Breaks() }
 
