@@ -89,7 +89,7 @@ func (t *translator) selectWithinBudget(
 	var protected []*member
 	for _, m := range t.members {
 		if cause := causes[m]; cause != nil {
-			refusals[m.parsedIngress] = refusal{message: cause.Message("Ingress")}
+			refusals[m.parsedIngress] = refusal{message: refusalMessage(cause, items[m])}
 		}
 		if m.placeholder || causes[m] != nil && m.RestrictsAccess() {
 			protected = append(protected, m)
@@ -109,6 +109,14 @@ func (t *translator) selectWithinBudget(
 	memory.Cost = estimate.Total()
 	memory.OperatorDemand = max(memory.OperatorDemand, memory.Operator)
 	return memory, refusedMore
+}
+
+// refusalMessage does not pass off the numbers of an older Ingress as the item's own.
+func refusalMessage(cause *budget.Refusal, item *budget.Item) string {
+	if cause == item.Refusal {
+		return cause.Message("Ingress")
+	}
+	return "It is refused along with an older Ingress of its namespace, because they share a host. " + cause.Message("older Ingress")
 }
 
 // newRefusals returns the cause for each Ingress that the selection refuses, and that no earlier round has.

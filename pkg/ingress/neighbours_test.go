@@ -127,8 +127,12 @@ func TestACopyOfARefusedIngressIsRefusedToo(t *testing.T) {
 		ingresses.Add(c, fmt.Sprint("copy", i), "a.test", "upstream-vhost: "+strings.Repeat("a", 16000), paths...)
 	}
 	ingresses.Add(c, "protected", "a.test", ingresses.Password, "/admin web")
-	if _, served := translateWithin(c, 100<<20); !slices.Equal(served, []string{"modest"}) {
+	result, served := translateWithin(c, 100<<20)
+	if !slices.Equal(served, []string{"modest"}) {
 		t.Errorf("%v are served", served)
+	}
+	if got := attention(result); !strings.Contains(got, "The older Ingress does not fit") {
+		t.Errorf("the small Ingress has the findings %q", got)
 	}
 }
 

@@ -111,3 +111,15 @@ func TestAnOmittedHostThatGets404ClosesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEarlyRefusalCountsTheWholeNamespace(t *testing.T) {
+	c := withFixtures("")
+	for i := range 6 {
+		ingresses.Add(c, fmt.Sprint("large", i), fmt.Sprintf("h%d.test", i), "", numberedPaths("p", 1900, "missing")...)
+	}
+	result, _ := translateWithin(c, 64<<20)
+	const want = "of its namespace it needs at least 90 MiB, which is more than the 38 MiB that their limit of 64 MiB allows. "
+	if got := attention(result); !strings.Contains(got, want) {
+		t.Errorf("the findings are %q", got)
+	}
+}

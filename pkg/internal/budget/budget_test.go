@@ -93,7 +93,8 @@ func TestPlaceholdersHaveAReserve(t *testing.T) {
 	if e.AdmitPlaceholder(oversized.Refusal, small) || !e.AdmitPlaceholder(refused.Refusal, small) || e.AdmitPlaceholder(refused.Refusal, small) {
 		t.Error("exactly one placeholder should fit, and none for the oversized item")
 	}
-	const want = "The route does not fit in the memory of the operator. It needs at least 480 KiB, and about 98 KiB of the 98 KiB that it has"
+	const want = "The route does not fit in the memory of the operator. " +
+		"Together with the older objects of its namespace it needs at least 490 KiB, which is more than the 98 KiB that it has"
 	if got := oversized.Refusal.Message("route"); !strings.HasPrefix(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -55,8 +55,8 @@ func (e *Estimate) NewItem(namespace string, hostNames int) *Item {
 		// The operator's share is left out, because it depends on the Demand that Select reports.
 		budget.Operator = unlimited
 	}
-	if !routeWeight.Times(e.hostNames[namespace] + hostNames).within(budget.Times(2)) {
-		item.Refusal = &Refusal{needed: routeWeight.Times(hostNames), atLeast: true}
+	if needed := routeWeight.Times(e.hostNames[namespace] + hostNames); !needed.within(budget.Times(2)) {
+		item.Refusal = &Refusal{needed: needed, early: true}
 		e.oversized = append(e.oversized, item)
 		return item
 	}
@@ -166,7 +166,7 @@ func refusalOrder(admitted []*Item, budget Cost) []*Item {
 // AdmitPlaceholder admits a stand-in for a refused item, which describe fills in. It is called after Select.
 // Placeholders have a small reserve of their own, because the admitted items may have used the whole budget.
 func (e *Estimate) AdmitPlaceholder(cause *Refusal, describe func(*Item)) bool {
-	if cause.atLeast {
+	if cause.early {
 		return false
 	}
 	placeholder := e.NewPlaceholder()

@@ -6,29 +6,31 @@ import "fmt"
 type Refusal struct {
 	needed, used Cost
 	limits       Limits
-	// atLeast means that the item was refused for the number of its namespace's host names, and that needed is a lower bound.
-	atLeast bool
+	// early means that the item was refused for the number of its namespace's host names.
+	// needed is then a lower bound for the item and the older ones of its namespace.
+	early bool
 }
 
 // Message returns the numbers and the remedy, for the status of the subject, which is a noun such as "route".
 // The numbers are rounded, so that a small change to another object does not rewrite that status.
 func (r *Refusal) Message(subject string) string {
-	const (
-		numbers = "The %s does not fit in the memory of %s. It needs %s %s, and about %s of the %s that %s are in use. "
-		remedy  = "Use fewer or smaller routes in this namespace, give host names to routes that have none, or raise %s"
-	)
-	precision := "about"
-	if r.atLeast {
-		precision = "at least"
-	}
+	const format = "The %s does not fit in the memory of %s. %s. " +
+		"Use fewer or smaller routes in this namespace, give host names to routes that have none, or raise %s"
 	budget := r.limits.budget()
-	if r.limits.Proxy > 0 && (r.atLeast || r.used.Proxy+r.needed.Proxy > budget.Proxy) {
-		return fmt.Sprintf(numbers+remedy, subject, "the proxies", precision, rounded(r.needed.Proxy), rounded(r.used.Proxy),
-			exact(budget.Proxy), "their limit of "+exact(r.limits.Proxy)+" allows",
-			"spec.pod.resources.limits.memory of the GatewayInstance")
+	if r.limits.Proxy > 0 && (r.early || r.used.Proxy+r.needed.Proxy > budget.Proxy) {
+		available := exact(budget.Proxy) + " that their limit of " + exact(r.limits.Proxy) + " allows"
+		numbers := r.numbers(r.needed.Proxy, r.used.Proxy, available)
+		return fmt.Sprintf(format, subject, "the proxies", numbers, "spec.pod.resources.limits.memory of the GatewayInstance")
 	}
-	return fmt.Sprintf(numbers+remedy, subject, "the operator", precision, rounded(r.needed.Operator), rounded(r.used.Operator),
-		rounded(budget.Operator), "it has for this instance", "the operator's memory limit")
+	numbers := r.numbers(r.needed.Operator, r.used.Operator, rounded(budget.Operator)+" that it has for this instance")
+	return fmt.Sprintf(format, subject, "the operator", numbers, "the operator's memory limit")
+}
+
+func (r *Refusal) numbers(needed, used int64, available string) string {
+	if r.early {
+		return fmt.Sprintf("Together with the older objects of its namespace it needs at least %s, which is more than the %s", rounded(needed), available)
+	}
+	return fmt.Sprintf("It needs about %s, and about %s of the %s are in use", rounded(needed), rounded(used), available)
 }
 
 func exact(bytes int64) string {
