@@ -1,6 +1,7 @@
 package envoy
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -16,6 +17,8 @@ import (
 	"testing"
 
 	"sigs.k8s.io/yaml"
+
+	"gatehouse.dev/gatehouse/pkg/model"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files in testdata")
@@ -79,7 +82,7 @@ func compareGolden(t *testing.T, name, got string) {
 	}
 }
 
-// hashWithoutSecrets leaves out secrets, because the tests generate new certificates in each run.
+// hashWithoutSecrets leaves out secrets and their checksums, because the tests generate new certificates in each run.
 func hashWithoutSecrets(resources Resources) string {
 	var content []byte
 	for _, typeURL := range slices.Sorted(maps.Keys(resources)) {
@@ -90,6 +93,10 @@ func hashWithoutSecrets(resources Resources) string {
 			content = append(content, name...)
 			content = append(content, resources[typeURL][name].GetValue()...)
 		}
+	}
+	for name, pair := range keyPairs {
+		checksum := new(editor).marshal(clientCAChecksum(&model.ClientCA{PEM: string(pair.Certificate)}))
+		content = bytes.ReplaceAll(content, []byte(checksum), []byte(name))
 	}
 	return fmt.Sprintf("%.8x", sha256.Sum256(content))
 }
