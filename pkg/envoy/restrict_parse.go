@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	basicv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/basic_auth/v3"
@@ -73,6 +74,8 @@ type parsedRoute struct {
 	matchKey string
 	// ownAccess covers the route's own filters, and access also covers those of its host.
 	ownAccess, access accessDigest
+	// blocks is true if the route responds with an error that may be meant to keep requests away, as "deny all" does.
+	blocks bool
 }
 
 func serverNameOf(chain *listenerv3.FilterChain) string {
@@ -160,6 +163,7 @@ func (e *editor) parseRoutes(configuration *routev3.RouteConfiguration, clientAd
 			route.ownAccess = e.accessOf(built.GetTypedPerFilterConfig(), clientAddress) + nginxAccessOf(built.GetMetadata())
 			route.access = host.access + route.ownAccess
 			route.object = objectOf(built.GetName())
+			route.blocks = route.object != "" && route.respondsWithError() && route.protectsItself()
 			if _, found := host.firstByMatch[route.matchKey]; !found {
 				host.firstByMatch[route.matchKey] = i
 			}
@@ -270,14 +274,18 @@ func (r *parsedRoute) respondsWithError() bool {
 	return r.GetDirectResponse().GetStatus() >= http.StatusBadRequest
 }
 
-// blocks reports whether the route responds with an error that may be meant to keep requests away, as "deny all" does.
-func (r *parsedRoute) blocks() bool {
-	return r.object != "" && r.respondsWithError() && r.hasProtection()
+// protectsItself is false for a route that only shares the protection of a policy or an Ingress, such as a root without a backend.
+func (r *parsedRoute) protectsItself() bool {
+	return protectionOf(r.GetMetadata()) == protectionOf(failingRouteMetadata(r.Route))
+}
+
+func protectionOf(metadata *corev3.Metadata) string {
+	return metadata.GetFilterMetadata()[spellingFilter].GetFields()[protectionField].GetStringValue()
 }
 
 // isBypassedBy reports whether an old route would pass on requests that this desired one keeps away.
 func (r *parsedRoute) isBypassedBy(old *parsedRoute) bool {
-	return old.access != r.access || r.blocks() && !old.respondsWithError()
+	return old.access != r.access || r.blocks && !old.respondsWithError()
 }
 
 // A routeObject holds the routes that one HTTPRoute or GRPCRoute contributes to a route configuration.

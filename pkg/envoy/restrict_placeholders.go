@@ -71,7 +71,7 @@ func (r *restrictor) isProtected(desired *parsedRoute, old *parsedHost) bool {
 		}
 		return desired.ownAccess != "" && !slices.ContainsFunc(old.routes, unchanged)
 	}
-	if desired.fails() || desired.blocks() {
+	if desired.fails() || desired.blocks {
 		return true
 	}
 	return desired.object != "" && desired.access != ""
