@@ -34,6 +34,7 @@ var (
 	somePaths   = []string{"", "/a", "/a/b", "/A/b", "/ab", "/c", "/c/d", "/e", "/f", "/g"}
 	someKinds   = []model.TextKind{model.Prefix, model.Prefix, model.Prefix, model.Prefix, model.Exact, model.StringPrefix, model.FoldedPrefix, model.Regex}
 	someGuards  = []*model.AccessPolicy{nil, nil, nil, keyPolicy("one"), keyPolicy("two")}
+	someErrors  = []*model.Response{{Status: 403}, {Status: 404}, {Status: 404, Body: "gone"}, {Status: 503, Body: "later"}}
 	exemptGuard = &model.AccessPolicy{APIKey: keyPolicy("one").APIKey, Exempt: &model.ExemptPaths{Prefixes: []string{"/a"}}}
 )
 
@@ -60,6 +61,11 @@ func (r *randomTable) route() model.Route {
 		rule.Hash = &model.Hash{Cookie: "sticky", Issue: &model.CookieAttributes{}}
 	case 2, 3, 4:
 		rule.Grants = []model.Grant{{FromKind: "HTTPRoute", FromNamespace: "ns", ToKind: "Service", ToNamespace: "other", ToName: object}}
+	}
+	if r.IntN(6) == 0 {
+		rule.Destinations = nil
+		rule.Response = pick(r, someErrors)
+		rule.Protection = pick(r, []string{rule.Protection, rule.Name})
 	}
 	if r.nginx != nil {
 		rule.Nginx = &model.NginxRule{}
@@ -122,7 +128,13 @@ func (r *randomTable) change(guards *model.AccessPolicy) {
 	case choice == 5 && len(host.Routes) > 0:
 		edited := &host.Routes[r.IntN(len(host.Routes))]
 		rule := *edited.Rule
-		rule.Guards = pick(r, someGuards)
+		if r.IntN(3) == 0 {
+			rule.Destinations = nil
+			rule.Response = pick(r, someErrors)
+			rule.Protection = rule.Name
+		} else {
+			rule.Guards = pick(r, someGuards)
+		}
 		edited.Rule = &rule
 	case choice == 4 && len(host.Routes) > 0:
 		host.Routes = host.Routes[1:]
