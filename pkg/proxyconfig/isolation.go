@@ -262,6 +262,7 @@ func (i *isolation) buildPartial(whole offer, hold holdBack) error {
 	}
 	partial := whole
 	partial.model.Ports = hold.apply(whole.model.Ports)
+	useClientCAsOf(partial.model.Ports, others.Ports)
 	partial.held = hold.names
 	partial.rules = hold.rulesIn(whole.model.Ports)
 	resources, err := cache.Build(partial.model)
@@ -276,6 +277,37 @@ func (i *isolation) buildPartial(whole offer, hold holdBack) error {
 	}
 	i.partial = &partialConfig{offer: partial, snapshot: snapshot, cache: cache}
 	return nil
+}
+
+// useClientCAsOf gives each server the CA certificates of the secret that it shares with another. It would get those in any
+// case, but its filter chain would keep the checksum of the earlier ones, and so would not be drained.
+func useClientCAsOf(ports, others []model.Port) {
+	type secretKey struct {
+		port uint32
+		name string
+	}
+	current := map[secretKey]string{}
+	for _, port := range others {
+		for _, server := range port.Servers {
+			if server.TLS != nil && server.TLS.ClientCA != nil {
+				current[secretKey{port: port.Number, name: server.TLS.ClientCA.Name}] = server.TLS.ClientCA.PEM
+			}
+		}
+	}
+	for _, port := range ports {
+		for i, server := range port.Servers {
+			if server.TLS == nil || server.TLS.ClientCA == nil {
+				continue
+			}
+			ca := *server.TLS.ClientCA
+			if pem, shared := current[secretKey{port: port.Number, name: ca.Name}]; shared && pem != ca.PEM {
+				ca.PEM = pem
+				tls := *server.TLS
+				tls.ClientCA = &ca
+				port.Servers[i].TLS = &tls
+			}
+		}
+	}
 }
 
 // describe requires a partial configuration, and the state of the proxies that are offered it.
