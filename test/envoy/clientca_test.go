@@ -6,10 +6,12 @@ import (
 	"crypto/tls"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"testing"
 	"time"
 
 	"gatehouse.dev/gatehouse/test/certs"
+	"gatehouse.dev/gatehouse/test/ingresses"
 	"gatehouse.dev/gatehouse/test/objects"
 	"gatehouse.dev/gatehouse/test/wait"
 )
@@ -47,4 +49,54 @@ func TestReplacingTheClientCAEndsOpenConnections(t *testing.T) {
 	r.publish(snapshotOf(cluster))
 	// Envoy closes a connection after a response, and its workers start to drain shortly after the acknowledgement.
 	wait.Within(t, 10*time.Second, func() error { return wait.That(!admitted(), "the open connection is still served") })
+}
+
+func TestReplacingTheClientCAOfAnIngressDrainsOnlyItsHost(t *testing.T) {
+	t.Parallel()
+	revoked := certs.New("revoked", certs.Options{})
+	r := newIngressRig(t)
+	clusterWith := func(ca []byte) *objects.Cluster {
+		c := ingresses.WithSettings("")
+		c.Add(secret("ca", "ca.crt", string(ca)))
+		c.Add(secret("other", "ca.crt", string(revoked.Certificate)))
+		ingresses.Add(c, "app", "app.test", "auth-tls-secret: ns/ca", "/ a")
+		ingresses.Add(c, "other", "other.test", "auth-tls-secret: ns/other", "/ a")
+		ingresses.Add(c, "open", "open.test", "", "/ a")
+		return c
+	}
+	r.serveIngresses(clusterWith(revoked.Certificate))
+	transports := map[string]*http.Transport{}
+	get := func(host string) (status int, reused bool) {
+		trace := &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { reused = info.Reused }}
+		request := must(http.NewRequestWithContext(httptrace.WithClientTrace(t.Context(), trace), http.MethodGet, "https://"+r.address(r.tlsPort), nil))
+		request.Host = host
+		response := must(transports[host].RoundTrip(request))
+		defer response.Body.Close()
+		must(io.Copy(io.Discard, response.Body))
+		return response.StatusCode, reused
+	}
+	for _, host := range []string{"app.test", "other.test", "open.test"} {
+		transports[host] = &http.Transport{TLSClientConfig: &tls.Config{
+			ServerName:           host,
+			InsecureSkipVerify:   true,
+			GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return new(revoked.TLS()), nil },
+		}}
+		defer transports[host].CloseIdleConnections()
+		if status, _ := get(host); status != http.StatusOK {
+			t.Fatalf("%s responds with %d before the CA is replaced", host, status)
+		}
+	}
+
+	replaced := clusterWith(certs.New("current", certs.Options{}).Certificate)
+	r.publish(r.snapshot(ingresses.Translate(replaced, ingressOptions).Ports))
+	wait.Within(t, 10*time.Second, func() error {
+		status, _ := get("app.test")
+		return wait.That(status == http.StatusBadRequest, "the open connection is still served")
+	})
+	// A drained connection still gets one response.
+	for _, host := range []string{"other.test", "other.test", "open.test", "open.test"} {
+		if status, reused := get(host); status != http.StatusOK || !reused {
+			t.Errorf("%s responds with %d, and its connection is reused: %t", host, status, reused)
+		}
+	}
 }
