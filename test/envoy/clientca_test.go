@@ -70,7 +70,10 @@ func TestReplacingTheClientCAOfAnIngressDrainsOnlyItsHost(t *testing.T) {
 		trace := &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { reused = info.Reused }}
 		request := must(http.NewRequestWithContext(httptrace.WithClientTrace(t.Context(), trace), http.MethodGet, "https://"+r.address(r.tlsPort), nil))
 		request.Host = host
-		response := must(transports[host].RoundTrip(request))
+		response, err := transports[host].RoundTrip(request)
+		if err != nil {
+			t.Fatalf("%s: %v", host, err)
+		}
 		defer response.Body.Close()
 		must(io.Copy(io.Discard, response.Body))
 		return response.StatusCode, reused
