@@ -177,7 +177,7 @@ func TestARejectedRouteHoldsBackOnlyItsHostName(t *testing.T) {
 	stop := gwi.startTraffic(hostSender(ip, "http://bad.test", "200 shop"))
 
 	t.Log("Envoy rejects the change of one host name, and then others change")
-	ns.applyPolicy("bad", "bad", `directResponse: {status: 503, body: `+oversizedMessage+`}`)
+	ns.applyPolicy("bad", "bad", `directResponse: {status: 200, body: `+oversizedMessage+`}`)
 	ns.awaitPolicy("bad", "Accepted", "Unknown", "Pending")
 	ns.applyPolicy("admin", "admin", `basicAuth: {secretRef: {name: admins}}`)
 	applyHost("new")
@@ -208,6 +208,15 @@ func TestARejectedRouteHoldsBackOnlyItsHostName(t *testing.T) {
 
 	ns.kubectl("delete", "trafficpolicy/bad")
 	gwi.awaitReady()
+	stop()
+
+	t.Log("a rejected change that would refuse requests closes its route, and no other")
+	stop = gwi.startTraffic(hostSender(ip, "http://new.test", "200 shop"))
+	ns.applyPolicy("bad", "bad", `directResponse: {status: 403, body: `+oversizedMessage+`}`)
+	awaitGet(t, ip, "http://bad.test", "500")
+	ns.awaitRoute("bad", "gatehouse.dev/Closed", "True", "ConfigurationHeld")
+	ns.kubectl("delete", "trafficpolicy/bad")
+	awaitGet(t, ip, "http://bad.test", "200 shop")
 	stop()
 }
 
