@@ -142,6 +142,11 @@ func nginxAccessOf(metadata *corev3.Metadata) accessDigest {
 	return accessDigest(metadata.GetFilterMetadata()[requestScript].GetFields()[accessField].GetStringValue())
 }
 
+// hasNginxSteps reports whether the scripts run steps of a route's own location.
+func hasNginxSteps(metadata *corev3.Metadata) bool {
+	return metadata.GetFilterMetadata()[requestScript].GetFields()["Rule"].GetStructValue().GetFields()["Steps"] != nil
+}
+
 // patternHeaders hold the variables, other than those of request headers, that a pattern can test.
 var patternHeaders = map[string]string{
 	"uri": uriHeader, "request_uri": targetHeader, "args": argsHeader, "ssl_client_s_dn": subjectHeader,

@@ -76,6 +76,8 @@ type parsedRoute struct {
 	ownAccess, access accessDigest
 	// blocks is true if the route responds with an error that may be meant to keep requests away, as "deny all" does.
 	blocks bool
+	// scripted is true if the route has no backend, but has steps that may respond in place of its 404.
+	scripted bool
 }
 
 func serverNameOf(chain *listenerv3.FilterChain) string {
@@ -164,6 +166,7 @@ func (e *editor) parseRoutes(configuration *routev3.RouteConfiguration, clientAd
 			route.access = host.access + route.ownAccess
 			route.object = objectOf(built.GetName())
 			route.blocks = route.object != "" && route.respondsWithError() && route.protectsItself()
+			route.scripted = route.lacksBackend() && hasNginxSteps(built.GetMetadata())
 			if _, found := host.firstByMatch[route.matchKey]; !found {
 				host.firstByMatch[route.matchKey] = i
 			}
@@ -263,7 +266,7 @@ func (h *parsedHost) closed() bool {
 // serves reports whether the route forwards, redirects or gives a response that a user has written.
 func (r *parsedRoute) serves() bool {
 	response := r.GetDirectResponse()
-	return response == nil || response.GetStatus() < http.StatusBadRequest || response.GetBody() != nil
+	return response == nil || response.GetStatus() < http.StatusBadRequest || response.GetBody() != nil || r.scripted
 }
 
 func (r *parsedRoute) fails() bool {
@@ -271,7 +274,13 @@ func (r *parsedRoute) fails() bool {
 }
 
 func (r *parsedRoute) respondsWithError() bool {
-	return r.GetDirectResponse().GetStatus() >= http.StatusBadRequest
+	return r.GetDirectResponse().GetStatus() >= http.StatusBadRequest && !r.scripted
+}
+
+// lacksBackend is true for a location of an Ingress's snippet, and for the root that a host gets if it has no path /.
+func (r *parsedRoute) lacksBackend() bool {
+	response := r.GetDirectResponse()
+	return r.object != "" && !r.blocks && response.GetStatus() == http.StatusNotFound && response.GetBody() == nil
 }
 
 // protectsItself is false for a route that only shares the protection of a policy or an Ingress, such as a root without a backend.

@@ -34,6 +34,10 @@ func (r *restrictor) addPlaceholders(host, desiredHost *parsedHost, newDomain st
 		if !r.isProtected(desired, host) {
 			continue
 		}
+		// A root without a backend protects nothing. On a new domain, it still stands in for paths that can have no placeholder.
+		if newDomain == "" && !desired.serves() && desired.lacksBackend() {
+			continue
+		}
 		bypass := search().first(desired, index, newDomain != "")
 		if bypass == nil {
 			continue

@@ -156,8 +156,11 @@ func counterpartRoutes(route *parsedRoute, desiredHost *parsedHost, old, desired
 	if old == nil || desired == nil {
 		return nil
 	}
+	// An Ingress that loses the path / gets a root with the same match, which is no edit of that path.
+	mayBeSuccessor := func(candidate *parsedRoute) bool { return route.lacksBackend() || !candidate.lacksBackend() }
 	candidates := desired.byMatch[route.matchKey]
-	if len(candidates) == 0 && !indexMayHaveShifted(route, old, desired) {
+	if !slices.ContainsFunc(candidates, mayBeSuccessor) && !indexMayHaveShifted(route, old, desired) {
+		candidates = nil
 		for _, candidate := range desired.byRule[route.GetName()] {
 			if old.byMatch[candidate.matchKey] == nil {
 				candidates = append(candidates, candidate)
@@ -167,9 +170,11 @@ func counterpartRoutes(route *parsedRoute, desiredHost *parsedHost, old, desired
 
 	var sameHost, newHosts []*parsedRoute
 	for _, candidate := range candidates {
-		if candidate.host == desiredHost {
+		switch {
+		case !mayBeSuccessor(candidate):
+		case candidate.host == desiredHost:
 			sameHost = append(sameHost, candidate)
-		} else if !old.domains[candidate.host.GetDomains()[0]] {
+		case !old.domains[candidate.host.GetDomains()[0]]:
 			newHosts = append(newHosts, candidate)
 		}
 	}
@@ -204,4 +209,5 @@ func (r *parsedRoute) close(response *routev3.Route_DirectResponse) {
 		closed.TypedPerFilterConfig = perFilter{byAddress: query}
 	}
 	r.Route = closed
+	r.scripted = false
 }
