@@ -150,6 +150,10 @@ func (t *translator) addTLS(a *assembly, s *server, name string) (hasCertificate
 	if server.owner == nil && name != model.AnyHost && t.isBeneathWildcard(name) {
 		server.owner = s.mainMember()
 	}
+	// The default server would ask this host's clients for a certificate, and drain them when its CA changes.
+	if clients := t.servers[model.AnyHost].clients; server.owner == nil && clients != nil {
+		server.owner = clients.owner
+	}
 	if server.owner != nil || name == model.AnyHost {
 		a.servers = append(a.servers, server)
 	}

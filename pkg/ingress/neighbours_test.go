@@ -2,6 +2,7 @@ package ingress_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -389,5 +390,18 @@ func TestAConfigMapOfHeadersIsNotParsedAgain(t *testing.T) {
 	}
 	if valueIn(first) != valueIn(second) {
 		t.Error("the second translation has its own copy of the header")
+	}
+}
+
+func TestTheClientCAOfARuleWithoutAHostReachesNoOtherHost(t *testing.T) {
+	c := withFixtures("")
+	ingresses.Add(c, "mutual", "", "auth-tls-secret: ns/ca", "/ web")
+	ingresses.Add(c, "other/open", "open.test", "", "/ web")
+	asks := map[string]bool{}
+	for _, server := range ingresses.Translate(c, permissive).Ports[1].Servers {
+		asks[server.Name] = server.TLS.ClientCA != nil
+	}
+	if want := map[string]bool{model.AnyHost: true, "open.test": false}; !maps.Equal(asks, want) {
+		t.Errorf("the servers ask for a certificate as in %v, want %v", asks, want)
 	}
 }

@@ -53,13 +53,19 @@ func TestReplacingTheClientCAEndsOpenConnections(t *testing.T) {
 
 func TestReplacingTheClientCAOfAnIngressDrainsOnlyItsHost(t *testing.T) {
 	t.Parallel()
+	t.Run("with a host", func(t *testing.T) { replaceClientCAOfIngress(t, "app.test") })
+	t.Run("without a host", func(t *testing.T) { replaceClientCAOfIngress(t, "") })
+}
+
+// replaceClientCAOfIngress takes the host of the rule that serves app.test.
+func replaceClientCAOfIngress(t *testing.T, ruleHost string) {
 	revoked := certs.New("revoked", certs.Options{})
 	r := newIngressRig(t)
 	clusterWith := func(ca []byte) *objects.Cluster {
 		c := ingresses.WithSettings("")
 		c.Add(secret("ca", "ca.crt", string(ca)))
 		c.Add(secret("other", "ca.crt", string(revoked.Certificate)))
-		ingresses.Add(c, "app", "app.test", "auth-tls-secret: ns/ca", "/ a")
+		ingresses.Add(c, "app", ruleHost, "auth-tls-secret: ns/ca", "/ a")
 		ingresses.Add(c, "other", "other.test", "auth-tls-secret: ns/other", "/ a")
 		ingresses.Add(c, "open", "open.test", "", "/ a")
 		return c
