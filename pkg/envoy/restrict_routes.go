@@ -99,7 +99,7 @@ func (r *restrictor) restrictHost(host, desiredHost *parsedHost, oldObjects, des
 				route.close(fail(route.isGRPC()))
 			}
 		default:
-			counterparts := counterpartRoutes(route, desiredHost, oldObjects[route.object], desiredObjects[route.object])
+			counterparts := r.counterpartRoutes(route, desiredHost, oldObjects[route.object], desiredObjects[route.object])
 			if !r.restrictRoute(route, counterparts) {
 				continue
 			}
@@ -124,7 +124,7 @@ func (r *restrictor) restrictRoute(route *parsedRoute, counterparts []*parsedRou
 	if exposed && slices.ContainsFunc(counterparts, func(desired *parsedRoute) bool { return r.mustCloseRoute(route, desired) }) {
 		route.close(fail(route.isGRPC()))
 	}
-	if !route.serves() {
+	if !route.serves() && !route.lacksBackend() {
 		for _, desired := range counterparts {
 			r.reportClosed(desired)
 		}
@@ -152,26 +152,31 @@ func (r *restrictor) mustCloseRoute(old, desired *parsedRoute) bool {
 //
 // Matches identify a route better than rule names do, because an unnamed rule is named by its index. A match or a domain
 // that is gone counts as edited if the object has gained another in its place, and as deleted otherwise.
-func counterpartRoutes(route *parsedRoute, desiredHost *parsedHost, old, desired *routeObject) []*parsedRoute {
+func (r *restrictor) counterpartRoutes(route *parsedRoute, desiredHost *parsedHost, old, desired *routeObject) []*parsedRoute {
 	if old == nil || desired == nil {
 		return nil
 	}
-	// An Ingress that loses the path / gets a root with the same match, which is no edit of that path.
-	mayBeSuccessor := func(candidate *parsedRoute) bool { return route.lacksBackend() || !candidate.lacksBackend() }
-	candidates := desired.byMatch[route.matchKey]
-	if !slices.ContainsFunc(candidates, mayBeSuccessor) && !indexMayHaveShifted(route, old, desired) {
-		candidates = nil
-		for _, candidate := range desired.byRule[route.GetName()] {
-			if old.byMatch[candidate.matchKey] == nil {
-				candidates = append(candidates, candidate)
-			}
+	if same := r.successorsAmong(desired.byMatch[route.matchKey], route, desiredHost, old); len(same) > 0 {
+		return same
+	}
+	if indexMayHaveShifted(route, old, desired) {
+		return nil
+	}
+	var edited []*parsedRoute
+	for _, candidate := range desired.byRule[route.GetName()] {
+		if old.byMatch[candidate.matchKey] == nil {
+			edited = append(edited, candidate)
 		}
 	}
+	return r.successorsAmong(edited, route, desiredHost, old)
+}
 
+// successorsAmong returns the candidate on the desired host, or else those on the domains that the object has gained.
+func (r *restrictor) successorsAmong(candidates []*parsedRoute, route *parsedRoute, desiredHost *parsedHost, old *routeObject) []*parsedRoute {
 	var sameHost, newHosts []*parsedRoute
 	for _, candidate := range candidates {
 		switch {
-		case !mayBeSuccessor(candidate):
+		case !r.keepMissing && route.leftBehind(candidate):
 		case candidate.host == desiredHost:
 			sameHost = append(sameHost, candidate)
 		case !old.domains[candidate.host.GetDomains()[0]]:
@@ -186,6 +191,12 @@ func counterpartRoutes(route *parsedRoute, desiredHost *parsedHost, old, desired
 		return sameHost[i : i+1]
 	}
 	return sameHost[:1]
+}
+
+// leftBehind reports whether desired only fills the place of the route, as the root does that an Ingress gets when it deletes the path /.
+func (r *parsedRoute) leftBehind(desired *parsedRoute) bool {
+	closedEarlier := r.fails() && r.GetName() == desired.GetName()
+	return desired.lacksBackend() && !r.lacksBackend() && !closedEarlier
 }
 
 // indexMayHaveShifted reports whether the route's rule is unnamed and its object has lost a rule.

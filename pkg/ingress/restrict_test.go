@@ -1,6 +1,8 @@
 package ingress_test
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +15,12 @@ import (
 	"gatehouse.dev/gatehouse/test/objects"
 )
 
+const (
+	page       = `server-snippet: 'location /page { return 200 "secret"; }'`
+	deniedPage = `server-snippet: 'location /page { deny all; }'`
+	allowList  = "whitelist-source-range: 192.0.2.0/24"
+)
+
 // A host without the path / gets a root that responds with 404, and that has the limits and checks of its oldest Ingress.
 func TestOnlyARootThatDeniesAllClosesAnEditedPath(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -22,7 +30,7 @@ func TestOnlyARootThatDeniesAllClosesAnEditedPath(t *testing.T) {
 		"its own rate limit":          {annotations: "limit-rps: '5'"},
 		"its own password":            {annotations: ingresses.Password},
 		"another tenant's rate limit": {older: "limit-rps: '5'"},
-		"another tenant's addresses":  {older: "whitelist-source-range: 192.0.2.0/24"},
+		"another tenant's addresses":  {older: allowList},
 		"another tenant's denial":     {older: "configuration-snippet: 'deny all;'", closed: true},
 	} {
 		build := func(path string) envoy.Resources {
@@ -41,10 +49,6 @@ func TestOnlyARootThatDeniesAllClosesAnEditedPath(t *testing.T) {
 }
 
 func TestAHeldRouteThatIsGoneOrDeniedServesNothing(t *testing.T) {
-	const page = `server-snippet: 'location /page { return 200 "secret"; }'`
-	app := func(annotations string, paths ...string) func(*objects.Cluster) {
-		return func(c *objects.Cluster) { ingresses.Add(c, "app", "a.test", annotations, paths...) }
-	}
 	withDefaultBackend := func(c *objects.Cluster) {
 		object := ingresses.Add(c, "app", "a.test", "", "/app web")
 		object.Spec.DefaultBackend = &object.Spec.Rules[0].HTTP.Paths[0].Backend
@@ -58,7 +62,7 @@ func TestAHeldRouteThatIsGoneOrDeniedServesNothing(t *testing.T) {
 		"a deleted root with a password": {app(ingresses.Password, "/app web", "/ admin"), app(ingresses.Password, "/app web"), "/1"},
 		"a deleted root with a rewrite":  {app("rewrite-target: /x", "/app web", "/ admin"), app("rewrite-target: /x", "/app web"), "/1"},
 		"a removed default backend":      {withDefaultBackend, app("", "/app web"), "/default"},
-		"a location that now denies all": {app(page, "/app web"), app("server-snippet: 'location /page { deny all; }'", "/app web"), "/location-0"},
+		"a location that now denies all": {app(page, "/app web"), app(deniedPage, "/app web"), "/location-0"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			old := buildIngresses(t, c.old)
@@ -66,12 +70,74 @@ func TestAHeldRouteThatIsGoneOrDeniedServesNothing(t *testing.T) {
 			if !servingRules(t, old).Has(gone) {
 				t.Fatalf("%s is not among the old rules %v", gone, servingRules(t, old))
 			}
-			serving := servingRules(t, restricted(t, old, buildIngresses(t, c.desired)))
+			serving := servingRules(t, restrict(t, old, buildIngresses(t, c.desired), envoy.RestrictOptions{}).Resources)
 			if serving.Has(gone) || !serving.Has("Ingress/ns/app/0") {
 				t.Errorf("these rules still serve: %v", sets.List(serving))
 			}
 		})
 	}
+}
+
+func TestRestrictingAnIngressAgainChangesNothing(t *testing.T) {
+	const guardedPage = `server-snippet: 'if ($arg_a) { return 403; } location /page { return 200 "secret"; }'`
+	states := map[string]envoy.Resources{}
+	for _, annotations := range []string{
+		"", ingresses.Password, allowList, page, guardedPage, deniedPage, "rewrite-target: /x", "configuration-snippet: 'deny all;'",
+	} {
+		for _, paths := range [][]string{{"/ web"}, {"/app web"}, {"/app web", "/ admin"}, {"/app web", "/ missing"}} {
+			states[fmt.Sprintf("{%s} %q", annotations, paths)] = buildIngresses(t, app(annotations, paths...))
+		}
+	}
+	for oldName, old := range states {
+		for desiredName, desired := range states {
+			once := restrict(t, old, desired, envoy.RestrictOptions{})
+			if once.Resources == nil {
+				continue
+			}
+			if oldName == desiredName {
+				t.Errorf("%s is restricted although it has not changed", oldName)
+			}
+			twice := restrict(t, once.Resources, desired, envoy.RestrictOptions{})
+			if twice.Resources != nil || !slices.Equal(twice.ClosedRules, once.ClosedRules) {
+				t.Errorf("from %s to %s, the second restriction changes the first (%t), and closes %v instead of %v",
+					oldName, desiredName, twice.Resources != nil, twice.ClosedRules, once.ClosedRules)
+			}
+		}
+	}
+}
+
+func TestAnEditOfAnIngressThatDeniesNothingWaits(t *testing.T) {
+	twoHosts := func(firstPath string) func(*objects.Cluster) {
+		return func(c *objects.Cluster) {
+			object := ingresses.Add(c, "app", "a.test", "", firstPath+" web")
+			second := object.Spec.Rules[0].DeepCopy()
+			second.Host = "b.test"
+			second.HTTP.Paths[0].Path = "/"
+			object.Spec.Rules = append(object.Spec.Rules, *second)
+		}
+	}
+	for name, c := range map[string]struct{ old, desired func(*objects.Cluster) }{
+		"a new rewrite":              {app("", "/app web"), app("rewrite-target: /x", "/app web")},
+		"a path on one of its hosts": {twoHosts("/"), twoHosts("/app")},
+	} {
+		restriction := restrict(t, buildIngresses(t, c.old), buildIngresses(t, c.desired), envoy.RestrictOptions{})
+		if restriction.Resources != nil || len(restriction.ClosedRules) > 0 {
+			t.Errorf("with %s, the configuration changes (%t), and %v are closed", name, restriction.Resources != nil, restriction.ClosedRules)
+		}
+	}
+}
+
+func TestANewAddressListClosesARootThatSeemsMissing(t *testing.T) {
+	old := buildIngresses(t, app("", "/app web", "/ admin"))
+	desired := buildIngresses(t, app(allowList, "/app web"))
+	restricted := restrict(t, old, desired, envoy.RestrictOptions{Incomplete: true, KeepMissing: true}).Resources
+	if serving := servingRules(t, restricted); restricted == nil || len(serving) > 0 {
+		t.Errorf("the configuration changes (%t), and %v still serve", restricted != nil, sets.List(serving))
+	}
+}
+
+func app(annotations string, paths ...string) func(*objects.Cluster) {
+	return func(c *objects.Cluster) { ingresses.Add(c, "app", "a.test", annotations, paths...) }
 }
 
 func buildIngresses(t *testing.T, add func(*objects.Cluster)) envoy.Resources {
@@ -86,16 +152,13 @@ func buildIngresses(t *testing.T, add func(*objects.Cluster)) envoy.Resources {
 	return resources
 }
 
-func restricted(t *testing.T, old, desired envoy.Resources) envoy.Resources {
+func restrict(t *testing.T, old, desired envoy.Resources, options envoy.RestrictOptions) envoy.Restriction {
 	t.Helper()
-	restriction, err := envoy.Restrict(old, desired, envoy.RestrictOptions{})
+	restriction, err := envoy.Restrict(old, desired, options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if restriction.Resources == nil {
-		return old
-	}
-	return restriction.Resources
+	return restriction
 }
 
 // servingRules returns the names of the routes that forward, or whose script returns the secret page.
