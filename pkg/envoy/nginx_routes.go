@@ -24,6 +24,8 @@ import (
 const (
 	// gatewayField marks the virtual host of a Gateway, which the scripts leave alone.
 	gatewayField = "gateway"
+	// ruleField holds a route's model.NginxRule.
+	ruleField = "Rule"
 	// accessField is a hash of the access rules that the scripts enforce.
 	accessField = "access"
 	// filtersField is equal for routes with the same access filters and limits, and sizeField for those with the same size filter.
@@ -100,7 +102,7 @@ func (b *builder) applyNginxRule(route *routev3.Route, rule *model.Rule) {
 	if len(data) == 0 {
 		return
 	}
-	fields := luaContext{"Rule": structpb.NewStructValue(&structpb.Struct{Fields: data})}
+	fields := luaContext{ruleField: structpb.NewStructValue(&structpb.Struct{Fields: data})}
 	if nginx.Subrequest != nil || model.Refuses(nginx.ServerSteps) || model.Refuses(nginx.Steps) {
 		fields[accessField] = accessHash(b, &luaContext{
 			"server": data["ServerSteps"], "steps": data["Steps"], "subrequest": data["Subrequest"], "cluster": data["SubrequestCluster"],
@@ -144,7 +146,7 @@ func nginxAccessOf(metadata *corev3.Metadata) accessDigest {
 
 // hasNginxSteps reports whether the scripts run steps of a route's own location.
 func hasNginxSteps(metadata *corev3.Metadata) bool {
-	return metadata.GetFilterMetadata()[requestScript].GetFields()["Rule"].GetStructValue().GetFields()["Steps"] != nil
+	return metadata.GetFilterMetadata()[requestScript].GetFields()[ruleField].GetStructValue().GetFields()["Steps"] != nil
 }
 
 // patternHeaders hold the variables, other than those of request headers, that a pattern can test.

@@ -76,8 +76,6 @@ type parsedRoute struct {
 	ownAccess, access accessDigest
 	// blocks is true if the route responds with an error that may be meant to keep requests away, as "deny all" does.
 	blocks bool
-	// scripted is true if the route has no backend, but has steps that may respond in place of its 404.
-	scripted bool
 }
 
 func serverNameOf(chain *listenerv3.FilterChain) string {
@@ -165,8 +163,7 @@ func (e *editor) parseRoutes(configuration *routev3.RouteConfiguration, clientAd
 			route.ownAccess = e.accessOf(built.GetTypedPerFilterConfig(), clientAddress) + nginxAccessOf(built.GetMetadata())
 			route.access = host.access + route.ownAccess
 			route.object = objectOf(built.GetName())
-			route.blocks = route.object != "" && route.respondsWithError() && route.protectsItself()
-			route.scripted = route.lacksBackend() && hasNginxSteps(built.GetMetadata())
+			route.blocks = route.object != "" && route.hasErrorStatus() && route.protectsItself()
 			if _, found := host.firstByMatch[route.matchKey]; !found {
 				host.firstByMatch[route.matchKey] = i
 			}
@@ -265,16 +262,21 @@ func (h *parsedHost) closed() bool {
 
 // serves reports whether the route forwards, redirects or gives a response that a user has written.
 func (r *parsedRoute) serves() bool {
-	response := r.GetDirectResponse()
-	return response == nil || response.GetStatus() < http.StatusBadRequest || response.GetBody() != nil || r.scripted
+	return !r.respondsWithError() || r.GetDirectResponse().GetBody() != nil
 }
 
 func (r *parsedRoute) fails() bool {
 	return !r.serves() && r.GetDirectResponse().GetStatus() >= http.StatusInternalServerError
 }
 
+func (r *parsedRoute) hasErrorStatus() bool {
+	return r.GetDirectResponse().GetStatus() >= http.StatusBadRequest
+}
+
+// respondsWithError is false for a route without a backend whose steps may respond in place of its 404.
 func (r *parsedRoute) respondsWithError() bool {
-	return r.GetDirectResponse().GetStatus() >= http.StatusBadRequest && !r.scripted
+	stepsMayRespond := r.lacksBackend() && hasNginxSteps(r.GetMetadata())
+	return r.hasErrorStatus() && !stepsMayRespond
 }
 
 // lacksBackend is true for a location of an Ingress's snippet, and for the root that a host gets if it has no path /.
@@ -287,6 +289,8 @@ func (r *parsedRoute) lacksBackend() bool {
 func (r *parsedRoute) protectsItself() bool {
 	return protectionOf(r.GetMetadata()) == protectionOf(failingRouteMetadata(r.Route))
 }
+
+func (r *parsedRoute) hasProtection() bool { return protectionOf(r.GetMetadata()) != "" }
 
 func protectionOf(metadata *corev3.Metadata) string {
 	return metadata.GetFilterMetadata()[spellingFilter].GetFields()[protectionField].GetStringValue()

@@ -176,7 +176,7 @@ func (r *restrictor) successorsAmong(candidates []*parsedRoute, route *parsedRou
 	var sameHost, newHosts []*parsedRoute
 	for _, candidate := range candidates {
 		switch {
-		case !r.keepMissing && route.leftBehind(candidate):
+		case !r.keepMissing && onlyFillsPlaceOf(candidate, route):
 		case candidate.host == desiredHost:
 			sameHost = append(sameHost, candidate)
 		case !old.domains[candidate.host.GetDomains()[0]]:
@@ -193,20 +193,17 @@ func (r *restrictor) successorsAmong(candidates []*parsedRoute, route *parsedRou
 	return sameHost[:1]
 }
 
-// leftBehind reports whether desired only fills the place of the route, as the root does that an Ingress gets when it deletes the path /.
-func (r *parsedRoute) leftBehind(desired *parsedRoute) bool {
-	closedEarlier := r.fails() && r.GetName() == desired.GetName()
-	return desired.lacksBackend() && !r.lacksBackend() && !closedEarlier
+// onlyFillsPlaceOf reports whether desired takes the match of a deleted route, and so is no edit of it.
+// For example, an Ingress that deletes the path / gets a root that responds with 404.
+func onlyFillsPlaceOf(desired, old *parsedRoute) bool {
+	closedEarlier := old.fails() && old.GetName() == desired.GetName()
+	return desired.lacksBackend() && !old.lacksBackend() && !closedEarlier
 }
 
 // indexMayHaveShifted reports whether the route's rule is unnamed and its object has lost a rule.
 func indexMayHaveShifted(route *parsedRoute, old, desired *routeObject) bool {
 	_, err := strconv.Atoi(strings.TrimPrefix(route.GetName(), route.object+"/"))
 	return err == nil && len(desired.byRule) < len(old.byRule)
-}
-
-func (r *parsedRoute) hasProtection() bool {
-	return r.GetMetadata().GetFilterMetadata()[spellingFilter].GetFields()[protectionField] != nil
 }
 
 func (r *parsedRoute) isGRPC() bool { return r.GetMatch().GetGrpc() != nil }
@@ -220,5 +217,4 @@ func (r *parsedRoute) close(response *routev3.Route_DirectResponse) {
 		closed.TypedPerFilterConfig = perFilter{byAddress: query}
 	}
 	r.Route = closed
-	r.scripted = false
 }

@@ -41,9 +41,9 @@ func TestOnlyARootThatDeniesAllClosesAnEditedPath(t *testing.T) {
 				ingresses.Add(cluster, "app", "a.test", c.annotations, path+" web")
 			})
 		}
-		restriction, err := envoy.Restrict(build("/"), build("/app"), envoy.RestrictOptions{})
-		if closed := restriction.Resources != nil; err != nil || closed != c.closed {
-			t.Errorf("with %s, closed is %t (%v)", name, closed, err)
+		restriction := restrict(t, build("/"), build("/app"), envoy.RestrictOptions{})
+		if closed := restriction.Resources != nil; closed != c.closed {
+			t.Errorf("with %s, closed is %t", name, closed)
 		}
 	}
 }
